@@ -1,0 +1,67 @@
+"""What a reader supplies. Indexing, searching and layout are shared."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.model import Event
+
+
+class Retention(NamedTuple):
+    """How long an agent keeps a transcript before it deletes it."""
+
+    days: float
+    setting: str  # what to change, and where
+    from_last_message: bool = False  # otherwise the file's mtime counts
+
+
+class Running(NamedTuple):
+    pid: int
+    tmux_pane: str | None
+
+
+class Agent(ABC):
+    fork_flags: Sequence[str] = ()
+    yolo_flags: Sequence[str] = ()
+    resumes_anywhere = False  # does it find a session when started in another folder?
+    appends = False  # can `read` go on from an earlier Reading, once the files it follows have grown?
+    # The variable that selects a store, and the folder in the home that is used without it.
+    profile: tuple[str, str] | None = None
+
+    @abstractmethod
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        """The possible sessions below `scan.root`. Every command runs this: stat, and remember the rest."""
+
+    @abstractmethod
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        """The conversation in order. Facts about it go on `reading`."""
+
+    @abstractmethod
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        """The argv that reopens a session, to be run in its folder. Called once `read` has ended."""
+
+    def fork(self, resume: list[str]) -> list[str] | None:
+        """The argv that continues in a copy, if the agent can."""
+        return [*resume, *self.fork_flags] if self.fork_flags else None
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        """False if the store's layout shows, with no file opened, that it is not in or below `folder`."""
+        return True
+
+    def environment(self, root: str) -> dict[str, str]:
+        """The variables that make the agent use the store at `root`."""
+        if self.profile is None:
+            return {}
+        variable, default = self.profile
+        usual = os.path.realpath(os.path.join(os.path.expanduser("~"), default))
+        return {} if (os.path.realpath(root) + os.sep).startswith(usual + os.sep) else {variable: root}
+
+    def retention(self, root: str) -> Retention | None:
+        return None
+
+    def running(self, root: str) -> dict[str, Running]:
+        """The sessions that are open right now, by id."""
+        return {}

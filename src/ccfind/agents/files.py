@@ -1,0 +1,95 @@
+"""Opening other programs' files safely, within stated limits."""
+
+import os
+from collections.abc import Iterator
+from io import BufferedReader, FileIO
+from stat import S_ISREG
+from typing import NamedTuple
+
+MIB = 1 << 20
+LINE_LIMIT = 32 * MIB
+DOCUMENT_LIMIT = 64 * MIB
+UNPACKED_LIMIT = 8192 * MIB
+PACKING_LIMIT = 2000  # unpacked bytes per packed byte; real transcripts stay under 100
+
+
+class BadFile(Exception):
+    """The content cannot be used, and will be no better on a second try. An OSError may pass."""
+
+
+class Problem(NamedTuple):
+    """Something skipped, for `doctor` to report."""
+
+    path: str
+    reason: str
+    times: int = 1
+
+
+def reason_for(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error) or type(error).__name__
+
+
+def stamp_of(status: os.stat_result) -> str:
+    # ctime gives away a rewrite that kept both size and mtime.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` stays in `folder` once links and `..` are resolved: ask before opening a stored name."""
+    try:
+        return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+    except ValueError:  # a NUL in the name
+        return False
+
+
+def open_regular(path: str) -> BufferedReader:
+    # Without O_NONBLOCK, opening a FIFO waits for a writer.
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(path, flags)
+    if not S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise BadFile("not a regular file")
+    return BufferedReader(FileIO(descriptor), 1 << 16)
+
+
+def read_bytes(path: str, limit: int = DOCUMENT_LIMIT) -> bytes:
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise BadFile(f"file is over the limit of {limit // MIB} MiB")
+        return file.read()
+
+
+def read_text(path: str, limit: int = DOCUMENT_LIMIT) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, unless a byte-order mark shows that Windows saved it as UTF-16."""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+def split_lines(file: BufferedReader) -> Iterator[bytes | None]:
+    """Each line with its newline, or None in place of one that is over the limit."""
+    while line := file.readline(LINE_LIMIT):
+        if len(line) < LINE_LIMIT or line[-1] == 10:
+            yield line
+            continue
+        while line and line[-1] != 10:
+            line = file.readline(MIB)
+        yield None
+
+
+def unpacked_lines(path: str) -> Iterator[bytes | None]:
+    """The lines of a zstd file, as `split_lines` gives them."""
+    import zstandard
+
+    with open_regular(path) as packed:
+        limit = min(UNPACKED_LIMIT, max(2 * LINE_LIMIT, PACKING_LIMIT * os.fstat(packed.fileno()).st_size))
+        stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+        try:
+            for line in split_lines(BufferedReader(stream, 1 << 16)):
+                if stream.tell() > limit:
+                    raise BadFile(f"unpacks to over the limit of {limit // MIB} MiB")
+                yield line
+        except zstandard.ZstdError as error:
+            raise BadFile(f"damaged zstd data: {error}") from error

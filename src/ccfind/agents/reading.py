@@ -1,0 +1,181 @@
+"""One pass over one session: the facts learnt so far, and how far each file has been read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from io import BufferedReader
+from typing import Any
+from zlib import crc32
+
+from ccfind.agents import files
+from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, split_lines, stamp_of
+from ccfind.agents.values import Json, loads, read_json
+
+WINDOW = 16_384
+WINDOWS = 64
+GLANCE = 16_384
+
+
+class StartOver(Exception):
+    """Raised by a reader that goes on from an earlier pass, when new lines take back earlier ones."""
+
+
+@dataclass(slots=True)
+class Reading:
+    title: str | None = None  # the person's name for it, else the agent's; never a placeholder
+    cwd: str | None = None
+    branch: str | None = None
+    created_ms: int | None = None  # both default to the times of the messages, then to the file's
+    updated_ms: int | None = None  # used only if no message has a time
+    yolo: bool | None = None
+    hidden: bool = False  # turned out to be a subagent, or something else that is not listed
+    lost: bool = False
+    hint: str | None = None  # what the person must do after `resume`; "{title}" stands for the title
+    remote: bool = False  # `cwd` is on another machine, so nobody changes into it
+    # Titles that one session's file holds for another, by the id of a message of that other,
+    # and the ids by which this one can be given such a title, each followed by a space.
+    labels: dict[str, str] = field(default_factory=dict)
+    anchors: str = ""
+
+    state: Json = field(default_factory=dict)  # the reader's own, kept as JSON for the next pass
+    continued: bool = False  # this pass goes on from an earlier one
+    hasty: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
+    marks: dict[str, list[Any]] = field(default_factory=dict)  # path: offset, fingerprint, size, stamp
+    skipped: dict[str, dict[str, int]] = field(default_factory=dict)  # path: reason: how often
+
+    def skip(self, path: str, reason: str) -> None:
+        reasons = self.skipped.setdefault(path, {})
+        reasons[reason] = reasons.get(reason, 0) + 1
+
+    def side_json(self, path: str) -> Any:
+        """A document that the session can do without: None if it is missing or malformed."""
+        try:
+            return read_json(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except BadFile as error:
+            self.skip(path, str(error))
+            return None
+
+    def records(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
+        """The objects of a JSONL file, plain or `.zst`. Lines that start with `ignore` are not decoded."""
+        if path.endswith(".zst"):
+            yield from self._decode(path, files.unpacked_lines(path), ignore)
+        else:
+            with open_regular(path) as file:
+                yield from self._decode(path, split_lines(file), ignore)
+
+    def follow(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
+        """As `records`, for a plain file that is appended to: only what no earlier pass has seen."""
+        return self._decode(path, self._ends(path) if self.hasty else self._new_lines(path), ignore)
+
+    def unread_bytes(self) -> int | None:
+        """How much the followed files have grown, or None if one was changed in any other way."""
+        grown = 0
+        for path, (offset, fingerprint, size, stamp) in self.marks.items():
+            try:
+                status = os.stat(path)
+                if stamp_of(status) == stamp:
+                    continue
+                with open_regular(path) as file:
+                    if status.st_size <= size or _fingerprint(file, offset) != fingerprint:
+                        return None
+            except (OSError, BadFile):
+                return None
+            grown += status.st_size - offset
+        return grown if self.marks else None
+
+    def _new_lines(self, path: str) -> Iterator[bytes | None]:
+        # Taken first, so that whatever is written during this pass shows as a change.
+        status = os.stat(path)
+        mark = self.marks.get(path)
+        if mark and mark[3] == stamp_of(status):
+            return
+        offset = mark[0] if mark else 0
+        ended = False
+        while not ended:
+            # The file is closed between batches: a session may follow hundreds side by side.
+            with open_regular(path) as file:
+                file.seek(offset)
+                batch, ended = _next_batch(file, MIB if len(self.marks) < 16 else WINDOW)
+                offset = file.tell()
+                if batch and (last := batch[-1]) and _is_unfinished(last):
+                    offset -= len(last)
+                    batch.pop()
+                    ended = True
+                fingerprint = _fingerprint(file, offset) if ended else None
+            self.marks[path] = [offset, fingerprint, max(offset, status.st_size), stamp_of(status)]
+            batch.reverse()
+            while batch:
+                yield batch.pop()
+
+    def _ends(self, path: str) -> Iterator[bytes | None]:
+        """The first lines, until the reader sets `state["opened"]`, and then the last few."""
+        with open_regular(path) as file:
+            for line in split_lines(file):
+                yield line
+                if self.state.get("opened"):
+                    break
+            head, size = file.tell(), os.fstat(file.fileno()).st_size
+            start = file.seek(max(head, size - GLANCE))
+            lines = file.read(GLANCE).split(b"\n")[start > head :]
+        # Newest last: stop at the last line with a time of its own, and keep the short ones after it.
+        timed = [n for n, line in enumerate(lines) if b'"timestamp"' in line and b'"role"' in line]
+        yield from lines[timed[-1] if timed else 0 :]
+
+    def _decode(self, path: str, lines: Iterable[bytes | None], ignore: tuple[bytes, ...]) -> Iterator[Json]:
+        import orjson
+
+        for line in lines:
+            if line is None:
+                self.skip(path, f"line is over the limit of {LINE_LIMIT // MIB} MiB")
+                continue
+            if line.startswith(ignore):
+                continue
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                if not line.strip(b"\0 \t\r\n"):
+                    continue
+                try:
+                    record = loads(line)
+                except BadFile as error:
+                    self.skip(path, f"line is {error}")
+                    continue
+            del line
+            if isinstance(record, dict):
+                yield record
+            else:
+                self.skip(path, "line is not a JSON object")
+
+
+def _next_batch(file: BufferedReader, size: int) -> tuple[list[bytes | None], bool]:
+    """About `size` bytes of lines, and whether they are the last."""
+    batch = []
+    for line in split_lines(file):
+        batch.append(line)
+        size -= len(line) if line else size
+        if size <= 0:
+            return batch, False
+    return batch, True
+
+
+def _is_unfinished(line: bytes) -> bool:
+    """Whether the agent is still writing this line."""
+    if line.endswith(b"\n"):
+        return False
+    try:
+        loads(line)
+    except BadFile:
+        return True
+    return False
+
+
+def _fingerprint(file: BufferedReader, length: int) -> int:
+    """A checksum of the first `length` bytes: all of a small file, evenly spread samples of a large."""
+    checksum = os.fstat(file.fileno()).st_ino & 0xFFFFFFFF
+    step = max(WINDOW, length // WINDOWS)
+    for start in (*range(0, length, step), max(0, length - WINDOW)):
+        file.seek(start)
+        checksum = crc32(file.read(min(WINDOW, length - start)), checksum)
+    return checksum

@@ -1,0 +1,121 @@
+"""Finding the sessions of one store, cheaply enough to do on every call."""
+
+import os
+from collections.abc import Callable
+from stat import S_ISDIR, S_ISREG
+from typing import Any, NamedTuple, TypeVar
+
+from ccfind.agents.files import BadFile, Problem, reason_for, stamp_of
+
+T = TypeVar("T")
+
+
+class Source(NamedTuple):
+    """Where one session is stored. It is read again whenever its stamp changes."""
+
+    id: str
+    root: str
+    path: str
+    stamp: str
+    modified_ms: int
+    size: int  # bytes to read, roughly: it decides whether a command reads now or in the background
+    extra: Any = None  # the reader's own
+    # Of two sources with one id, the higher rank is the session, then the later one.
+    # A rank below 0 is a last resort: it also gives way to the same id under another agent.
+    rank: int = 0
+
+
+class Scan:
+    def __init__(self, root: str, recall: Callable[[], dict[str, Any]] = dict) -> None:
+        self.root = root
+        self.problems: list[Problem] = []
+        self.unreadable: list[str] = []  # sessions below these paths are kept until they can be read again
+        self.remembered: dict[str, Any] = {}
+        self.learned = False
+        self._recall = recall
+        self._earlier: dict[str, Any] | None = None
+
+    def entries(self, *parts: str) -> list[os.DirEntry[str]]:
+        """What a folder holds; nothing, if there is no such folder."""
+        folder = os.path.join(*parts)
+        try:
+            with os.scandir(folder) as found:
+                return list(found)
+        except OSError as error:
+            self._failed(folder, error)
+            return []
+
+    def folders(self, *parts: str) -> list[str]:
+        """The paths of the folders in a folder, without hidden ones."""
+        found = []
+        for entry in self.entries(*parts):
+            try:
+                if entry.name[0] != "." and entry.is_dir():
+                    found.append(entry.path)
+            except OSError as error:
+                self._failed(entry.path, error)
+        return sorted(found)
+
+    def files(self, folder: str, *suffixes: str) -> list[str]:
+        """The paths in a folder that end in one of the suffixes, without hidden ones."""
+        return sorted(e.path for e in self.entries(folder) if e.name.endswith(suffixes) and e.name[0] != ".")
+
+    def stat(self, path: str) -> os.stat_result | None:
+        """The status of a regular file. Anything else, such as a FIFO, would hang whoever opens it."""
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            self._failed(path, error)
+            return None
+        if S_ISREG(status.st_mode):
+            return status
+        if not S_ISDIR(status.st_mode):
+            self.problems.append(Problem(path, "not a regular file"))
+        return None
+
+    def stamp(self, *paths: str) -> str:
+        """Changes when any of the files changes, appears or goes."""
+        return " ".join(stamp_of(status) if (status := self.stat(path)) else "-" for path in paths)
+
+    def source(self, id: str, path: str, *others: str, extra: Any = None, rank: int = 0) -> Source | None:
+        """A session kept in the file `path`, if that exists, and in any of the `others`."""
+        status = self.stat(path)
+        if status is None:
+            return None
+        stamp, size = stamp_of(status), status.st_size
+        for other in others:
+            side = self.stat(other)
+            stamp += f" {stamp_of(side)}" if side else " -"
+            size += side.st_size if side else 0
+        return Source(id, self.root, path, stamp, status.st_mtime_ns // 1_000_000, size, extra, rank)
+
+    def remember(self, path: str, compute: Callable[[], T], stamp: str | None = None) -> T | None:
+        """What `compute` finds in the file `path`, kept between calls until the stamp changes.
+
+        The value must survive a trip through JSON. While the file cannot be read, the last value stands;
+        if there is none, or the file is malformed, the result is None.
+        """
+        if self._earlier is None:
+            self._earlier = self._recall()
+        stamp = self.stamp(path) if stamp is None else stamp
+        known = self.remembered.get(path) or self._earlier.get(path) or [None, None, None]
+        if known[0] != stamp:
+            try:
+                known = [stamp, compute(), None]
+            except BadFile as error:
+                known = [stamp, None, str(error)]
+            except FileNotFoundError:
+                known = [stamp, None, None]
+            except OSError as error:
+                self._failed(path, error)
+            self.learned = True
+        if known[2]:
+            self.problems.append(Problem(path, known[2]))
+        self.remembered[path] = known
+        value: T | None = known[1]
+        return value
+
+    def _failed(self, path: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            self.problems.append(Problem(path, reason_for(error)))
+            self.unreadable.append(path)

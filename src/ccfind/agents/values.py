@@ -1,0 +1,130 @@
+"""Decoding JSON that nobody vouches for, and taking values of the expected type out of it."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from ccfind.agents.files import BadFile, decode, open_regular, read_bytes, split_lines
+
+Json = dict[str, Any]
+YEAR_2200_MS = 7_258_118_400_000
+
+
+def loads(data: bytes | str) -> Any:
+    """Parse JSON, forgiving what real clients write. Raises BadFile."""
+    import orjson  # slow to import, and a call that finds nothing changed has no use for it
+
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return _loads_leniently(data)
+
+
+def _loads_leniently(data: bytes | str) -> Any:
+    """Takes a BOM, NaN, invalid UTF-8, raw control characters and half an emoji."""
+    import json
+
+    source = decode(data) if isinstance(data, bytes) else data
+    try:
+        value = json.loads(source.strip("\0\ufeff \r\n"), strict=False)
+        # Lone surrogates parse, but nothing downstream can encode them.
+        whole = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+        return json.loads(whole)
+    except RecursionError:
+        raise BadFile("nested over the limit of about 1,000 levels") from None
+    except ValueError:
+        raise BadFile("not valid JSON") from None
+
+
+def read_json(path: str) -> Any:
+    """A whole-file document. Raises BadFile or OSError."""
+    return loads(read_bytes(path))
+
+
+def optional_object(path: str) -> Json:
+    """The object in a file such as an agent's settings; an empty one if it cannot be had."""
+    try:
+        return obj(read_json(path))
+    except (OSError, BadFile):
+        return {}
+
+
+def first_record(path: str) -> Json:
+    """The object on the first line of a file that is not blank. Raises BadFile or OSError."""
+    with open_regular(path) as file:
+        line = next((line for line in split_lines(file) if line and line.strip()), None)
+    return obj(loads(line)) if line else {}
+
+
+def embedded(value: object) -> Any:
+    """JSON that was stored inside a string, or else the value as it is."""
+    if not isinstance(value, str | bytes):
+        return value
+    try:
+        return loads(value)
+    except BadFile:
+        return value if isinstance(value, str) else decode(value)
+
+
+def text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def obj(value: object, *keys: str) -> Json:
+    """The object found by following `keys`; an empty one if anything on the way is of another type."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def content_text(content: object, *types: str | None) -> str:
+    """Content that is a string, or a list of blocks of which those of the given types hold `text`."""
+    if isinstance(content, str):
+        return content
+    wanted = types or ("text",)
+    parts = (
+        block.get("text") if isinstance(block, dict) and block.get("type") in wanted else block
+        for block in items(content)
+    )
+    return "\n".join(part for part in parts if part and isinstance(part, str))
+
+
+def leaves(value: object) -> str:
+    """The strings and numbers of any value, one to a line and unescaped: the form that is searched."""
+    found: list[str] = []
+    stack = [value]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, dict):
+            stack.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            stack.extend(reversed(item))
+        elif item is not None and not isinstance(item, bool):
+            found.append(str(item))
+    return "\n".join(found)
+
+
+def unix_ms(value: object) -> int | None:
+    """An ISO time (UTC unless it has a zone), or seconds or ms since 1970 as a number or in a string."""
+    try:
+        if isinstance(value, str) and value[4:5] == "-":
+            moment = datetime.fromisoformat(value)
+            ms = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+        elif isinstance(value, str | int | float) and not isinstance(value, bool):
+            # 1e11 seconds is the year 5138, and 1e11 ms is 1973.
+            ms = number * 1000 if (number := float(value)) < 1e11 else number
+        else:
+            return None
+    except (ValueError, OverflowError):
+        return None
+    return round(ms) if 0 < ms < YEAR_2200_MS else None

@@ -1,0 +1,81 @@
+"""What every layer talks about: sessions, their messages, and tool calls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Role = Literal["user", "assistant", "system"]
+Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
+
+DAY_MS = 86_400_000
+
+
+class Trouble(Exception):
+    """Something the user can put right. The message names the cause; the exit status is 2."""
+
+
+class Cancelled(Exception):
+    """The user backed out. Nothing is printed; the exit status is 130."""
+
+
+@dataclass(slots=True)
+class ToolCall:
+    name: str
+    input: object = None
+    output: str | None = None
+    id: str | None = None  # lets a later ToolOutput find this call
+    files: Sequence[str] = ()  # as the agent wrote them: absolute, or relative to the session's folder
+    changes_files: bool = False
+
+
+class ToolOutput(NamedTuple):
+    """The output of an earlier call, for stores that record the two apart."""
+
+    call_id: str
+    text: str
+
+
+@dataclass(slots=True)
+class Message:
+    role: Role
+    kind: Kind
+    text: str
+    timestamp_ms: int | None = None
+    tool_calls: Sequence[ToolCall] = ()
+
+
+Event = Message | ToolOutput
+
+
+@dataclass(slots=True)
+class Session:
+    key: str
+    agent: str
+    id: str
+    title: str
+    first_prompt: str | None
+    cwd: str | None
+    branch: str | None
+    created_ms: int
+    updated_ms: int
+    message_count: int
+    path: str
+    yolo: bool | None = None  # did it run with approvals off? None where the store does not say
+    lost: bool = False  # the transcript is gone and only its prompts survive
+
+    @property
+    def project(self) -> str | None:
+        """The last part of the folder, whichever system recorded it."""
+        if not self.cwd:
+            return None
+        return self.cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or self.cwd
+
+
+class Hit(NamedTuple):
+    """A session that a search found, and why."""
+
+    session: Session
+    snippet: str
+    spans: Sequence[tuple[int, int]] = ()  # the matched parts of the snippet
+    messages: Sequence[int] = ()  # indexes into the session's messages
+    score: float | None = None

@@ -1,0 +1,42 @@
+"""Every test runs in a scratch HOME, with no variable that could lead to a real store."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+KEPT = ("PATH", "SYSTEMROOT", "CI", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "TMPDIR")
+KEPT_PREFIXES = ("PYTEST_", "HF_HUB_", "CCFIND_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = (tmp_path / "home").resolve()
+    folder.mkdir()
+    for name in list(os.environ):
+        if name not in KEPT and not name.startswith(KEPT_PREFIXES):
+            monkeypatch.delenv(name)
+    for name, value in {"HOME": folder, "USERPROFILE": folder, "LANG": "C.UTF-8", "TZ": "UTC"}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where everything is meant to be installed, a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CCFIND_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture
+def fuzz_rounds():
+    return int(os.environ.get("CCFIND_TEST_FUZZ_ROUNDS", "200"))
