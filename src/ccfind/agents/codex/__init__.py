@@ -1,0 +1,52 @@
+"""Codex CLI: rollout files in date folders. One session can span several, and each subagent has its own."""
+
+import heapq
+import re
+from collections.abc import Iterator
+from operator import itemgetter
+
+from ccfind.agents.base import Agent
+from ccfind.agents.codex import store
+from ccfind.agents.reading import Reading, StartOver
+from ccfind.agents.scan import Scan, Source
+from ccfind.model import Event
+
+BELOW_HOME = r"[/\\](archived_sessions|sessions([/\\]\d+){0,3})[/\\]?$"
+
+
+class Codex(Agent):
+    yolo_flags = ("--dangerously-bypass-approvals-and-sandbox",)
+    resumes_anywhere = True
+    appends = True
+    profile = ("CODEX_HOME", ".codex")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        return store.sources(scan)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.codex.rollout import Rollout
+
+        reading.title, parts, children = source.extra
+        parts = parts or [store.Part(source.path)]
+        settled = [[part.path, part.end, part.settled] for part in (*parts, *children) if part.settled]
+        if reading.continued and reading.state.get("files") != [source.path, settled]:
+            raise StartOver
+        reading.state["files"] = [source.path, settled]
+        own = (timed for part in parts for timed in Rollout(part, reading, source).events())
+        others = [Rollout(part, reading, source, subagent=True).events() for part in children]
+        # In order of time, so that reading as the files grow gives what one later reading would.
+        for _, event in heapq.merge(own, *([] if reading.hasty else others), key=itemgetter(0)):
+            if event is not None:
+                yield event
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["codex", "resume", source.id]
+
+    def fork(self, resume: list[str]) -> list[str]:
+        return [resume[0], "fork", *resume[2:]]
+
+    def environment(self, root: str) -> dict[str, str]:
+        return super().environment(re.sub(BELOW_HOME, "", root))
+
+
+AGENT = Codex()

@@ -1,0 +1,58 @@
+"""Where a turn starts, and which turns a later event takes back."""
+
+from ccfind.agents.codex.store import Part
+from ccfind.agents.files import MIB, BadFile, open_regular, unpacked_lines
+from ccfind.agents.reading import Reading
+from ccfind.agents.values import Json, content_text, obj, text
+
+ROLLBACK = b'"thread_rolled_back"'
+
+
+def typed_in(record: Json) -> str | None:
+    """The text of a prompt's event, legacy or paginated; None for any other record."""
+    event = obj(record.get("payload"))
+    kind = event.get("type")
+    # The first releases with events also sent their injected context as one, of another `kind`.
+    if kind == "user_message" and event.get("kind") in (None, "plain"):
+        return text(event.get("message"))
+    if kind == "item_completed" and obj(event, "item").get("type") == "UserMessage":
+        return content_text(event["item"].get("content"))
+    return None
+
+
+def is_rollback(record: Json) -> bool:
+    return obj(record.get("payload")).get("type") == "thread_rolled_back"
+
+
+def undone_turns(part: Part) -> tuple[set[int], int]:
+    """The turns that were rolled back, counted from 1, and the number of rollbacks."""
+    live: list[int] = []
+    turns = rollbacks = 0
+    try:
+        for record in Reading().records(part.path) if _mentions_rollback(part.path) else ():
+            ordinal = record.get("ordinal")
+            if part.end is not None and isinstance(ordinal, int) and ordinal >= part.end:
+                break
+            if is_rollback(record):
+                rollbacks += 1
+                if isinstance(count := record["payload"].get("num_turns"), int) and count > 0:
+                    del live[-count:]
+            elif typed_in(record) is not None:
+                turns += 1
+                live.append(turns)
+    except BadFile:
+        pass  # the pass that follows gets as far, and reports it
+    return set(range(1, turns + 1)).difference(live), rollbacks
+
+
+def _mentions_rollback(path: str) -> bool:
+    """Few files do, and searching bytes costs a fraction of decoding them."""
+    if path.endswith(".zst"):
+        return any(line and ROLLBACK in line for line in unpacked_lines(path))
+    with open_regular(path) as file:
+        tail = b""
+        while block := file.read(MIB):
+            if ROLLBACK in block or ROLLBACK in tail + block[: len(ROLLBACK)]:
+                return True
+            tail = block[-len(ROLLBACK) :]
+    return False
