@@ -1,0 +1,184 @@
+"""GitHub Copilot CLI: a folder per session, with a log of events and a YAML file that holds the title."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ccfind.agents.base import Agent
+from ccfind.agents.files import MIB, BadFile, read_text
+from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, ToolCall, ToolOutput
+
+STATE, HISTORY = "session-state", "history-session-state"
+EVENTS, WORKSPACE = "events.jsonl", "workspace.yaml"
+BULK = (b'{"type":"model.', b'{"type":"system.message"', b'{"type":"session.usage_')
+UNTYPED_SOURCES = ("agent-", "skill-", "system")
+SHELL_NOTE = r"\n?<(shellId: |exited with exit code )[^<>\n]*>\s*\Z"
+TRUSTED_FOLDER = r"Folder (.+) has been added to trusted folders"
+WRAPPERS = r"(?s)\A\s*<current_datetime>.*?</current_datetime>|<reminder>(?:(?!<reminder>).)*</reminder>\s*\Z"
+NOTE_LENGTH = 200
+OPENING_LENGTH = 200
+REQUEST_LIMIT = 64
+
+
+class Copilot(Agent):
+    yolo_flags = ("--yolo",)
+    resumes_anywhere = True
+    appends = True
+    profile = ("COPILOT_HOME", ".copilot")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        return filter(None, _candidates(scan))
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        if source.path.endswith(".json"):
+            yield from _read_history(obj(read_json(source.path)), reading)
+            return
+        for event in reading.follow(source.path, BULK):
+            data = obj(event.get("data"))
+            of_subagent = bool(event.get("agentId") or data.get("parentToolCallId"))
+            kind, time = event.get("type"), unix_ms(event.get("timestamp"))
+            if kind == "user.message":
+                yield from _user(data, time, of_subagent, reading.state)
+            elif of_subagent:
+                yield from as_subagent(_work(kind, data, time, reading.state))
+            else:
+                yield from _work(kind, data, time, reading.state)
+                _note_fact(kind, data, reading)
+        _settle_facts(_workspace(source.extra, reading) if source.extra else {}, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["copilot", f"--resume={source.id}"]  # the value is optional, so it needs the "="
+
+    def environment(self, root: str) -> dict[str, str]:
+        parent, name = os.path.split(root)
+        return super().environment(parent if name in (STATE, HISTORY) else root)
+
+
+def _candidates(scan: Scan) -> Iterator[Source | None]:
+    """Resuming converts a session to the newest layout and may leave the old file, hence the ranks."""
+    state, history = (
+        scan.root if os.path.basename(scan.root) == name else os.path.join(scan.root, name)
+        for name in (STATE, HISTORY)
+    )
+    for entry in scan.entries(state):
+        if entry.name.startswith("."):
+            continue
+        if entry.name.endswith(".jsonl"):
+            yield scan.source(entry.name.removesuffix(".jsonl"), entry.path, rank=1)
+        else:
+            workspace = f"{entry.path}{os.sep}{WORKSPACE}"
+            yield scan.source(entry.name, f"{entry.path}{os.sep}{EVENTS}", workspace, extra=workspace, rank=2)
+    for path in scan.files(history, ".json"):
+        if named := re.fullmatch(r"session_(.+?)(_\d+)?\.json", os.path.basename(path)):
+            yield scan.source(named[1], path)
+
+
+def _user(data: Json, time: int | None, of_subagent: bool, state: Json) -> Iterator[Event]:
+    typed = text(data.get("content")).strip()
+    if of_subagent:
+        yield from as_subagent([prompt(typed, time)])
+    elif data.get("isAutopilotContinuation") or text(data.get("source")).startswith(UNTYPED_SOURCES):
+        return
+    elif typed:
+        state["opened"] = True
+        state.setdefault("opening", _opening(typed))
+        yield prompt(typed, time)
+
+
+def _work(kind: object, data: Json, time: int | None, state: Json) -> Iterator[Event]:
+    id = text(data.get("toolCallId"))
+    requested: list[str | None] = state.setdefault("requested", [])
+    match kind:
+        case "assistant.message":
+            calls = [
+                tool_call(request.get("name"), request.get("arguments"), id=request.get("toolCallId"))
+                for request in objects(data.get("toolRequests"))
+            ]
+            requested[:] = [*requested[-REQUEST_LIMIT:], *(call.id for call in calls)]
+            yield reply(text(data.get("content")), time, calls)
+        case "tool.user_requested":
+            message = command(f"!{text(obj(data, 'arguments').get('command'))}", time)
+            message.tool_calls = [ToolCall("shell", id=id)]
+            requested[:] = [*requested[-REQUEST_LIMIT:], id]
+            yield message
+        case "tool.execution_start" if id in requested:
+            requested.remove(id)
+        case "tool.execution_start":
+            yield reply("", time, [tool_call(data.get("toolName"), data.get("arguments"), id=id)])
+        case "tool.execution_complete":
+            output = text(obj(data, "result").get("content")) or text(obj(data, "error").get("message"))
+            yield ToolOutput(id, _without_shell_note(output))
+
+
+def _without_shell_note(output: str) -> str:
+    return output[:-NOTE_LENGTH] + re.sub(SHELL_NOTE, "", output[-NOTE_LENGTH:])
+
+
+def _note_fact(kind: object, data: Json, reading: Reading) -> None:
+    match kind:
+        case "session.start" | "session.resume" | "session.context_changed":
+            context = obj(data, "context") or data
+            reading.created_ms = unix_ms(data.get("startTime")) or reading.created_ms
+            if cwd := text(context.get("cwd")):
+                reading.state["place"] = [cwd, text(context.get("branch"))]
+        case "session.info" if data.get("infoType") == "folder_trust":
+            if trusted := re.match(TRUSTED_FOLDER, text(data.get("message"))):
+                reading.state.setdefault("place", [trusted[1], ""])
+        case "session.permissions_changed":
+            reading.yolo = data.get("allowAllPermissions") is True
+
+
+def _settle_facts(workspace: Json, reading: Reading) -> None:
+    """The workspace file is kept up to date, so it overrules the events."""
+    cwd, branch = reading.state.get("place", ("", ""))
+    reading.cwd = text(workspace.get("cwd")) or cwd or None
+    reading.branch = text(workspace.get("branch")) or (branch if reading.cwd == cwd else "") or None
+    reading.created_ms = unix_ms(workspace.get("created_at")) or reading.created_ms
+    name = text(workspace.get("name") or workspace.get("summary")).strip()
+    repeats_prompt = reading.state.get("opening", "").startswith(_opening(name.removesuffix(" (fork)")))
+    reading.title = name if name and (workspace.get("user_named") == "true" or not repeats_prompt) else None
+
+
+def _opening(typed: str) -> str:
+    return " ".join(typed.split())[:OPENING_LENGTH].rstrip(".…")
+
+
+def _workspace(path: str, reading: Reading) -> Json:
+    import yaml
+
+    try:
+        # This loader leaves every value a string: a session may be named `no` or `1.10`.
+        return obj(yaml.load(read_text(path, MIB), yaml.BaseLoader))
+    except FileNotFoundError:
+        pass
+    except BadFile as error:
+        reading.skip(path, str(error))
+    except (yaml.YAMLError, RecursionError, ValueError):
+        reading.skip(path, "not valid YAML")
+    return {}
+
+
+def _read_history(session: Json, reading: Reading) -> Iterator[Event]:
+    """Before 0.0.342: one document, with the messages as they were sent to the model, and no folder."""
+    reading.created_ms = unix_ms(session.get("startTime"))
+    for message in objects(session.get("chatMessages")):
+        content = content_text(message.get("content"))
+        match message.get("role"):
+            case "user":
+                yield prompt(re.sub(WRAPPERS, "", content).strip())
+            case "assistant":
+                yield reply(content, None, [_history_call(c) for c in objects(message.get("tool_calls"))])
+            case "tool":
+                yield ToolOutput(text(message.get("tool_call_id")), _without_shell_note(content))
+
+
+def _history_call(call: Json) -> ToolCall:
+    function = obj(call, "function")
+    return tool_call(function.get("name"), embedded(function.get("arguments")), id=call.get("id"))
+
+
+AGENT = Copilot()
