@@ -1,0 +1,173 @@
+"""Qwen Code: an envelope like Claude Code's around Gemini's `parts`, in a folder per project."""
+
+import heapq
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
+from operator import itemgetter
+
+from ccfind.agents.base import Agent
+from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for
+from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, leaves, obj, objects, optional_object, text, unix_ms
+from ccfind.model import Event, ToolOutput
+
+# Gemini CLI has `chats` folders too, with other names in them.
+CHAT_NAME = re.compile(r"[0-9a-fA-F-]{32,36}\.jsonl")
+BELOW_HOME = r"[/\\]projects([/\\][^/\\]+([/\\]chats([/\\]archive)?)?)?[/\\]?$"
+SLUG = r"[/\\]((?:-|[A-Za-z]--)[A-Za-z0-9-]*)[/\\]chats[/\\](archive[/\\])?[^/\\]+$"
+REFERENCED_FILES = "--- Content from referenced files ---"
+TRUNCATED = "Tool output was too large"
+SPILLED_PATH = r"saved to: .*[/\\](\w+)[/\\]([\w.-]+\.output)"
+
+
+class Qwen(Agent):
+    fork_flags = ("--fork-session",)
+    yolo_flags = ("--yolo",)
+    appends = True
+    profile = ("QWEN_RUNTIME_DIR", ".qwen")  # QWEN_HOME would move the login as well
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        if os.path.basename(scan.root) == "chats":
+            yield from _chats(scan, scan.root, scan.root, {})
+        for home in filter(None, (scan.root, _moved_runtime(scan))):
+            for project in _projects(scan, home):
+                subagents = {os.path.basename(path): path for path in scan.folders(project, "subagents")}
+                yield from _chats(scan, home, os.path.join(project, "chats"), subagents)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        home, subagents = source.extra
+        streams = [_timed_events(source.path, home, reading)]
+        if not reading.hasty:
+            streams += [_subagent_events(path, home, reading) for path in subagents]
+        # In order of time, so that reading as the files grow gives what one later reading would.
+        return map(itemgetter(1), heapq.merge(*streams, key=itemgetter(0)))
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["qwen", "--resume", source.id]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        found = re.search(SLUG, source.path)
+        # JavaScript counts a character beyond the first plane as two.
+        wanted = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
+        return not found or f"{found[1]}-".lower().startswith(f"{wanted.rstrip('-')}-".lower())
+
+    def environment(self, root: str) -> dict[str, str]:
+        is_home = os.path.isdir(os.path.join(root, "projects"))
+        return super().environment(root if is_home else re.sub(BELOW_HOME, "", root))
+
+
+def _moved_runtime(scan: Scan) -> str | None:
+    path = os.path.join(scan.root, "settings.json")
+    setting = scan.remember(path, partial(_runtime_setting, path)) if scan.stat(path) else None
+    folder = os.path.expanduser(setting or "")
+    return folder if os.path.isabs(folder) else None  # a relative one is in each project
+
+
+def _runtime_setting(path: str) -> str:
+    return text(obj(optional_object(path), "advanced").get("runtimeOutputDir")).replace("\0", "")
+
+
+def _projects(scan: Scan, home: str) -> list[str]:
+    if os.path.basename(home) == "projects":
+        return scan.folders(home)
+    return scan.folders(home, "projects") or [home]
+
+
+def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, str]) -> Iterator[Source]:
+    for entry in scan.entries(folder):
+        if entry.name == "archive" and os.path.basename(folder) == "chats":
+            yield from _chats(scan, home, entry.path, subagents)
+        elif CHAT_NAME.fullmatch(entry.name):
+            id = entry.name.removesuffix(".jsonl")
+            children = scan.files(subagents[id], ".jsonl") if id in subagents else []
+            if source := scan.source(id, entry.path, *children, extra=(home, children)):
+                yield source
+
+
+def _subagent_events(path: str, home: str, reading: Reading) -> Iterator[tuple[int, Event]]:
+    try:
+        yield from _timed_events(path, home, reading, subagent=True)
+    except (BadFile, FileNotFoundError) as error:
+        reading.skip(path, reason_for(error))
+
+
+def _timed_events(
+    path: str, home: str, reading: Reading, subagent: bool = False
+) -> Iterator[tuple[int, Event]]:
+    """Each event after a time that never runs backwards."""
+    clock = 0
+    for record in reading.follow(path):
+        time = unix_ms(record.get("timestamp"))
+        clock = max(clock, time or 0)
+        events = _events_of(record, time, home, reading)
+        if subagent or record.get("isSidechain") is True:
+            events = as_subagent(events)
+        else:
+            _note_facts(record, reading)
+        for event in events:
+            yield clock, event
+
+
+def _events_of(record: Json, time: int | None, home: str, reading: Reading) -> Iterator[Event]:
+    parts = objects(obj(record, "message").get("parts"))
+    payload = obj(record, "systemPayload")
+    match record.get("type"):
+        case "user" if _is_typed(record):
+            texts = (text(part.get("text")) for part in parts)
+            typed = takewhile(lambda part: not part.lstrip().startswith(REFERENCED_FILES), texts)
+            reading.state["opened"] = True
+            yield prompt((text(payload.get("displayText")) or "\n".join(filter(None, typed))).strip(), time)
+        case "assistant":
+            said = "".join(text(part.get("text")) for part in parts if not part.get("thought"))
+            requests = filter(None, (obj(part, "functionCall") for part in parts))
+            yield reply(
+                said, time, [tool_call(r.get("name"), r.get("args"), id=r.get("id")) for r in requests]
+            )
+        case "tool_result":
+            result = obj(record, "toolCallResult")
+            for answer in filter(None, (obj(part, "functionResponse") for part in parts)):
+                output = leaves(answer.get("response"))
+                if output.startswith(TRUNCATED):
+                    shown = text(obj(result, "resultDisplay").get("output"))
+                    output = _spilled(output, home, reading) or max(output, shown, key=len)
+                yield ToolOutput(text(answer.get("id") or result.get("callId")), output)
+        case "system" if record.get("subtype") == "slash_command":
+            if payload.get("phase") != "result" and not payload.get("hiddenInvocation"):
+                yield command(text(payload.get("rawCommand")).strip(), time)
+
+
+def _is_typed(record: Json) -> bool:
+    if provenance := record.get("provenance"):
+        return bool(provenance == "real_user")
+    return record.get("subtype") in (None, "mid_turn_user_message")
+
+
+def _spilled(preview: str, home: str, reading: Reading) -> str | None:
+    # The recorded path is stale once a home has moved, and not to be trusted anyway: take its end.
+    if named := re.search(SPILLED_PATH, preview):
+        path = os.path.join(home, "tmp", named[1], named[2])
+        try:
+            return read_text(path, LINE_LIMIT) if is_inside(path, home) else None
+        except FileNotFoundError:
+            pass  # the client clears these out
+        except (OSError, BadFile) as error:
+            reading.skip(path, reason_for(error))
+    return None
+
+
+def _note_facts(record: Json, reading: Reading) -> None:
+    if cwd := text(record.get("cwd")):
+        reading.cwd = reading.cwd or cwd  # the project that the chat is filed under
+        if cwd == reading.cwd:
+            branch = text(record.get("gitBranch"))
+            reading.branch = None if branch in ("", "HEAD") else branch
+    if record.get("subtype") == "custom_title":
+        reading.title = text(obj(record, "systemPayload").get("customTitle")).strip() or None
+
+
+AGENT = Qwen()
