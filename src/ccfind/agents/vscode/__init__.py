@@ -1,0 +1,87 @@
+"""Copilot Chat in VS Code: a document or a log of changes per chat, in a folder per workspace."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from ccfind.agents.base import Agent
+from ccfind.agents.database import database_stamp, read_only, tables
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import obj, read_json, text
+from ccfind.agents.workbench import STATE, Window, optional_item, storage_folders, window_of
+from ccfind.model import Event
+
+CHATS, LOOSE_CHATS = "chatSessions", "emptyWindowChatSessions"
+COMMANDS = {
+    "Code": "code",
+    "Code - Insiders": "code-insiders",
+    ".vscode-server-insiders": "code-insiders",
+    "VSCodium": "codium",
+    ".vscodium-server": "codium",
+}
+
+
+class VSCode(Agent):
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        if os.path.basename(os.path.normpath(scan.root)) in (CHATS, LOOSE_CHATS):
+            yield from _chats(scan, scan.files(scan.root, ".json", ".jsonl"), Window(), {})
+            return
+        shared, workspaces = storage_folders(scan)
+        if paths := scan.files(os.path.join(shared, LOOSE_CHATS), ".json", ".jsonl"):
+            yield from _chats(scan, paths, Window(), _titles(scan, shared))
+        for storage in workspaces:
+            folder = os.path.join(storage, CHATS)
+            if paths := scan.files(folder, ".json", ".jsonl"):
+                yield from _chats(scan, paths, window_of(scan, storage), _titles(scan, storage))
+            elif not os.path.isdir(folder):
+                # A remote host has only the extension's copies. Elsewhere a lone copy is a deleted chat.
+                copies = scan.files(os.path.join(storage, "GitHub.copilot-chat", "transcripts"), ".jsonl")
+                if copies:
+                    yield from _chats(scan, copies, window_of(scan, storage), {}, copies=True)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.vscode import document, log, transcript
+
+        window, listed_title = source.extra
+        window.describe(reading)
+        if source.rank < 0:
+            return transcript.read(source.path, reading)
+        is_log = source.path.endswith(".jsonl")
+        chat = log.replay(source.path, reading) if is_log else obj(read_json(source.path))
+        return document.read(chat, listed_title, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        owners = (COMMANDS[name] for name in reversed(source.path.split(os.sep)) if name in COMMANDS)
+        return [next(owners, "code"), *reading.state.get("arguments", ())]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        window: Window = source.extra[0]
+        return window.may_be_in(folder)
+
+
+def _chats(
+    scan: Scan, paths: list[str], window: Window, titles: dict[str, str], copies: bool = False
+) -> Iterator[Source]:
+    for path in paths:
+        id, suffix = os.path.splitext(os.path.basename(path))
+        extra = (window, titles.get(id, ""))
+        if source := scan.source(id, path, extra=extra, rank=-1 if copies else int(suffix == ".jsonl")):
+            yield source._replace(stamp=f"{source.stamp} {(*window, extra[1])}")
+
+
+def _titles(scan: Scan, storage: str) -> dict[str, str]:
+    """The titles in the editor's history list. Renaming a chat that is not open changes only these."""
+    path = os.path.join(storage, STATE)
+    return scan.remember(path, partial(_read_titles, path), database_stamp(scan, path)) or {}
+
+
+def _read_titles(path: str) -> dict[str, str]:
+    with read_only(path) as database:
+        if "ItemTable" not in tables(database):
+            return {}
+        entries = obj(optional_item(database, "chat.ChatSessionStore.index"), "entries")
+    return {id: text(obj(entry).get("title")).strip() for id, entry in entries.items()}
+
+
+AGENT = VSCode()
