@@ -1,0 +1,108 @@
+"""A composer, which is any chat since late 2024, as messages."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ccfind.agents.cursor.composer_rows import TABLE, bubble_key, bubble_list, load
+from ccfind.agents.cursor_shared import output_text
+from ccfind.agents.database import read_only
+from ccfind.agents.files import BadFile
+from ccfind.agents.messages import as_subagent, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.agents.values import Json, embedded, items, obj, objects, text, unix_ms
+from ccfind.agents.workbench import folder_window, path_window, stored_json
+from ccfind.model import Event, Message, ToolCall
+
+PERSON, MODEL = 1, 2
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    with read_only(source.path) as database:
+        composer = load(database, source.id)
+        reading.title = text(composer.get("name")).strip() or source.extra.title or None
+        reading.branch = text(composer.get("createdOnBranch")) or None
+        reading.created_ms = unix_ms(composer.get("createdAt"))
+        reading.updated_ms = unix_ms(composer.get("lastUpdatedAt"))
+        rows = Rows(database, source.path, reading)
+        subagents = dict.fromkeys(source.extra.subagents)
+        for message in rows.messages(source.id, composer):
+            # The first subagents are tied to their parent only by the call that started them.
+            subagents |= {f"task-{call.id}": None for call in message.tool_calls if call.id}
+            yield message
+        for id in subagents:
+            yield from as_subagent(rows.messages(id, rows.optional(f"composerData:{id}")))
+
+
+class Rows:
+    def __init__(self, database: sqlite3.Connection, path: str, reading: Reading) -> None:
+        self.database, self.path, self.reading = database, path, reading
+
+    def optional(self, key: str) -> Json:
+        try:
+            return obj(stored_json(self.database, TABLE, key))
+        except BadFile as error:
+            self.reading.skip(self.path, f"row not understood: {error}")
+            return {}
+
+    def messages(self, id: str, composer: Json) -> Iterator[Message]:
+        old_tools = _old_tools(composer)
+        for bubble in self._bubbles(id, composer) if composer else ():
+            if not self.reading.cwd:
+                _note_place(bubble, self.reading)
+            said, time = bubble_text(bubble), unix_ms(bubble.get("createdAt"))
+            if bubble.get("type") == PERSON:
+                yield prompt(said, time)
+            elif bubble.get("type") == MODEL:
+                tool = obj(bubble, "toolFormerData") or obj(old_tools, text(bubble.get("bubbleId")))
+                if (calls := _calls(tool)) or said:
+                    yield reply(said, time, calls)
+
+    def _bubbles(self, id: str, composer: Json) -> Iterator[Json]:
+        if inline := objects(composer.get("conversation")):
+            yield from inline
+            return
+        for entry in bubble_list(self.database, id, composer):
+            name = text(entry.get("bubbleId"))
+            if bubble := self.optional(bubble_key(id, name)) or obj(composer, "conversationMap", name):
+                yield entry | bubble
+
+
+def bubble_text(bubble: Json) -> str:
+    return text(bubble.get("text")).strip() or text(bubble.get("rawText")).strip()
+
+
+def _old_tools(composer: Json) -> Json:
+    """The calls of the oldest composers, by bubble."""
+    maps = (obj(each, "data").get("bubbleDataMap") for each in objects(composer.get("capabilities")))
+    return {id: tool for each in maps for id, tool in obj(embedded(each)).items()}
+
+
+def _calls(tool: Json) -> list[ToolCall]:
+    if not any(map(tool.get, ("name", "params", "rawArgs", "result"))):
+        return []  # plain replies may carry a stub
+    arguments = _arguments(embedded(tool.get("rawArgs")), embedded(tool.get("params")))
+    output = output_text([embedded(tool.get("result")), embedded(tool.get("error"))])
+    return [tool_call(tool.get("name"), arguments, output or None, tool.get("toolCallId"))]
+
+
+def _arguments(sent: object, parsed: object) -> object:
+    """What the model sent and what the editor made of it overlap, and either may be empty."""
+    if not sent or not parsed:
+        return sent or parsed or None
+    if not isinstance(parsed, dict):
+        return sent
+    given = obj(sent) or {"input": sent}
+    return given | {
+        key: value for key, value in parsed.items() if key not in given and value not in given.values()
+    }
+
+
+def _note_place(bubble: Json, reading: Reading) -> None:
+    folder = text(bubble.get("workspaceProjectDir"))
+    # This may name Cursor's own folder for the project instead.
+    if folder and "/.cursor/projects/" not in folder.replace("\\", "/"):
+        path_window(folder).describe(reading)
+    for uri in items(bubble.get("workspaceUris")):
+        if not reading.cwd:
+            folder_window(uri).describe(reading)

@@ -1,0 +1,24 @@
+"""A tab of the chat panel of 2024, as messages."""
+
+from collections.abc import Iterator
+
+from ccfind.agents.cursor.composer import bubble_text
+from ccfind.agents.cursor.workspace_rows import tabs
+from ccfind.agents.database import read_only
+from ccfind.agents.messages import prompt, reply
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.agents.values import objects, text, unix_ms
+from ccfind.model import Event
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    with read_only(source.path) as database:
+        tab = tabs(database).get(source.id, {})
+    reading.title = text(tab.get("chatTitle")).strip() or None
+    reading.created_ms = reading.updated_ms = unix_ms(tab.get("lastSendTime"))
+    for bubble in objects(tab.get("bubbles")):
+        if bubble.get("type") == "user":
+            yield prompt(bubble_text(bubble))
+        elif bubble.get("type") == "ai":
+            yield reply(bubble_text(bubble))
