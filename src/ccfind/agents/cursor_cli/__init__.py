@@ -1,0 +1,94 @@
+"""Cursor CLI: a SQLite store of blobs per chat, in a folder per project."""
+
+import os
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from ccfind.agents.base import Agent
+from ccfind.agents.cursor_shared import descendants
+from ccfind.agents.database import database_stamp, read_only
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, embedded, obj, text
+from ccfind.model import Event
+
+STORE, SIDE_FILE = "store.db", "meta.json"
+
+
+class CursorCli(Agent):
+    yolo_flags = ("--force",)
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        chats: list[Source] = []
+        subagents: dict[str, Source] = {}
+        children = defaultdict(list)
+        for folder in _chat_folders(scan):
+            if source := _source(scan, folder):
+                # A store that cannot be read is left out, so that its transcript can stand in.
+                match scan.remember(source.path, partial(_origin, source.path), source.stamp):
+                    case {"parent": parent}:
+                        subagents[source.id] = source
+                        children[parent].append(source.id)
+                    case {}:
+                        chats.append(source)
+        for chat in chats:
+            family = [chat, *(subagents[id] for id in descendants(chat.id, children))]
+            yield chat._replace(
+                stamp=" ".join(member.stamp for member in family),
+                size=sum(member.size for member in family),
+                extra=[member.path for member in family[1:]],
+            )
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.cursor_cli import chat
+
+        return chat.read(source, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["cursor-agent", "--resume", source.id]
+
+
+def read_meta(database: sqlite3.Connection) -> Json:
+    """The chat's one row of facts. It may hold a key: take named fields from it, and never pass it on."""
+    row = database.execute("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'").fetchone()
+    value = text(row[0]) if row else ""
+    with suppress(ValueError):
+        return obj(embedded(bytes.fromhex(value)))
+    return obj(embedded(value))
+
+
+def _chat_folders(scan: Scan) -> Iterator[str]:
+    """The root is `.cursor`, `chats`, `acp-sessions`, one project or one chat."""
+    root = os.path.normpath(scan.root)
+    yield root
+    inner = [*scan.folders(root, "chats"), *scan.folders(root, "acp-sessions")]
+    for folder in inner or scan.folders(root):
+        is_project = re.fullmatch("[0-9a-f]{32}", os.path.basename(folder))
+        yield from scan.folders(folder) if is_project else [folder]
+
+
+def _source(scan: Scan, folder: str) -> Source | None:
+    path = os.path.join(folder, STORE)
+    status = scan.stat(path)
+    if status is None:
+        return None
+    log = scan.stat(f"{path}-wal")
+    written = [status, log] if log and log.st_size else [status]
+    stamp = f"{database_stamp(scan, path)} {scan.stamp(os.path.join(folder, SIDE_FILE))}"
+    modified_ms = max(each.st_mtime_ns for each in written) // 1_000_000
+    size = sum(each.st_size for each in written)
+    return Source(os.path.basename(folder), scan.root, path, stamp, modified_ms, size)
+
+
+def _origin(path: str) -> Json:
+    with read_only(path) as database:
+        database.execute("SELECT id FROM blobs LIMIT 0")  # other programs have a store.db too
+        info = read_meta(database).get("subagentInfo")
+    return {"parent": text(obj(info).get("parentAgentId"))} if info or info == {} else {}
+
+
+AGENT = CursorCli()

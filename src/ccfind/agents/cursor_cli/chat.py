@@ -1,0 +1,112 @@
+"""One chat of the Cursor CLI, as messages."""
+
+import os
+from collections.abc import Iterable, Iterator
+from hashlib import md5
+
+from ccfind.agents.cursor_cli import SIDE_FILE, read_meta
+from ccfind.agents.cursor_cli.blobs import Blobs
+from ccfind.agents.cursor_shared import output_text, typed_prompt
+from ccfind.agents.database import read_only
+from ccfind.agents.files import BadFile, reason_for
+from ccfind.agents.messages import as_subagent, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.agents.values import Json, content_text, embedded, obj, objects, text, unix_ms
+from ccfind.agents.workbench import folder_window
+from ccfind.model import Event, Message, ToolOutput
+
+UNNAMED = ("", "New Agent")
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    folder = os.path.dirname(source.path)
+    side = obj(reading.side_json(os.path.join(folder, SIDE_FILE)))
+    with read_only(source.path) as database:
+        meta = read_meta(database)
+        titles = (text(side.get("title")).strip(), text(meta.get("name")).strip())
+        reading.title = next((title for title in titles if title not in UNNAMED), None)
+        reading.created_ms = unix_ms(side.get("createdAtMs")) or unix_ms(meta.get("createdAt"))
+        reading.updated_ms = unix_ms(side.get("updatedAtMs"))
+        blobs = Blobs(database, text(meta.get("latestRootBlobId")), source.path, reading)
+        places: list[str] = []
+        yield from _timed(_conversation(blobs, places), reading)
+        places += filter(None, (folder_window(uri).cwd for uri in blobs.workspaces()))
+    reading.cwd = text(side.get("cwd")) or _likeliest(places, os.path.basename(os.path.dirname(folder)))
+    for path in source.extra:
+        try:
+            with read_only(path) as database:
+                root_id = text(read_meta(database).get("latestRootBlobId"))
+                yield from as_subagent(_conversation(Blobs(database, root_id, path, reading), []))
+        except (BadFile, FileNotFoundError) as error:
+            reading.skip(path, reason_for(error))
+
+
+def _conversation(blobs: Blobs, places: list[str]) -> Iterator[Event]:
+    """Adds to `places` the workspace paths that the model was told."""
+    earlier: list[str] = []
+    for ids in blobs.lists():
+        # Compaction keeps the latest messages as well as putting them away. They follow the preamble.
+        start = 0
+        while start < len(ids) and _is_preamble(message := blobs.message(ids[start])):
+            places += _workspace_path(message)
+            start += 1
+        for id in ids[start + _overlap(earlier, ids[start:]) :]:
+            yield from _events(blobs.message(id))
+        earlier = ids
+
+
+def _overlap(earlier: list[str], later: list[str]) -> int:
+    """The length of the longest run that ends one list and starts the other."""
+    lengths = range(min(len(earlier), len(later)), 0, -1)
+    return next((n for n in lengths if earlier[-n] == later[0] and earlier[-n:] == later[:n]), 0)
+
+
+def _is_preamble(message: Json) -> bool:
+    return message.get("role") != "assistant" and not any(_events(message))
+
+
+def _events(message: Json) -> Iterator[Event]:
+    content = message.get("content")
+    if obj(message, "providerOptions", "cursor").get("isSummary"):
+        return
+    if message.get("role") == "user" and (typed := typed_prompt(content_text(content))):
+        yield typed
+    elif message.get("role") == "assistant":
+        calls = [
+            tool_call(block.get("toolName"), embedded(block.get("args")), id=block.get("toolCallId"))
+            for block in objects(content)
+            if block.get("type") == "tool-call"
+        ]
+        if (said := content_text(content).strip()) or calls:
+            yield reply(said, calls=calls)
+    for block in objects(content):
+        if block.get("type") == "tool-result":
+            yield ToolOutput(text(block.get("toolCallId")), output_text(block.get("result")))
+
+
+def _timed(events: Iterable[Event], reading: Reading) -> Iterator[Event]:
+    """Only some prompts have a time, and only to the minute. The last message gets the chat's own."""
+    held: list[Event] = []
+    for event in events:
+        if isinstance(event, Message):
+            yield from held
+            held = []
+            if event.timestamp_ms:
+                event.timestamp_ms = max(event.timestamp_ms, reading.created_ms or 0)
+        held.append(event)
+    if held and isinstance(last := held[0], Message):
+        last.timestamp_ms = last.timestamp_ms or reading.updated_ms
+    yield from held
+
+
+def _workspace_path(message: Json) -> list[str]:
+    info = content_text(message.get("content")).partition("<user_info>")[2].partition("</user_info>")[0]
+    path = info.partition("Workspace Path:")[2].partition("\n")[0].strip()
+    return [path] if path else []
+
+
+def _likeliest(places: list[str], project: str) -> str | None:
+    """A project's folder is named by the MD5 of its path."""
+    confirmed = [path for path in places if md5(path.encode(), usedforsecurity=False).hexdigest() == project]
+    return next(iter(confirmed or places), None)
