@@ -1,0 +1,90 @@
+"""OpenCode: split JSON files up to 1.1, then one SQLite file, whose schema changed again in 2.0."""
+
+import os
+from collections.abc import Iterator
+
+from ccfind.agents.base import Agent
+from ccfind.agents.host import Host
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.model import Event
+
+SPLIT_JSON = 0  # a source's rank is its generation: the newest that has an id is the session
+DATABASE = "opencode.db"
+
+
+class OpenCode(Agent):
+    fork_flags = ("--fork",)
+    yolo_flags = ("--auto",)
+    resumes_anywhere = True
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        root = _resolved(scan.root)
+        for path in _databases(scan, root):
+            from ccfind.agents.opencode import sqlite
+
+            yield from sqlite.sources(scan, path)
+        if storage := _storage(root):
+            from ccfind.agents.opencode import split
+
+            yield from split.sources(scan, storage)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.opencode import split, sqlite
+
+        read = split.read if source.rank == SPLIT_JSON else sqlite.read
+        return read(source, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["opencode", "--session", source.id]
+
+    def environment(self, root: str) -> dict[str, str]:
+        path = _resolved(root)
+        if os.path.isdir(path):
+            if _is_data_folder(path):
+                return {}
+            path = os.path.join(path, DATABASE)
+        return {"OPENCODE_DB": path} if os.path.isfile(path) else {}
+
+
+def _data_folder() -> str:
+    return Host.current().xdg_data("opencode")
+
+
+def _is_data_folder(path: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(_data_folder())
+
+
+def _relative_database() -> str | None:
+    named = Host.current().var("OPENCODE_DB")
+    return named if named and not os.path.isabs(named) else None
+
+
+def _resolved(root: str) -> str:
+    """A relative OPENCODE_DB counts from the data folder, even if it arrives joined to the current one."""
+    named = _relative_database()
+    if named and os.path.abspath(root) == os.path.abspath(named):
+        return os.path.join(_data_folder(), named)
+    return root
+
+
+def _databases(scan: Scan, root: str) -> list[str]:
+    if not os.path.isdir(root):
+        return [root]
+    found = [path for path in scan.files(root, ".db") if os.path.basename(path).startswith("opencode")]
+    # Seen from the current folder a relative name seldom exists, so it may never arrive as a root.
+    if (named := _relative_database()) and _is_data_folder(root):
+        found.append(os.path.join(root, named))
+    return list(dict.fromkeys(found))
+
+
+def _storage(root: str) -> str | None:
+    """The `storage` folder, given the one above it, itself, or `session` inside it."""
+    parent, name = os.path.split(root)
+    for folder in (os.path.join(root, "storage"), parent if name == "session" else root):
+        if os.path.isdir(os.path.join(folder, "session")) and os.path.isdir(os.path.join(folder, "message")):
+            return folder
+    return None
+
+
+AGENT = OpenCode()

@@ -1,0 +1,94 @@
+"""OpenCode up to 1.1: a JSON file for each session, each message, and each part of a message."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ccfind.agents.files import stamp_of
+from ccfind.agents.lineage import Member, digest, families, interleaved
+from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, obj, read_json, text
+from ccfind.model import Event, Message
+
+MESSAGE_SIZE = 8192  # a guess: measuring would mean a stat for every part
+
+
+def sources(scan: Scan, storage: str) -> Iterator[Source]:
+    paths = {
+        _id(path): path
+        for project in scan.folders(storage, "session")
+        for path in scan.files(project, ".json")
+        if os.path.basename(path).startswith("ses_")
+    }
+    members = filter(None, (_member(scan, storage, id, path) for id, path in paths.items()))
+    for id, stamp, modified_ms, size, children in families(members):
+        yield Source(id, scan.root, paths[id], stamp, modified_ms, size, (storage, children))
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    storage, children = source.extra
+    session = obj(read_json(source.path))
+    times = obj(session, "time")
+    note_facts(
+        reading, session.get("title"), session.get("directory"), times.get("created"), times.get("updated")
+    )
+    events = partial(_events, storage, reading)
+    yield from interleaved(events(source.id), map(events, children))
+
+
+def _member(scan: Scan, storage: str, id: str, path: str) -> Member | None:
+    """Only the newest messages are still being rewritten, so only their files are watched."""
+    status, messages = scan.stat(path), os.path.join(storage, "message", id)
+    if status is None:
+        return None
+    stamp = f"{stamp_of(status)} {_folder_stamp(messages)}"
+    outline = scan.remember(path, partial(_outline, path, messages), stamp)
+    if outline is None:
+        return None
+    parent, count, newest = outline
+    watched = []
+    for message in newest:
+        watched += [message, *scan.files(os.path.join(storage, "part", _id(message)), ".json")]
+    stamp = digest(stamp, scan.stamp(*watched))
+    return Member(id, parent, stamp, status.st_mtime_ns // 1_000_000, count * MESSAGE_SIZE)
+
+
+def _outline(path: str, messages: str) -> list[Any]:
+    """A session's parent, how many messages it has, and the last to be made and to be written."""
+    paths = _documents(messages)
+    newest = {paths[-1], max(reversed(paths), key=os.path.getmtime)} if paths else set()
+    return [text(obj(read_json(path)).get("parentID")), len(paths), sorted(newest)]
+
+
+def _events(storage: str, reading: Reading, session: str) -> Iterator[Message]:
+    paths = _documents(os.path.join(storage, "message", session))
+    headings = [(Heading.of(obj(reading.side_json(path))), _id(path)) for path in paths]
+    headings.sort(key=lambda pair: (pair[0].time or 0, pair[1]))
+    return v1_messages((heading, _parts(storage, reading, id)) for heading, id in headings)
+
+
+def _parts(storage: str, reading: Reading, message: str) -> Iterator[Json]:
+    for path in _documents(os.path.join(storage, "part", message)):
+        yield obj(reading.side_json(path))
+
+
+def _documents(folder: str) -> list[str]:
+    try:
+        names = sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [os.path.join(folder, name) for name in names if name.endswith(".json") and name[0] != "."]
+
+
+def _folder_stamp(folder: str) -> str:
+    try:
+        return stamp_of(os.stat(folder))
+    except OSError:
+        return "-"
+
+
+def _id(path: str) -> str:
+    return os.path.basename(path).removesuffix(".json")

@@ -1,0 +1,96 @@
+"""OpenCode's database. It also holds credentials, so only the tables named here are touched."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ccfind.agents.cells import Cells
+from ccfind.agents.database import database_stamp, read_only, tables
+from ccfind.agents.files import BadFile
+from ccfind.agents.lineage import Member, digest, families, interleaved
+from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages, v2_message
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, obj, objects, text, unix_ms
+from ccfind.model import Event, Message
+
+V1, V2 = 1, 2
+SESSIONS = {V1: "session", V2: "session_v2"}
+CONTENTS = {V1: ("message", "part"), V2: ("session_message", "session_part")}
+ROW_SIZE = 2048  # a guess: measuring the rows would mean reading them
+
+
+def sources(scan: Scan, path: str) -> Iterator[Source]:
+    if scan.stat(path) is None:
+        return
+    sessions = scan.remember(path, partial(_sessions, path), database_stamp(scan, path))
+    for generation, id, stamp, modified_ms, size, children in sessions or ():
+        yield Source(id, scan.root, path, stamp, modified_ms, size, children, generation)
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    with read_only(source.path) as database:
+        query = f"SELECT title, directory, time_created, time_updated FROM {SESSIONS[source.rank]}"
+        for facts in database.execute(f"{query} WHERE id = ?", (source.id,)):
+            note_facts(reading, *facts)
+        events = partial(
+            _v1_events if source.rank == V1 else _v2_events, Cells(database, source.path, reading)
+        )
+        yield from interleaved(events(source.id), map(events, source.extra))
+
+
+def _sessions(path: str) -> list[tuple[Any, ...]]:
+    """An upgrade copies each session and leaves the old rows to go stale: the copy takes their place."""
+    with read_only(path) as database:
+        present = tables(database)
+        generations = [generation for generation in (V1, V2) if SESSIONS[generation] in present]
+        if present and not generations:
+            raise BadFile("database not understood: no table of sessions")
+        found = {
+            family.id: (generation, *family)
+            for generation in generations
+            for family in families(_members(database, generation))
+        }
+    return list(found.values())
+
+
+def _members(database: sqlite3.Connection, generation: int) -> Iterator[Member]:
+    # Rows are updated in place while a reply streams, and the session's own row does not show it.
+    activity = defaultdict(list)
+    tally = "count(*), max(time_updated), total(time_updated - time_created)"
+    for table in sorted(tables(database).intersection(CONTENTS[generation])):
+        for id, *counts in database.execute(f"SELECT session_id, {tally} FROM {table} GROUP BY session_id"):
+            activity[id].append(counts)
+    query = f"SELECT id, parent_id, time_updated, title, directory FROM {SESSIONS[generation]}"
+    for id, parent, updated, *facts in database.execute(query):
+        if text(id):
+            stamp = digest(generation, id, updated, facts, activity[id])
+            size = ROW_SIZE * sum(rows for rows, *_ in activity[id])
+            yield Member(id, text(parent), stamp, unix_ms(updated) or 0, size)
+
+
+def _v1_events(cells: Cells, session: str) -> Iterator[Message]:
+    query = "SELECT rowid, id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
+    return v1_messages(
+        (Heading.of(obj(cells.json("message", "data", rowid)), created), _parts(cells, "part", id, "id"))
+        for rowid, id, created in cells.database.execute(query, (session,))
+    )
+
+
+def _v2_events(cells: Cells, session: str) -> Iterator[Message]:
+    has_parts = "session_part" in tables(cells.database)
+    query = """SELECT rowid, id, type, time_created FROM session_message
+               WHERE session_id = ? AND type IN ('user', 'assistant', 'shell') ORDER BY seq"""
+    for rowid, id, kind, created in cells.database.execute(query, (session,)):
+        data = obj(cells.json("session_message", "data", rowid))
+        # A reply that is not finished has its content in rows of their own.
+        parts = list(_parts(cells, "session_part", id, "ordinal")) if has_parts else []
+        yield v2_message(kind, data, parts or objects(data.get("content")), unix_ms(created))
+
+
+def _parts(cells: Cells, table: str, message: object, order: str) -> Iterator[Json]:
+    query = f"SELECT rowid FROM {table} WHERE message_id = ? ORDER BY {order}"
+    for (rowid,) in cells.database.execute(query, (message,)):
+        yield obj(cells.json(table, "data", rowid))
