@@ -1,0 +1,141 @@
+"""Crush: a SQLite file in each project, and one index that says where they are."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ccfind.agents.base import Agent
+from ccfind.agents.cells import Cells
+from ccfind.agents.database import columns, database_stamp, read_only
+from ccfind.agents.lineage import Family, Member, digest, families, interleaved
+from ccfind.agents.messages import command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, embedded, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, ToolOutput
+
+DATA_FOLDER = ".crush"
+DATABASE = "crush.db"
+PLACEHOLDERS = ("New Session", "Untitled Session", "New Agent Session", "Generate a title")
+UNTYPED = (
+    "Analyze this codebase and create/update",
+    "The previous session was interrupted because it got too long",
+)
+
+# Times are whole seconds, so a reply that is streaming shows its growth by its length alone.
+SESSIONS = """
+    SELECT s.id, s.parent_session_id, s.updated_at,
+           total(CASE m.role WHEN 'assistant' THEN length(m.parts) ELSE 4096 END),
+           s.title, count(m.rowid), total(m.updated_at)
+    FROM sessions s LEFT JOIN messages m ON m.session_id = s.id GROUP BY s.id
+"""
+
+
+class Crush(Agent):
+    yolo_flags = ("--yolo",)
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        for folder, cwd in _data_folders(scan).items():
+            path = os.path.join(folder, DATABASE)
+            if scan.stat(path) is None:  # entries outlive their projects
+                continue
+            sessions = scan.remember(path, partial(_sessions, path), database_stamp(scan, path))
+            for id, stamp, modified_ms, size, children in sessions or ():
+                yield Source(id, scan.root, path, f"{stamp} {cwd}", modified_ms, size, (cwd, children))
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        reading.cwd, children = source.extra
+        with read_only(source.path) as database:
+            query = "SELECT title, created_at, updated_at FROM sessions WHERE id = ?"
+            for title, created, updated in database.execute(query, (source.id,)):
+                reading.title = None if title in PLACEHOLDERS else text(title).strip() or None
+                reading.created_ms, reading.updated_ms = unix_ms(created), unix_ms(updated)
+            events = partial(_events, Cells(database, source.path, reading))
+            # The exchange that names a session is stored as its child.
+            subagents = (events(id) for id in children if not id.startswith("title-"))
+            yield from interleaved(events(source.id), subagents)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        folder, argv = os.path.dirname(source.path), ["crush", "--session", source.id]
+        return argv if _is_default(folder, source.extra[0]) else [*argv, "--data-dir", folder]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        inner, outer = (os.path.join(path, "") for path in (source.extra[0] or folder, folder))
+        return os.path.normcase(inner).startswith(os.path.normcase(outer))
+
+
+def _data_folders(scan: Scan) -> dict[str, str | None]:
+    """Each folder that may hold a database, with the project that it serves."""
+    index = os.path.join(scan.root, "projects.json")
+    if scan.stat(index) and (listed := scan.remember(index, partial(_listed_folders, index))):
+        return listed
+    # The user named a project, or its data folder.
+    parent, name = os.path.split(scan.root)
+    return {
+        os.path.join(scan.root, DATA_FOLDER): scan.root,
+        scan.root: parent if name == DATA_FOLDER else None,
+    }
+
+
+def _listed_folders(index: str) -> dict[str, str | None]:
+    """Of the projects that share a folder, the one that holds it is taken, else the last used."""
+    candidates = []
+    for project in objects(obj(read_json(index)).get("projects")):
+        cwd = text(project.get("path"))
+        folder = os.path.normpath(os.path.join(cwd, text(project.get("data_dir")) or DATA_FOLDER))
+        if os.path.isabs(folder) and "\0" not in folder + cwd:
+            used = unix_ms(project.get("last_accessed")) or 0
+            candidates.append((_is_default(folder, cwd), used, folder, cwd))
+    return {folder: cwd or None for _, _, folder, cwd in sorted(candidates)}
+
+
+def _is_default(folder: str, cwd: str | None) -> bool:
+    return bool(cwd and os.path.normpath(folder) == os.path.normpath(os.path.join(cwd, DATA_FOLDER)))
+
+
+def _sessions(path: str) -> list[Family]:
+    with read_only(path) as database:
+        members = [
+            Member(id, text(parent), digest(id, updated, size, rest), unix_ms(updated) or 0, int(size))
+            for id, parent, updated, size, *rest in database.execute(SESSIONS)
+            if text(id)
+        ]
+    return list(families(members))
+
+
+def _events(cells: Cells, session: str) -> Iterator[Event]:
+    query = "SELECT rowid, role, created_at FROM messages WHERE session_id = ?1"
+    if "is_summary_message" in columns(cells.database, "messages"):
+        query += " AND is_summary_message IS NOT 1"
+    if "summary_message_id" in columns(cells.database, "sessions"):
+        query += " AND id IS NOT (SELECT summary_message_id FROM sessions WHERE id = ?1)"
+    for rowid, role, created in cells.database.execute(f"{query} ORDER BY created_at, rowid", (session,)):
+        yield from _message(role, objects(cells.json("messages", "parts", rowid)), unix_ms(created))
+
+
+def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Event]:
+    def of_type(kind: str) -> list[Json]:
+        return [obj(part, "data") for part in parts if part.get("type") == kind]
+
+    said = "\n".join(text(data.get("text")) for data in of_type("text")).strip()
+    if role == "assistant":
+        calls = [
+            tool_call(data.get("name"), embedded(data.get("input")), id=data.get("id"))
+            for data in of_type("tool_call")
+        ]
+        yield reply(said, time, calls)
+    elif role == "user" and said and not said.startswith(UNTYPED):
+        yield prompt(said, time)
+    for data in of_type("shell_command"):
+        yield command(f"!{text(data.get('command'))}", time, _without_cwd(text(data.get("output"))))
+    for data in of_type("tool_result"):
+        yield ToolOutput(text(data.get("tool_call_id")), _without_cwd(text(data.get("content"))))
+
+
+def _without_cwd(output: str) -> str:
+    printed, tag, rest = output.rpartition("<cwd>")
+    return printed.rstrip("\n") if tag and re.fullmatch(r".*</cwd>\s*", rest) else output
+
+
+AGENT = Crush()
