@@ -1,0 +1,72 @@
+"""Mistral Vibe: a document per session in 1.x, a folder with a log in 2.x, snapshots and a journal in 3.x."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from ccfind.agents.base import Agent
+from ccfind.agents.files import BadFile, read_text
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import obj, text
+from ccfind.agents.vibe import logs
+from ccfind.model import Event
+
+UNIFIED = "unified"
+
+
+class Vibe(Agent):
+    yolo_flags = ("--agent", "auto-approve")  # the one spelling that 2.x and 3.x share
+    profile = ("VIBE_HOME", ".vibe")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        for folder in _log_folders(scan):
+            yield from logs.sources(scan, folder)
+            store = folder if os.path.basename(folder) == UNIFIED else os.path.join(folder, UNIFIED)
+            if os.path.isdir(store):
+                from ccfind.agents.vibe import unified
+
+                yield from unified.sources(scan, store)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.vibe import unified
+
+        read = unified.read if source.rank == unified.GENERATION else logs.read
+        return read(source, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["vibe", "--resume", source.id]
+
+    def environment(self, root: str) -> dict[str, str]:
+        home = root
+        for name in (UNIFIED, "session", "logs"):
+            home = home.removesuffix(os.sep + name)
+        # A bare `save_dir` is no home: only config.toml can point Vibe at it.
+        is_home = any(os.path.exists(os.path.join(home, name)) for name in ("logs", "config.toml"))
+        return super().environment(home) if is_home else {}
+
+
+def _log_folders(scan: Scan) -> list[str]:
+    """The default folder keeps its sessions when `save_dir` sends new ones elsewhere."""
+    below = (os.path.join(scan.root, "logs", "session"), os.path.join(scan.root, "session"))
+    usual = next(filter(os.path.isdir, below), scan.root)
+    config = os.path.join(scan.root, "config.toml")
+    moved = scan.remember(config, partial(_save_dir, config)) if scan.stat(config) else None
+    return [usual, moved] if moved and os.path.realpath(moved) != os.path.realpath(usual) else [usual]
+
+
+def _save_dir(config: str) -> str | None:
+    import tomllib
+
+    try:
+        settings = tomllib.loads(read_text(config))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        raise BadFile("not valid TOML") from None
+    folder = text(obj(settings, "session_logging").get("save_dir"))
+    if "\0" in folder:
+        return None
+    folder = os.path.expanduser(folder)
+    return folder if os.path.isabs(folder) else None
+
+
+AGENT = Vibe()

@@ -1,0 +1,136 @@
+"""Vibe 1.x and 2.x, which store the model's chat messages as they are, with no times."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+
+from ccfind.agents.files import BadFile, reason_for
+from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, Message, ToolOutput
+
+DOCUMENT, FOLDER = 1, 2  # a source's rank is its generation
+META, MESSAGES = "meta.json", "messages.jsonl"
+NAME = re.compile(r".*_\d{8}_\d{6}_([\w-]+)(\.json)?")  # the prefix is a setting
+
+SHELL_NOTICE = "Manual `!` command result from the user."
+SUMMARY = "You are continuing a trajectory after a context"
+UNTYPED = (SUMMARY, "<user_cancellation>", "<vibe_stop_event>", "<vibe_warning>")
+V1_SUMMARY = "\n\nLast request from user was: "
+ATTACHED = r"\n\n(?:file://\S+\n```|uri: file://\S+\nname: )"
+SCRATCHPAD = r"\AScratchpad directory: .*\nYou can read and write files here.*\n"
+
+
+def sources(scan: Scan, folder: str) -> Iterator[Source]:
+    for entry in scan.entries(folder):
+        if entry.name[0] == "." or not (name := NAME.fullmatch(entry.name)):
+            continue
+        source = _document(scan, entry.path) if name[2] else _folder(scan, entry.path, name[1])
+        if source:
+            yield source
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    if source.rank == DOCUMENT:
+        document = obj(read_json(source.path))
+        meta, messages = obj(document, "metadata"), objects(document.get("messages"))
+        events = _events(_without_summary(messages))
+        reading.hint = "this session is from Vibe 1.x, and Vibe 3 cannot resume those"
+    else:
+        meta = obj(reading.side_json(os.path.join(os.path.dirname(source.path), META)))
+        events = _events(reading.records(source.path))
+    note_facts(reading, meta)
+    unsure = meta.get("title_source") != "manual"
+    for event in events:
+        if unsure and isinstance(event, Message) and event.kind == "prompt":
+            unsure = False
+            if reading.title and (reading.title.endswith("…") or event.text.startswith(reading.title)):
+                reading.title = None  # only a copy of the first prompt
+        yield event
+    for path in source.extra or ():
+        try:
+            yield from as_subagent(_events(reading.records(path)))
+        except (BadFile, FileNotFoundError) as error:
+            reading.skip(path, reason_for(error))
+
+
+def note_facts(reading: Reading, meta: Json) -> None:
+    title = text(meta.get("title")).strip()
+    reading.title = None if title in ("", "Untitled session") or title.startswith(SUMMARY) else title
+    reading.cwd = text(obj(meta, "environment").get("working_directory")) or None
+    reading.branch = text(meta.get("git_branch")) or None
+    reading.created_ms, reading.updated_ms = _time(meta.get("start_time")), _time(meta.get("end_time"))
+    switches = [
+        meta.get("auto_approve"),
+        obj(meta, "config").get("bypass_tool_permissions"),
+        obj(meta, "agent_profile", "overrides").get("auto_approve"),
+        obj(meta, "agent_profile", "overrides").get("bypass_tool_permissions"),
+    ]
+    recorded = [switch for switch in switches if isinstance(switch, bool)]
+    reading.yolo = any(recorded) if recorded else None
+
+
+def from_user(content: str, time: int | None = None, injected: bool = False) -> Iterator[Message]:
+    if content.startswith(SHELL_NOTICE):
+        if run := re.search(r"\nCommand: `(.*?)`\n\nWorking directory: ", content, re.DOTALL):
+            printed = re.findall(
+                r"\nStd(?:out|err):\n```text\n(.*?)\n```(?=\n\nStderr:|\Z)", content, re.DOTALL
+            )
+            yield command(f"!{run[1]}", time, "\n".join(printed))
+    elif not injected and not content.startswith(UNTYPED):
+        typed = re.split(ATTACHED, content, maxsplit=1)[0]
+        yield prompt(re.sub(SCRATCHPAD, "", typed).strip(), time)
+
+
+def _document(scan: Scan, path: str) -> Source | None:
+    id = scan.remember(path, partial(_id_in, path, "metadata"))
+    return scan.source(id, path, rank=DOCUMENT) if id else None
+
+
+def _folder(scan: Scan, folder: str, short_id: str) -> Source | None:
+    meta = os.path.join(folder, META)
+    id = scan.remember(meta, partial(_id_in, meta)) or short_id  # `--resume` takes a prefix too
+    children = [os.path.join(child, MESSAGES) for child in scan.folders(folder, "agents")]
+    return scan.source(id, os.path.join(folder, MESSAGES), meta, *children, extra=children, rank=FOLDER)
+
+
+def _id_in(path: str, *keys: str) -> str:
+    if id := text(obj(read_json(path), *keys).get("session_id")):
+        return id
+    raise BadFile("no session_id")
+
+
+def _time(value: object) -> int | None:
+    """1.x wrote local times, with no offset."""
+    with suppress(ValueError, OverflowError, OSError):
+        return unix_ms(datetime.fromisoformat(text(value)).astimezone().isoformat())
+    return None
+
+
+def _without_summary(messages: list[Json]) -> list[Json]:
+    """After a compaction, 1.x opens the next session with a summary that it does not mark."""
+    opening = next((message for message in messages if message.get("role") == "user"), {})
+    is_summary = V1_SUMMARY in text(opening.get("content"))
+    return [message for message in messages if not (is_summary and message is opening)]
+
+
+def _events(messages: Iterable[Json]) -> Iterator[Event]:
+    for message in messages:
+        content, injected = content_text(message.get("content")), message.get("injected") is True
+        match message.get("role"):
+            case "user":
+                yield from from_user(content, injected=injected)
+            case "assistant" if not injected:
+                calls = [
+                    tool_call(function.get("name"), embedded(function.get("arguments")), id=call.get("id"))
+                    for call in objects(message.get("tool_calls"))
+                    if (function := obj(call, "function"))
+                ]
+                yield reply(content, None, calls)
+            case "tool":
+                yield ToolOutput(text(message.get("tool_call_id")), content)
