@@ -1,0 +1,139 @@
+"""Gemini CLI: chats in a folder per project. A session may be split or copied into several files."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ccfind.agents.base import Agent, Retention
+from ccfind.agents.files import BadFile, read_text
+from ccfind.agents.gemini import projects
+from ccfind.agents.lineage import digest, interleaved
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event
+
+SUFFIXES = (".json", ".jsonl")
+DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
+
+
+class Chat(NamedTuple):
+    """One file. In this order, parts follow each other and a copy follows its original."""
+
+    started_ms: int
+    is_log: bool
+    modified_ms: int
+    path: str
+    project: str
+
+
+class Extra(NamedTuple):
+    paths: list[str]
+    children: list[str]
+    cwd: str | None
+    commands: list[tuple[int, str]]
+
+
+class Gemini(Agent):
+    yolo_flags = ("--yolo",)
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        chats: dict[str, list[Chat]] = defaultdict(list)
+        subagents: dict[str, dict[str, str]] = defaultdict(dict)
+        for project in projects.folders(scan):
+            for id, chat in _chats(scan, project):
+                chats[id].append(chat)
+            for parent in scan.folders(project, "chats"):
+                for path in scan.files(parent, *SUFFIXES):
+                    subagents[os.path.basename(parent)][os.path.basename(path).partition(".")[0]] = path
+        known = projects.Projects(scan)
+        for id, parts in chats.items():
+            parts.sort()
+            paths, folders = [chat.path for chat in parts], {chat.project for chat in parts}
+            extra = Extra(paths, _descendants(id, subagents), known.cwd(folders), known.commands(folders, id))
+            if source := scan.source(id, paths[-1], *paths[:-1], *extra.children, extra=extra):
+                yield source._replace(stamp=f"{source.stamp} {digest(extra.cwd, extra.commands)}")
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.gemini.log import Log
+        from ccfind.agents.gemini.turns import events, subagent_events, with_commands
+
+        extra: Extra = source.extra
+        log = Log(extra.paths, reading)
+        reading.title = text(log.header.get("summary")).strip() or None
+        reading.cwd, reading.created_ms = extra.cwd, log.started_ms
+        reading.updated_ms = unix_ms(log.header.get("lastUpdated"))
+        reading.state["id"] = text(log.header.get("sessionId"))
+        own = with_commands(events(log.records()), extra.commands)
+        found = interleaved(own, (subagent_events(path, reading) for path in extra.children))
+        yield from projects.guessing_cwd(found, text(log.header.get("projectHash")), reading)
+        if not reading.cwd:
+            reading.hint = "run it in the project's folder, which Gemini CLI did not record"
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["gemini", "--resume", reading.state.get("id") or source.id]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        cwd = source.extra.cwd
+        inner, outer = (os.path.normcase(os.path.join(path, "")) for path in (cwd or folder, folder))
+        return inner.startswith(outer)
+
+    def environment(self, root: str) -> dict[str, str]:
+        # The variable stands for the home. Under the macOS sandbox, the client picks `.cache` by itself.
+        home, name = os.path.split(projects.top(root))
+        usual = (os.path.realpath(os.path.expanduser(path)) for path in ("~", "~/.cache"))
+        return {} if name != ".gemini" or os.path.realpath(home) in usual else {"GEMINI_CLI_HOME": home}
+
+    def retention(self, root: str) -> Retention | None:
+        path = os.path.join(projects.top(root), "settings.json")
+        rule = obj(_settings(path), "general", "sessionRetention")
+        age = re.fullmatch(r"([0-9]{1,9})([hdwm])", text(rule.get("maxAge", "30d")))
+        if rule.get("enabled") is False or not age:
+            return None
+        setting = f"general.sessionRetention in {path}"
+        return Retention(int(age[1]) * DAYS[age[2]], setting, from_last_message=True)
+
+
+def _chats(scan: Scan, project: str) -> Iterator[tuple[str, Chat]]:
+    for path in scan.files(os.path.join(project, "chats"), *SUFFIXES):
+        file = scan.source("", path) if os.path.basename(path).startswith("session-") else None
+        if file and (header := scan.remember(path, partial(_header, path), file.stamp)):
+            id, started_ms = header
+            yield id, Chat(started_ms, path.endswith(".jsonl"), file.modified_ms, path, project)
+
+
+def _header(path: str) -> tuple[str, int] | None:
+    """The id, of which the file's name has only the start, and when this part began."""
+    header = first_record(path) if path.endswith(".jsonl") else obj(read_json(path))
+    if not text(header.get("sessionId")):
+        raise BadFile("no sessionId")
+    # Early releases of Qwen Code wrote the same layout.
+    is_foreign = any(message.get("type") == "qwen" for message in objects(header.get("messages")))
+    if is_foreign or header.get("kind") == "subagent":
+        return None
+    return header["sessionId"], unix_ms(header.get("startTime")) or 0
+
+
+def _descendants(id: str, subagents: dict[str, dict[str, str]]) -> list[str]:
+    ids = [id]
+    paths: list[str] = []
+    for parent in ids:
+        children = subagents.pop(parent, {})
+        ids += children
+        paths += children.values()
+    return paths
+
+
+def _settings(path: str) -> Json:
+    """JSON in which the client allows comments."""
+    string_or_comment = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
+    try:
+        return obj(loads(re.sub(string_or_comment, r"\1", read_text(path), flags=re.DOTALL)))
+    except (OSError, BadFile):
+        return {}
+
+
+AGENT = Gemini()

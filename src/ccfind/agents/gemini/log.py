@@ -1,0 +1,163 @@
+"""Replaying Gemini CLI's change log, to get what was said rather than what the model still remembers.
+
+So a rewind takes messages back, but a compression, which removes and reorders them, does not.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, reason_for, split_lines
+from ccfind.agents.reading import Reading
+from ccfind.agents.values import Json, embedded, items, loads, obj, objects, read_json, text, unix_ms
+
+
+class Line(NamedTuple):
+    """Where a message was last written. It is fetched again in its turn, which keeps memory flat."""
+
+    path: str
+    offset: int
+
+
+def texts(content: object) -> list[str]:
+    """Content is a string, a part or a list of them. Reasoning is left out."""
+    parts = content if isinstance(content, list) else [content]
+    found = (text(part) or text(obj(part).get("text")) for part in parts if not obj(part).get("thought"))
+    return list(filter(None, found))
+
+
+def is_snapshot(message: Json) -> bool:
+    """Whether this is the summary that starts a compression. The model may think aloud before it."""
+    said = "".join(texts(message.get("content"))).lstrip() if message.get("type") == "user" else ""
+    return said.startswith(("<state_snapshot>", "<scratchpad>")) and "<state_snapshot>" in said
+
+
+class Log:
+    """The messages of all the files of one session, merged by id."""
+
+    def __init__(self, paths: list[str], reading: Reading) -> None:
+        self.header: Json = {}
+        self.started_ms: int | None = None
+        self.messages: dict[object, Json | Line] = {}
+        self.patches: dict[object, Json] = {}
+        for path in paths:
+            try:
+                self._merge(Replay(path, reading))
+            except (BadFile, FileNotFoundError) as error:
+                if len(paths) == 1:
+                    raise
+                reading.skip(path, reason_for(error))
+
+    def records(self) -> Iterator[Json]:
+        for id, place in self.messages.items():
+            message = _fetch(place) if isinstance(place, Line) else place
+            # What the person typed stands, whatever the client merges into it later.
+            yield _patched(message, self.patches.get(id, {})) if message.get("type") == "gemini" else message
+
+    def _merge(self, file: "Replay") -> None:
+        self.header |= {key: value for key, value in file.header.items() if value}
+        self.started_ms = self.started_ms or unix_ms(file.header.get("startTime"))
+        for id in file.seen.difference(file.messages):
+            self.messages.pop(id, None)
+        self.messages |= {id: place for id, place in file.messages.items() if id not in file.copies}
+        self.patches |= file.patches
+
+
+class Replay:
+    """The messages that one file ends up with."""
+
+    def __init__(self, path: str, reading: Reading) -> None:
+        self.header: Json = {}
+        self.messages: dict[object, Json | Line] = {}
+        self.patches: dict[object, Json] = {}
+        self.seen: set[object] = set()
+        self.copies: set[object] = set()  # made by a compression; a rewind may still name one
+        self.suspects: list[object] | None = None  # the messages since a snapshot, until its patch
+        self.snapshot_time: object = None
+        if path.endswith(".jsonl"):
+            for line, record in _lines(path, reading):
+                self._apply(line, record)
+        else:
+            self._set(obj(read_json(path)))
+
+    def _apply(self, line: Line, record: Json) -> None:
+        if "$rewindTo" in record:
+            while self.messages and self.messages.popitem()[0] != record["$rewindTo"]:
+                pass
+        elif "$patch" in record:
+            self._patch(obj(record, "$patch"))
+        elif "$set" in record or ("sessionId" in record and "id" not in record):
+            self._set(obj(record.get("$set", record)))
+        else:
+            id = self._add(record, line)
+            if is_snapshot(record):
+                self.suspects, self.snapshot_time = [], record.get("timestamp")
+            elif self.suspects is not None and id not in self.seen:
+                self.suspects.append(id)
+                # Should the client die before the patch, the time still gives a copy away.
+                if record.get("timestamp") == self.snapshot_time:
+                    self.copies.add(id)
+            self.seen.add(id)
+
+    def _add(self, message: Json, place: Json | Line) -> object:
+        id = text(message.get("id")) or object()
+        self.messages[id] = place
+        self.patches.pop(id, None)
+        return id
+
+    def _set(self, fields: Json) -> None:
+        messages = fields.pop("messages", None)
+        self.header |= fields
+        if "sessionId" in fields:  # the client has started afresh
+            self.suspects = None
+        if not isinstance(messages, list):
+            return
+        compressed = bool(self.messages) and any(map(is_snapshot, objects(messages)))
+        if not compressed:
+            self.messages.clear()
+        for message in objects(messages):
+            if compressed and text(message.get("id")) in self.messages:
+                continue
+            id = self._add(message, message)
+            self.seen.add(id)
+            if compressed:
+                self.copies.add(id)
+
+    def _patch(self, patch: Json) -> None:
+        if self.suspects is not None and items(patch.get("removeIds")):
+            self.copies.update(self.suspects)
+            self.suspects = None
+        for update in [*objects(patch.get("updates")), patch]:
+            if id := text(update.get("id")):
+                known = self.patches.setdefault(id, {})
+                if said := texts(update.get("content")):
+                    known["content"] = said
+                if calls := objects(update.get("toolCalls")):
+                    known["toolCalls"] = calls
+
+
+def _lines(path: str, reading: Reading) -> Iterator[tuple[Line, Json]]:
+    with open_regular(path) as file:
+        for line in split_lines(file):
+            if line is None:
+                reading.skip(path, f"line is over the limit of {LINE_LIMIT // MIB} MiB")
+            elif line.strip(b"\0 \t\r\n"):
+                try:
+                    yield Line(path, file.tell() - len(line)), obj(loads(line))
+                except BadFile as error:
+                    if line.endswith(b"\n"):  # otherwise it is still being written
+                        reading.skip(path, f"line is {error}")
+
+
+def _fetch(line: Line) -> Json:
+    # Opened each time, because hundreds of subagents may be read side by side.
+    with open_regular(line.path) as file:
+        file.seek(line.offset)
+        return obj(embedded(file.readline(LINE_LIMIT)))
+
+
+def _patched(message: Json, patch: Json) -> Json:
+    """A result is filled in but never replaced: the client shortens old ones to save the model's context."""
+    results = {text(call.get("id")): call.get("result") for call in patch.get("toolCalls", ())}
+    for call in objects(message.get("toolCalls")):
+        call["result"] = call.get("result") or results.get(text(call.get("id")))
+    return {**message, "content": patch["content"]} if "content" in patch else message

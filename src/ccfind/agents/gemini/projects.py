@@ -1,0 +1,116 @@
+"""What Gemini CLI keeps per project and not in a session: the folder, and the slash commands."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from ccfind.agents.files import read_text
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan
+from ccfind.agents.values import leaves, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, Message, ToolCall
+
+SLASH_COMMAND = r"/[\w:.-]+(\s|$)"
+PATH = r"""(?<![\w.])(?:/|[A-Za-z]:\\)[^\s"'`:,;]+"""
+PATH_LIMIT = 4096
+GUESS_LIMIT = 5000
+
+Commands = dict[str, list[tuple[int, str]]]
+
+
+def top(root: str) -> str:
+    """The `.gemini` folder, given it, `tmp`, a project in that, or the project's `chats`."""
+    if os.path.isdir(os.path.join(root, "tmp")):
+        return root
+    folder = root
+    for _ in range(3):
+        folder, name = os.path.split(folder)
+        if name == "tmp":
+            return folder
+    return root
+
+
+def folders(scan: Scan) -> list[str]:
+    parent, name = os.path.split(scan.root)
+    if name == "chats":
+        return [parent]
+    if os.path.isdir(os.path.join(scan.root, "chats")):
+        return [scan.root]
+    return scan.folders(scan.root if name == "tmp" else os.path.join(scan.root, "tmp"))
+
+
+class Projects:
+    """Each file is looked at once per scan, however many sessions ask."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan = scan
+        self._cwds: dict[str, str | None] = {}
+        self._commands: dict[str, Commands] = {}
+
+    def cwd(self, projects: set[str]) -> str | None:
+        for project in projects.difference(self._cwds):
+            marker = os.path.join(project, ".project_root")
+            marked = self.scan.remember(marker, partial(_marked_root, marker))
+            self._cwds[project] = marked or self._by_name.get(os.path.basename(project))
+        return next(filter(None, (self._cwds[project] for project in sorted(projects))), None)
+
+    def commands(self, projects: set[str], session: str) -> list[tuple[int, str]]:
+        for project in projects.difference(self._commands):
+            history = os.path.join(project, "logs.json")
+            self._commands[project] = self.scan.remember(history, partial(_slash_commands, history)) or {}
+        logged = (entry for project in projects for entry in self._commands[project].get(session, ()))
+        return sorted({(time, typed) for time, typed in logged})
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        home, found = top(self.scan.root), {}
+        for name in ("trustedFolders.json", "projects.json"):
+            path = os.path.join(home, name)
+            found.update(self.scan.remember(path, partial(_named_folders, path)) or {})
+        return found
+
+
+def guessing_cwd(events: Iterable[Event], project_hash: str, reading: Reading) -> Iterator[Event]:
+    """An old session has only a hash of its folder. A path that its tools used may lead through it."""
+    tried: set[str] = set()
+    for event in events:
+        if isinstance(event, Message) and not reading.cwd and len(tried) < GUESS_LIMIT:
+            guesses = {folder for call in event.tool_calls for folder in _folders_in(call)} - tried
+            reading.cwd = next((folder for folder in guesses if _hash(folder) == project_hash), None)
+            tried |= guesses
+        yield event
+
+
+def _folders_in(call: ToolCall) -> Iterator[str]:
+    mentioned = f"{leaves(call.input)[:PATH_LIMIT]}\n{(call.output or '')[:PATH_LIMIT]}"
+    whole_lines = re.findall(r"^(?:/|[A-Za-z]:\\).*", mentioned, re.MULTILINE)  # these may hold spaces
+    for path in {*call.files, *whole_lines, *re.findall(PATH, mentioned)}:
+        for end in re.finditer(r"[/\\]|$", path[:PATH_LIMIT]):
+            yield path[: end.start()] or "/"
+
+
+def _hash(folder: str) -> str:
+    from hashlib import sha256
+
+    return sha256(folder.encode()).hexdigest()
+
+
+def _marked_root(marker: str) -> str:
+    return read_text(marker, 4 * PATH_LIMIT).strip("\r\n")
+
+
+def _named_folders(path: str) -> dict[str, str]:
+    """The folders that a file has as keys, by each name that their project may have in `tmp`."""
+    document = obj(read_json(path))
+    named = {text(name): folder for folder, name in obj(document, "projects").items()}
+    return named | {_hash(folder): folder for folder in obj(document, "projects") or document}
+
+
+def _slash_commands(history: str) -> Commands:
+    found: Commands = {}
+    for entry in objects(read_json(history)):
+        typed, time = text(entry.get("message")).strip(), unix_ms(entry.get("timestamp"))
+        if time and re.match(SLASH_COMMAND, typed):
+            found.setdefault(text(entry.get("sessionId")), []).append((time, typed))
+    return found

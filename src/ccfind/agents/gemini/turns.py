@@ -1,0 +1,91 @@
+"""Gemini CLI's messages, told apart from the many that the client writes in the person's name."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from ccfind.agents.files import BadFile, reason_for
+from ccfind.agents.gemini.log import Log, is_snapshot, texts
+from ccfind.agents.gemini.projects import SLASH_COMMAND
+from ccfind.agents.messages import command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.values import Json, leaves, obj, objects, text, unix_ms
+from ccfind.model import Event, Message, ToolCall, ToolOutput
+
+INJECTED = ("<session_context>", "<hook_context>")
+ATTACHED = "--- Content from referenced files ---"
+SHELL_NOTICE = "I ran the following shell command:"
+SHELL = re.compile(r"\s*```sh\n(.*?)\n```\s+This produced the following result:\s+```\n(.*)\n```", re.DOTALL)
+CANNED = (
+    "Got it. Thanks for the additional context!",
+    "[The previous response was interrupted before it completed.]",
+)
+
+
+def events(messages: Iterable[Json]) -> Iterator[Event]:
+    unanswered: set[str | None] = set()
+    for message in messages:
+        time = unix_ms(message.get("timestamp"))
+        if message.get("type") == "gemini":
+            said = "".join(texts(message.get("content")))
+            calls = list(map(_call, objects(message.get("toolCalls"))))
+            unanswered = {call.id for call in calls if call.output is None}
+            yield reply("" if said.strip() in CANNED else said, time, calls)
+        elif message.get("type") == "user" and not is_snapshot(message):
+            for part in objects(message.get("content")):
+                # Most of these repeat a result that the call already has.
+                if (id := text(obj(part, "functionResponse").get("id"))) in unanswered:
+                    yield ToolOutput(id, _output([part]))
+            yield from _from_user(message, time)
+
+
+def subagent_events(path: str, reading: Reading) -> Iterator[Event]:
+    try:
+        yield from events(Log([path], reading).records())
+    except (BadFile, FileNotFoundError) as error:
+        reading.skip(path, reason_for(error))
+
+
+def with_commands(chat: Iterable[Event], logged: Iterable[tuple[int, str]]) -> Iterator[Event]:
+    """Adds the slash commands of the input history, but not one that the chat holds as well."""
+    waiting = deque(logged)
+    for event in chat:
+        while isinstance(event, Message) and waiting and waiting[0][0] <= (event.timestamp_ms or 0):
+            time, typed = waiting.popleft()
+            if typed != event.text:
+                yield command(typed, time)
+        yield event
+    yield from (command(typed, time) for time, typed in waiting)
+
+
+def _from_user(message: Json, time: int | None) -> Iterator[Message]:
+    content = texts(message.get("content"))
+    if shown := "".join(texts(message.get("displayContent"))).strip():
+        expanded = re.match(SLASH_COMMAND, shown) and not "".join(content).lstrip().startswith(shown)
+        yield (command if expanded else prompt)(shown, time)
+        return
+    if any("functionResponse" in part for part in objects(message.get("content"))):
+        return  # any text beside a result is the tool's
+    typed = []
+    for part in content:
+        if not part.startswith((SHELL_NOTICE, *INJECTED)):
+            typed.append(part)
+        elif part.startswith(SHELL_NOTICE) and (run := SHELL.match(part, len(SHELL_NOTICE))):
+            yield command(f"!{run[1]}", time, run[2])
+    yield prompt("\n".join(typed).partition(ATTACHED)[0].strip(), time)
+
+
+def _call(call: Json) -> ToolCall:
+    # `resultDisplay` is of use only as a string: otherwise it is a grid of styled terminal cells.
+    output = _output(call.get("result")) or text(call.get("resultDisplay")) or None
+    return tool_call(call.get("name"), call.get("args"), output, call.get("id"))
+
+
+def _output(result: object) -> str:
+    parts = objects(result if isinstance(result, list) else [result])
+    responses = (leaves(obj(part, "functionResponse").get("response")) for part in parts)
+    return "\n".join(filter(None, [*map(_unwrapped, responses), *texts(result)]))
+
+
+def _unwrapped(output: str) -> str:
+    return output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
