@@ -1,0 +1,197 @@
+"""Kimi Code: a folder per session, holding its state and a log of events for each agent in it."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ccfind.agents.base import Agent
+from ccfind.agents.files import MIB, BadFile, open_regular, reason_for
+from ccfind.agents.lineage import interleaved
+from ccfind.agents.messages import command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading, StartOver
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, content_text, embedded, obj, text, unix_ms
+from ccfind.model import Event, ToolCall, ToolOutput
+
+WIRE = "wire.jsonl"
+# Nine tenths of a short log. A line that starts any other way is decoded, and ignored then.
+BULK = (b'{"type":"llm.', b'{"type":"profile.bind"', b'{"type":"turn.', b'{"type":"usage.')
+UNDO = b'"context.undo"'
+SHELL_CALL = "!"
+
+
+class Kimi(Agent):
+    yolo_flags = ("--auto",)  # its `--yolo` still asks about risky actions
+    appends = True
+    profile = ("KIMI_CODE_HOME", ".kimi-code")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        for workspace in _workspaces(scan):
+            for folder in scan.folders(workspace):
+                id, main = os.path.basename(folder), os.path.join(folder, "agents", "main", WIRE)
+                wires = (os.path.join(agent, WIRE) for agent in scan.folders(folder, "agents"))
+                children, state = [wire for wire in wires if wire != main], os.path.join(folder, "state.json")
+                if source := scan.source(id, main, state, *children, extra=(state, children)):
+                    yield source
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        state_path, children = source.extra
+        if reading.continued and reading.state.get("outdated"):
+            raise StartOver
+        state = obj(reading.side_json(state_path))
+        folders = (state.get("cwd"), state.get("workDir"), obj(state, "custom").get("cwd"))
+        reading.cwd = next(filter(None, map(text, folders)), None)
+        reading.title = _title(state)
+        reading.created_ms = unix_ms(state.get("createdAt"))
+        reading.updated_ms = unix_ms(state.get("updatedAt"))
+        subagents = (_subagent(path, reading) for path in children if not reading.hasty)
+        yield from interleaved(_events(source.path, reading), subagents)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["kimi", "--session", source.id]
+
+    def fork(self, resume: list[str]) -> list[str]:
+        return ["fork" if word == "--session" else word for word in resume]
+
+    def environment(self, root: str) -> dict[str, str]:
+        folder = os.path.dirname(root) if _is_workspace(root) else root
+        return super().environment(folder.removesuffix(f"{os.sep}sessions"))
+
+
+def _is_workspace(folder: str) -> bool:
+    return os.path.basename(folder).startswith("wd_")
+
+
+def _workspaces(scan: Scan) -> list[str]:
+    folders = scan.folders(scan.root, "sessions") or [scan.root, *scan.folders(scan.root)]
+    return list(filter(_is_workspace, folders))
+
+
+def _title(state: Json) -> str | None:
+    title = (text(state.get("customTitle")) or text(state.get("title"))).strip()
+    if state.get("customTitle") or state.get("isCustomTitle") is True:
+        return title or None
+    # What is replaceable is a copy of the first prompt, unless it names the parent of a fork.
+    copied = state.get("titleKind") == "replaceable" and not title.startswith("Fork: ")
+    return None if copied or title in ("", "New Session") or title.startswith("Fork: session_") else title
+
+
+def _subagent(path: str, reading: Reading) -> Iterator[Event]:
+    try:
+        yield from _events(path, reading, subagent=True)
+    except (BadFile, FileNotFoundError) as error:
+        reading.skip(path, reason_for(error))
+
+
+def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Event]:
+    """Only the `context.*` records count: the others repeat them."""
+    for record in _standing(path, reading):
+        time = unix_ms(record.get("time"))
+        match record.get("type"):
+            case "context.append_message":
+                message = obj(record, "message")
+                if _opens_turn(message):
+                    reading.state["opened"] = True
+                yield from _from_user(message, time, subagent)
+            case "context.append_loop_event":
+                yield from _from_model(obj(record, "event"), time)
+            case "permission.set_mode" if not subagent:
+                reading.yolo = record.get("mode") == "auto"
+
+
+def _standing(path: str, reading: Reading) -> Iterator[Json]:
+    """The new records, without the messages that a later undo takes back."""
+    undone, undos = (set(), 0) if reading.continued or reading.hasty else _look_ahead(path)
+    turn, skipping = 0, False
+    for record in reading.follow(path, BULK):
+        kind = text(record.get("type"))
+        if kind == "context.undo":
+            undos, skipping = undos - 1, False
+            if undos < 0 and reading.continued:
+                raise StartOver
+            if undos < 0:  # written after the look ahead, so the next pass has to put it right
+                reading.state["outdated"] = True
+        elif kind == "context.append_message" and _opens_turn(obj(record, "message")):
+            turn += 1
+            skipping = turn in undone
+        if not (skipping and kind.startswith("context.")):
+            yield record
+
+
+def _look_ahead(path: str) -> tuple[set[int], int]:
+    """The numbers of the turns that were undone, and how many records undid them."""
+    standing: list[int] = []
+    undone: set[int] = set()
+    turn = undos = 0
+    for record in Reading().records(path, BULK) if _holds(path, UNDO) else ():
+        match record.get("type"):
+            case "context.append_message" if _opens_turn(obj(record, "message")):
+                turn += 1
+                standing.append(turn)
+            case "context.clear" | "context.apply_compaction":
+                standing.clear()  # the model forgets them, but they were said and no undo reaches them
+            case "context.undo":
+                undos += 1
+                count = record.get("count", 1)
+                if isinstance(count, int) and count > 0:
+                    undone.update(standing[-count:])
+                    del standing[-count:]
+    return undone, undos
+
+
+def _holds(path: str, needle: bytes) -> bool:
+    with open_regular(path) as file:
+        overlap = b""
+        while block := file.read(MIB):
+            if needle in overlap + block:
+                return True
+            overlap = block[-len(needle) :]
+    return False
+
+
+def _opens_turn(message: Json) -> bool:
+    origin = obj(message, "origin")
+    return origin.get("kind") == "user" or origin.get("trigger") == "user-slash"
+
+
+def _from_user(message: Json, time: int | None, subagent: bool) -> Iterator[Event]:
+    origin, content = obj(message, "origin"), content_text(message.get("content")).strip()
+    match origin.get("kind"):
+        case "user":
+            yield prompt(content, time)
+        case "system_trigger" if subagent:
+            yield prompt(re.sub(r"(?s)\A<git-context>.*?</git-context>\s*", "", content), time)
+        case "shell_command" if origin.get("phase") == "input":
+            typed = command(f"!{_inside('bash-input', content)}", time)
+            typed.tool_calls = [ToolCall("shell", id=SHELL_CALL)]
+            yield typed
+        case "shell_command":
+            printed = (_inside("bash-stdout", content), _inside("bash-stderr", content))
+            tagged = content.startswith("<bash-std")
+            yield ToolOutput(SHELL_CALL, "\n".join(filter(None, printed)) if tagged else content)
+        case "skill_activation" if _opens_turn(message):
+            yield _slash("skill", origin.get("skillName"), origin.get("skillArgs"), time)
+        case "plugin_command" if _opens_turn(message):
+            yield _slash(origin.get("pluginId"), origin.get("commandName"), origin.get("commandArgs"), time)
+
+
+def _slash(owner: object, name: object, arguments: object, time: int | None) -> Event:
+    return command(f"/{text(owner)}:{text(name)} {text(arguments)}".strip(), time)
+
+
+def _from_model(event: Json, time: int | None) -> Iterator[Event]:
+    match event.get("type"):
+        case "content.part" if said := content_text([obj(event, "part")]):
+            yield reply(said, time)
+        case "tool.call":
+            call = tool_call(event.get("name"), embedded(event.get("args")), id=event.get("toolCallId"))
+            yield reply("", time, [call])
+        case "tool.result":
+            yield ToolOutput(text(event.get("toolCallId")), content_text(obj(event, "result").get("output")))
+
+
+def _inside(tag: str, content: str) -> str:
+    return content.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+
+
+AGENT = Kimi()
