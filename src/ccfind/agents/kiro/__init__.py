@@ -1,0 +1,63 @@
+"""Kiro: 0.x in the editor's own storage, and 1.x in the store that it shares with Kiro CLI v3."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ccfind.agents.base import Agent
+from ccfind.agents.kiro import editor, shared
+from ccfind.agents.kiro.names import EDITOR_STORE, may_name
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.model import Event
+
+ABSOLUTE = r"[/\\]|[A-Za-z]:"
+PICK = 'pick "{title}" in the chat history'
+
+
+class Kiro(Agent):
+    appends = True
+    profile = ("KIRO_HOME", ".kiro")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        yield from editor.sources(scan)
+        if not os.path.isdir(os.path.join(scan.root, editor.WORKSPACES)):
+            yield from shared.sources(scan)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.kiro import history, log
+
+        if isinstance(source.extra, editor.Entry):
+            reading.hint = PICK
+            return history.read(source, reading)
+        if not _began_in_cli(source):
+            reading.hint = f"{PICK}, or run: {' '.join(_in_cli(source))}"
+        return log.read(source, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        if _began_in_cli(source):
+            return _in_cli(source)
+        # Anything but an absolute path could pass for an option.
+        return ["kiro", reading.cwd] if reading.cwd and re.match(ABSOLUTE, reading.cwd) else ["kiro"]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        # The shared store names a workspace by a hash, which says nothing about what lies below a folder.
+        key = os.path.basename(os.path.dirname(source.path))
+        return not isinstance(source.extra, editor.Entry) or may_name(key, folder)
+
+    def environment(self, root: str) -> dict[str, str]:
+        home = os.path.dirname(root) if os.path.basename(root) == "sessions" else root
+        is_shared = os.path.basename(home) != EDITOR_STORE and os.path.isdir(os.path.join(home, "sessions"))
+        return super().environment(home) if is_shared else {}
+
+
+def _began_in_cli(source: Source) -> bool:
+    """Only an import from the CLI's older engine shows which program wrote it."""
+    return source.id.startswith("cli_")
+
+
+def _in_cli(source: Source) -> list[str]:
+    return ["kiro-cli", "chat", "--v3", "--resume-id", source.id]
+
+
+AGENT = Kiro()

@@ -1,0 +1,76 @@
+"""The document of one Kiro 0.x session: its prompts, and where to find each reply."""
+
+import os
+from collections.abc import Iterator
+
+from ccfind.agents.files import BadFile
+from ccfind.agents.kiro.editor import Entry, store_of
+from ccfind.agents.kiro.executions import STUBS, Executions
+from ccfind.agents.kiro.names import workspace_of
+from ccfind.agents.kiro.prompts import real_title, typed_text
+from ccfind.agents.messages import prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.agents.values import Json, content_text, obj, objects, read_json, text
+from ccfind.model import Event, ToolOutput
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    session = obj(read_json(source.path))
+    if not isinstance(session.get("history"), list):
+        raise BadFile("has no history")
+    entry: Entry = source.extra
+    reading.title = real_title(entry.title, session.get("title"))
+    reading.created_ms, reading.updated_ms = entry.created_ms, source.modified_ms
+    reading.cwd = (
+        entry.workspace
+        or text(session.get("workspaceDirectory"))
+        or text(session.get("workspacePath"))
+        or workspace_of(os.path.basename(os.path.dirname(source.path)))
+    )
+    executions = Executions(store_of(source.root), reading.cwd or "", reading)
+    yield from _conversation(objects(session["history"]), executions)
+
+
+def _conversation(history: list[Json], executions: Executions) -> Iterator[Event]:
+    asked = None  # held back, since only its execution knows when it was sent
+    told = set()
+    for item in history:
+        message = obj(item.get("message")) or item
+        role, content = message.get("role"), message.get("content")
+        if role in ("user", "human"):
+            yield from _outputs(content)
+            if not (item.get("isHidden") or message.get("isHidden")) and (typed := typed_text(content)):
+                if asked:
+                    yield asked
+                asked = prompt(typed)
+        elif role in ("assistant", "bot") and (id := text(item.get("executionId"))) not in told:
+            started, messages = executions.turn(id)
+            if asked:
+                yield prompt(asked.text, started)
+                asked = None
+            if messages:
+                told.add(id)
+            yield from messages or _inline(item, content)
+    if asked:
+        yield asked
+
+
+def _inline(item: Json, content: object) -> Iterator[Event]:
+    """What the session itself holds of a reply."""
+    completions = [text(log.get("completion")) for log in objects(item.get("promptLogs"))]
+    choices = (content_text(content), "\n".join(filter(None, completions)))
+    said = next((choice for choice in choices if choice.strip() not in STUBS), "")
+    calls = [
+        tool_call(block.get("name"), block.get("input"), id=block.get("id"))
+        for block in objects(content)
+        if block.get("type") == "tool_use"
+    ]
+    yield reply(said, None, calls)
+    yield from _outputs(content)
+
+
+def _outputs(content: object) -> Iterator[ToolOutput]:
+    for block in objects(content):
+        if block.get("type") == "tool_result":
+            yield ToolOutput(text(block.get("tool_use_id")), content_text(block.get("content")))

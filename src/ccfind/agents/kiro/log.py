@@ -1,0 +1,47 @@
+"""The log of one Kiro 1.x or Kiro CLI v3 session, as messages."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from ccfind.agents.family import interleaved
+from ccfind.agents.kiro.prompts import real_title, typed_text
+from ccfind.agents.kiro.shared import FACTS
+from ccfind.agents.messages import as_subagent, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.agents.values import content_text, items, leaves, obj, text, unix_ms
+from ccfind.model import Event, ToolOutput
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    facts = obj(reading.side_json(os.path.join(os.path.dirname(source.path), FACTS)))
+    reading.title = real_title(facts.get("title"))
+    reading.cwd = next(map(text, items(facts.get("workspacePaths"))), None) or None
+    reading.created_ms = unix_ms(facts.get("createdAt"))
+    reading.updated_ms = unix_ms(facts.get("lastModifiedAt"))
+    logged = {os.path.basename(path).removesuffix(".jsonl") for path in source.extra}
+    logged |= {os.path.basename(os.path.dirname(path)) for path in source.extra}
+    yield from interleaved(source, reading, partial(_events, reading, logged))
+
+
+def _events(reading: Reading, logged: set[str], path: str) -> Iterator[Event]:
+    """`logged`: the subagents whose own logs are read, answer included."""
+    for record in reading.follow(path):
+        payload, time = obj(record.get("payload")), unix_ms(record.get("timestamp"))
+        content = payload.get("content")
+        match payload.get("type"):
+            case "user" if payload.get("source") != "hook":
+                if typed := typed_text(content):
+                    reading.state["opened"] = True
+                    yield prompt(typed, time)
+            case "assistant" if payload.get("operationType") in ("Say", None):
+                yield reply(content_text(content), time)
+            case "tool_call":
+                call = tool_call(payload.get("toolName"), payload.get("args"), id=payload.get("toolCallId"))
+                yield reply("", time, [call])
+            case "tool_result":
+                output = leaves(content) if isinstance(content, dict) else content_text(content)
+                yield ToolOutput(text(payload.get("toolCallId")), output)
+            case "sub_agent_complete" if text(payload.get("subSessionId")) not in logged:
+                yield from as_subagent([reply(text(payload.get("response")), time)])
