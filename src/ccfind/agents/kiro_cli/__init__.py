@@ -1,0 +1,54 @@
+"""Kiro CLI: v1 in SQLite and v2 in JSONL. Its v3 engine shares the editor's store, which `kiro` reads."""
+
+import os
+from collections.abc import Iterator
+
+from ccfind.agents.base import Agent
+from ccfind.agents.kiro_cli import v2
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.model import Event
+
+DATABASE = "data.sqlite3"
+
+
+class KiroCli(Agent):
+    yolo_flags = ("--trust-all-tools",)
+    appends = True
+    profile = ("KIRO_HOME", ".kiro")
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        yield from v2.sources(scan, _log_folder(scan.root))
+        if scan.stat(database := os.path.join(scan.root, DATABASE)):
+            from ccfind.agents.kiro_cli import v1
+
+            yield from v1.sources(scan, database)
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        if source.path.endswith(DATABASE):
+            from ccfind.agents.kiro_cli import v1
+
+            return v1.read(source, reading)
+        return v2.read(source, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        id = source.id if source.path.endswith(DATABASE) else v2.id_of(source.path)
+        return ["kiro-cli", "chat", "--resume-id", id]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        if not source.path.endswith(DATABASE) or not source.extra.cwd.startswith("/"):
+            return True
+        return f"{source.extra.cwd}/".startswith(f"{folder.rstrip('/')}/")
+
+    def environment(self, root: str) -> dict[str, str]:
+        folder = _log_folder(root)
+        home = folder.removesuffix(os.path.join(os.sep, "sessions", "cli"))
+        return super().environment(home) if home != folder else {}
+
+
+def _log_folder(root: str) -> str:
+    nested = (os.path.join(root, "sessions", "cli"), os.path.join(root, "cli"))
+    return next(filter(os.path.isdir, nested), os.path.normpath(root))
+
+
+AGENT = KiroCli()

@@ -1,0 +1,90 @@
+"""The second engine: a log and a document of facts per session, all in one folder."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ccfind.agents.family import Member, heads, interleaved
+from ccfind.agents.kiro_cli.tools import call_of, printed
+from ccfind.agents.messages import prompt, reply
+from ccfind.agents.reading import Reading, StartOver
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import Json, obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, ToolOutput
+
+
+def id_of(log: str) -> str:
+    return os.path.basename(log).removesuffix(".jsonl")
+
+
+def sources(scan: Scan, folder: str) -> Iterator[Source]:
+    found = list(heads(_members(scan, folder)))
+    imports = _imports(scan, folder) if found else {}
+    for source in found:
+        copy = imports.get(source.id)
+        # Under its copy's id it gives way to the copy, and is still listed if `kiro` is turned off.
+        yield (
+            source._replace(id=copy.id, rank=-1)
+            if copy and copy.modified_ms >= source.modified_ms
+            else source
+        )
+
+
+def _members(scan: Scan, folder: str) -> Iterator[Member]:
+    is_kiros = os.path.basename(folder) == "cli"
+    for log in scan.files(folder, ".jsonl"):
+        facts = log.removesuffix("l")
+        stamp = scan.stamp(facts)
+        if (stamp != "-" or is_kiros) and (source := scan.source(id_of(log), log, extra=[])) and source.size:
+            parent = scan.remember(facts, partial(_parent_id, facts), stamp)
+            yield source._replace(stamp=f"{source.stamp} {stamp}"), parent
+
+
+def _parent_id(path: str) -> str | None:
+    """Ordinary sessions give "subagent" as their reason too, and a rewind has a parent: it takes both."""
+    facts = obj(read_json(path))
+    is_child = facts.get("session_created_reason") == "subagent"
+    return (text(facts.get("parent_session_id")) or None) if is_child else None
+
+
+def _imports(scan: Scan, folder: str) -> dict[str, Source]:
+    """The copies that v3 has made, as `cli_<id>_<suffix>`, by the id of the original."""
+    if not folder.endswith(os.path.join("sessions", "cli")):
+        return {}
+    buckets = [bucket for bucket in scan.folders(os.path.dirname(folder)) if bucket != folder]
+    entries = [entry for bucket in buckets for entry in scan.entries(bucket) if entry.name.startswith("cli_")]
+    copies = (scan.source(entry.name, os.path.join(entry.path, "messages.jsonl")) for entry in entries)
+    return {copy.id.split("_")[1]: copy for copy in copies if copy and copy.size}
+
+
+def read(source: Source, reading: Reading) -> Iterator[Event]:
+    if reading.continued and source.extra:
+        raise StartOver  # replies have no time, so new lines may belong before a child's earlier ones
+    facts = obj(reading.side_json(source.path.removesuffix("l")))
+    reading.title = text(facts.get("title")).strip() or None
+    reading.cwd = text(facts.get("cwd")) or None
+    reading.created_ms = unix_ms(facts.get("created_at"))
+    reading.updated_ms = unix_ms(facts.get("updated_at"))
+    yield from interleaved(source, reading, partial(_events, reading))
+
+
+def _events(reading: Reading, path: str) -> Iterator[Event]:
+    for record in reading.follow(path):
+        data = obj(record.get("data"))
+        time = unix_ms(obj(data, "meta").get("timestamp"))
+        for result in map(obj, _blocks(data, "toolResult")):
+            parts = map(printed, _blocks(result, "text", "json"))
+            yield ToolOutput(text(result.get("toolUseId")), "\n".join(filter(None, parts)))
+        said = "\n".join(filter(None, map(text, _blocks(data, "text"))))
+        if record.get("kind") == "Prompt" and said.strip():
+            reading.state["opened"] = True
+            yield prompt(said.strip(), time)
+        elif record.get("kind") == "AssistantMessage":
+            uses = map(obj, _blocks(data, "toolUse"))
+            calls = [call_of(use.get("name"), use.get("input"), use.get("toolUseId")) for use in uses]
+            yield reply(said, time, calls)
+
+
+def _blocks(holder: Json, *kinds: str) -> list[Any]:
+    return [block.get("data") for block in objects(holder.get("content")) if block.get("kind") in kinds]
