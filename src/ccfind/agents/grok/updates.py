@@ -1,0 +1,160 @@
+"""Grok's display log: a stream of chunks and tool updates, in which rewound turns stay."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ccfind.agents.files import open_regular, split_lines
+from ccfind.agents.messages import command, prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.values import Json, content_text, leaves, obj, objects, text, unix_ms
+from ccfind.model import Event, Kind, Message, ToolCall, ToolOutput
+
+USER, AGENT = "user_message_chunk", "agent_message_chunk"
+ENDINGS = ("turn_completed", "rewind_marker")
+ANSWERING = (AGENT, "agent_thought_chunk", "tool_call", "turn_completed")
+CHANGING = ("edit", "write", "delete", "move")
+CALLS_HELD = 16
+
+
+@dataclass(slots=True)
+class Draft:
+    """A message that later updates may still add to."""
+
+    kind: Kind | None = None
+    time: int | None = None
+    turn: object = None
+    chunks: list[str] = field(default_factory=list)
+    calls: dict[str, ToolCall] = field(default_factory=dict)
+
+    def finished(self) -> Iterator[Message]:
+        said = "".join(self.chunks)
+        if self.kind == "reply":
+            yield reply(said, self.time, list(self.calls.values()))
+        elif said.strip():
+            yield (prompt if self.kind == "prompt" else command)(said.strip(), self.time)
+
+
+def read(path: str, reading: Reading) -> Iterator[Event]:
+    draft = Draft()
+    for time, update in _surviving(path, reading):
+        name, id = update.get("sessionUpdate"), text(update.get("toolCallId"))
+        if _begins_message(update, draft):
+            yield from draft.finished()
+            draft = Draft(_kind(update), time, _meta(update).get("promptIndex"))
+        if name == USER:
+            draft.chunks.append(_typed(update))
+        elif name == AGENT:
+            draft.chunks.append(_chunk(update))
+        elif name == "tool_call":
+            tool = obj(update, "_meta", "x.ai/tool").get("name") or update.get("title")
+            call = draft.calls[id] = tool_call(tool, update.get("rawInput"), id=id)
+            _apply(update, call)
+        elif name == "tool_call_update" and id in draft.calls:
+            _apply(update, draft.calls[id])
+        elif name == "tool_call_update" and _has_ended(update) and (output := _output(update)):
+            yield ToolOutput(id, output)
+    yield from draft.finished()
+
+
+def _begins_message(update: Json, draft: Draft) -> bool:
+    match update.get("sessionUpdate"):
+        case "user_message_chunk":
+            same_turn = draft.turn == _meta(update).get("promptIndex")
+            return draft.kind in (None, "reply") or not same_turn or "bashCommand" in _meta(update)
+        case "agent_message_chunk":
+            return draft.kind != "reply" or bool(draft.calls)
+        case "tool_call":
+            return draft.kind != "reply" or len(draft.calls) >= CALLS_HELD
+        case "agent_thought_chunk":
+            return draft.kind != "reply"
+        case name:
+            return name in ENDINGS
+
+
+def _kind(update: Json) -> Kind | None:
+    if update["sessionUpdate"] != USER:
+        return None if update["sessionUpdate"] in ENDINGS else "reply"
+    meta = _meta(update)
+    return "command" if "bashCommand" in meta or text(meta.get("displayText")).startswith("/") else "prompt"
+
+
+def _meta(update: Json) -> Json:
+    return obj(update, "content", "_meta") | obj(update, "_meta")
+
+
+def _chunk(update: Json) -> str:
+    content = update.get("content")
+    return text(obj(content).get("text")) or content_text(content)
+
+
+def _typed(update: Json) -> str:
+    meta = _meta(update)
+    if meta.get("hideFromScrollback"):
+        return ""
+    if "bashCommand" in meta:
+        return f"!{(text(meta['bashCommand']) or _chunk(update)).removeprefix('!').strip()}"
+    return text(meta.get("displayText")) or _chunk(update)
+
+
+def _apply(update: Json, call: ToolCall) -> None:
+    if not call.input and update.get("rawInput"):
+        filled = tool_call(call.name, update["rawInput"])
+        call.input, call.files, call.changes_files = filled.input, filled.files, filled.changes_files
+    diffs = [block for block in objects(update.get("content")) if block.get("type") == "diff"]
+    named = (text(place.get("path")) for place in diffs or objects(update.get("locations")))
+    call.files = call.files or list(filter(None, named))
+    call.changes_files |= bool(diffs) or update.get("kind") in CHANGING
+    call.output = _output(update) or call.output  # each update repeats all output so far
+
+
+def _has_ended(update: Json) -> bool:
+    return update.get("status") in ("completed", "failed")
+
+
+def _output(update: Json) -> str:
+    shown = [block["content"] for block in objects(update.get("content")) if "content" in block]
+    if shown:
+        return content_text(shown)
+    raw = update.get("rawOutput")
+    # The rest of a command's result is its output once more, as a list of bytes.
+    return leaves(obj(raw).get("output_for_prompt", raw))
+
+
+def _updates(path: str, reading: Reading) -> Iterator[tuple[int | None, Json]]:
+    for record in reading.records(path):
+        yield unix_ms(record.get("timestamp")), obj(record, "params", "update")
+
+
+def _surviving(path: str, reading: Reading) -> Iterator[tuple[int | None, Json]]:
+    with open_regular(path) as file:
+        was_rewound = any(line and b'"rewind_marker"' in line for line in split_lines(file))
+    undone = _undone(path)[::-1] if was_rewound else []
+    for number, entry in enumerate(_updates(path, reading)):
+        while undone and number >= undone[-1].stop:
+            undone.pop()
+        if not undone or number not in undone[-1]:
+            yield entry
+
+
+def _undone(path: str) -> list[range]:
+    """The numbers of the updates that rewinds took back, in order."""
+    undone: list[range] = []
+    turns: list[tuple[int, int]] = []  # prompt index, first update
+    numbered = typing = False
+    for number, (_, update) in enumerate(_updates(path, Reading())):
+        name, target = update.get("sessionUpdate"), update.get("target_prompt_index")
+        if name == USER:
+            if isinstance(index := _meta(update).get("promptIndex"), int):
+                turns.append((index, number))
+                numbered = True
+            elif not (numbered or typing or "bashCommand" in _meta(update)):  # early logs: count them
+                turns.append((len(turns), number))
+            typing = "bashCommand" not in _meta(update)
+        elif name == "rewind_marker" and isinstance(target, int):
+            start, typing = number, False
+            while turns and turns[-1][0] >= target:
+                start = turns.pop()[1]
+            undone = [*(span for span in undone if span.start < start), range(start, number)]
+        elif name in ANSWERING:
+            typing = False
+    return undone
