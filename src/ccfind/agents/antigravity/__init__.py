@@ -1,0 +1,103 @@
+"""Antigravity CLI: a readable log per conversation, mirroring a database of protobuf steps."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ccfind.agents.base import Agent
+from ccfind.agents.database import database_stamp
+from ccfind.agents.files import BadFile, Problem
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Scan, Source
+from ccfind.agents.values import obj, read_json, text
+from ccfind.model import Event
+
+STORE = "antigravity-cli"
+LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
+
+
+class Whereabouts(NamedTuple):
+    """A log does not name its workspace: the store's lists may, or else the conversation's database."""
+
+    cwd: str | None
+    database: str | None
+
+
+class Antigravity(Agent):
+    yolo_flags = ("--dangerously-skip-permissions",)
+
+    def sources(self, scan: Scan) -> Iterator[Source]:
+        store, brain, conversations = _folders(scan.root)
+        logs = {log.id: log for folder in scan.folders(brain) if (log := _log(scan, folder))}
+        databases = {_id(path): path for path in scan.files(conversations, ".db")}
+        for path in scan.files(conversations, ".pb"):
+            if _id(path) not in logs and _id(path) not in databases:
+                scan.problems.append(Problem(path, "encrypted, and has no readable log"))
+        workspaces = _workspaces(scan, store) if logs or databases else {}
+        for id in sorted({*logs, *databases}):
+            if source := logs.get(id) or scan.source(id, databases[id]):
+                cwd = workspaces.get(id)
+                database = None if cwd and id in logs else databases.get(id)
+                stamp = f"{source.stamp} {cwd} {database and database_stamp(scan, database)}"
+                yield source._replace(stamp=stamp, extra=Whereabouts(cwd, database))
+
+    def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        from ccfind.agents.antigravity import log, steps
+
+        reading.cwd, database = source.extra
+        if database and not reading.cwd:
+            try:
+                reading.cwd = steps.workspace(database)
+            except (BadFile, FileNotFoundError) as error:
+                reading.skip(database, str(error))
+        yield from (steps.read if source.path == database else log.read)(source.path, reading)
+
+    def resume(self, source: Source, reading: Reading) -> list[str]:
+        return ["agy", "--conversation", source.id]
+
+    def may_be_in(self, source: Source, folder: str) -> bool:
+        cwd = source.extra.cwd or ""
+        return not cwd.startswith("/") or f"{cwd}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def _folders(root: str) -> tuple[str, str, str]:
+    """The store, its logs and its databases. The user may have named any of them."""
+    parent, name = os.path.split(root)
+    store = parent if name in ("brain", "conversations") and os.path.basename(parent) == STORE else root
+    brain, conversations = (
+        root if name == part else os.path.join(store, part) for part in ("brain", "conversations")
+    )
+    return store, brain, conversations
+
+
+def _id(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _log(scan: Scan, folder: str) -> Source | None:
+    id, logs = os.path.basename(folder), os.path.join(folder, ".system_generated", "logs")
+    found = (scan.source(id, os.path.join(logs, name)) for name in LOGS)
+    return next((source for source in found if source and source.size), None)
+
+
+def _workspaces(scan: Scan, store: str) -> dict[str, str]:
+    latest = os.path.join(store, "cache", "last_conversations.json")
+    history = os.path.join(store, "history.jsonl")
+    found = scan.remember(latest, partial(_latest_in_each, latest)) or {}
+    return found | (scan.remember(history, partial(_first_seen_in, history)) or {})
+
+
+def _latest_in_each(path: str) -> dict[str, str]:
+    return {text(id): workspace for workspace, id in obj(read_json(path)).items()}
+
+
+def _first_seen_in(path: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for line in Reading().records(path):
+        if workspace := text(line.get("workspace")):
+            found.setdefault(text(line.get("conversationId")), workspace)
+    return found
+
+
+AGENT = Antigravity()

@@ -1,0 +1,59 @@
+"""Antigravity's readable log, as messages."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ccfind.agents.messages import prompt, reply, tool_call
+from ccfind.agents.reading import Reading
+from ccfind.agents.values import Json, embedded, objects, text, unix_ms
+from ccfind.model import Event, ToolCall, ToolOutput
+
+APPENDED = re.compile(r"<(ADDITIONAL_METADATA|USER_SETTINGS_CHANGE)>")
+OBJECTIVE = re.compile(r"^# USER Objective:[ \r]*\n(.*)", re.MULTILINE)
+TIMING = re.compile(r"(?:(?:Created|Completed) At: .*\n?)*")
+STEPS_HELD = 32  # a line is written when its step ends, which is at most a few steps late
+
+
+def read(path: str, reading: Reading) -> Iterator[Event]:
+    encoded_twice = not path.endswith("_full.jsonl")
+    waiting: list[str] = []  # outputs name no call, but come in the order of the calls
+    for number, step in enumerate(_in_order(reading.records(path))):
+        content, time = text(step.get("content")), unix_ms(step.get("created_at"))
+        match step.get("source"), step.get("type"):
+            case "USER_EXPLICIT", "USER_INPUT":
+                yield prompt(request_in(content), time)
+            case "MODEL", "PLANNER_RESPONSE":
+                uses = objects(step.get("tool_calls"))
+                waiting = [f"{number}.{n}" for n in range(len(uses))]
+                calls = [_call(use, id, encoded_twice) for use, id in zip(uses, waiting, strict=True)]
+                yield reply(content, time, calls)
+            case "MODEL", _:
+                yield ToolOutput(waiting.pop(0) if waiting else "", TIMING.sub("", content, 1).strip())
+            case _, "CHECKPOINT" if not reading.title and (objective := OBJECTIVE.search(content)):
+                reading.title = objective[1].strip() or None
+
+
+def request_in(content: str) -> str:
+    request, closed, _ = content.partition("<USER_REQUEST>")[2].rpartition("</USER_REQUEST>")
+    return (request if closed else APPENDED.split(content)[0].removeprefix("<USER_REQUEST>")).strip()
+
+
+def _call(use: Json, id: str, encoded_twice: bool) -> ToolCall:
+    arguments = use.get("args")
+    if encoded_twice and isinstance(arguments, dict):
+        arguments = {name: embedded(value) for name, value in arguments.items()}
+    return tool_call(use.get("name"), arguments, id=id)
+
+
+def _in_order(steps: Iterable[Json]) -> Iterator[Json]:
+    held: dict[int, Json] = {}
+    for step in steps:
+        index = step.get("step_index")
+        if not isinstance(index, int):
+            index = max(held, default=0) + 1
+        # A number that comes again starts a new count: what came before stays before.
+        kept = 0 if index in held else STEPS_HELD
+        while len(held) > kept:
+            yield held.pop(min(held))
+        held[index] = step
+    yield from (held[index] for index in sorted(held))
