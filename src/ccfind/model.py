@@ -79,3 +79,34 @@ class Hit(NamedTuple):
     spans: Sequence[tuple[int, int]] = ()  # the matched parts of the snippet
     messages: Sequence[int] = ()  # indexes into the session's messages
     score: float | None = None
+
+
+def is_within(path: str | None, folders: Sequence[str]) -> bool:
+    """Whether `path` is one of the folders or below one, whichever system recorded it."""
+    if not path:
+        return False
+    inner = _comparable(path)
+    return any(inner.startswith(_comparable(folder)) for folder in folders)
+
+
+def _comparable(path: str) -> str:
+    if path[1:2] == ":":  # Windows ignores case and takes either slash
+        path = path.replace("\\", "/").lower()
+    return f"{path.rstrip('/')}/"
+
+
+def leaves(value: object) -> str:
+    """The strings and numbers of any value, one to a line and unescaped: the form that is searched."""
+    found: list[str] = []
+    stack = [value]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, dict):
+            stack.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            stack.extend(reversed(item))
+        elif item is not None and not isinstance(item, bool):
+            found.append(str(item))
+    return "\n".join(found)

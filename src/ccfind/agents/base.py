@@ -47,6 +47,10 @@ class Agent(ABC):
         """The argv that continues in a copy, if the agent can."""
         return [*resume, *self.fork_flags] if self.fork_flags else None
 
+    def is_store(self, root: str) -> bool:
+        """False for a folder that the agent has made but never kept a session in."""
+        return True
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         """False if the store's layout shows, with no file opened, that it is not in or below `folder`."""
         return True

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ccfind.agents.files import BadFile, decode, open_regular, read_bytes, split_lines
+from ccfind.model import leaves as leaves
 
 Json = dict[str, Any]
 YEAR_2200_MS = 7_258_118_400_000
@@ -95,23 +96,6 @@ def content_text(content: object, *types: str | None) -> str:
         for block in items(content)
     )
     return "\n".join(part for part in parts if part and isinstance(part, str))
-
-
-def leaves(value: object) -> str:
-    """The strings and numbers of any value, one to a line and unescaped: the form that is searched."""
-    found: list[str] = []
-    stack = [value]
-    while stack:
-        item = stack.pop()
-        if isinstance(item, str):
-            found.append(item)
-        elif isinstance(item, dict):
-            stack.extend(reversed(item.values()))
-        elif isinstance(item, list):
-            stack.extend(reversed(item))
-        elif item is not None and not isinstance(item, bool):
-            found.append(str(item))
-    return "\n".join(found)
 
 
 def unix_ms(value: object) -> int | None:

@@ -61,6 +61,9 @@ class Claude(Agent):
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["claude", "-r", source.id]
 
+    def is_store(self, root: str) -> bool:
+        return os.path.isdir(os.path.join(root, "projects"))
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         if source.rank < 0:
             return True

@@ -1,0 +1,183 @@
+"""What the picker's fzf calls: rows and previews, from one open library that is kept fresh."""
+
+import io
+import shlex
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ccfind import forward
+from ccfind.agents import TABLE
+from ccfind.cli import dispatch
+from ccfind.cli.app import COLOURS, DEMO_NOTICE, App
+from ccfind.cli.marks import warnings
+from ccfind.cli.results import require_any
+from ccfind.model import Hit, Session, Trouble
+from ccfind.picker.keys import FOLDER, Commands, Keys, list_cells
+from ccfind.picker.server import Abandoned
+from ccfind.picker.window import Choice, Window
+from ccfind.render.columns import Columns
+from ccfind.render.text import Paint, one_line
+from ccfind.resume.status import Status
+from ccfind.search.filters import Filters, Selection
+
+# A key press gets the first screens at once. The rest follows in the next quiet moment.
+HASTY_ROWS = 40
+HASTY_BUDGET = 3 << 20
+THOROUGH_SNIPPETS = 500
+LOOK_SECONDS = 1.0
+LOOKING_SHARE = 0.05  # of the time, at most, is spent looking for changes
+REDRAW_SECONDS = 60  # "5m ago" ages
+
+
+class Request(NamedTuple):
+    columns: int
+    search: str = ""
+
+
+class Page(NamedTuple):
+    request: Request
+    rows: list[str]
+    notices: list[str]
+
+
+class Backend:
+    def __init__(self, app: App, filters: Filters, is_quick: bool, query: str) -> None:
+        self.app, self.filters = app, filters
+        script = [] if getattr(sys, "frozen", False) else ["-I", "-S", forward.__file__]
+        ccfind = f'{shlex.join([sys.executable, *script, forward.FLAG])} "${FOLDER}"'
+        commands = Commands(f"{ccfind} rows", f"{ccfind} show --brief")
+        self.window = Window(Keys(commands, is_quick, app.allows_colour, one_line(query)))
+        self.shown = self.prepared = Page(Request(0), [], [])
+        self.needs_thorough_page = self.is_spoilt = False
+        self.next_look = self.next_redraw = 0.0
+
+    def run(self, columns: int) -> Choice:
+        sessions = self._sessions()
+        require_any(self.app, sessions, self.filters)
+
+        def first_rows() -> Iterator[str]:
+            self.shown = Page(Request(columns), [], self._standing_notices())
+            self.window.notify(self.shown.notices)
+            for row in self._rows(sessions, columns):
+                self.shown.rows.append(row)
+                yield row
+
+        try:
+            return self.window.run(self, first_rows)
+        finally:
+            if self.is_spoilt:
+                self.app.reopen()
+
+    def answer(self, argv: list[str]) -> str:
+        if self.is_spoilt or not self.app.library.hold():
+            self._reopen()
+        # Given up half-way, reading the stores may leave the library half brought up to date.
+        self.is_spoilt = bool(self.app.library.ledger.stale)
+        answer = self._rows_for(*argv[1:]) if argv[0] == "rows" else self._run(argv)
+        self.is_spoilt = False
+        return answer
+
+    def use_quiet_moment(self) -> None:
+        if not self.window.is_showing_list():
+            return
+        if (began := time.monotonic()) >= self.next_look:
+            if self.is_spoilt or not self.app.library.is_current():
+                self._reopen()
+            self.app.index_in_background()
+            self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
+        if self.needs_thorough_page or began >= self.next_redraw:
+            if not self.app.library.hold():
+                self._reopen()
+            self._prepare_thorough_page()
+        self.app.library.release()
+        _warm_up()
+
+    def _reopen(self) -> None:
+        self.is_spoilt = self.needs_thorough_page = True
+        self.prepared = Page(Request(0), [], [])
+        self.app.reopen().sessions(provisional=True)
+        self.is_spoilt = False
+
+    def _prepare_thorough_page(self) -> None:
+        try:
+            with self.window.giving_way():
+                self.prepared = self._page(self.shown.request, is_thorough=True)
+        except Abandoned:
+            self.is_spoilt = bool(self.app.library.ledger.stale)
+            raise
+        self.needs_thorough_page, self.next_redraw = False, time.monotonic() + REDRAW_SECONDS
+        if self.prepared != self.shown:
+            self.window.refresh()
+
+    def _rows_for(self, columns: str, effort: str, search: str) -> str:
+        request, is_thorough = Request(int(columns), search.strip()), effort == "thorough"
+        is_ready = self.prepared.request == request
+        self.shown = self.prepared if is_ready else self._page(request, is_thorough)
+        self.needs_thorough_page = not (is_ready or is_thorough)
+        self.window.notify(self.shown.notices)
+        return "".join(f"{row}\n" for row in self.shown.rows)
+
+    def _run(self, argv: list[str]) -> str:
+        printed = io.StringIO()
+        app = App(printed, printed)
+        app.opened, app.settings, app.is_demo = self.app.opened, self.app.settings, self.app.is_demo
+        app.colour = "always" if self.app.allows_colour else "never"
+        dispatch(app, argv)
+        return printed.getvalue()
+
+    def _page(self, request: Request, is_thorough: bool) -> Page:
+        notices = self._standing_notices()
+        results: Sequence[Session | Hit] = []
+        try:
+            results = (
+                self._search(request.search, is_thorough, notices) if request.search else self._sessions()
+            )
+        except Trouble as trouble:
+            notices.append(one_line(str(trouble)))
+        return Page(request, list(self._rows(results, request.columns)), notices)
+
+    def _sessions(self) -> list[Session]:
+        library, filters = self.app.library, self.filters
+        return library.healing(lambda: Selection(library, filters).sessions(filters == Filters()))[
+            : filters.last
+        ]
+
+    def _search(self, typed: str, is_thorough: bool, notices: list[str]) -> list[Hit]:
+        from ccfind.cli.search import announcements
+        from ccfind.search.query import parse_query
+        from ccfind.search.ranked import Search
+
+        query, filters = parse_query(typed, self.filters._replace(lost=None), TABLE)
+        search = Search(Selection(self.app.library, filters), limit=filters.last, snippets=THOROUGH_SNIPPETS)
+        if not is_thorough:
+            search = search._replace(
+                limit=min(filters.last or HASTY_ROWS, HASTY_ROWS), snippets=None, phrase_budget=HASTY_BUDGET
+            )
+        results = self.app.library.healing(lambda: search.run(query))
+        notices += map(one_line, announcements(results))
+        return results.hits
+
+    def _rows(self, results: Sequence[Session | Hit], columns: int) -> Iterator[str]:
+        status = Status()
+
+        def mark(session: Session) -> str:
+            return next((word for word, _ in warnings(self.app, status, session)), "")
+
+        return Columns(list_cells(columns), Paint(self.app.allows_colour), COLOURS, mark).rows(results)
+
+    def _standing_notices(self) -> list[str]:
+        if self.app.is_demo:
+            return [DEMO_NOTICE]
+        places = self.app.library.ledger.places
+        unasked = dict.fromkeys(p.agent for p in places if p.access == "not asked" and p.exists())
+        return [f"Not searched until you run `ccfind config`: {', '.join(unasked)}"] if unasked else []
+
+
+def _warm_up() -> None:
+    """So that no key press waits for an import."""
+    import rapidfuzz.process  # noqa: F401
+
+    import ccfind.cli.search
+    import ccfind.search.spelling  # noqa: F401

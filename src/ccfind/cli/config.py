@@ -1,0 +1,142 @@
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from ccfind import settings
+from ccfind.agents import TABLE
+from ccfind.agents.host import Host
+from ccfind.cli import options
+from ccfind.cli.app import App
+from ccfind.index.stores import Place, places
+from ccfind.model import Trouble
+from ccfind.render.text import one_line
+
+Changes = dict[tuple[str, ...], object]
+AGENT = click.Choice(list(TABLE))
+STATES = {"allowed": "read", "disabled": "disabled", "not asked": "needs consent", "declined": "declined"}
+
+
+class WithPlaces(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Places on this system (* only with consent)"):
+            for place in places(Host.current(), settings.Settings()):
+                formatter.write(f"  {place.agent:<12}{'*' if place.is_editors else ' '} {place.root}\n")
+        super().format_epilog(ctx, formatter)
+
+
+@options.subcommand(
+    "config",
+    "ccfind config",
+    "ccfind config --path /mnt/backup/.claude",
+    "ccfind config --disable cursor",
+    cls=WithPlaces,
+)
+@click.option("--auto", is_flag=True, help="Enable every store that is found, without asking.")
+@click.option(
+    "--path",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="DIR",
+    help="Use this folder, and no default location, for the agent whose store it is.",
+)
+@click.option("--agent", type=AGENT, metavar="NAME", help="With --path: whose store it is.")
+@click.option(
+    "--enable", type=AGENT, multiple=True, metavar="NAME", help="Read this agent, in its default locations."
+)
+@click.option(
+    "--disable",
+    type=AGENT,
+    multiple=True,
+    metavar="NAME",
+    help="Stop reading this agent, and remove it from the index.",
+)
+@click.option(
+    "--workspace-only/--no-workspace-only", default=None, help="Make --here the default, or stop that."
+)
+def command(
+    app: App,
+    auto: bool,
+    path: str | None,
+    agent: str | None,
+    enable: Sequence[str],
+    disable: Sequence[str],
+    workspace_only: bool | None,
+) -> None:
+    """Choose which stores are read.
+
+    Terminal agents need no set-up. An editor's own folder holds more than chats, so it is opened only with
+    your consent. With no option, this shows what was found and asks about each editor.
+    """
+    if app.is_demo:
+        raise Trouble("the demo has no settings")
+    if agent and not path:
+        raise click.UsageError("--agent goes with --path.")
+    found = [place for place in places(Host.current(), app.settings) if place.exists()]
+    changes: Changes = {} if workspace_only is None else {("workspace_only",): workspace_only}
+    if path:
+        changes |= _with_path(os.path.abspath(path), agent)
+    for name in enable:
+        changes |= _enabled(name) | {("agents", name, "path"): None}
+    if auto or not (changes or disable):
+        changes = _with_consent(app, found, asks=not auto) | changes
+    changes |= {("agents", name, "enabled"): False for name in disable}
+    if changes:
+        settings.save(changes)
+        del app.settings
+        app.note(f"saved {settings.settings_path()}")
+        if os.path.isdir(settings.cache_folder()):
+            _apply_to_index(app)
+    app.print(_row(place) for place in places(Host.current(), app.settings) if place.exists())
+
+
+def _row(place: Place) -> str:
+    return f"{place.agent}\t{STATES[place.access]}\t{one_line(place.root)}"
+
+
+def _enabled(agent: str) -> Changes:
+    has_editor = any(TABLE[agent].editor_places(Host.current()))
+    return {("agents", agent, "enabled"): True} | ({("agents", agent, "editor"): True} if has_editor else {})
+
+
+def _with_path(folder: str, agent: str | None) -> Changes:
+    from ccfind.index.recognition import agent_of
+
+    agent = agent_of(folder, [agent] if agent else TABLE)
+    return {("agents", agent, "enabled"): True, ("agents", agent, "path"): folder}
+
+
+def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
+    if not found:
+        checked = "".join(f"\n  {p.agent:<12} {p.root}" for p in places(Host.current(), app.settings))
+        raise Trouble(
+            f"no agent's store was found. It checked:{checked}\nName one with `ccfind config --path DIR`."
+        )
+    changes: Changes = {}
+    editors = [place for place in found if place.is_editors and place.access != "disabled"]
+    for agent in dict.fromkeys(place.agent for place in editors):
+        folders = "".join(f"\n  {one_line(place.root)}" for place in editors if place.agent == agent)
+        question = (
+            f"{TABLE[agent].label} keeps its chats, among other things, in:{folders}\nRead the chats there?"
+        )
+        changes["agents", agent, "editor"] = not asks or _confirm(
+            app, question, bool(app.settings.of(agent).editor)
+        )
+    return changes
+
+
+def _confirm(app: App, question: str, default: bool) -> bool:
+    while True:
+        print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=app.err, flush=True)
+        if not (answer := sys.stdin.readline()):
+            print(file=app.err)
+            raise Trouble("no answer, so nothing was changed; `ccfind config --auto` needs none")
+        if (word := answer.strip().lower()) in ("", "y", "yes", "n", "no"):
+            return word.startswith("y") if word else default
+
+
+def _apply_to_index(app: App) -> None:
+    """What may no longer be read leaves the index now, not at some later call."""
+    from ccfind.index.builder import erase_forgotten
+
+    erase_forgotten(app.scope())

@@ -1,0 +1,48 @@
+from collections.abc import Sequence
+
+import click
+
+from ccfind.cli import options
+from ccfind.cli.app import App, NothingFound
+from ccfind.cli.lookup import sessions_named
+from ccfind.model import Trouble
+from ccfind.render.rows import json_line
+from ccfind.render.text import one_line
+from ccfind.search import manual_links
+from ccfind.search.specs import links_of, spec_name
+
+
+@options.subcommand(
+    "links", "ccfind links k3x9a1b --add checkout-redesign", "ccfind list --spec checkout-redesign"
+)
+@click.argument("name", required=False, metavar="SESSION")
+@click.option("--add", multiple=True, metavar="NAME", help="Link the session to this spec by hand.")
+@click.option("--remove", multiple=True, metavar="NAME", help="Remove a link that was made by hand.")
+@options.as_json
+@options.everywhere
+def command(app: App, name: str | None, add: Sequence[str], remove: Sequence[str], as_json: bool) -> None:
+    """Print the specs that a session is linked to, or edit its manual links.
+
+    A row is the spec, the type of link (manual, file_ref or semantic) and its confidence. A spec is a folder
+    such as .kiro/specs/NAME, specs/NNN-NAME or openspec/changes/NAME.
+    """
+    session, *others = sessions_named(app, [name] if name else [])
+    if others:
+        raise Trouble(f"links takes one session, and was given {1 + len(others)}")
+    if unfit := [given for given in (*add, *remove) if not (spec_name(given) and given.isprintable())]:
+        raise Trouble(f"{unfit[0]!r} is not the name of a spec")
+    folder = app.library.scope.data_folder
+    for spec in map(spec_name, remove):
+        if not manual_links.remove(folder, session, spec):
+            raise Trouble(
+                f"{session.key} has no manual link to {spec!r}; other links follow from the session"
+            )
+    for spec in map(spec_name, add):
+        manual_links.add(folder, session, spec)
+    links = app.library.healing(lambda: links_of(app.library, [session]))[session.key]
+    if as_json:
+        app.print(json_line(link._asdict()) for link in links)
+    else:
+        app.print(f"{one_line(link.spec)}\t{link.type}\t{link.confidence:.2f}" for link in links)
+    if not (links or remove):
+        raise NothingFound(f"{session.key} is linked to no spec")

@@ -1,0 +1,23 @@
+"""Long output on a terminal. click's pager is not used when stdin is a pipe, as in `fzf | ccfind show`."""
+
+import os
+import shlex
+import signal
+import subprocess
+from collections.abc import Iterator
+
+from ccfind.cli.app import App
+
+
+def page(app: App, lines: Iterator[str]) -> None:
+    variables = {**os.environ, "LESS": f"{os.environ.get('LESS', '-FX')} -R"}
+    try:
+        argv = shlex.split(os.environ.get("PAGER", "less")) or ["cat"]
+        pager = subprocess.Popen(argv, stdin=subprocess.PIPE, encoding="utf-8", env=variables)
+    except (OSError, ValueError):
+        app.print(lines)
+        return
+    assert pager.stdin
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the pager's
+    with pager:
+        pager.stdin.writelines(f"{line}\n" for line in lines)

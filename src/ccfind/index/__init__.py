@@ -1,0 +1,1 @@
+"""Keeps the cache true to the stores. `library.Library` is the way in."""

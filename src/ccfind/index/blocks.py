@@ -1,0 +1,140 @@
+"""A conversation as blocks of text: the unit that is stored, indexed and scanned.
+
+Prompts, replies and tool text fill separate lanes of blocks. A text is never split, so no match can
+straddle two blocks.
+"""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import Any
+
+from ccfind.index.terms import SEPARATOR, decode, encode
+from ccfind.model import Message, ToolCall
+
+BLOCK_SIZE = 1 << 16
+BLOCK_ENTRIES = 1000
+WINDOW = 64  # how many messages later a tool's output may still join its call
+
+
+class Lane(IntEnum):
+    PROMPTS = 0
+    REPLIES = 1
+    TOOLS = 2
+
+
+# One per text: [the newest message so far, the message it belongs to, its part, *details], where the part is
+#   "message", role, kind, time
+#   "input", the tool's name, its input
+#   "output", the call's place in its message
+Entry = list[Any]
+
+
+class Damaged(Exception):
+    """The index does not hold what was written to it."""
+
+
+class Block:
+    def __init__(self, lane: int, text: bytes, entries: list[Entry] | bytes) -> None:
+        self.lane, self.text, self._entries = lane, text, entries
+
+    @property
+    def entries(self) -> list[Entry]:
+        if isinstance(self._entries, bytes):
+            import json  # half the import time of orjson, and there is little to decode
+
+            self._entries = list(json.loads(self._entries))
+        return self._entries
+
+    def texts(self) -> list[bytes]:
+        return self.text.split(SEPARATOR)
+
+    def pack(self) -> bytes:
+        return compress(b"\n".join((dump_json(self.entries), self.text)))
+
+    @classmethod
+    def unpack(cls, lane: int, packed: bytes) -> "Block":
+        entries, _, text = decompress(packed).partition(b"\n")
+        return cls(lane, text, entries)
+
+
+class Filling:
+    """The block of one lane that texts are being added to."""
+
+    def __init__(self, lane: Lane) -> None:
+        self.lane = lane
+        self.entries: list[Entry] = []
+        self.texts: list[bytes] = []
+        self.size = 0
+
+    def add(self, entry: Entry, text: str) -> bool:
+        """Whether the block is now full."""
+        self.entries.append(entry)
+        self.texts.append(data := encode(text))
+        self.size += len(data)
+        return self.size >= BLOCK_SIZE or len(self.entries) >= BLOCK_ENTRIES
+
+    def take(self) -> Block:
+        block = Block(self.lane, SEPARATOR.join(self.texts), self.entries)
+        self.entries, self.texts, self.size = [], [], 0
+        return block
+
+
+def messages_in(lanes: Iterable[Iterable[Block]], start: int = 0) -> Iterator[tuple[int, Message]]:
+    """The numbered messages from `start` on, put together from the blocks of each lane."""
+    merged = heapq.merge(*map(_entries_in, lanes), key=lambda pair: pair[0][0])
+    return assemble(pair for pair in merged if pair[0][1] >= start)
+
+
+def assemble(entries: Iterable[tuple[Entry, str]]) -> Iterator[tuple[int, Message]]:
+    waiting: deque[tuple[int, Message]] = deque()  # for their tools' output
+    calls_of: dict[int, list[ToolCall]] = {}
+    for (newest, index, part, *details), text in entries:
+        if part == "message":
+            while waiting and (newest - waiting[0][0] > WINDOW or _is_whole(waiting[0][1])):
+                del calls_of[waiting[0][0]]
+                yield waiting.popleft()
+            role, kind, time = details
+            calls_of[index] = []
+            waiting.append((index, Message(role, kind, text, time, calls_of[index])))
+        elif index in calls_of and part == "input":
+            calls_of[index].append(ToolCall(*details))
+        elif index in calls_of:
+            calls_of[index][details[0]].output = text
+    yield from waiting
+
+
+def _is_whole(message: Message) -> bool:
+    return all(call.output is not None for call in message.tool_calls)
+
+
+def _entries_in(blocks: Iterable[Block]) -> Iterator[tuple[Entry, str]]:
+    for block in blocks:
+        yield from zip(block.entries, map(decode, block.texts()), strict=True)
+
+
+def dump_json(value: object) -> bytes:
+    import orjson
+
+    try:
+        return orjson.dumps(value, default=str)
+    except TypeError:  # nested too deep for orjson, or an integer too wide
+        import json
+
+        return json.dumps(value, default=str).encode()
+
+
+def compress(data: bytes) -> bytes:
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
+def decompress(packed: bytes) -> bytes:
+    import zstandard
+
+    try:
+        return zstandard.decompress(packed)
+    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+        raise Damaged(str(error)) from error

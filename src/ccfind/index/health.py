@@ -1,0 +1,43 @@
+"""What was skipped, and why."""
+
+from collections import defaultdict
+
+from ccfind.agents.files import Problem
+from ccfind.index.catalog import AGENT, LISTED, LOST, NUMBER, PATH, ROOT
+from ccfind.index.library import Library
+from ccfind.index.stores import Place
+
+NO_CONVERSATION = "no prompt and no reply, or a subagent's: not a session"
+
+
+class Health:
+    def __init__(self, library: Library) -> None:
+        self.ledger = ledger = library.ledger
+        self.problems: dict[str, list[Problem]] = defaultdict(list)  # by agent
+        self.understood: set[tuple[str, str]] = set()
+        for store, scan in ledger.survey.scans.items():
+            self.problems[store.agent] += dict.fromkeys(scan.problems)
+        for (agent, _), problem in library.failures.items():
+            self.problems[agent].append(problem)
+        skipped, empty = library.catalog.problems(), []
+        for who, row in ledger.rows.items():
+            if who in ledger.hidden:
+                self.understood.add((row[AGENT], row[ROOT]))
+                continue
+            for path, reasons in skipped.get(row[NUMBER], {}).items():
+                self.problems[row[AGENT]] += [Problem(path, *reason) for reason in reasons.items()]
+            if row[LISTED] and not row[LOST]:
+                self.understood.add((row[AGENT], row[ROOT]))
+            elif not row[LOST] and row[NUMBER] not in skipped:
+                empty.append(row)
+        for row in empty:  # last, since they are seldom what went wrong
+            self.problems[row[AGENT]].append(Problem(row[PATH], NO_CONVERSATION))
+
+    def understood_nothing(self, store: Place) -> bool:
+        """Whether it has what look like sessions, and none could be read."""
+        scan = self.ledger.survey.scans.get(store)
+        if scan is None or (store.agent, store.root) in self.understood or self.ledger.scope.workspace:
+            return False
+        sources = self.ledger.survey.sources[store.agent].values()
+        own = (source for source in sources if source.root == store.root and source.rank >= 0)
+        return any(source.size for source in own) or len(scan.problems) > len(scan.unreadable)

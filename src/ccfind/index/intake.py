@@ -1,0 +1,182 @@
+"""Taking in one session: its reader's events become entries of text and a summary."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from ccfind import agents
+from ccfind.agents.driver import read_events
+from ccfind.agents.reading import Reading
+from ccfind.agents.scan import Source
+from ccfind.index.blocks import WINDOW, Block, Entry, Filling, Lane, dump_json
+from ccfind.model import Message, ToolCall, ToolOutput, leaves
+
+TITLE_LENGTH = 200
+FIRST_PROMPT_LENGTH = 4000
+MOST_FILES = 20_000
+DEEPEST_INPUT = 100
+
+
+class Summary(NamedTuple):
+    """All that the catalog holds about a session, apart from its text."""
+
+    agent: str
+    id: str
+    root: str
+    path: str
+    stamp: str
+    listed: bool = False
+    title: str | None = None
+    opening: str = ""  # serves as the title if there is no other
+    first_prompt: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+    created_ms: int = 0
+    updated_ms: int = 0
+    message_count: int = 0
+    yolo: bool | None = None
+    lost: bool = False
+    launch: str = "{}"
+    files: str = ""  # a line each: "w" if it was changed or else "r", and then the path
+    labels: str | None = None
+    anchors: str = ""
+    problems: str | None = None
+
+
+@dataclass(slots=True)
+class Tally:
+    messages: int = 0
+    spoken: int = 0
+    has_substance: bool = False
+    first_prompt: str | None = None
+    first_command: str | None = None
+    first_ms: int | None = None
+    last_ms: int | None = None
+    files: dict[str, bool] = field(default_factory=dict)
+    awaited: dict[str, list[int]] = field(default_factory=dict)  # call id: its message, its place there
+
+
+class Intake:
+    def __init__(self, agent: str, source: Source, cursor: bytes | None = None, hasty: bool = False) -> None:
+        """With the `cursor` of an earlier intake, it goes on from there if the files have only grown."""
+        self.agent, self.source = agent, source
+        self.reading, self.tally, self.cost = Reading(hasty=hasty), Tally(), source.size
+        if cursor:
+            import json
+
+            path, facts, tally = json.loads(cursor)
+            earlier = Reading(**facts)
+            if path == source.path and (unread := earlier.unread_bytes()) is not None:
+                earlier.continued = True
+                self.reading, self.tally, self.cost = earlier, Tally(**tally), unread
+
+    def run(self) -> None:
+        """Read for the summary alone."""
+        for event in read_events(self.agent, self.source, self.reading):
+            if isinstance(event, Message):
+                self._count(event)
+
+    def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
+        tally = self.tally
+        for event in read_events(self.agent, self.source, self.reading):
+            if isinstance(event, ToolOutput):
+                call = tally.awaited.pop(event.call_id, None)
+                if call and tally.messages - call[0] <= WINDOW:
+                    yield Lane.TOOLS, [tally.messages - 1, call[0], "output", call[1]], event.text
+                    continue
+                if not event.text:
+                    continue
+                event = Message("assistant", "tool", "", None, [ToolCall("tool", None, event.text)])
+            index = tally.messages
+            self._count(event)
+            typed = event.kind == "prompt" or event.kind == "command"
+            lane = Lane.PROMPTS if typed else Lane.REPLIES if event.text else Lane.TOOLS
+            yield lane, [index, index, "message", event.role, event.kind, event.timestamp_ms], event.text
+            for place, tool in enumerate(event.tool_calls):
+                searched = leaves(tool.input)
+                yield Lane.TOOLS, [index, index, "input", tool.name, _shallow(tool.input, searched)], searched
+                if tool.output is not None:
+                    yield Lane.TOOLS, [index, index, "output", place], tool.output
+                elif tool.id:
+                    tally.awaited[tool.id] = [index, place]
+            if len(tally.awaited) > 16 * WINDOW:
+                tally.awaited = {id: at for id, at in tally.awaited.items() if index - at[0] <= WINDOW}
+
+    def blocks(self) -> Iterator[Block]:
+        lanes = [Filling(lane) for lane in Lane]
+        for lane, entry, text in self.entries():
+            if lanes[lane].add(entry, text):
+                yield lanes[lane].take()
+        yield from (filling.take() for filling in lanes if filling.entries)
+
+    def cursor(self) -> bytes | None:
+        """What a later intake needs to go on from here."""
+        if not (agents.load(self.agent).appends and self.reading.marks):
+            return None
+        # Anchors are many, and the catalog adds each pass's to those that it has.
+        return dump_json([self.source.path, _values(self.reading) | {"anchors": ""}, _values(self.tally)])
+
+    def summary(self) -> Summary:
+        source, reading, tally = self.source, self.reading, self.tally
+        listed = tally.has_substance and not reading.hidden
+        updated_ms = tally.last_ms or reading.updated_ms or source.modified_ms
+        argv = agents.load(self.agent).resume(source, reading) if listed else []
+        return Summary(
+            *(self.agent, source.id, source.root, source.path, source.stamp, listed),
+            title=_one_line(reading.title or "") or None,
+            opening=_one_line(tally.first_prompt or tally.first_command or "") or "(no prompt)",
+            first_prompt=tally.first_prompt,
+            cwd=reading.cwd or None,
+            branch=reading.branch or None,
+            created_ms=min(reading.created_ms or tally.first_ms or updated_ms, updated_ms),
+            updated_ms=updated_ms,
+            message_count=tally.spoken,
+            yolo=reading.yolo,
+            lost=reading.lost,
+            launch=dump_json({"argv": argv, "hint": reading.hint, "remote": reading.remote}).decode(),
+            files="".join(f"{'w' if changed else 'r'}{path}\n" for path, changed in tally.files.items()),
+            labels=dump_json(reading.labels).decode() if reading.labels else None,
+            anchors=reading.anchors,
+            problems=dump_json(reading.skipped).decode() if reading.skipped else None,
+        )
+
+    def _count(self, message: Message) -> None:
+        tally, kind, time = self.tally, message.kind, message.timestamp_ms
+        tally.messages += 1
+        if time and (tally.first_ms is None or time < tally.first_ms):
+            tally.first_ms = time
+        if kind == "command":
+            # Opening a chat to type /exit is no activity, and /clear ended the chat before this one.
+            if tally.first_command is None and message.text.startswith("/") and message.text != "/clear":
+                tally.first_command = message.text[:FIRST_PROMPT_LENGTH]
+            return
+        if time and time > (tally.last_ms or 0):
+            tally.last_ms = time
+        if kind == "prompt" and tally.first_prompt is None:
+            tally.first_prompt = message.text[:FIRST_PROMPT_LENGTH]
+        tally.spoken += kind == "prompt" or kind == "reply"
+        tally.has_substance = tally.has_substance or kind in ("prompt", "reply", "tool")
+        for call in message.tool_calls:
+            for path in call.files:
+                if len(tally.files) < MOST_FILES and "\n" not in path:
+                    tally.files[path] = call.changes_files or tally.files.get(path, False)
+
+
+def _values(instance: Any) -> dict[str, Any]:
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text[:FIRST_PROMPT_LENGTH].split())
+    return line if len(line) <= TITLE_LENGTH else f"{line[: TITLE_LENGTH - 1].rstrip()}…"
+
+
+def _shallow(value: object, flattened: str) -> object:
+    """A tool's input, or its text alone if it is nested too deep to be encoded again."""
+    level = [value]
+    for _ in range(DEEPEST_INPUT):
+        inner = (v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list))
+        level = [item for values in inner for item in values if type(item) is not str]
+        if not level:
+            return value
+    return flattened

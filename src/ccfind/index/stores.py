@@ -1,0 +1,70 @@
+"""Which stores there are, which of them may be read, and what sessions they hold."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+from ccfind.agents import TABLE
+from ccfind.agents.driver import find_sources
+from ccfind.agents.host import Host
+from ccfind.agents.scan import Scan, Source
+from ccfind.settings import Settings
+
+Access = Literal["allowed", "disabled", "not asked", "declined"]
+
+
+class Place(NamedTuple):
+    agent: str
+    root: str
+    access: Access
+    is_editors: bool = False  # the editor's own folder, which holds more than chats
+
+    def exists(self) -> bool:
+        return os.path.exists(self.root)
+
+    def is_readable(self) -> bool:
+        return self.access == "allowed" and self.exists()
+
+
+def places(host: Host, settings: Settings, agents: Iterable[str] = TABLE) -> list[Place]:
+    """Everywhere that is looked at, or would be with consent."""
+    found = []
+    for agent in agents:
+        listing, own = TABLE[agent], settings.of(agent)
+        access: Access = "allowed" if own.enabled else "disabled"
+        consent: Access = "allowed" if own.editor else "not asked" if own.editor is None else "declined"
+        if own.path:
+            found.append(Place(agent, own.path, access))
+            continue
+        found += [Place(agent, os.path.abspath(root), access) for root in listing.places(host) if root]
+        editors = filter(None, listing.editor_places(host))
+        found += [Place(agent, root, consent if own.enabled else access, True) for root in editors]
+    return list(dict.fromkeys(found))
+
+
+class Survey:
+    """The sessions that the stores hold right now: one source for each."""
+
+    def __init__(self, stores: Iterable[Place], recall: Callable[[str, str], dict[str, Any]]) -> None:
+        self.scans: dict[Place, Scan] = {}
+        self.sources: dict[str, dict[str, Source]] = {}
+        last_resorts = []
+        for store in stores:
+            scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
+            best = self.sources.setdefault(store.agent, {})
+            for source in find_sources(store.agent, scan):
+                rival = best.get(source.id)
+                if rival is None or (source.rank, source.modified_ms) > (rival.rank, rival.modified_ms):
+                    best[source.id] = source
+                    if source.rank < 0:
+                        last_resorts.append((best, source.id))
+        for own, id in last_resorts:
+            elsewhere = any(id in other and other[id].rank >= 0 for other in self.sources.values())
+            if elsewhere and id in own and own[id].rank < 0:
+                del own[id]
+
+    def is_unreadable(self, path: str) -> bool:
+        """Whether something at or above `path` could not be looked at this time."""
+        failed = (failure for scan in self.scans.values() for failure in scan.unreadable)
+        return any(path == failure or path.startswith(os.path.join(failure, "")) for failure in failed)

@@ -1,0 +1,141 @@
+"""The picker's layout and key bindings, as fzf options.
+
+A transform's output is parsed as actions, so each prints fixed text only. Nothing of a transcript but the
+key ever reaches a shell, and the query does only as fzf's own quoted placeholder.
+"""
+
+from collections.abc import Iterator
+from shlex import join, quote
+from typing import NamedTuple
+
+from ccfind.picker import fzf
+
+SIDE_PREVIEW_FROM = 140  # columns
+FILTER_PROMPT, SEARCH_PROMPT = "filter> ", "search> "
+LETTER_KEYS = "j,k,q,/"
+COPY_BUTTON, BACK_BUTTON = "Copy to clipboard & Exit", "Back"
+
+BROWSE_HINTS = "j/k move · / filter · ^G search · enter details · ^Y copy · ^O resume · q quit"
+FILTER_HINTS = "^G search content · enter details · ^Y copy · ^O resume · esc clear"
+SEARCH_HINTS = "^G back to titles · enter details · ^Y copy · ^O resume · esc clear"
+QUICK_HINTS = "^G titles/content · enter resume · tab details · ^Y copy · esc quit"
+DETAIL_HINTS = "tab switch · enter confirm · j/k scroll · ^O resume · esc back"
+
+# Files in the picker's private folder, which this variable names.
+FOLDER = "CCFIND_PICKER"
+CHOICE, NOTICE, SELECTED, DETAIL_IS_OPEN = "choice", "notice", "selected", "detail"
+
+
+class Commands(NamedTuple):
+    """Shell commands, complete but for the options that are added here."""
+
+    rows: str
+    show: str
+
+
+def list_cells(columns: int) -> int:
+    return (columns - columns // 2 if columns >= SIDE_PREVIEW_FROM else columns) - 3
+
+
+class Keys(NamedTuple):
+    commands: Commands
+    is_quick: bool
+    has_colour: bool
+    query: str = ""
+
+    def argv(self) -> list[str]:
+        is_typing = self.is_quick or bool(self.query)
+        hints = QUICK_HINTS if self.is_quick else FILTER_HINTS if is_typing else BROWSE_HINTS
+        return fzf.argv(
+            self.has_colour,
+            *("--with-nth=2..", "--nth=1,2,4", "--accept-nth=1", "--tiebreak=index", "--info=inline-right"),
+            *(f"--prompt={FILTER_PROMPT}", f"--query={self.query}", *([] if is_typing else ["--no-input"])),
+            *(f"--footer={hints}", "--footer-border=none", f"--preview={self._preview()}"),
+            f"--preview-window=right,50%,border-left,noinfo,<{SIDE_PREVIEW_FROM // 2}(down,50%,border-top)",
+            *(f"--bind={binding}" for binding in self._bindings()),
+        )
+
+    def variables(self) -> dict[str, str]:
+        """The longer commands, kept out of the bindings so that they need no second layer of quoting."""
+        detail = fzf.argv(
+            self.has_colour,
+            *("--no-input", "--cycle", "--sync", f"--footer={DETAIL_HINTS}", "--footer-border=none"),
+            f'--preview={self._show} --prompts 20 -- "$key"',
+            *("--preview-window=up,99%,border-rounded,follow,~4", "--preview-label= Last 20 prompts "),
+            "--bind=tab:down,btab:up,left:up,right:down,j:preview-down,k:preview-up,q:abort",
+            f"--bind=ctrl-y:become(echo {quote(COPY_BUTTON)}),ctrl-o:become(echo resume)",
+        )
+        # It notes the key that it was opened with: the list may be reloaded beneath it.
+        return {
+            "CCFIND_DETAIL": f"""export key; : > {_file(DETAIL_IS_OPEN)}
+                case $(printf '%s\\n' {quote(COPY_BUTTON)} {BACK_BUTTON} | {join(detail)}) in
+                    Copy*) echo "copy $key" > {_file(CHOICE)} ;;
+                    resume) echo "resume $key" > {_file(CHOICE)} ;;
+                esac; rm -f {_file(DETAIL_IS_OPEN)}""",
+            "CCFIND_ROWS": f"""[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ] || query=
+                exec {self.commands.rows} "$FZF_COLUMNS" "$effort" "$query" """,
+            "CCFIND_SHOW": f'exec {self._show} --match="$query" -- "$key"',
+        }
+
+    @property
+    def _show(self) -> str:
+        return f'{self.commands.show} --width "$FZF_PREVIEW_COLUMNS"'
+
+    def _preview(self, query: str = "") -> str:
+        return f'key={{1}} query={query}; [ -z "$key" ] || eval "$CCFIND_SHOW"'
+
+    def _bindings(self) -> Iterator[str]:
+        is_searching = f'[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ]'
+        has_row = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
+        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+change-preview~{self._preview('{q}')}~"
+        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+change-preview~{self._preview()}~"
+        details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(alt-ctrl-a)'
+        resume = "print(resume)+accept"
+        if self.is_quick:
+            yield f"enter:{_if(has_row, resume)}"
+            yield f"tab:{_if(has_row, details)}"
+        else:
+            typing = f"show-input+unbind({LETTER_KEYS})"
+            to_search = f"{typing}+{to_search}+change-footer({SEARCH_HINTS})"
+            browsing = f"hide-input+rebind({LETTER_KEYS})+change-footer({BROWSE_HINTS})"
+            yield f"j:down,k:up,q:abort,/:{typing}+change-footer({FILTER_HINTS})"
+            yield f"start:{f'unbind({LETTER_KEYS})' if self.query else 'ignore'}"
+            yield f"enter:{_if(has_row, details)}"
+            # A transform that hides the input has its change to the query undone, so that comes first.
+            leave = _if('[ "$FZF_INPUT_STATE" = hidden ]', "abort", f"{to_filter}+{browsing}+{reload()}")
+            yield f"esc:clear-query+{leave}"
+            to_filter += f"+change-footer({FILTER_HINTS})"
+        yield f"ctrl-g:first+{_if(is_searching, f'{to_filter}+{reload()}', f'{to_search}+{reload()}')}"
+        yield f"change:first+{_if(is_searching, reload())}"
+        yield f"ctrl-y:{_if(has_row, 'print(copy)+accept')}"
+        yield f"ctrl-o:{_if(has_row, resume)}"
+        yield f"alt-ctrl-a:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
+        yield "double-click:trigger(enter),ctrl-/:toggle-preview,ctrl-d:preview-half-page-down"
+        yield f"resize:{reload(thorough=True)}+refresh-preview"
+        notices = f'while IFS= read -r line; do printf "%s\\n" "$line"; done < {_file(NOTICE)}'
+        yield f"result:transform-header:{notices}; {has_row} || echo 'No sessions match.'"
+        # After a refresh the cursor keeps its row number, not its session: find the session again.
+        yield "start:+unbind(load)"
+        yield (
+            f"load:unbind(load)+transform:read -r key < {_file(SELECTED)}; "
+            'awk -v key="$key" \'$0 == key { print "pos(" NR ")" }\' {*f1}'
+        )
+
+
+def reload(thorough: bool = False) -> str:
+    return f'reload-sync(query={{q}} effort={"thorough" if thorough else "hasty"}; eval "$CCFIND_ROWS")'
+
+
+def refresh() -> str:
+    """The actions that bring in new rows and keep the selection."""
+    return f"transform(echo {{1}} > {_file(SELECTED)})+rebind(load)+{reload(thorough=True)}"
+
+
+def _file(name: str) -> str:
+    return f'"${FOLDER}/{name}"'
+
+
+def _if(test: str, then: str, otherwise: str = "") -> str:
+    """Placeholders are escaped, so that the action which the transform prints is what expands them."""
+    first, second = (quote(actions).replace("{", "\\{") for actions in (then, otherwise))
+    return f"transform:if {test}; then printf %s {first}; else printf %s {second}; fi"

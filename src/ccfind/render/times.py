@@ -1,0 +1,21 @@
+"""Times as people read them."""
+
+import time
+
+AGES = ((365 * 86_400, "y"), (30 * 86_400, "mo"), (7 * 86_400, "w"), (86_400, "d"), (3600, "h"), (60, "m"))
+
+
+def local(ms: int, layout: str = "%Y-%m-%d %H:%M") -> str:
+    return time.strftime(layout, time.localtime(ms // 1000))
+
+
+def local_date(ms: int) -> str:
+    return local(ms, "%Y-%m-%d")
+
+
+def age(ms: int, now: float) -> str:
+    seconds = now - ms / 1000
+    for length, unit in AGES:
+        if seconds >= length:
+            return f"{int(seconds // length)}{unit} ago"
+    return "now"

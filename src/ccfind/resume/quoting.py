@@ -1,0 +1,51 @@
+"""A plan as one line for a shell."""
+
+import re
+
+from ccfind.resume.plan import Plan
+
+BARE = r"[A-Za-z0-9_./:+@-][A-Za-z0-9_./:+@=-]*"
+CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+
+
+def command_line(plan: Plan, shell: str = "posix") -> str:
+    """For `posix`, the same line is right in sh, bash, zsh and fish."""
+    if shell == "powershell":
+        return _powershell_line(plan)
+    assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
+    line = " ".join(
+        [*assignments, *(word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv)]
+    )
+    if not plan.cwd:
+        return line
+    folder = f"./{plan.cwd}" if plan.cwd.startswith(("-", "+")) else plan.cwd
+    folder += "/" * folder.endswith("\n")
+    return f"cd {quoted(folder)} && {line}"
+
+
+def quoted(word: str) -> str:
+    if not re.search(CONTROL, word):
+        # Inside single quotes fish gives a backslash a meaning and sh does not, so it goes outside them.
+        return "'" + re.sub(r"['\\]", r"'\\\g<0>'", word) + "'"
+    # Spelled out, so that printing the line cannot drive the terminal. $(...) drops final newlines.
+    body = word.rstrip("\n")
+    spelled = re.sub(rf"{CONTROL}|[\\'\"%!$`()]|^-", _octal, body)
+    return f"\"$(printf '{spelled}')\"" + (f"'{word[len(body) :]}'" if body != word else "")
+
+
+def _octal(found: re.Match[str]) -> str:
+    return "".join(f"\\{byte:03o}" for byte in found[0].encode())
+
+
+def _powershell_line(plan: Plan) -> str:
+    steps = [f"Set-Location -LiteralPath {_powershell_word(plan.cwd)} -ErrorAction Stop"] if plan.cwd else []
+    steps += [f"$env:{name} = {_powershell_word(value)}" for name, value in plan.variables.items()]
+    return "; ".join([*steps, " ".join(["&", *map(_powershell_word, plan.argv)])])
+
+
+def _powershell_word(word: str) -> str:
+    # PowerShell takes typographic quotes for quotes too.
+    if not re.search(CONTROL, word):
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    escaped = re.sub('[`$"\u201c-\u201e]', r"`\g<0>", word)
+    return '"' + re.sub(CONTROL, lambda found: f"$([char]{ord(found[0])})", escaped) + '"'

@@ -1,0 +1,57 @@
+"""Links between sessions and specs that the user made. They are the user's data, not a cache."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from ccfind.index.cache import private_file
+from ccfind.model import Session, Trouble
+
+FILE = "links.db"
+# The file's user_version is the number of these that have been run. Only ever add to the list.
+MIGRATIONS = ["CREATE TABLE links (agent TEXT, id TEXT, spec TEXT, PRIMARY KEY (agent, id, spec))"]
+
+
+def read(folder: str) -> set[tuple[str, str, str]]:
+    """The agent, native id and spec of each."""
+    if not os.path.exists(os.path.join(folder, FILE)):
+        return set()
+    with _opened(folder) as database:
+        return set(database.execute("SELECT agent, id, spec FROM links"))
+
+
+def add(folder: str, session: Session, spec: str) -> None:
+    with _opened(folder) as database:
+        database.execute("REPLACE INTO links VALUES (?, ?, ?)", (session.agent, session.id, spec))
+
+
+def remove(folder: str, session: Session, spec: str) -> bool:
+    """Whether there was such a link."""
+    with _opened(folder) as database:
+        query = "DELETE FROM links WHERE agent = ? AND id = ? AND spec = ?"
+        return database.execute(query, (session.agent, session.id, spec)).rowcount > 0
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[sqlite3.Connection]:
+    path = os.path.join(folder, FILE)
+    try:
+        with closing(
+            sqlite3.connect(private_file(folder, FILE), timeout=30, isolation_level=None)
+        ) as database:
+            if _version(database) > len(MIGRATIONS):
+                raise Trouble(f"{path} was written by a newer ccfind; upgrade to use manual links")
+            if _version(database) < len(MIGRATIONS):
+                database.execute("BEGIN IMMEDIATE")
+                for migration in MIGRATIONS[_version(database) :]:
+                    database.execute(migration)
+                database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+                database.commit()
+            yield database
+    except (OSError, sqlite3.Error) as error:
+        raise Trouble(f"cannot use the manual links in {path}, which is left as it is: {error}") from error
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])

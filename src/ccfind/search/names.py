@@ -1,0 +1,56 @@
+"""Finding sessions by what their row shows: title, first prompt, project and branch."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from ccfind.model import Session
+
+SHORTEST_FUZZY = 3
+
+
+def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]:
+    """The sessions that have all the words, or else those that nearly do; and whether it came to that."""
+    words = _loose(query).split()
+    names = [
+        _loose(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}") for s in sessions
+    ]
+    pairs = list(zip(sessions, names, strict=True))
+    if exact := [session for session, name in pairs if all(word in name for word in words)]:
+        return exact, False
+    for word in words:
+        resembles = _resemblance_to(word)
+        pairs = [(session, name) for session, name in pairs if word in name or resembles(name)]
+    return [session for session, _ in pairs], bool(pairs)
+
+
+def slips_allowed(word: str) -> int:
+    return 0 if len(word) < 4 else 1 if len(word) < 8 else 2
+
+
+def _loose(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def _resemblance_to(word: str) -> Callable[[str], bool]:
+    """A test for a name that has the word with a few letters added (`athflow`) or mistyped (`mdidleware`)."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extractOne
+
+    if not SHORTEST_FUZZY <= len(word) <= 64:
+        return lambda name: False
+    gaps = (f"[^{letter}\\n]{{0,2}}{letter}" for letter in map(re.escape, word[1:]))
+    spread_out = re.compile(rf"(?<![^\W_])(?=({re.escape(word[0])}{''.join(gaps)}))")
+    longest, slips = len(word) + len(word) // 3, slips_allowed(word)
+
+    def resembles(name: str) -> bool:
+        if any(len(found) <= longest for found in spread_out.findall(name)):
+            return True
+        return (
+            extractOne(word, re.findall(r"[^\W_]+", name), scorer=OSA.distance, score_cutoff=slips)
+            is not None
+        )
+
+    return resembles

@@ -1,0 +1,83 @@
+"""A grep pattern, and the literal text that any match of it must contain."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any
+
+from ccfind.index.blocks import Block
+from ccfind.index.terms import SEPARATOR, decode, plain, spaced
+from ccfind.model import Trouble
+from ccfind.search.snippets import MOST_SPANS, Span
+
+# All of the list are needed. Each is a literal, or a tuple of such lists of which any one will do.
+Needs = list["bytes | tuple[Needs, ...]"]
+
+END: tuple[Any, Any] = ("END", None)
+POSIX_CLASSES = {
+    "alnum": "A-Za-z0-9", "alpha": "A-Za-z", "blank": r" \t", "digit": "0-9", "lower": "a-z",
+    "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
+}  # fmt: skip
+
+
+class Pattern:
+    def __init__(
+        self, text: str, is_regex: bool = False, ignore_case: bool | None = None, word: bool = False
+    ):
+        """Unless `ignore_case` decides, case matters only if the pattern has a capital letter."""
+        if ignore_case is None:
+            unescaped = (
+                re.sub(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|.)|\(\?P[<=]\w+", "", text) if is_regex else text
+            )
+            ignore_case = not any(map(str.isupper, unescaped))
+        source = re.sub(r"\[:(\w+):\]", _posix_class, text) if is_regex else re.escape(text)
+        flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
+        try:
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                self.needs = _needs_of(_parser.parse(source, flags))
+                if word:
+                    # Flags such as (?i) have to stay in front.
+                    source = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
+                self.regex = re.compile(source, flags)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise Trouble(f"{text!r} is not a regular expression: {error}") from None
+
+    def spans(self, text: str) -> list[Span]:
+        return [match.span() for match in islice(self.regex.finditer(text), MOST_SPANS)]
+
+    def matches(self, block: Block) -> Iterator[tuple[int, str]]:
+        """The place in the block, and the text, of each entry that matches."""
+        lowered = spaced(block.text).lower()
+        if _has(lowered, self.needs):
+            for place, (part, data) in enumerate(zip(lowered.split(SEPARATOR), block.texts(), strict=True)):
+                if data and _has(part, self.needs) and self.regex.search(text := decode(data)):
+                    yield place, text
+
+
+def _posix_class(found: re.Match[str]) -> str:
+    return POSIX_CLASSES.get(found[1], found[0])
+
+
+def _has(lowered: bytes, needs: Needs) -> bool:
+    return all(n in lowered if isinstance(n, bytes) else any(_has(lowered, one) for one in n) for n in needs)
+
+
+def _needs_of(nodes: Iterable[tuple[Any, Any]]) -> Needs:
+    """Leaving something out is always safe: it only makes more blocks worth a look."""
+    needs: Needs = []
+    run = ""
+    for operator, value in [*nodes, END]:
+        name = str(operator)
+        if name == "LITERAL":
+            run += chr(value)
+            continue
+        if literal := plain(run):
+            needs.append(literal)
+        run = ""
+        if name == "SUBPATTERN" or (name.endswith("_REPEAT") and value[0] > 0):
+            needs += _needs_of(value[-1])
+        elif name == "BRANCH" and all(choices := tuple(map(_needs_of, value[1]))):
+            needs.append(choices)
+    return needs

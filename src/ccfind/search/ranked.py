@@ -1,0 +1,185 @@
+"""search: forgiving, best first.
+
+A score's whole part is its tier: 2 for the phrase, 1 for all the words, 0 for corrected ones. The fraction
+is relevance, and last of all recency.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ccfind.index.blocks import Lane
+from ccfind.model import DAY_MS, Hit
+from ccfind.search.evidence import LANE_WEIGHTS, Evidence, best_excerpt, messages_with
+from ccfind.search.exact import Grep
+from ccfind.search.filters import Selection
+from ccfind.search.query import Query
+from ccfind.search.snippets import snippet_of
+from ccfind.search.words import Word
+
+PHRASE, WORDS = 2, 1
+RECENCY = 0.02
+# How much text is read to find an unquoted phrase. Only a query of very common words gets to the end of it.
+PHRASE_BUDGET = 256 << 20
+MOST_CORRECTIONS = 3
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    query: Query  # as corrected
+    corrections: Sequence[tuple[str, str]] = ()
+
+
+class Search(NamedTuple):
+    selection: Selection
+    lanes: Collection[int] = tuple(Lane)
+    limit: int | None = 50
+    every_message: bool = False
+    phrase_budget: int = PHRASE_BUDGET
+    snippets: int | None = None  # for how many of the hits, if not for all
+
+    def run(self, query: Query) -> Results:
+        if query.pattern:
+            hits = Grep(query.pattern, self.lanes, self.every_message).run(self.selection, self.limit)
+            return Results([hit._replace(score=PHRASE) for hit in hits], query)
+        if not query.words:
+            return Results([Hit(s, "", score=0) for s in self.selection.sessions()[: self.limit]], query)
+        corrections: list[tuple[str, str]] = []
+        for _ in range(MOST_CORRECTIONS):
+            ranking = Ranking(self, query, is_corrected=bool(corrections))
+            if hits := list(islice(ranking.hits(), self.limit)):
+                return Results(hits, query, corrections)
+            from ccfind.search.spelling import alternatives
+
+            words: list[Word] = []
+            for number, word in enumerate(query.words):
+                meant = (
+                    [word] if ranking.occurs(number) else alternatives(word, self.selection, ranking.evidence)
+                )
+                if meant is None:
+                    return Results([], query)
+                if (retyped := " ".join(other.typed for other in meant)) != word.typed:
+                    corrections.append((word.typed, retyped))
+                words += meant
+            if words == list(query.words):
+                break
+            query = query._replace(words=words)
+        return Results([], query)
+
+
+class Ranking:
+    def __init__(self, search: Search, query: Query, is_corrected: bool) -> None:
+        self.search, self.query, self.is_corrected = search, query, is_corrected
+        self.phrase = query.phrase
+        self.evidence = Evidence(search.selection, query, search.lanes, search.every_message)
+        self.phrase_blocks: dict[str, int] = {}
+        self.ruled_out: set[int] = set()  # blocks that were read, and lack the phrase
+
+    def hits(self) -> Iterator[Hit]:
+        sessions = self.evidence.sessions
+        relevance = self._relevance()
+        phrased = self._phrase_weights(relevance) if self.phrase else {}
+        newest = max((sessions[key].updated_ms for key in relevance), default=0)
+        scores = {}
+        for key, value in relevance.items():
+            tier = PHRASE if key in phrased or not self.phrase else WORDS
+            fraction = 0.75 * phrased[key] + 0.1 * value if key in phrased else 0.9 * value
+            fraction += RECENCY / (1 + (newest - sessions[key].updated_ms) / (30 * DAY_MS))
+            scores[key] = round(fraction * tier / PHRASE if self.is_corrected else tier + fraction, 4)
+        compounds = [number for number, word in enumerate(self.query.words) if word.is_compound]
+        ordered = sorted(scores, key=lambda key: (scores[key], sessions[key].updated_ms), reverse=True)
+        is_sure = {key for key in phrased if not any(word.is_quoted for word in self.query.words[1:])}
+        confirmed = (key for key in ordered if key in is_sure or all(self._has(key, n) for n in compounds))
+        for place, key in enumerate(confirmed):
+            wants_snippet = self.search.snippets is None or place < self.search.snippets
+            yield (self._hit(key) if wants_snippet else Hit(sessions[key], ""))._replace(score=scores[key])
+
+    def occurs(self, number: int) -> bool:
+        keys = self.evidence.weights[number]
+        return (
+            any(self._has(key, number) for key in keys)
+            if self.query.words[number].is_compound
+            else bool(keys)
+        )
+
+    def _relevance(self) -> dict[str, float]:
+        """Of the sessions that have every word. Rare words count for more, and long sessions for less."""
+        sessions, weights = self.evidence.sessions, self.evidence.weights
+        keys = set(weights[0]).intersection(*weights[1:])
+        rarity = [math.log(2 + len(sessions) / (len(found) or 1)) for found in weights]
+        totals = dict.fromkeys(keys, 0.0)
+        for found, share in zip(weights, (value / sum(rarity) for value in rarity), strict=True):
+            for key in keys:
+                totals[key] += share * found[key]
+        return {
+            key: total * (0.9 + 0.1 / (1 + sessions[key].message_count / 200))
+            for key, total in totals.items()
+        }
+
+    def _phrase_weights(self, relevance: dict[str, float]) -> dict[str, float]:
+        """The sessions that have the whole phrase, as far as needed to fill the results, best lanes first."""
+        assert self.phrase
+        evidence, budget = self.evidence, self.search.phrase_budget
+        found = {
+            key: scanned.phrase_weight for key, scanned in evidence.scanned.items() if scanned.phrase_weight
+        }
+        found |= {key: w for key, w in evidence.in_names(self.phrase).items() if w > found.get(key, 0)}
+        found = {key: weight for key, weight in found.items() if key in relevance}
+        enough = self.search.snippets or self.search.limit or len(relevance)
+        count = sum(weight > LANE_WEIGHTS[0] for weight in found.values())
+        if not relevance or count >= enough:
+            return found
+        proposed = evidence.blocks_with(self.phrase)
+        keys = sorted(
+            relevance.keys() & proposed.keys(),
+            key=lambda key: (relevance[key], evidence.sessions[key].updated_ms),
+        )
+        queue = sorted(
+            (lane, -rank, block, key) for rank, key in enumerate(keys) for lane, block in proposed[key]
+        )
+        for lane, _, number, key in queue:
+            if count >= enough or budget <= 0:
+                break
+            if found.get(key, 0) < LANE_WEIGHTS[lane]:
+                ((block, haystack),) = evidence.read([number])
+                budget -= len(block.text) + 10_000
+                if self.phrase.fit(haystack):
+                    found[key], self.phrase_blocks[key] = LANE_WEIGHTS[lane], number
+                    count += 1
+                else:
+                    self.ruled_out.add(number)
+        return found
+
+    def _has(self, key: str, number: int) -> bool:
+        """The index knows that a compound's parts share a block, but not that they stand together."""
+        evidence, word = self.evidence, self.query.words[number]
+        if key in evidence.named[number] or key in evidence.scanned:
+            return True
+        for _, block in evidence.blocks_with(word).get(key, ()):
+            if word is self.phrase and block in self.ruled_out:
+                continue
+            if any(word.fit(haystack) for _, haystack in evidence.read([block])):
+                evidence.samples[number][key] = block
+                return True
+        return False
+
+    def _hit(self, key: str) -> Hit:
+        evidence, words = self.evidence, self.query.words
+        session, messages = evidence.sessions[key], set()
+        if scanned := evidence.scanned.get(key):
+            excerpt, messages = scanned.excerpt, scanned.messages
+        else:
+            samples = {found[key] for found in evidence.samples if key in found}
+            blocks = [self.phrase_blocks[key]] if key in self.phrase_blocks else sorted(samples)
+            excerpts = (best_excerpt(*pair, words, self.phrase) for pair in evidence.read(blocks))
+            excerpt = max(filter(None, excerpts), key=lambda excerpt: excerpt.merit, default=None)
+            if self.search.every_message:
+                blocks = sorted(
+                    {block for word in words for _, block in evidence.blocks_with(word).get(key, ())}
+                )
+                messages = messages.union(*(messages_with(*pair, words) for pair in evidence.read(blocks)))
+        if excerpt:
+            return Hit(session, excerpt.snippet, excerpt.spans, sorted(messages) or [excerpt.message])
+        name = evidence.name_of(session)
+        return Hit(session, *snippet_of(name, self.query.spans(name)))

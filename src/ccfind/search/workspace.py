@@ -1,0 +1,36 @@
+"""What "here" means: a repository with its worktrees, read from git's own files."""
+
+import os
+
+
+def spellings_of(folder: str) -> list[str]:
+    """An agent may have recorded a folder with its symlinks resolved or not."""
+    given = os.path.abspath(os.path.expanduser(folder))
+    return list(dict.fromkeys([given, os.path.realpath(given)]))
+
+
+def workspace_of(folder: str) -> list[str]:
+    """The repository that holds `folder`, and then its other worktrees; else just the folder."""
+    top = os.path.abspath(folder)
+    while not os.path.exists(os.path.join(top, ".git")):
+        if top == os.path.dirname(top):
+            return spellings_of(folder)
+        top = os.path.dirname(top)
+    git = os.path.join(top, ".git")
+    if linked := _path_in(git):
+        git = _path_in(os.path.join(linked, "commondir")) or linked
+    tops = [top, os.path.dirname(git)] if os.path.basename(git) == ".git" else [top]
+    worktrees = os.path.join(git, "worktrees")
+    for name in sorted(os.listdir(worktrees)) if os.path.isdir(worktrees) else ():
+        if marker := _path_in(os.path.join(worktrees, name, "gitdir")):
+            tops.append(os.path.dirname(marker))
+    return list(dict.fromkeys(spelling for top in tops for spelling in spellings_of(top)))
+
+
+def _path_in(file: str) -> str | None:
+    try:
+        with open(file, "rb") as opened:
+            path = os.fsdecode(opened.readline()).removeprefix("gitdir:").strip()
+    except OSError:
+        return None
+    return os.path.normpath(os.path.join(os.path.dirname(file), path)) if path else None

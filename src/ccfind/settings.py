@@ -1,0 +1,159 @@
+"""The settings file, and ccfind's own folders."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+FORMAT_VERSION = 1
+TOP_KEYS = {"version": int, "workspace_only": bool, "quick": bool, "background_index": bool, "model": str}
+AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
+TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
+
+
+class SettingsError(Exception):
+    """A mistake in the settings file. The message names the file, the line and the key."""
+
+
+class AgentSettings(NamedTuple):
+    enabled: bool = True
+    editor: bool | None = None  # may the editor's own folder be read? None until the user is asked
+    path: str | None = None
+    program: str | None = None
+    args: Sequence[str] = ()
+
+
+class Settings(NamedTuple):
+    workspace_only: bool = False
+    quick: bool = False
+    background_index: bool = True
+    model: str | None = None
+    agents: Mapping[str, AgentSettings] = {}
+
+    def of(self, agent: str) -> AgentSettings:
+        return self.agents.get(agent) or AgentSettings()
+
+
+def _own_folder(variable: str, *default: str) -> str:
+    base = os.environ.get(variable, "")
+    # The XDG specification says to ignore a relative path.
+    return os.path.join(
+        base if os.path.isabs(base) else os.path.join(os.path.expanduser("~"), *default), "ccfind"
+    )
+
+
+def cache_folder() -> str:
+    return _own_folder("XDG_CACHE_HOME", ".cache")
+
+
+def data_folder() -> str:
+    return _own_folder("XDG_DATA_HOME", ".local", "share")
+
+
+def settings_path() -> str:
+    return os.path.join(_own_folder("XDG_CONFIG_HOME", ".config"), "config.toml")
+
+
+def load(agent_names: Collection[str]) -> Settings:
+    source = _read()
+    if not source:
+        return Settings()
+    import tomllib
+
+    try:
+        document = tomllib.loads(source)
+    except tomllib.TOMLDecodeError as error:
+        number = int(at[1]) if (at := re.search(r"line (\d+)", str(error))) else len(source.splitlines())
+        line = source.split("\n")[number - 1].strip()
+        raise SettingsError(f"{settings_path()}, line {number}: {error}: {line}") from None
+
+    def check(table: object, where: list[str], known: Mapping[str, type]) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            raise _mistake(source, where, "must be a table")
+        for key, value in table.items():
+            if key not in known:
+                raise _mistake(source, [*where, key], f"is not known; use one of: {', '.join(known)}")
+            of_strings = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+            if type(value) is not known[key] or not of_strings:
+                raise _mistake(source, [*where, key], f"must be {TYPE_NAMES.get(known[key], 'a table')}")
+        return {k: _expanded(v) if k in ("path", "model") else v for k, v in table.items()}
+
+    if isinstance(version := document.get("version"), int) and version > FORMAT_VERSION:
+        raise _mistake(source, ["version"], "is that of a newer ccfind")
+    top = check(document, [], TOP_KEYS | {"agents": dict})
+    tables = check(top.pop("agents", {}), ["agents"], dict.fromkeys(agent_names, dict))
+    agents = {
+        name: AgentSettings(**check(table, ["agents", name], AGENT_KEYS)) for name, table in tables.items()
+    }
+    top.pop("version", None)
+    return Settings(**top, agents=agents)
+
+
+def save(changes: Mapping[tuple[str, ...], object]) -> None:
+    """Set the value at each path of keys (None removes it), and keep the rest of the file as it is."""
+    import tomlkit
+
+    source = _read()
+    document = tomlkit.parse(source.replace("\r\n", "\n") or f"version = {FORMAT_VERSION}\n")
+    for (*tables, key), value in changes.items():
+        table: Any = document
+        for name in tables:
+            if name not in table:
+                inline = isinstance(table, tomlkit.items.InlineTable)
+                table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == "agents")
+            table = table[name]
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
+    written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in source else "\n")
+    replace_file(settings_path(), written.encode())
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """All or nothing. A symlink stays a symlink, and the file keeps its permissions."""
+    import shutil
+    import tempfile
+
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".ccfind-") as scratch:
+        draft = os.path.join(scratch, "draft")
+        with open(draft, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(target):
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+
+
+def _read() -> str:
+    try:
+        with open(settings_path(), "rb") as file:
+            data = file.read()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise SettingsError(f"{settings_path()}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        number = data.count(b"\n", 0, error.start) + 1
+        raise SettingsError(f"{settings_path()}, line {number}: not UTF-8; save the file as UTF-8") from None
+
+
+def _expanded(path: str) -> str | None:
+    """A relative path starts at the settings file, so that it means the same from every folder."""
+    whole = os.path.join(os.path.dirname(settings_path()), os.path.expanduser(path))
+    return os.path.normpath(whole) if path else None
+
+
+def _mistake(source: str, keys: list[str], complaint: str) -> SettingsError:
+    # tomllib keeps no positions: find each key in turn, from where the one before it stood.
+    code = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), source)
+    position = 0
+    for key in keys:
+        found = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]").search(code, position)
+        position = found.start() if found else position
+    number = code.count("\n", 0, position) + 1
+    return SettingsError(f"{settings_path()}, line {number}: {'.'.join(keys)} {complaint}")
