@@ -120,12 +120,11 @@ class Backend:
         return "".join(f"{row}\n" for row in self.shown.rows)
 
     def _run(self, argv: list[str]) -> str:
-        printed = io.StringIO()
-        app = App(printed, printed)
+        printed, complaints = io.StringIO(), io.StringIO()
+        app = App(printed, complaints)
         app.opened, app.settings, app.is_demo = self.app.opened, self.app.settings, self.app.is_demo
         app.colour = "always" if self.app.allows_colour else "never"
-        dispatch(app, argv)
-        return printed.getvalue()
+        return complaints.getvalue() if dispatch(app, argv) else printed.getvalue()
 
     def _page(self, request: Request, is_thorough: bool) -> Page:
         notices = self._standing_notices()
@@ -163,7 +162,7 @@ class Backend:
         status = Status()
 
         def mark(session: Session) -> str:
-            return next((word for word, _ in warnings(self.app, status, session)), "")
+            return ", ".join(word for word, _ in warnings(self.app, status, session))
 
         return Columns(list_cells(columns), Paint(self.app.allows_colour), COLOURS, mark).rows(results)
 

@@ -118,11 +118,15 @@ def dump_json(value: object) -> bytes:
     import orjson
 
     try:
-        return orjson.dumps(value, default=str)
+        return orjson.dumps(value, default=_plainer)
     except TypeError:  # nested too deep for orjson, or an integer too wide
         import json
 
-        return json.dumps(value, default=str).encode()
+        return json.dumps(value, default=_plainer).encode()
+
+
+def _plainer(value: object) -> object:
+    return list(value) if isinstance(value, tuple | set) else str(value)
 
 
 def compress(data: bytes) -> bytes:

@@ -89,7 +89,7 @@ class Keys(NamedTuple):
         has_row = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
         to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+change-preview~{self._preview('{q}')}~"
         to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+change-preview~{self._preview()}~"
-        details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(alt-ctrl-a)'
+        details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(f12)'
         resume = "print(resume)+accept"
         if self.is_quick:
             yield f"enter:{_if(has_row, resume)}"
@@ -109,7 +109,7 @@ class Keys(NamedTuple):
         yield f"change:first+{_if(is_searching, reload())}"
         yield f"ctrl-y:{_if(has_row, 'print(copy)+accept')}"
         yield f"ctrl-o:{_if(has_row, resume)}"
-        yield f"alt-ctrl-a:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
+        yield f"f12:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
         yield "double-click:trigger(enter),ctrl-/:toggle-preview,ctrl-d:preview-half-page-down"
         yield f"resize:{reload(thorough=True)}+refresh-preview"
         notices = f'while IFS= read -r line; do printf "%s\\n" "$line"; done < {_file(NOTICE)}'

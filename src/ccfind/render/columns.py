@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ccfind.model import Hit, Session
 from ccfind.render.rows import shown_title
-from ccfind.render.text import DIM, RED, Paint, blanked, one_line, padded, width
+from ccfind.render.text import DIM, RED, Paint, blanked, cut, one_line, padded, width
 from ccfind.render.times import age
 
 AGE_CELLS = len("11mo ago")
@@ -47,10 +47,10 @@ class Columns(NamedTuple):
             yield f"{session.key}\t{left} \t{right}\t{OFF_SCREEN}{one_line(' '.join(unseen))}"
 
     def _left(self, title: str, found: Session | Hit, mark: str, cells: int) -> str:
-        lead = f"[{mark}] " if mark else ""
-        cells -= len(lead)
+        warning = cut(f" [{mark}]", cells // 2) if mark else ""
+        cells -= len(warning)
         if not isinstance(found, Hit) or not found.snippet:
-            return self.paint(lead, RED) + padded(title, cells)
+            return padded(title, cells) + self.paint(warning, RED)
         title_cells = cells * 2 // 5
         room = cells - title_cells - 2
         # In a narrow row, what leads up to the match gives way to the match.
@@ -60,4 +60,4 @@ class Columns(NamedTuple):
         snippet = padded(dots + blanked(found.snippet[skipped:]), room)
         spans = [(left - skipped + len(dots), right - skipped + len(dots)) for left, right in found.spans]
         marked = self.paint.marked(snippet, spans, DIM, mark="1;33")
-        return f"{self.paint(lead, RED)}{padded(title, title_cells)}  {marked}"
+        return f"{padded(title, title_cells)}  {marked}{self.paint(warning, RED)}"
