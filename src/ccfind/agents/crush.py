@@ -8,7 +8,8 @@ from functools import partial
 from ccfind.agents.base import Agent
 from ccfind.agents.cells import Cells
 from ccfind.agents.database import columns, database_stamp, read_only
-from ccfind.agents.lineage import Family, Member, digest, families, interleaved
+from ccfind.agents.family import Family, Member, families, interleaved
+from ccfind.agents.files import digest
 from ccfind.agents.messages import command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source

@@ -1,11 +1,10 @@
 """What Cursor's editor and its CLI write the same way."""
 
 import re
-from collections.abc import Mapping, Sequence
 
 from ccfind.agents.messages import prompt
-from ccfind.agents.values import leaves, unix_ms
-from ccfind.model import Message
+from ccfind.agents.values import unix_ms
+from ccfind.model import Message, leaves
 
 OPEN, CLOSE = "<user_query>", "</user_query>"
 INJECTED = ("<user_info>", "<system_reminder>", "<rules>", "<git_status>", "<agent_transcripts>")
@@ -32,14 +31,6 @@ def output_text(result: object) -> str:
     """A tool's result as it is searched, without the images in it."""
     found = leaves(result)
     return re.sub(BLOB, "", found).strip() if len(found) >= BLOB_LENGTH else found.strip()
-
-
-def descendants(id: str, children: Mapping[str, Sequence[str]]) -> list[str]:
-    """A chat's subagents and theirs, each once."""
-    family = [id]
-    for member in family:
-        family += [child for child in dict.fromkeys(children.get(member, ())) if child not in family]
-    return family[1:]
 
 
 def _end_of_context(content: str) -> int:

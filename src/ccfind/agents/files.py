@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from io import BufferedReader, FileIO
 from stat import S_ISREG
 from typing import NamedTuple
+from zlib import crc32
 
 MIB = 1 << 20
 LINE_LIMIT = 32 * MIB
@@ -34,12 +36,34 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def folder_stamp(folder: str) -> str:
+    """Changes when a name in the folder comes or goes."""
+    try:
+        return stamp_of(os.stat(folder))
+    except OSError:
+        return "-"
+
+
+def digest(*values: object) -> str:
+    """A short stamp for any values."""
+    return f"{crc32(ascii(values).encode()):x}"
+
+
 def is_inside(path: str, folder: str) -> bool:
     """Whether `path` stays in `folder` once links and `..` are resolved: ask before opening a stored name."""
     try:
         return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
     except ValueError:  # a NUL in the name
         return False
+
+
+@cache
+def slug_of(folder: str) -> str:
+    """A path with a dash for all but ASCII letters and digits, and none at the end."""
+    # JavaScript counts a character beyond the first plane as two.
+    return "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder).rstrip(
+        "-"
+    )
 
 
 def open_regular(path: str) -> BufferedReader:

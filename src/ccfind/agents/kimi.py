@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.agents.files import MIB, BadFile, open_regular, reason_for
-from ccfind.agents.lineage import interleaved
+from ccfind.agents.family import if_readable, interleaved
+from ccfind.agents.files import MIB, open_regular
 from ccfind.agents.messages import command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading, StartOver
 from ccfind.agents.scan import Scan, Source
@@ -44,8 +44,8 @@ class Kimi(Agent):
         reading.title = _title(state)
         reading.created_ms = unix_ms(state.get("createdAt"))
         reading.updated_ms = unix_ms(state.get("updatedAt"))
-        subagents = (_subagent(path, reading) for path in children if not reading.hasty)
-        yield from interleaved(_events(source.path, reading), subagents)
+        subagents = (if_readable(path, reading, _events(path, reading, subagent=True)) for path in children)
+        yield from interleaved(_events(source.path, reading), () if reading.hasty else subagents)
 
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["kimi", "--session", source.id]
@@ -74,13 +74,6 @@ def _title(state: Json) -> str | None:
     # What is replaceable is a copy of the first prompt, unless it names the parent of a fork.
     copied = state.get("titleKind") == "replaceable" and not title.startswith("Fork: ")
     return None if copied or title in ("", "New Session") or title.startswith("Fork: session_") else title
-
-
-def _subagent(path: str, reading: Reading) -> Iterator[Event]:
-    try:
-        yield from _events(path, reading, subagent=True)
-    except (BadFile, FileNotFoundError) as error:
-        reading.skip(path, reason_for(error))
 
 
 def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Event]:

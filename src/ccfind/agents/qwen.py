@@ -1,20 +1,19 @@
 """Qwen Code: an envelope like Claude Code's around Gemini's `parts`, in a folder per project."""
 
-import heapq
 import os
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
-from operator import itemgetter
 
 from ccfind.agents.base import Agent
-from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for
+from ccfind.agents.family import if_readable, merged
+from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for, slug_of
 from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, leaves, obj, objects, optional_object, text, unix_ms
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.values import Json, obj, objects, optional_object, text, unix_ms
+from ccfind.model import Event, ToolOutput, leaves
 
 # Gemini CLI has `chats` folders too, with other names in them.
 CHAT_NAME = re.compile(r"[0-9a-fA-F-]{32,36}\.jsonl")
@@ -42,19 +41,17 @@ class Qwen(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         home, subagents = source.extra
         streams = [_timed_events(source.path, home, reading)]
-        if not reading.hasty:
-            streams += [_subagent_events(path, home, reading) for path in subagents]
-        # In order of time, so that reading as the files grow gives what one later reading would.
-        return map(itemgetter(1), heapq.merge(*streams, key=itemgetter(0)))
+        for path in () if reading.hasty else subagents:
+            streams.append(if_readable(path, reading, _timed_events(path, home, reading, subagent=True)))
+        return merged(streams)
 
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["qwen", "--resume", source.id]
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         found = re.search(SLUG, source.path)
-        # JavaScript counts a character beyond the first plane as two.
-        wanted = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
-        return not found or f"{found[1]}-".lower().startswith(f"{wanted.rstrip('-')}-".lower())
+        wanted = slug_of(folder)
+        return not found or f"{found[1]}-".lower().startswith(f"{wanted}-".lower())
 
     def environment(self, root: str) -> dict[str, str]:
         is_home = os.path.isdir(os.path.join(root, "projects"))
@@ -87,13 +84,6 @@ def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, str]) -> Ite
             children = scan.files(subagents[id], ".jsonl") if id in subagents else []
             if source := scan.source(id, entry.path, *children, extra=(home, children)):
                 yield source
-
-
-def _subagent_events(path: str, home: str, reading: Reading) -> Iterator[tuple[int, Event]]:
-    try:
-        yield from _timed_events(path, home, reading, subagent=True)
-    except (BadFile, FileNotFoundError) as error:
-        reading.skip(path, reason_for(error))
 
 
 def _timed_events(

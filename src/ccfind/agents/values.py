@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ccfind.agents.files import BadFile, decode, open_regular, read_bytes, split_lines
-from ccfind.model import leaves as leaves
 
 Json = dict[str, Any]
 YEAR_2200_MS = 7_258_118_400_000

@@ -11,7 +11,7 @@ from ccfind.agents.files import BadFile, Problem
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import obj, read_json, text
-from ccfind.model import Event
+from ccfind.model import Event, is_within
 
 STORE = "antigravity-cli"
 LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
@@ -58,7 +58,7 @@ class Antigravity(Agent):
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         cwd = source.extra.cwd or ""
-        return not cwd.startswith("/") or f"{cwd}/".startswith(f"{folder.rstrip('/')}/")
+        return not cwd.startswith("/") or is_within(cwd, [folder])
 
 
 def _folders(root: str) -> tuple[str, str, str]:

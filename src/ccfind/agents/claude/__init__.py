@@ -1,15 +1,15 @@
 """Claude Code: one JSONL transcript per session, in a folder per project."""
 
-import heapq
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from operator import itemgetter
 
 from ccfind.agents.base import Agent, Retention, Running
 from ccfind.agents.claude import history
+from ccfind.agents.family import if_readable, merged
+from ccfind.agents.files import slug_of
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import first_record, obj, optional_object, text
@@ -48,9 +48,11 @@ class Claude(Agent):
         side = source.path.removesuffix(".jsonl")
         subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.hasty]
         streams = [Transcript(source.path, side, reading).events()]
-        streams += [Transcript(path, side, reading, subagent=True).events() for path in subagents]
-        # In order of time, so that reading as the files grow gives what one later reading would.
-        yield from map(itemgetter(1), heapq.merge(*streams, key=itemgetter(0)))
+        for path in subagents:
+            streams.append(
+                if_readable(path, reading, Transcript(path, side, reading, subagent=True).events())
+            )
+        yield from merged(streams)
         renamed = obj(reading.side_json(os.path.join(side, TITLE_FILE))) if source.extra else {}
         state = reading.state
         reading.title = state.get("custom-title") or text(renamed.get("customTitle")) or state.get("ai-title")
@@ -70,10 +72,7 @@ class Claude(Agent):
         slug = os.path.basename(os.path.dirname(source.path))
         if not re.match("-|[A-Za-z]--", slug):
             return True  # named by CLAUDE_CODE_PROJECT_DIR_NAME
-        # JavaScript counts a character beyond the first plane as two.
-        wanted = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
-        wanted = wanted.rstrip("-")
-        return f"{slug}-".startswith(f"{wanted}-"[:SLUG_LIMIT])
+        return f"{slug}-".startswith(f"{slug_of(folder)}-"[:SLUG_LIMIT])
 
     def environment(self, root: str) -> dict[str, str]:
         parent, name = os.path.split(root)

@@ -36,22 +36,17 @@ class Transcript:
     def events(self) -> Iterator[tuple[int, Event]]:
         """Each event after a time that never runs backwards."""
         clock = 0
-        try:
-            for record in self.reading.follow(self.path, BULK):
-                time = unix_ms(record.get("timestamp"))
-                if time and time > clock:
-                    clock = time
-                events = self._events_of(record, time)
-                if self.subagent or record.get("isSidechain") is True:
-                    events = as_subagent(events)
-                elif "cwd" in record:
-                    self._note_place(record)
-                for event in events:
-                    yield clock, event
-        except (BadFile, FileNotFoundError) as error:
-            if not self.subagent:
-                raise
-            self.reading.skip(self.path, reason_for(error))
+        for record in self.reading.follow(self.path, BULK):
+            time = unix_ms(record.get("timestamp"))
+            if time and time > clock:
+                clock = time
+            events = self._events_of(record, time)
+            if self.subagent or record.get("isSidechain") is True:
+                events = as_subagent(events)
+            elif "cwd" in record:
+                self._note_place(record)
+            for event in events:
+                yield clock, event
         self.reading.anchors = (self.reading.anchors + "".join(self.anchors))[-ANCHOR_LIMIT * 14 :]
 
     def _events_of(self, record: Json, time: int | None) -> Iterator[Event]:

@@ -1,12 +1,11 @@
 """Codex CLI: rollout files in date folders. One session can span several, and each subagent has its own."""
 
-import heapq
 import re
 from collections.abc import Iterator
-from operator import itemgetter
 
 from ccfind.agents.base import Agent
 from ccfind.agents.codex import store
+from ccfind.agents.family import merged
 from ccfind.agents.reading import Reading, StartOver
 from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event
@@ -34,10 +33,7 @@ class Codex(Agent):
         reading.state["files"] = [source.path, settled]
         own = (timed for part in parts for timed in Rollout(part, reading, source).events())
         others = [Rollout(part, reading, source, subagent=True).events() for part in children]
-        # In order of time, so that reading as the files grow gives what one later reading would.
-        for _, event in heapq.merge(own, *([] if reading.hasty else others), key=itemgetter(0)):
-            if event is not None:
-                yield event
+        yield from filter(None, merged([own] if reading.hasty else [own, *others]))
 
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["codex", "resume", source.id]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from ccfind.agents.codex.names import thread_names
+from ccfind.agents.family import descendants
 from ccfind.agents.files import BadFile, stamp_of, unpacked_lines
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import Json, first_record, loads, obj, text, unix_ms
@@ -49,11 +50,12 @@ def sources(scan: Scan) -> Iterator[Source]:
     children = defaultdict(list)
     for file in current.values():
         if "parent" in file.links:
-            children[file.links["parent"]].append(file)
+            children[file.links["parent"]].append(file.id)
     names = thread_names(scan) if current else {}
     for file in current.values():
         if "parent" not in file.links:
-            yield _source(scan.root, file, names.get(file.id), named, children)
+            subagents = [current[id] for id in descendants(file.id, children)] if file.id in children else []
+            yield _source(scan.root, file, names.get(file.id), named, subagents)
 
 
 def _precedence(file: File) -> tuple[str, bool, int]:
@@ -61,16 +63,14 @@ def _precedence(file: File) -> tuple[str, bool, int]:
     return file.segment, file.path.endswith(".jsonl"), file.modified_ms
 
 
-def _source(
-    root: str, file: File, name: str | None, named: dict[str, File], children: dict[str, list[File]]
-) -> Source:
+def _source(root: str, file: File, name: str | None, named: dict[str, File], subagents: list[File]) -> Source:
     stamp, size = f"{file.stamp} {name}", file.size
-    if not file.links and file.id not in children and file.path.endswith(".jsonl"):
+    if not file.links and not subagents and file.path.endswith(".jsonl"):
         return Source(file.id, root, file.path, stamp, file.modified_ms, size, (name, (), ()))
     own = _chain(file, named)
     theirs = [
         (member, part)
-        for child in _descendants(file, children)
+        for child in subagents
         for member, part in _chain(child, named)
         if member.id == child.id  # what a child inherits is the parent's already
     ]
@@ -79,13 +79,6 @@ def _source(
         size += 0 if member is file else member.size
     extra = (name, [part for _, part in own], [part for _, part in theirs])
     return Source(file.id, root, file.path, stamp, file.modified_ms, size, extra)
-
-
-def _descendants(file: File, children: dict[str, list[File]]) -> list[File]:
-    found = [file]
-    for member in found:
-        found += children.get(member.id, ())
-    return found[1:]
 
 
 def _chain(file: File, named: dict[str, File]) -> list[tuple[File, Part]]:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ccfind.agents.cursor import composer_rows, workspace_rows
 from ccfind.agents.cursor.composer_rows import Header, Outline
-from ccfind.agents.cursor_shared import descendants
 from ccfind.agents.database import database_stamp
+from ccfind.agents.family import descendants
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.workbench import STATE, Window, storage_folders, window_of
 

@@ -6,7 +6,8 @@ from textwrap import dedent
 
 from ccfind.agents.cursor.projects import Transcript, existing_folder, folder_named
 from ccfind.agents.cursor_shared import typed_prompt
-from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, decode, open_regular, reason_for, split_lines
+from ccfind.agents.family import if_readable
+from ccfind.agents.files import LINE_LIMIT, MIB, decode, open_regular, split_lines
 from ccfind.agents.messages import as_subagent, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Source
@@ -33,10 +34,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
 def _family(source: Source, reading: Reading) -> Iterator[Event]:
     yield from _events(source.path, reading)
     for path in source.extra.subagents:
-        try:
-            yield from as_subagent(_events(path, reading))
-        except (BadFile, FileNotFoundError) as error:
-            reading.skip(path, reason_for(error))
+        yield from as_subagent(if_readable(path, reading, _events(path, reading)))
 
 
 def _paths(event: Event) -> Iterator[str]:

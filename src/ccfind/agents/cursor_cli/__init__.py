@@ -3,14 +3,13 @@
 import os
 import re
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.cursor_shared import descendants
 from ccfind.agents.database import database_stamp, read_only
+from ccfind.agents.family import Log, heads
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import Json, embedded, obj, text
@@ -23,25 +22,7 @@ class CursorCli(Agent):
     yolo_flags = ("--force",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
-        chats: list[Source] = []
-        subagents: dict[str, Source] = {}
-        children = defaultdict(list)
-        for folder in _chat_folders(scan):
-            if source := _source(scan, folder):
-                # A store that cannot be read is left out, so that its transcript can stand in.
-                match scan.remember(source.path, partial(_origin, source.path), source.stamp):
-                    case {"parent": parent}:
-                        subagents[source.id] = source
-                        children[parent].append(source.id)
-                    case {}:
-                        chats.append(source)
-        for chat in chats:
-            family = [chat, *(subagents[id] for id in descendants(chat.id, children))]
-            yield chat._replace(
-                stamp=" ".join(member.stamp for member in family),
-                size=sum(member.size for member in family),
-                extra=[member.path for member in family[1:]],
-            )
+        return heads(_chats(scan))
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.cursor_cli import chat
@@ -59,6 +40,16 @@ def read_meta(database: sqlite3.Connection) -> Json:
     with suppress(ValueError):
         return obj(embedded(bytes.fromhex(value)))
     return obj(embedded(value))
+
+
+def _chats(scan: Scan) -> Iterator[Log]:
+    for folder in _chat_folders(scan):
+        if source := _source(scan, folder):
+            origin = scan.remember(source.path, partial(_origin, source.path), source.stamp)
+            if (
+                origin is not None
+            ):  # a store that cannot be read is left out, so that its transcript stands in
+                yield source, origin.get("parent")
 
 
 def _chat_folders(scan: Scan) -> Iterator[str]:
@@ -81,7 +72,7 @@ def _source(scan: Scan, folder: str) -> Source | None:
     stamp = f"{database_stamp(scan, path)} {scan.stamp(os.path.join(folder, SIDE_FILE))}"
     modified_ms = max(each.st_mtime_ns for each in written) // 1_000_000
     size = sum(each.st_size for each in written)
-    return Source(os.path.basename(folder), scan.root, path, stamp, modified_ms, size)
+    return Source(os.path.basename(folder), scan.root, path, stamp, modified_ms, size, extra=[])
 
 
 def _origin(path: str) -> Json:

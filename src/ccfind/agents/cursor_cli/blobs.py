@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Iterator
 
-from ccfind.agents.cursor_cli.protobuf import delimited_fields
 from ccfind.agents.files import DOCUMENT_LIMIT, MIB, BadFile, decode
+from ccfind.agents.protobuf import delimited_fields
 from ccfind.agents.reading import Reading
 from ccfind.agents.values import Json, loads, obj
 

@@ -8,7 +8,7 @@ from ccfind.agents.cursor_cli import SIDE_FILE, read_meta
 from ccfind.agents.cursor_cli.blobs import Blobs
 from ccfind.agents.cursor_shared import output_text, typed_prompt
 from ccfind.agents.database import read_only
-from ccfind.agents.files import BadFile, reason_for
+from ccfind.agents.family import if_readable
 from ccfind.agents.messages import as_subagent, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Source
@@ -34,12 +34,13 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         places += filter(None, (folder_window(uri).cwd for uri in blobs.workspaces()))
     reading.cwd = text(side.get("cwd")) or _likeliest(places, os.path.basename(os.path.dirname(folder)))
     for path in source.extra:
-        try:
-            with read_only(path) as database:
-                root_id = text(read_meta(database).get("latestRootBlobId"))
-                yield from as_subagent(_conversation(Blobs(database, root_id, path, reading), []))
-        except (BadFile, FileNotFoundError) as error:
-            reading.skip(path, reason_for(error))
+        yield from as_subagent(if_readable(path, reading, _subagent(path, reading)))
+
+
+def _subagent(path: str, reading: Reading) -> Iterator[Event]:
+    with read_only(path) as database:
+        root_id = text(read_meta(database).get("latestRootBlobId"))
+        yield from _conversation(Blobs(database, root_id, path, reading), [])
 
 
 def _conversation(blobs: Blobs, places: list[str]) -> Iterator[Event]:

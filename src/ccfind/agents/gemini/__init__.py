@@ -8,9 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ccfind.agents.base import Agent, Retention
-from ccfind.agents.files import BadFile, read_text
+from ccfind.agents.family import descendants, if_readable, interleaved
+from ccfind.agents.files import BadFile, digest, read_text
 from ccfind.agents.gemini import projects
-from ccfind.agents.lineage import digest, interleaved
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
@@ -53,7 +53,9 @@ class Gemini(Agent):
         for id, parts in chats.items():
             parts.sort()
             paths, folders = [chat.path for chat in parts], {chat.project for chat in parts}
-            extra = Extra(paths, _descendants(id, subagents), known.cwd(folders), known.commands(folders, id))
+            family = (id, *descendants(id, subagents))
+            children = [path for member in family for path in subagents.get(member, {}).values()]
+            extra = Extra(paths, children, known.cwd(folders), known.commands(folders, id))
             if source := scan.source(id, paths[-1], *paths[:-1], *extra.children, extra=extra):
                 yield source._replace(stamp=f"{source.stamp} {digest(extra.cwd, extra.commands)}")
 
@@ -68,7 +70,8 @@ class Gemini(Agent):
         reading.updated_ms = unix_ms(log.header.get("lastUpdated"))
         reading.state["id"] = text(log.header.get("sessionId"))
         own = with_commands(events(log.records()), extra.commands)
-        found = interleaved(own, (subagent_events(path, reading) for path in extra.children))
+        children = (if_readable(path, reading, subagent_events(path, reading)) for path in extra.children)
+        found = interleaved(own, children)
         yield from projects.guessing_cwd(found, text(log.header.get("projectHash")), reading)
         if not reading.cwd:
             reading.hint = "run it in the project's folder, which Gemini CLI did not record"
@@ -115,16 +118,6 @@ def _header(path: str) -> tuple[str, int] | None:
     if is_foreign or header.get("kind") == "subagent":
         return None
     return header["sessionId"], unix_ms(header.get("startTime")) or 0
-
-
-def _descendants(id: str, subagents: dict[str, dict[str, str]]) -> list[str]:
-    ids = [id]
-    paths: list[str] = []
-    for parent in ids:
-        children = subagents.pop(parent, {})
-        ids += children
-        paths += children.values()
-    return paths
 
 
 def _settings(path: str) -> Json:

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from ccfind.agents.files import read_text
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan
-from ccfind.agents.values import leaves, obj, objects, read_json, text, unix_ms
-from ccfind.model import Event, Message, ToolCall
+from ccfind.agents.values import obj, objects, read_json, text, unix_ms
+from ccfind.model import Event, Message, ToolCall, leaves
 
 SLASH_COMMAND = r"/[\w:.-]+(\s|$)"
 PATH = r"""(?<![\w.])(?:/|[A-Za-z]:\\)[^\s"'`:,;]+"""

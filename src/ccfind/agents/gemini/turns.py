@@ -4,13 +4,12 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from ccfind.agents.files import BadFile, reason_for
 from ccfind.agents.gemini.log import Log, is_snapshot, texts
 from ccfind.agents.gemini.projects import SLASH_COMMAND
 from ccfind.agents.messages import command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, leaves, obj, objects, text, unix_ms
-from ccfind.model import Event, Message, ToolCall, ToolOutput
+from ccfind.agents.values import Json, obj, objects, text, unix_ms
+from ccfind.model import Event, Message, ToolCall, ToolOutput, leaves
 
 INJECTED = ("<session_context>", "<hook_context>")
 ATTACHED = "--- Content from referenced files ---"
@@ -40,10 +39,7 @@ def events(messages: Iterable[Json]) -> Iterator[Event]:
 
 
 def subagent_events(path: str, reading: Reading) -> Iterator[Event]:
-    try:
-        yield from events(Log([path], reading).records())
-    except (BadFile, FileNotFoundError) as error:
-        reading.skip(path, reason_for(error))
+    yield from events(Log([path], reading).records())
 
 
 def with_commands(chat: Iterable[Event], logged: Iterable[tuple[int, str]]) -> Iterator[Event]:

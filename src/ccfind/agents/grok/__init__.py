@@ -3,15 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from ccfind.agents.base import Agent, Retention
-from ccfind.agents.family import Member, heads, interleaved
+from ccfind.agents.family import Log, heads, read_logs, with_parent
 from ccfind.agents.files import BadFile, read_text
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import obj, read_json, text, unix_ms
-from ccfind.model import Event
+from ccfind.model import Event, is_within
 
 SUMMARY = "summary.json"
 UPDATES = "updates.jsonl"
@@ -47,14 +46,14 @@ class Grok(Agent):
         reading.branch = None if branch in ("", "HEAD") else branch
         reading.created_ms = unix_ms(summary.get("created_at"))
         reading.updated_ms = unix_ms(summary.get("last_active_at")) or unix_ms(summary.get("updated_at"))
-        yield from interleaved(source, reading, events)
+        yield from read_logs(source, reading, events)
 
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["grok", "--resume", source.id]
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         cwd = _named_by(os.path.dirname(os.path.dirname(source.path)))
-        return not cwd.startswith("/") or f"{cwd}/".startswith(f"{folder.rstrip('/')}/")
+        return not cwd.startswith("/") or is_within(cwd, [folder])
 
     def environment(self, root: str) -> dict[str, str]:
         return super().environment(_home(root))
@@ -69,14 +68,12 @@ class Grok(Agent):
         return Retention(days, f"storage.cleanup_ttl_days in {settings}")
 
 
-def _members(scan: Scan, workspace: str) -> Iterator[Member]:
+def _members(scan: Scan, workspace: str) -> Iterator[Log]:
     for folder in scan.folders(workspace):
         id, summary = os.path.basename(folder), os.path.join(folder, SUMMARY)
         logs = (scan.source(id, os.path.join(folder, name), extra=[]) for name in (UPDATES, MODEL_VIEW))
         if source := next((log for log in logs if log and log.size), None):
-            stamp = scan.stamp(summary)
-            parent = scan.remember(summary, partial(_parent_id, summary), stamp)
-            yield source._replace(stamp=f"{source.stamp} {stamp}"), parent
+            yield with_parent(scan, source, summary, scan.stamp(summary), _parent_id)
 
 
 def _parent_id(path: str) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ccfind.agents.files import stamp_of
+from ccfind.agents.files import folder_stamp
 from ccfind.agents.kiro.names import EDITOR_STORE, SAVES, hashed, workspace_of
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import objects, read_json, text, unix_ms
@@ -78,16 +78,9 @@ def _turns_stamp(scan: Scan, folder: str, workspace: str) -> str:
     key = os.path.basename(folder)
     name = scan.remember(folder, lambda: hashed(workspace or workspace_of(key) or ""), workspace)
     turns = os.path.join(store_of(scan.root), name or "")
-    listing = f"{_folder_stamp(turns)} {_folder_stamp(os.path.join(turns, SAVES))}"
+    listing = f"{folder_stamp(turns)} {folder_stamp(os.path.join(turns, SAVES))}"
     newest = scan.remember(turns, partial(_newest_turns, scan, turns), listing) or []
     return scan.stamp(*newest)
-
-
-def _folder_stamp(folder: str) -> str:
-    try:
-        return stamp_of(os.stat(folder))
-    except OSError:
-        return "-"
 
 
 def _newest_turns(scan: Scan, turns: str) -> list[str]:

@@ -12,8 +12,8 @@ from ccfind.agents.kiro.names import SAVES, hashed
 from ccfind.agents.messages import reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan
-from ccfind.agents.values import Json, content_text, leaves, obj, objects, read_json, text, unix_ms
-from ccfind.model import Message, ToolCall
+from ccfind.agents.values import Json, content_text, obj, objects, read_json, text, unix_ms
+from ccfind.model import Message, ToolCall, leaves
 
 STUBS = ("", "On it.", "I will follow these instructions.")
 UNSEEN = ("model", "intentClassification", "reasoning", "summarization")

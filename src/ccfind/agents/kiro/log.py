@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from ccfind.agents.family import interleaved
+from ccfind.agents.family import read_logs
 from ccfind.agents.kiro.prompts import real_title, typed_text
 from ccfind.agents.kiro.shared import FACTS
 from ccfind.agents.messages import as_subagent, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Source
-from ccfind.agents.values import content_text, items, leaves, obj, text, unix_ms
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.values import content_text, items, obj, text, unix_ms
+from ccfind.model import Event, ToolOutput, leaves
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
@@ -22,7 +22,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     reading.updated_ms = unix_ms(facts.get("lastModifiedAt"))
     logged = {os.path.basename(path).removesuffix(".jsonl") for path in source.extra}
     logged |= {os.path.basename(os.path.dirname(path)) for path in source.extra}
-    yield from interleaved(source, reading, partial(_events, reading, logged))
+    yield from read_logs(source, reading, partial(_events, reading, logged))
 
 
 def _events(reading: Reading, logged: set[str], path: str) -> Iterator[Event]:

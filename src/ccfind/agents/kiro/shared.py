@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
 
-from ccfind.agents.family import Member, heads
+from ccfind.agents.family import Log, heads, with_parent
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import obj, read_json, text
 
@@ -24,7 +23,7 @@ def sources(scan: Scan) -> Iterator[Source]:
     return heads(member for bucket in buckets for member in _members(scan, bucket))
 
 
-def _members(scan: Scan, bucket: str) -> Iterator[Member]:
+def _members(scan: Scan, bucket: str) -> Iterator[Log]:
     is_kiros = re.fullmatch(BUCKET, os.path.basename(bucket))
     for folder in scan.folders(bucket):
         facts = os.path.join(folder, FACTS)
@@ -35,8 +34,7 @@ def _members(scan: Scan, bucket: str) -> Iterator[Member]:
         id, log = os.path.basename(folder), os.path.join(folder, LOG)
         source = scan.source(id, log, *subs, extra=subs, rank=OVER_0X)
         if source and source.size:
-            parent = scan.remember(facts, partial(_parent_id, facts), stamp)
-            yield source._replace(stamp=f"{source.stamp} {stamp}"), parent
+            yield with_parent(scan, source, facts, stamp, _parent_id)
 
 
 def _parent_id(path: str) -> str | None:

@@ -7,7 +7,7 @@ from ccfind.agents.base import Agent
 from ccfind.agents.kiro_cli import v2
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
-from ccfind.model import Event
+from ccfind.model import Event, is_within
 
 DATABASE = "data.sqlite3"
 
@@ -38,7 +38,7 @@ class KiroCli(Agent):
     def may_be_in(self, source: Source, folder: str) -> bool:
         if not source.path.endswith(DATABASE) or not source.extra.cwd.startswith("/"):
             return True
-        return f"{source.extra.cwd}/".startswith(f"{folder.rstrip('/')}/")
+        return is_within(source.extra.cwd, [folder])
 
     def environment(self, root: str) -> dict[str, str]:
         folder = _log_folder(root)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.family import Member, heads, interleaved
+from ccfind.agents.family import Log, heads, read_logs, with_parent
 from ccfind.agents.kiro_cli.tools import call_of, printed
 from ccfind.agents.messages import prompt, reply
 from ccfind.agents.reading import Reading, StartOver
@@ -31,14 +31,13 @@ def sources(scan: Scan, folder: str) -> Iterator[Source]:
         )
 
 
-def _members(scan: Scan, folder: str) -> Iterator[Member]:
+def _members(scan: Scan, folder: str) -> Iterator[Log]:
     is_kiros = os.path.basename(folder) == "cli"
     for log in scan.files(folder, ".jsonl"):
         facts = log.removesuffix("l")
         stamp = scan.stamp(facts)
         if (stamp != "-" or is_kiros) and (source := scan.source(id_of(log), log, extra=[])) and source.size:
-            parent = scan.remember(facts, partial(_parent_id, facts), stamp)
-            yield source._replace(stamp=f"{source.stamp} {stamp}"), parent
+            yield with_parent(scan, source, facts, stamp, _parent_id)
 
 
 def _parent_id(path: str) -> str | None:
@@ -66,7 +65,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     reading.cwd = text(facts.get("cwd")) or None
     reading.created_ms = unix_ms(facts.get("created_at"))
     reading.updated_ms = unix_ms(facts.get("updated_at"))
-    yield from interleaved(source, reading, partial(_events, reading))
+    yield from read_logs(source, reading, partial(_events, reading))
 
 
 def _events(reading: Reading, path: str) -> Iterator[Event]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.files import stamp_of
-from ccfind.agents.lineage import Member, digest, families, interleaved
+from ccfind.agents.family import Member, families, interleaved
+from ccfind.agents.files import digest, folder_stamp, stamp_of
 from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
@@ -44,7 +44,7 @@ def _member(scan: Scan, storage: str, id: str, path: str) -> Member | None:
     status, messages = scan.stat(path), os.path.join(storage, "message", id)
     if status is None:
         return None
-    stamp = f"{stamp_of(status)} {_folder_stamp(messages)}"
+    stamp = f"{stamp_of(status)} {folder_stamp(messages)}"
     outline = scan.remember(path, partial(_outline, path, messages), stamp)
     if outline is None:
         return None
@@ -81,13 +81,6 @@ def _documents(folder: str) -> list[str]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     return [os.path.join(folder, name) for name in names if name.endswith(".json") and name[0] != "."]
-
-
-def _folder_stamp(folder: str) -> str:
-    try:
-        return stamp_of(os.stat(folder))
-    except OSError:
-        return "-"
 
 
 def _id(path: str) -> str:

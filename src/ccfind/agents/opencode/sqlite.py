@@ -8,8 +8,8 @@ from typing import Any
 
 from ccfind.agents.cells import Cells
 from ccfind.agents.database import database_stamp, read_only, tables
-from ccfind.agents.files import BadFile
-from ccfind.agents.lineage import Member, digest, families, interleaved
+from ccfind.agents.family import Member, families, interleaved
+from ccfind.agents.files import BadFile, digest
 from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages, v2_message
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source

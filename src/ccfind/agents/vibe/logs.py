@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from ccfind.agents.files import BadFile, reason_for
+from ccfind.agents.family import if_readable
+from ccfind.agents.files import BadFile
 from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
@@ -53,10 +54,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
                 reading.title = None  # only a copy of the first prompt
         yield event
     for path in source.extra or ():
-        try:
-            yield from as_subagent(_events(reading.records(path)))
-        except (BadFile, FileNotFoundError) as error:
-            reading.skip(path, reason_for(error))
+        yield from as_subagent(if_readable(path, reading, _events(reading.records(path))))
 
 
 def note_facts(reading: Reading, meta: Json) -> None:

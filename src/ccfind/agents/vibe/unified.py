@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from ccfind.agents.family import Member, families, if_readable, interleaved
 from ccfind.agents.files import BadFile, is_inside, reason_for
-from ccfind.agents.lineage import Member, families, interleaved
 from ccfind.agents.messages import command, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, content_text, items, leaves, obj, objects, read_json, text, unix_ms
+from ccfind.agents.values import Json, content_text, items, obj, objects, read_json, text, unix_ms
 from ccfind.agents.vibe.logs import META, from_user, note_facts
-from ccfind.model import Event, Message
+from ccfind.model import Event, Message, leaves
 
 GENERATION = 3
 CURRENT = "CURRENT"
@@ -38,7 +38,8 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     reading.updated_ms = unix_ms(history.session.get("updatedAt")) or reading.updated_ms
     if history.settings.get("agent_name") == "auto-approve":
         reading.yolo = True
-    children = (_child(os.path.join(os.path.dirname(folder), id), reading) for id in source.extra)
+    folders = (os.path.join(os.path.dirname(folder), id) for id in source.extra)
+    children = (if_readable(child, reading, _child(child, reading)) for child in folders)
     yield from interleaved(history.messages(), children)
 
 
@@ -89,10 +90,7 @@ def _latest(folder: str, reading: Reading) -> "History":
 
 
 def _child(folder: str, reading: Reading) -> Iterator[Message]:
-    try:
-        yield from _latest(folder, reading).messages()
-    except (BadFile, FileNotFoundError) as error:
-        reading.skip(folder, reason_for(error))
+    yield from _latest(folder, reading).messages()
 
 
 class History:
