@@ -32,7 +32,7 @@ REDRAW_SECONDS = 60  # "5m ago" ages
 
 
 class Request(NamedTuple):
-    columns: int
+    cells: int
     search: str = ""
 
 
@@ -54,13 +54,13 @@ class Backend:
         self.next_look = self.next_redraw = 0.0
 
     def run(self, columns: int) -> Choice:
-        sessions = self._sessions()
+        sessions, cells = self._sessions(), list_cells(columns)
         require_any(self.app, sessions, self.filters)
 
         def first_rows() -> Iterator[str]:
-            self.shown = Page(Request(columns), [], self._standing_notices())
+            self.shown = Page(Request(cells), [], self._standing_notices())
             self.window.notify(self.shown.notices)
-            for row in self._rows(sessions, columns):
+            for row in self._rows(sessions, cells):
                 self.shown.rows.append(row)
                 yield row
 
@@ -103,16 +103,18 @@ class Backend:
     def _prepare_thorough_page(self) -> None:
         try:
             with self.window.giving_way():
+                if not self.app.settings.background_index:  # then nobody else corrects provisional titles
+                    self.app.library.sessions()
                 self.prepared = self._page(self.shown.request, is_thorough=True)
         except Abandoned:
             self.is_spoilt = bool(self.app.library.ledger.stale)
             raise
-        self.needs_thorough_page, self.next_redraw = False, time.monotonic() + REDRAW_SECONDS
-        if self.prepared != self.shown:
-            self.window.refresh()
+        self.next_redraw = time.monotonic() + REDRAW_SECONDS
+        self.needs_thorough_page = self.prepared != self.shown and not self.window.refresh()
 
-    def _rows_for(self, columns: str, effort: str, search: str) -> str:
-        request, is_thorough = Request(int(columns), search.strip()), effort == "thorough"
+    def _rows_for(self, columns: str, preview_columns: str, effort: str, search: str) -> str:
+        cells = list_cells(int(columns), has_preview=bool(preview_columns))
+        request, is_thorough = Request(cells, search.strip()), effort == "thorough"
         is_ready = self.prepared.request == request
         self.shown = self.prepared if is_ready else self._page(request, is_thorough)
         self.needs_thorough_page = not (is_ready or is_thorough)
@@ -135,7 +137,7 @@ class Backend:
             )
         except Trouble as trouble:
             notices.append(one_line(str(trouble)))
-        return Page(request, list(self._rows(results, request.columns)), notices)
+        return Page(request, list(self._rows(results, request.cells)), notices)
 
     def _sessions(self) -> list[Session]:
         library, filters = self.app.library, self.filters
@@ -144,7 +146,7 @@ class Backend:
         ]
 
     def _search(self, typed: str, is_thorough: bool, notices: list[str]) -> list[Hit]:
-        from ccfind.cli.search import announcements
+        from ccfind.cli.search import announcements, answer
         from ccfind.search.query import parse_query
         from ccfind.search.ranked import Search
 
@@ -154,17 +156,17 @@ class Backend:
             search = search._replace(
                 limit=min(filters.last or HASTY_ROWS, HASTY_ROWS), snippets=None, phrase_budget=HASTY_BUDGET
             )
-        results = self.app.library.healing(lambda: search.run(query))
+        results = answer(self.app, search, query, None if is_thorough else False, lambda _: None)
         notices += map(one_line, announcements(results))
         return results.hits
 
-    def _rows(self, results: Sequence[Session | Hit], columns: int) -> Iterator[str]:
+    def _rows(self, results: Sequence[Session | Hit], cells: int) -> Iterator[str]:
         status = Status()
 
         def mark(session: Session) -> str:
             return ", ".join(word for word, _ in warnings(self.app, status, session))
 
-        return Columns(list_cells(columns), Paint(self.app.allows_colour), COLOURS, mark).rows(results)
+        return Columns(cells, Paint(self.app.allows_colour), COLOURS, mark).rows(results)
 
     def _standing_notices(self) -> list[str]:
         if self.app.is_demo:

@@ -3,11 +3,11 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
-from ccfind.model import Cancelled, Trouble
+from ccfind.model import Trouble
 
 OLDEST = (0, 66)  # the first that listens on a Unix socket
 
@@ -48,32 +48,45 @@ def argv(has_colour: bool, *options: str) -> list[str]:
         executable(),
         *("--ansi", "--layout=reverse", "--with-shell=sh -c", "--no-scrollbar", "--highlight-line"),
         *("--delimiter=\t", "--tabstop=1", "--no-hscroll", "--ellipsis=", "--gutter= ", "--pointer=▌"),
-        "--color=header:dim,footer:dim" if has_colour else "--no-color",
+        # Left to itself, fzf paints the footer black when there is to be no colour.
+        "--color=header:dim,footer:dim" if has_colour else "--color=bw,footer:-1",
         *options,
     ]
 
 
 @contextmanager
-def started(command: Sequence[str], **variables: str) -> Iterator["subprocess.Popen[bytes]"]:
+def started(
+    command: Sequence[str], variables: Mapping[str, str] = {}, on_leaving: Callable[[], object] = lambda: None
+) -> Iterator["subprocess.Popen[bytes]"]:
     """However this ends, fzf is asked to leave rather than killed, so that it restores the terminal."""
     import signal
 
-    def cancel(*_: object) -> None:
-        raise Cancelled
-
-    handlers = {number: signal.signal(number, cancel) for number in (signal.SIGTERM, signal.SIGHUP)}
     sys.stderr.flush()
     process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_variables() | variables
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**_variables(), **variables}
     )
+    own_pid = os.getpid()
+
+    def leave() -> None:
+        process.terminate()
+        on_leaving()
+
+    def on_signal(number: int, _: object) -> None:
+        # It raises nothing, which a command being answered would catch. fzf's end unwinds everything.
+        if os.getpid() != own_pid:  # a forked worker
+            os._exit(128 + number)
+        leave()
+
+    endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+    handlers = {number: signal.signal(number, on_signal) for number in endings}
     try:
         yield process
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        process.terminate()
+        leave()
         with suppress(subprocess.TimeoutExpired):
             process.wait(2)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def feed(process: "subprocess.Popen[bytes]", rows: Iterator[str]) -> None:
@@ -87,7 +100,7 @@ def output_of(process: "subprocess.Popen[bytes]") -> list[str]:
     assert process.stdout
     with process.stdout:
         printed = process.stdout.read().decode()
-    if process.wait() not in (0, 1, 130):
+    if process.wait() > 1 and process.returncode != 130:
         raise Trouble(f"fzf failed with status {process.returncode}")
     return printed.splitlines()
 

@@ -23,7 +23,7 @@ DETAIL_HINTS = "tab switch · enter confirm · j/k scroll · ^O resume · esc ba
 
 # Files in the picker's private folder, which this variable names.
 FOLDER = "CCFIND_PICKER"
-CHOICE, NOTICE, SELECTED, DETAIL_IS_OPEN = "choice", "notice", "selected", "detail"
+CHOICE, NOTICE, SELECTED, DETAIL_SOCKET = "choice", "notice", "selected", "detail.sock"
 
 
 class Commands(NamedTuple):
@@ -33,8 +33,9 @@ class Commands(NamedTuple):
     show: str
 
 
-def list_cells(columns: int) -> int:
-    return (columns - columns // 2 if columns >= SIDE_PREVIEW_FROM else columns) - 3
+def list_cells(columns: int, has_preview: bool = True) -> int:
+    is_shared = has_preview and columns >= SIDE_PREVIEW_FROM
+    return (columns - columns // 2 if is_shared else columns) - 3
 
 
 class Keys(NamedTuple):
@@ -64,16 +65,19 @@ class Keys(NamedTuple):
             *("--preview-window=up,99%,border-rounded,follow,~4", "--preview-label= Last 20 prompts "),
             "--bind=tab:down,btab:up,left:up,right:down,j:preview-down,k:preview-up,q:abort",
             f"--bind=ctrl-y:become(echo {quote(COPY_BUTTON)}),ctrl-o:become(echo resume)",
+            "--bind=ctrl-c:become(echo quit),ctrl-d:preview-half-page-down,ctrl-u:preview-half-page-up",
         )
         # It notes the key that it was opened with: the list may be reloaded beneath it.
         return {
-            "CCFIND_DETAIL": f"""export key; : > {_file(DETAIL_IS_OPEN)}
-                case $(printf '%s\\n' {quote(COPY_BUTTON)} {BACK_BUTTON} | {join(detail)}) in
+            "CCFIND_DETAIL": f"""export key
+                case $(printf '%s\\n' {quote(COPY_BUTTON)} {BACK_BUTTON} |
+                        {join(detail)} --listen={_file(DETAIL_SOCKET)}) in
                     Copy*) echo "copy $key" > {_file(CHOICE)} ;;
                     resume) echo "resume $key" > {_file(CHOICE)} ;;
-                esac; rm -f {_file(DETAIL_IS_OPEN)}""",
+                    quit) echo quit > {_file(CHOICE)} ;;
+                esac; rm -f {_file(DETAIL_SOCKET)}""",
             "CCFIND_ROWS": f"""[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ] || query=
-                exec {self.commands.rows} "$FZF_COLUMNS" "$effort" "$query" """,
+                exec {self.commands.rows} "$FZF_COLUMNS" "$FZF_PREVIEW_COLUMNS" "$effort" "$query" """,
             "CCFIND_SHOW": f'exec {self._show} --match="$query" -- "$key"',
         }
 
@@ -91,6 +95,9 @@ class Keys(NamedTuple):
         to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+change-preview~{self._preview()}~"
         details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(f12)'
         resume = "print(resume)+accept"
+        is_browsing = '[ "$FZF_INPUT_STATE" = hidden ]'
+        anew = "unbind(load)+first"  # a refresh that is under way must not take the cursor back
+        yield "start:unbind(load)"
         if self.is_quick:
             yield f"enter:{_if(has_row, resume)}"
             yield f"tab:{_if(has_row, details)}"
@@ -99,26 +106,30 @@ class Keys(NamedTuple):
             to_search = f"{typing}+{to_search}+change-footer({SEARCH_HINTS})"
             browsing = f"hide-input+rebind({LETTER_KEYS})+change-footer({BROWSE_HINTS})"
             yield f"j:down,k:up,q:abort,/:{typing}+change-footer({FILTER_HINTS})"
-            yield f"start:{f'unbind({LETTER_KEYS})' if self.query else 'ignore'}"
+            if self.query:
+                yield f"start:+unbind({LETTER_KEYS})"
             yield f"enter:{_if(has_row, details)}"
             # A transform that hides the input has its change to the query undone, so that comes first.
-            leave = _if('[ "$FZF_INPUT_STATE" = hidden ]', "abort", f"{to_filter}+{browsing}+{reload()}")
+            leave = _if(is_browsing, "abort", f"{to_filter}+{browsing}+{reload()}")
             yield f"esc:clear-query+{leave}"
             to_filter += f"+change-footer({FILTER_HINTS})"
-        yield f"ctrl-g:first+{_if(is_searching, f'{to_filter}+{reload()}', f'{to_search}+{reload()}')}"
-        yield f"change:first+{_if(is_searching, reload())}"
+        yield f"ctrl-g:{anew}+{_if(is_searching, f'{to_filter}+{reload()}', f'{to_search}+{reload()}')}"
+        yield f"change:{anew}+{_if(is_searching, reload())}"
         yield f"ctrl-y:{_if(has_row, 'print(copy)+accept')}"
         yield f"ctrl-o:{_if(has_row, resume)}"
         yield f"f12:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
-        yield "double-click:trigger(enter),ctrl-/:toggle-preview,ctrl-d:preview-half-page-down"
-        yield f"resize:{reload(thorough=True)}+refresh-preview"
+        yield "double-click:trigger(enter),ctrl-d:preview-half-page-down"
+        yield f"ctrl-u:{_if(is_browsing, 'preview-half-page-up', 'unix-line-discard')}"
+        yield f"ctrl-/:toggle-preview+{refresh()}"
+        yield f"resize:{refresh()}+refresh-preview"
         notices = f'while IFS= read -r line; do printf "%s\\n" "$line"; done < {_file(NOTICE)}'
         yield f"result:transform-header:{notices}; {has_row} || echo 'No sessions match.'"
-        # After a refresh the cursor keeps its row number, not its session: find the session again.
-        yield "start:+unbind(load)"
+        # After a refresh the cursor keeps its row number, not its session: find the session again, and
+        # add any steps that were taken meanwhile.
         yield (
-            f"load:unbind(load)+transform:read -r key < {_file(SELECTED)}; "
-            'awk -v key="$key" \'$0 == key { print "pos(" NR ")" }\' {*f1}'
+            f"load:unbind(load)+transform:read -r was key < {_file(SELECTED)}; "
+            'steps=$((was > FZF_MATCH_COUNT ? 0 : FZF_POS - was)); awk -v key="$key" -v steps="$steps" '
+            """'$0 == key "" { print "pos(" (NR + steps > 1 ? NR + steps : 1) ")" }' {*f1}"""
         )
 
 
@@ -128,7 +139,7 @@ def reload(thorough: bool = False) -> str:
 
 def refresh() -> str:
     """The actions that bring in new rows and keep the selection."""
-    return f"transform(echo {{1}} > {_file(SELECTED)})+rebind(load)+{reload(thorough=True)}"
+    return f"transform(echo $FZF_POS {{1}} > {_file(SELECTED)})+rebind(load)+{reload(thorough=True)}"
 
 
 def _file(name: str) -> str:

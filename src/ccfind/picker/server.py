@@ -62,14 +62,17 @@ class Server:
             client.sendall(answer.encode(errors="replace"))
 
 
-def tell_fzf(path: str, actions: str) -> None:
-    """Post actions to fzf's --listen socket."""
+def tell_fzf(path: str, actions: str) -> bool:
+    """Post actions to fzf's --listen socket; False if it is not listening."""
     body = actions.encode()
     with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(0.2)
         connection.connect(path)
         connection.sendall(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
-        connection.recv(100)
+        with suppress(TimeoutError):  # it has them, and is only slow to say so
+            connection.recv(100)
+        return True
+    return False
 
 
 def _readable(descriptors: list[int], seconds: float) -> list[int]:

@@ -29,7 +29,8 @@ class Window:
             self.notify([])
             self.server = Server(self.folder)
             command = [*self.bindings.argv(), f"--listen={self._path(FZF_SOCKET)}"]
-            with fzf.started(command, **self.bindings.variables(), **{keys.FOLDER: self.folder}) as process:
+            variables = self.bindings.variables() | {keys.FOLDER: self.folder}
+            with fzf.started(command, variables, on_leaving=self._close_details) as process:
                 assert process.stdout
                 fzf.feed(process, first_rows())
                 self.server.serve(backend, process.stdout.fileno())
@@ -48,13 +49,17 @@ class Window:
             file.writelines(f"{line}\n" for line in lines)
 
     def is_showing_list(self) -> bool:
-        return not os.path.exists(self._path(keys.DETAIL_IS_OPEN))
+        return not os.path.exists(self._path(keys.DETAIL_SOCKET))
 
-    def refresh(self) -> None:
-        tell_fzf(self._path(FZF_SOCKET), keys.refresh())
+    def refresh(self) -> bool:
+        return tell_fzf(self._path(FZF_SOCKET), keys.refresh())
 
     def giving_way(self) -> AbstractContextManager[None]:
         return self.server.giving_way()
+
+    def _close_details(self) -> None:
+        """The list cannot end while it waits for the detail view."""
+        tell_fzf(self._path(keys.DETAIL_SOCKET), "abort")
 
     def _path(self, name: str) -> str:
         return os.path.join(self.folder, name)

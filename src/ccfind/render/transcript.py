@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import dropwhile
 from typing import NamedTuple
 
 from ccfind.model import Message, Session, ToolCall, leaves
@@ -16,6 +15,7 @@ TELLING_KEYS = ("command", "cmd", "file_path", "filePath", "path", "pattern", "q
 BRIEF_LINES = 30
 BRIEF_PROMPT_LINES = 2
 MOST_HIT_LINES = 5
+CLOSE_TOGETHER = 80  # characters
 
 
 class Heading(NamedTuple):
@@ -29,7 +29,8 @@ class Heading(NamedTuple):
         session, files = self.session, self.changed_files
         if session.first_prompt:
             yield "asked", one_line(session.first_prompt)
-        yield "agent", one_line(f"{self.agent_label} · {session.key} · {session.message_count} messages")
+        count = f"{session.message_count} message{'s' * (session.message_count != 1)}"
+        yield "agent", one_line(f"{self.agent_label} · {session.key} · {count}")
         yield "folder", one_line(session.cwd or "unknown")
         if session.branch:
             yield "branch", one_line(session.branch)
@@ -85,11 +86,7 @@ class Transcript(NamedTuple):
                 yield self.paint(*who) + self.paint(f"{when}  #{index}", DIM)
             elif message.text:
                 yield ""
-            text, calls = message.text, message.tool_calls
-            if at_hit and not self.spans(text) and self._has_hit(message):
-                text, calls = "", list(dropwhile(lambda call: not self._call_has_hit(call), calls))
-            elif at_hit:
-                text = self._from_hit(text)
+            text, calls = self._from_best_hit(message) if at_hit else (message.text, message.tool_calls)
             yield from self._text(text, "  ", YELLOW if message.kind == "command" else "")
             for call in calls:
                 yield from self._call(call, is_own=message.kind == "command")
@@ -102,7 +99,7 @@ class Transcript(NamedTuple):
         for _, message in messages:
             margin = f"{local(message.timestamp_ms, '%b %d %H:%M')} " if message.timestamp_ms else ""
             indent = " " * (len(margin) + 2)
-            text = " ".join(message.text[:2000].split()) if self.is_brief else message.text
+            text = one_line(message.text[:2000]) if self.is_brief else message.text
             for number, line in enumerate(self._text(text, indent, most=BRIEF_PROMPT_LINES)):
                 opening = self.paint(margin, DIM) + self.paint("❯ ", GREEN)
                 yield line if number else opening + line.removeprefix(indent)
@@ -162,11 +159,28 @@ class Transcript(NamedTuple):
         for line in self.paint.marked(shown, self.spans(shown), style).split("\n"):
             yield (margin + line).rstrip()
 
-    def _from_hit(self, text: str) -> str:
-        spans = self.spans(text)
-        if not spans or (spans[0][0] < 160 and text.count("\n", 0, spans[0][0]) < 3):
-            return text
-        return "…" + text[max(text.rfind("\n", 0, spans[0][0]) + 1, spans[0][0] - 100) :]
+    def _from_best_hit(self, message: Message) -> tuple[str, Sequence[ToolCall]]:
+        """Its text and calls, without what comes before the place where most words of the match meet."""
+        calls = message.tool_calls
+        texts = [message.text, *(text for call in calls for text in (leaves(call.input), call.output or ""))]
+        places = [self._best_place(text) for text in texts]
+        best = max(range(len(texts)), key=lambda number: places[number][0])
+        text, position = texts[best], places[best][1]
+        if position >= 160 or text.count("\n", 0, position) >= 3:
+            text = "…" + text[max(text.rfind("\n", 0, position) + 1, position - 100) :]
+        if best == 0:
+            return text, calls
+        number, is_output = divmod(best - 1, 2)
+        call = calls[number]
+        return "", [ToolCall(call.name, call.input, text) if is_output else call, *calls[number + 1 :]]
+
+    def _best_place(self, text: str) -> tuple[int, int]:
+        """How much of the match is close together there, and where that is."""
+        spans, best = self.spans(text), (0, 0)
+        for number, (start, _) in enumerate(spans):
+            near = {text[a:b].lower() for a, b in spans[number : number + 8] if a - start < CLOSE_TOGETHER}
+            best = max(best, (sum(map(len, near)), start), key=lambda place: place[0])
+        return best
 
 
 def _wrapped(text: str, cells: int) -> Iterator[str]:

@@ -1,0 +1,92 @@
+"""Ctrl-G."""
+
+import re
+
+import pytest
+
+from running import ccfind
+
+
+def searching(picker, query):
+    picker.wait_for(" ago")
+    picker.press("C-g")
+    picker.type(query)
+    return picker
+
+
+@pytest.mark.parametrize("style", ["browse", "quick"])
+def test_ctrl_g_takes_the_query_to_the_content_and_back(chats, terminal, style):
+    picker = terminal().start(f"ccfind pick --style {style} econnreset")
+    picker.wait_for("filter> econnreset", "No sessions match.")
+    picker.press("C-g")
+    assert "ECONNRESET" in picker.wait_for_rows("Speed up")[0]
+    picker.wait_for("search> econnreset", "│ ECONNRESET")
+    picker.press("C-g")
+    picker.wait_for("filter> econnreset", " 0/3")
+
+
+def test_escape_leaves_the_search_for_the_whole_list(chats, terminal):
+    picker = searching(terminal().start(), "cookie")
+    picker.wait_for("search> cookie", " 2/2")
+    picker.press("Escape")
+    picker.wait_for_rows("Fix the login", "Speed up", "Paint roads")
+    picker.press("j", "/")
+    picker.type("zebra")
+    picker.wait_for("filter> zebra", " 1/3")
+
+
+def test_corrections_filters_and_regexes(chats, terminal):
+    picker = searching(terminal().start(), "middelware")
+    picker.wait_for("no session has 'middelware'; searched for 'middleware' instead", " 1/1")
+    for query, titles in [
+        ("dir:infra", ["Speed up"]),
+        ('"with a cookie"', ["Paint roads"]),
+        ("cookie agent:codex", []),
+        ("re:ECONN[A-Z]+T", ["Speed up"]),
+        ("re:((", []),
+        ("cookie since:90min", ["Fix the login"]),
+    ]:
+        picker.press("C-u")
+        picker.type(query)
+        picker.wait_for(f"search> {query}", without="searched for")
+        picker.wait_for_rows(*titles)
+
+
+@pytest.mark.parametrize("query", ["needle", "re:need.e"])
+def test_no_hit_is_cut_off(chat, terminal, query):
+    for number in range(70):
+        chat(f"task {number}").reply("a needle" if number else "only hay")
+    searching(terminal().start(), query).wait_for(f"search> {query}", " 69/69")
+
+
+@pytest.mark.parametrize("columns", [80, 200])
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_the_preview_opens_at_the_best_hit_and_highlights_it(chat, terminal, columns, is_indexed):
+    long = chat("Look at the logs")
+    for _ in range(80):
+        long.reply("nothing yet").user("go on")
+    log = "a socket opened\n" * 40 + "then: socket hang up\n" + "more\n" * 40
+    long.reply("Perhaps a socket.").tool("Bash", {"command": "cat log"}, log)
+    if is_indexed:
+        ccfind("index")
+    picker = searching(terminal(columns).start(), "socket hang")
+    picker.wait_for("search> socket hang", "then: socket hang up")
+    picker.wait_until(lambda screen: re.search(r"\x1b\[43mhang", screen), colour=True)
+
+
+def test_a_snippet_keeps_its_match_in_sight_in_a_narrow_row(chat, terminal):
+    chat("Translate").reply("とても長い前置きがここにずっと続いていて 👩‍💻 最後に 検索語 が来る" + "。" * 50)
+    picker = searching(terminal(60).start(), "検索語")
+    picker.wait_until(lambda screen: re.search("▌ Translate .*検索語.* ago", screen))
+
+
+def test_a_regex_that_never_ends_gives_way_to_the_next_key(chat, terminal):
+    stuck = chat("Repeat").reply("a" * 60 + " zebra")
+    chat("Other")
+    picker = searching(terminal().start(), "re:(a+)+$")
+    picker.wait_for("search> re:(a+)+$")
+    picker.press("C-u")
+    picker.type("zebra")
+    picker.wait_for("search> zebra", " 1/1")
+    picker.press("C-y")
+    assert picker.ending()[1].endswith(stuck.id)

@@ -1,0 +1,135 @@
+"""The text that --shell-setup prints, in each real shell."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from running import PROGRAM, ccfind
+from stores import START_MS
+from stores.claude import Chat
+from terminal import Stubs, Terminal, require
+
+# A shell as people customise it.
+HABITS = {
+    "bash": "set -u; shopt -s expand_aliases; IFS=:; alias cd='echo wrong' ccfind='echo wrong'",
+    "zsh": "set -u; setopt sh_word_split glob_subst; IFS=:; alias cd='echo wrong' ccfind='echo wrong'",
+    "fish": "alias cd 'echo wrong'; alias ccfind 'echo wrong'",
+}
+BINDINGS = {
+    "bash": r"""bind -x '"\C-x\C-r": ccfind-widget'""",
+    "zsh": "bindkey -e; bindkey '^X^R' ccfind-widget",
+    "fish": r"bind \cx\cr ccfind-widget",
+}
+RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
+
+
+@pytest.fixture(params=RC_FILES)
+def shell(request, home):
+    require(request.param)
+    (home / "setup").write_text(ccfind("--shell-setup", SHELL=f"/bin/{request.param}").out)
+    return request.param
+
+
+@pytest.fixture
+def stubs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(PROGRAM).parent), prepend=os.pathsep)
+    return Stubs(tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def login(home):
+    (folder := home / "bob's $HOME \\ (app)* 店!").mkdir()
+    Chat(home, cwd=home, start_ms=START_MS + 60_000).user("Fix the build").reply("ok")
+    return Chat(home, cwd=folder).user("Fix the login loop").reply("Pass --no-verify * here.")
+
+
+def script(shell, lines):
+    text = "\n".join([HABITS[shell], "source ./setup", lines])
+    Path("script").write_text(text.replace("$?", "$status") if shell == "fish" else text)
+    return subprocess.run([shell, "script"], capture_output=True, text=True, input="", start_new_session=True)
+
+
+@pytest.mark.parametrize("call", ["ccf loop login", "ccs --no-verify '*' here"])
+def test_the_agent_starts_and_the_shell_stays_in_the_project(shell, stubs, login, call):
+    done = script(shell, f"{call}; echo $?; pwd")
+    assert (done.stdout, done.stderr) == (f"claude stub ran\n0\n{login.cwd}\n", "")
+    assert [(call.argv, call.cwd) for call in stubs.calls()] == [(["-r", login.id], login.cwd)]
+
+
+def test_no_match_runs_nothing(shell, stubs, login, home):
+    done = script(shell, "ccs xyzzy; echo $?; pwd")
+    assert (done.stdout, done.stderr, stubs.calls()) == (f"1\n{home}\n", "ccfind: no sessions found\n", [])
+
+
+def test_a_profile_and_a_folder_with_control_characters(shell, stubs, home):
+    (folder := home / "a\tb\ncd c").mkdir()
+    Chat(home, cwd=folder, profile=".claude-work").user("walrus")
+    stubs.add("claude", status=7)
+    done = script(shell, "ccs walrus; echo $?; printenv CLAUDE_CONFIG_DIR")
+    assert (done.stdout, done.stderr) == ("claude stub ran\n7\n", "")
+    (call,) = stubs.calls()
+    assert (call.cwd, call.environment["CLAUDE_CONFIG_DIR"]) == (str(folder), str(home / ".claude-work"))
+
+
+def test_the_picker_and_the_menu(shell, stubs, login, home):
+    with Terminal(200, shell=shell) as terminal:
+        terminal.run("source ./setup")
+        for line, key in [("ccf", "Escape"), ("ccs Fix", "Escape"), ("ccs", "C-y")]:
+            terminal.run(f"clear; {line}; echo in $PWD.")
+            terminal.wait_for("▌", "Fix the login")
+            terminal.press(key)
+            terminal.wait_for(f"in {home}.", without="▌")
+        assert not stubs.calls()
+        terminal.run("clear; ccf; echo in $PWD.")
+        terminal.wait_for("Fix the build")
+        terminal.type("loop")
+        terminal.wait_for("▌ Fix the login", " 1/2")
+        terminal.press("Enter")
+        terminal.wait_for(f"in {login.cwd}.")
+        assert [(call.argv, call.stdin_is_tty) for call in stubs.calls()] == [(["-r", login.id], True)]
+
+
+def test_the_widget_puts_the_command_on_the_line(shell, stubs, login):
+    with Terminal(250, shell=shell) as terminal:
+        terminal.run(f"source ./setup; {BINDINGS[shell]}; clear; echo bound$HOME")
+        terminal.wait_for("bound/")
+        terminal.wait_for_prompt()
+        terminal.type("half typed")
+        for keys, line in [(["Escape"], "ready> half typed"), (["Down", "Enter"], f"claude -r {login.id}")]:
+            terminal.press("C-x", "C-r")
+            terminal.wait_for("▌ Fix the build", "Fix the login")
+            terminal.press(*keys)
+            terminal.wait_for(line, without="▌")
+        assert not stubs.calls()
+        terminal.run(" --more")
+        call = stubs.wait_for_call()
+        assert (call.argv, call.cwd) == (["-r", login.id, "--more"], login.cwd)
+
+
+def test_install_is_idempotent_and_keeps_the_rest_and_the_link(shell, stubs, login, home):
+    (real := home / "dotfiles").write_bytes(before := b"# caf\xc3\xa9\r\n# no newline")
+    real.chmod(0o640)
+    (rc := home / RC_FILES[shell]).parent.mkdir(parents=True, exist_ok=True)
+    rc.symlink_to(real)
+    ccfind("--shell-setup", "--install", SHELL=f"/usr/bin/{shell}")
+    real.write_bytes(installed := real.read_bytes() + b"# after\n")
+    assert installed.startswith(before + b"\n")
+    real.write_bytes(installed.replace(b"__ccfind_resume", b"outdated"))
+    for _ in range(2):
+        ccfind("--shell-setup", "--install", SHELL=f"/usr/bin/{shell}")
+        assert (real.read_bytes(), rc.is_symlink(), real.stat().st_mode & 0o777) == (installed, True, 0o640)
+    (home / "setup").write_text(f"source {rc}")
+    assert script(shell, "ccs no-verify").stdout == "claude stub ran\n"
+
+
+def test_install_makes_a_missing_rc_file(shell, home):
+    ccfind("--shell-setup", "--install", "--shell", shell)
+    assert "function ccf" in (home / RC_FILES[shell]).read_text()
+
+
+def test_shellcheck_has_nothing_to_say():
+    text = ccfind("--shell-setup", "--shell", "bash").out
+    done = subprocess.run([require("shellcheck"), "-"], input=text, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
