@@ -6,8 +6,8 @@ from ccfind.cli import options, resuming, short_forms
 from ccfind.cli.app import App
 from ccfind.cli.lookup import is_piped, sessions_named
 from ccfind.model import Trouble
-from ccfind.resume.launch import TMUX_PLACES
 from ccfind.resume.plan import Wishes
+from ccfind.resume.tmux import PLACES
 from ccfind.search.filters import Filters
 
 
@@ -24,7 +24,7 @@ from ccfind.search.filters import Filters
     "--print", "prints", is_flag=True, help="Check as usual, but print the command instead of running it."
 )
 @click.option(
-    "--tmux", type=click.Choice(TMUX_PLACES), help="Run it in a new window, a split or the current pane."
+    "--tmux", type=click.Choice(PLACES), help="Run it in a new window, a split or the current pane."
 )
 @resuming.wishes
 @options.filters
@@ -45,7 +45,9 @@ def command(
     """
     if name and (wanted or pick):
         raise click.UsageError("Give either SESSION or a way to find it. Quote several words after -s.")
-    if tmux and "TMUX" not in os.environ:
+    if tmux and prints:
+        raise click.UsageError("Give --print or --tmux, not both.")
+    if tmux and not os.environ.get("TMUX"):
         raise Trouble("--tmux works only inside tmux")
     destination = resuming.Destination(prints, tmux)
     if wanted:

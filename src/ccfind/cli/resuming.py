@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import click
 
 from ccfind import agents
+from ccfind.agents.base import Running
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.model import Session, Trouble
@@ -63,7 +64,8 @@ def command_for(app: App, session: Session, wishes: Wishes, shell: str = "posix"
     plan = planned(app, session, wishes)
     if _folder_is_gone(app, plan):
         app.note(f"warning: the folder {one_line(plan.cwd or '')} is gone; name another with --cwd DIR")
-    _advise(app, session, plan)
+    for advice in _advice(session, plan):
+        app.note(advice)
     return command_line(plan, shell)
 
 
@@ -82,44 +84,60 @@ def copy(app: App, text: str) -> bool:
 
 
 def resume(app: App, session: Session, wishes: Wishes, destination: Destination) -> None:
-    from ccfind.resume import launch
+    from ccfind.resume import launch, tmux
 
-    plan: Plan | None = planned(app, session, wishes)
-    assert plan
     if app.is_demo:
-        app.note(f"outside the demo, this would run: {command_line(plan)}")
+        app.note(f"outside the demo, this would run: {command_line(planned(app, session, wishes))}")
         return
-    if not os.path.exists(session.path):
-        raise Trouble(f"the transcript is gone: {session.path}")
-    launch.find_program(plan, session.agent)
-    if _folder_is_gone(app, plan):
-        wishes = wishes._replace(cwd=_other_folder(app, session))
-    plan = _unless_running(app, session, wishes)
-    if plan is None:
+    if (plan := _checked(app, session, wishes)) is None:
         return
-    _advise(app, session, plan)
     program = launch.find_program(plan, session.agent)
+    advice = list(_advice(session, plan))
+    for sentence in advice:
+        app.note(sentence)
     if destination.prints:
         app.print([command_line(plan)])
     elif destination.tmux:
-        launch.open_in_tmux(plan, program, destination.tmux, session.project or session.agent)
+        tmux.start(plan, program, destination.tmux, session.project or session.agent)
+        if advice:
+            tmux.announce("; ".join(advice))
     else:
         app.finish()
         sys.stdout.flush()
         launch.become(plan, program)
 
 
+def _checked(app: App, session: Session, wishes: Wishes) -> Plan | None:
+    """What to run once every obstacle is settled; None if the user went to the running agent instead."""
+    from ccfind.resume import launch, tmux
+    from ccfind.resume.status import Status
+
+    plan = planned(app, session, wishes)
+    if not os.path.exists(session.path):
+        raise Trouble(f"the transcript is gone: {session.path}")
+    launch.find_program(plan, session.agent)
+    if not wishes.fork and (running := Status().running(session, app.library.root(session))):
+        pane = tmux.pane_of(running.tmux_pane)
+        way = _way_to_join(app, session, running, can_switch=bool(pane))
+        if pane and way == "switch":
+            return tmux.switch_to(pane)
+        wishes = wishes._replace(fork=way == "fork")
+    if _folder_is_gone(app, plan):
+        wishes = wishes._replace(cwd=_other_folder(app, session))
+    return planned(app, session, wishes)
+
+
 def _folder_is_gone(app: App, plan: Plan) -> bool:
     return bool(plan.cwd and not app.is_demo and not os.path.isdir(plan.cwd))
 
 
-def _advise(app: App, session: Session, plan: Plan) -> None:
+def _advice(session: Session, plan: Plan) -> Iterator[str]:
     if plan.hint:
-        app.note(one_line(plan.hint))
-    elif not plan.cwd and not session.cwd:
-        app.note("the store does not say which folder this session was in; name it with --cwd DIR")
+        yield one_line(plan.hint)
+    if not plan.cwd and not session.cwd:
+        yield "the store does not say which folder this session was in; name it with --cwd DIR"
     elif plan.cwd and session.cwd and plan.cwd != session.cwd and (caveat := _caveat(session)):
-        app.note(f"warning: {caveat}")
+        yield f"warning: {caveat}"
 
 
 def _caveat(session: Session) -> str:
@@ -133,32 +151,29 @@ def _other_folder(app: App, session: Session) -> str:
 
     assert session.cwd
     known = (other.cwd for other in app.library.sessions(provisional=True) if other.cwd)
-    likely = likely_folders(session.cwd, known, os.getcwd())
-    problem = "; ".join(filter(None, (f"the folder {one_line(session.cwd)} is gone", _caveat(session))))
-    choices = [f"{one_line(folder)}  ({reason})" for folder, reason in likely.items()]
-    chosen = _ask(app, f"{problem[0].upper()}{problem[1:]}.\nResume in:", choices)
+    likely, caveat = likely_folders(session.cwd, known), _caveat(session)
+    question = filter(None, (f"{_short(session.cwd)} is gone.", caveat and f"{caveat}.", "Resume in:"))
+    choices = [f"{_short(folder)}  ({reason})" for folder, reason in likely.items()]
+    chosen = _ask(app, "\n".join(question), choices) if choices else None
     if chosen is None:
-        raise Trouble(f"{problem}; name another with --cwd DIR")
+        problem = filter(None, (f"the folder {one_line(session.cwd)} is gone", caveat))
+        raise Trouble(f"{'; '.join(problem)}; name another with --cwd DIR")
     return list(likely)[chosen]
 
 
-def _unless_running(app: App, session: Session, wishes: Wishes) -> Plan | None:
-    """None if the user went to the running agent instead."""
-    from ccfind.resume import launch
-    from ccfind.resume.status import Status
+def _short(folder: str) -> str:
+    """fzf cuts a menu's lines on the right, where a path says most."""
+    home = os.path.expanduser("~")
+    return one_line(f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder)
 
-    running = None if wishes.fork else Status().running(session, app.library.root(session))
-    if running is None:
-        return planned(app, session, wishes)
-    pane = launch.pane_of(running.tmux_pane)
-    choices = {"switch": f"Switch to its tmux pane ({one_line(running.tmux_pane or '')})"} if pane else {}
-    choices |= {"fork": "Fork it: go on in a copy", "again": "Resume it here as well"}
-    chosen = _ask(app, f"This session is already running, as process {running.pid}.", list(choices.values()))
+
+def _way_to_join(app: App, session: Session, running: Running, can_switch: bool) -> str:
+    ways = {"switch": f"Switch to its tmux pane ({one_line(running.tmux_pane or '')})"} if can_switch else {}
+    ways |= {"fork": "Fork it: go on in a copy", "again": "Resume it here as well"}
+    chosen = _ask(app, f"This session is already running, as process {running.pid}.", list(ways.values()))
     if chosen is None:
         raise Trouble(f"{session.key} is already running, as process {running.pid}; --fork goes on in a copy")
-    if pane and list(choices)[chosen] == "switch":
-        return launch.switch_to(pane)
-    return planned(app, session, wishes._replace(fork=list(choices)[chosen] == "fork"))
+    return list(ways)[chosen]
 
 
 def _ask(app: App, question: str, choices: Sequence[str]) -> int | None:

@@ -5,7 +5,8 @@ import re
 from ccfind.resume.plan import Plan
 
 BARE = r"[A-Za-z0-9_./:+@-][A-Za-z0-9_./:+@=-]*"
-CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+# What a terminal may act on, and Python's stand-ins for bytes that are not UTF-8.
+CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcff]"
 
 
 def command_line(plan: Plan, shell: str = "posix") -> str:
@@ -13,9 +14,9 @@ def command_line(plan: Plan, shell: str = "posix") -> str:
     if shell == "powershell":
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
-    line = " ".join(
-        [*assignments, *(word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv)]
-    )
+    words = [word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv]
+    program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # or it could be an assignment
+    line = " ".join([*assignments, program, *words[1:]])
     if not plan.cwd:
         return line
     folder = f"./{plan.cwd}" if plan.cwd.startswith(("-", "+")) else plan.cwd
@@ -34,13 +35,20 @@ def quoted(word: str) -> str:
 
 
 def _octal(found: re.Match[str]) -> str:
-    return "".join(f"\\{byte:03o}" for byte in found[0].encode())
+    return "".join(f"\\{byte:03o}" for byte in found[0].encode(errors="surrogateescape"))
 
 
 def _powershell_line(plan: Plan) -> str:
-    steps = [f"Set-Location -LiteralPath {_powershell_word(plan.cwd)} -ErrorAction Stop"] if plan.cwd else []
-    steps += [f"$env:{name} = {_powershell_word(value)}" for name, value in plan.variables.items()]
-    return "; ".join([*steps, " ".join(["&", *map(_powershell_word, plan.argv)])])
+    line = " ".join(["&", *map(_powershell_word, plan.argv)])
+    # A variable would stay set for every later command, so it is put back.
+    for number, (name, value) in enumerate(plan.variables.items()):
+        line = (
+            f"& {{ $before{number} = $env:{name}; try {{ $env:{name} = {_powershell_word(value)}; {line} }} "
+            f"finally {{ $env:{name} = $before{number} }} }}"
+        )
+    if not plan.cwd:
+        return line
+    return f"Set-Location -LiteralPath {_powershell_word(plan.cwd)} -ErrorAction Stop; {line}"
 
 
 def _powershell_word(word: str) -> str:

@@ -1,8 +1,10 @@
 """What stands between a session and resuming it, now or soon."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from ccfind import agents
@@ -10,6 +12,7 @@ from ccfind.agents.base import Retention, Running
 from ccfind.model import DAY_MS, Session
 
 SOON_DAYS = 7
+MOST_LIKELY = 8
 
 
 class Status:
@@ -34,33 +37,26 @@ class Status:
         return left if left < SOON_DAYS else None
 
 
-def likely_folders(gone: str, known: Iterable[str], here: str) -> dict[str, str]:
+def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
     """Where a session whose folder is gone might go on, each with the reason."""
     existing = [folder for folder in dict.fromkeys(known) if os.path.isdir(folder)]
     name = os.path.basename(gone.rstrip("/"))
-    # A worktree lies inside its repository, or beside it under a longer name.
-    repositories = [folder for folder in _parents(gone) if os.path.exists(os.path.join(folder, ".git"))][:1]
-    repositories += [folder for folder in existing if _is_main_repository(folder, gone)]
-    likely = dict.fromkeys(repositories, "the main repository")
+    noting_it = [folder for folder in existing if os.path.isdir(os.path.join(folder, ".git/worktrees", name))]
+    likely = dict.fromkeys([*noting_it, *_repositories_around(gone)[:1]], "the main repository")
     for folder in existing:
         if os.path.basename(folder) == name:
             likely.setdefault(folder, "a project of the same name")
-    likely = dict(list(likely.items())[:8])
-    likely.setdefault(here, "the current folder")
+    likely = dict(list(likely.items())[:MOST_LIKELY])
+    with suppress(FileNotFoundError):  # the user may be standing in the folder that is gone
+        likely.setdefault(os.getcwd(), "the current folder")
     return likely
 
 
-def _parents(path: str) -> Iterable[str]:
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
-
-
-def _is_main_repository(folder: str, gone: str) -> bool:
-    git = os.path.join(folder, ".git")
-    is_still_noted = os.path.isdir(os.path.join(git, "worktrees", os.path.basename(gone)))
-    return is_still_noted or (
-        os.path.isdir(git) and gone.startswith((f"{folder}-", f"{folder}.", f"{folder}_"))
-    )
+def _repositories_around(worktree: str) -> list[str]:
+    """Nearest first. A worktree lies inside its repository, or beside it under a longer name."""
+    starts = [worktree[: cut.start()] for cut in re.finditer(r"(?<=[^/\\])[-._/\\]", worktree)]
+    home = os.path.expanduser("~")  # a repository there holds dotfiles
+    return [path for path in starts[::-1] if path != home and os.path.exists(os.path.join(path, ".git"))]
 
 
 def _retention(agent: str, root: str) -> Retention | None:
