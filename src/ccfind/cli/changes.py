@@ -1,53 +1,84 @@
 """Waiting for the stores to change."""
 
 import os
+import select
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ccfind.cli.app import App
 from ccfind.index.library import Library
+from ccfind.index.stores import places
 from ccfind.model import is_within
 
-SETTLE_MS = 200
+TICK_MS = 200
 # For what sends no event: a store that does not exist yet, or a network disk.
-LOOK_ANYWAY_MS = 5000
+LOOK_ANYWAY_SECONDS = 3
 
 
 def libraries(app: App) -> Iterator[Library]:
-    """The library now, and again after each change. Never ends."""
+    """The library now, and again after each change, until nobody reads the output."""
+    yield app.library
+    while True:
+        watched, due = _watched(app.library), 0.0  # due at once, for what came before the watch began
+        _rest(app)
+        for has_events in _ticks(watched):
+            if _reader_has_left(app):
+                return
+            if not has_events and time.monotonic() < due:
+                continue
+            if _has_changed(app.library):
+                yield app.reopen()
+                app.index_in_background()
+            _rest(app)
+            due = time.monotonic() + LOOK_ANYWAY_SECONDS
+            if _watched(app.library) != watched:
+                break
+
+
+def _ticks(paths: list[str]) -> Iterator[bool]:
+    """Several times a second, whether there were events. The watch is in place by the first."""
     import watchfiles
 
-    yield app.library
-    is_polling = False
-    while True:
-        watched = _watched(app.library)
-        events = watchfiles.watch(
-            *watched or [app.library.scope.folder],
-            watch_filter=None,
-            debounce=SETTLE_MS,
-            rust_timeout=LOOK_ANYWAY_MS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-            force_polling=is_polling or None,
-        )
+    while paths:
         try:
-            # The watch starts only when it is first asked, so look once for what came before that.
-            yield from _if_changed(app)
-            for _ in events:
-                yield from _if_changed(app)
-                if _watched(app.library) != watched:
-                    break
-        except OSError as error:
-            if isinstance(error, BrokenPipeError) or is_polling:
-                raise
-            is_polling = not isinstance(error, FileNotFoundError)  # out of inotify watches
+            for events in watchfiles.watch(
+                *paths,
+                watch_filter=None,
+                debounce=TICK_MS,
+                rust_timeout=TICK_MS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+                force_polling=False,  # its polling walks every folder of a store; ours, only the sessions
+            ):
+                yield bool(events)
+        except RuntimeError:  # an event that it cannot report, such as a name that is not UTF-8
+            time.sleep(TICK_MS / 1000)
+            yield True
+        except (OSError, UnicodeError):  # out of inotify watches, or a folder has just gone
+            break
+    while True:
+        time.sleep(TICK_MS / 1000)
+        yield False
 
 
-def _if_changed(app: App) -> Iterator[Library]:
-    if not app.library.is_current():
-        yield app.reopen()
-        app.index_in_background()
+def _rest(app: App) -> None:
     app.out.flush()
     app.library.release()
+
+
+def _reader_has_left(app: App) -> bool:
+    """So that `watch | head -1` need not wait for a second row."""
+    with suppress(OSError, AttributeError):  # Windows has no poll
+        poll = select.poll()
+        poll.register(app.out, select.POLLERR | select.POLLHUP)
+        return any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0))
+    return False
+
+
+def _has_changed(library: Library) -> bool:
+    has_new_profile = places(library.scope.host, library.scope.settings) != library.ledger.places
+    return has_new_profile or bool(library.failures) or not library.is_current()
 
 
 def _watched(library: Library) -> list[str]:
