@@ -68,8 +68,13 @@ def _totals(
     return dict(sorted(totals.items(), key=lambda item: (-item[1]["sessions"], item[0])))
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _drawn(report: dict[str, Any], paint: Paint) -> Iterator[str]:
-    yield f"{report['sessions']:,} sessions, {report['messages']:,} messages, {charts.size(report['bytes'])}"
+    counts = (_counted(report["sessions"], "session"), _counted(report["messages"], "message"))
+    yield ", ".join([*counts, charts.size(report["bytes"])])
     yield from ("", *charts.table("Agent", report["agents"], paint), "")
     projects = list(report["projects"].items())
     yield from charts.table("Project", dict(projects[:SHOWN_PROJECTS]), paint)

@@ -10,10 +10,10 @@ NAME_CELLS, BAR_CELLS, HEIGHT = 24, 20, 3
 
 def size(count: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
-        if count < 1000 or unit == "GB":
+        if count < 999.5 or unit == "GB":
             break
         count /= 1000
-    return f"{count:.{0 if unit == 'B' or count >= 100 else 1}f} {unit}"
+    return f"{count:.{0 if unit == 'B' or count >= 99.95 else 1}f} {unit}"
 
 
 def table(title: str, totals: Mapping[str, Mapping[str, int]], paint: Paint) -> Iterator[str]:
