@@ -10,7 +10,7 @@ PUBLIC = (
     "pick", "list", "grep", "search", "show", "resume-cmd", "resume",
     "links", "watch", "stats", "index", "config", "doctor",
 )  # fmt: skip
-ALIASES = {"view": "show"}
+ALIASES = {"view": "show", "__complete": "complete"}
 COMMANDS = (*PUBLIC, *ALIASES)
 BARE = "bare"  # ccfind with no command
 

@@ -11,9 +11,9 @@ from ccfind.settings import replace_file
 
 BEGIN, END = b"# >>> ccfind >>>", b"# <<< ccfind <<<"
 FILES = {
-    "bash": ["functions.sh", "ccfind.bash"],
-    "zsh": ["functions.sh", "ccfind.zsh"],
-    "fish": ["ccfind.fish"],
+    "bash": ["functions.sh", "ccfind.bash", "completion.bash"],
+    "zsh": ["functions.sh", "ccfind.zsh", "completion.zsh"],
+    "fish": ["ccfind.fish", "completion.fish"],
     "tmux": ["ccfind.tmux"],
 }
 
