@@ -197,6 +197,19 @@ def test_rows_are_marked_when_running_gone_or_about_to_expire(chats, chat, home,
     rows = picker.wait_for_rows(*TITLES, "Old work")
     assert [re.findall(r"\[(.*)\]", row) for row in rows] == [["running"], ["gone"], [], ["expires 3d"]]
     picker.wait_for(f"Running now, as process {os.getpid()}.")
+    picker.press("C-g")
+    picker.type("old")
+    assert "[expires]" in picker.wait_for_rows("Old work")[0]
+
+
+def test_the_preview_scrolls(chat, terminal):
+    chat("Count").reply("\n".join(f"line {number}." for number in range(20)))
+    picker = terminal().start()
+    picker.wait_for("line 0.", without="line 6.")
+    picker.press("C-d")
+    picker.wait_for("line 6.")
+    picker.press("C-u")
+    picker.wait_for("Claude Code ·", without="line 6.")
 
 
 def test_one_line_tells_of_an_editor_that_was_never_asked_about(chats, home, terminal):

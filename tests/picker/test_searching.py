@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from running import ccfind
+from running import ccfind, write_settings
 
 
 def searching(picker, query):
@@ -90,3 +90,11 @@ def test_a_regex_that_never_ends_gives_way_to_the_next_key(chat, terminal):
     picker.wait_for("search> zebra", " 1/1")
     picker.press("C-y")
     assert picker.ending()[1].endswith(stuck.id)
+
+
+def test_what_is_not_indexed_follows_the_first_answer(chat, terminal):
+    write_settings("background_index = false")
+    chat("walrus facts")
+    chat("Large").reply("filler " * 1_000_000 + "a walrus")
+    picker = searching(terminal().start(), "walrus")
+    picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2", without="Still reading")

@@ -4,8 +4,9 @@ import io
 import shlex
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Never
 
 from ccfind import forward
 from ccfind.agents import TABLE
@@ -15,7 +16,6 @@ from ccfind.cli.marks import warnings
 from ccfind.cli.results import require_any
 from ccfind.model import Hit, Session, Trouble
 from ccfind.picker.keys import FOLDER, Commands, Keys, list_cells
-from ccfind.picker.server import Abandoned
 from ccfind.picker.window import Choice, Window
 from ccfind.render.columns import Columns
 from ccfind.render.text import Paint, one_line
@@ -25,6 +25,7 @@ from ccfind.search.filters import Filters, Selection
 # A key press gets the first screens at once. The rest follows in the next quiet moment.
 HASTY_ROWS = 40
 HASTY_BUDGET = 3 << 20
+HASTY_BACKLOG = 4 << 20  # bytes not yet indexed that a key press may wait for
 THOROUGH_SNIPPETS = 500
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.05  # of the time, at most, is spent looking for changes
@@ -40,6 +41,16 @@ class Page(NamedTuple):
     request: Request
     rows: list[str]
     notices: list[str]
+
+
+class IndexedOnly(Selection):
+    """Of a session that is not indexed yet, only the title, project and branch are searched."""
+
+    def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
+        return super().sessions(True, keys)
+
+    def scan(self, probe: object) -> dict[str, Never]:  # type: ignore[override]
+        return {}
 
 
 class Backend:
@@ -71,13 +82,10 @@ class Backend:
                 self.app.reopen()
 
     def answer(self, argv: list[str]) -> str:
-        if self.is_spoilt or not self.app.library.hold():
-            self._reopen()
-        # Given up half-way, reading the stores may leave the library half brought up to date.
-        self.is_spoilt = bool(self.app.library.ledger.stale)
-        answer = self._rows_for(*argv[1:]) if argv[0] == "rows" else self._run(argv)
-        self.is_spoilt = False
-        return answer
+        if argv[0] == "rows":
+            return self._rows_for(*argv[1:])
+        with self._reading():
+            return self._run(argv)
 
     def use_quiet_moment(self) -> None:
         if not self.window.is_showing_list():
@@ -88,11 +96,21 @@ class Backend:
             self.app.index_in_background()
             self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
         if self.needs_thorough_page or began >= self.next_redraw:
-            if not self.app.library.hold():
-                self._reopen()
             self._prepare_thorough_page()
         self.app.library.release()
         _warm_up()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        if self.is_spoilt or not self.app.library.hold():
+            self._reopen()
+        # Given up half-way, reading the stores may leave the library half brought up to date.
+        self.is_spoilt = bool(self.app.library.ledger.stale)
+        yield
+        self.is_spoilt = False
+
+    def _has_backlog(self) -> bool:
+        return sum(source.size for source in self.app.library.ledger.stale.values()) > HASTY_BACKLOG
 
     def _reopen(self) -> None:
         self.is_spoilt = self.needs_thorough_page = True
@@ -101,23 +119,22 @@ class Backend:
         self.is_spoilt = False
 
     def _prepare_thorough_page(self) -> None:
-        try:
-            with self.window.giving_way():
-                if not self.app.settings.background_index:  # then nobody else corrects provisional titles
-                    self.app.library.sessions()
-                self.prepared = self._page(self.shown.request, is_thorough=True)
-        except Abandoned:
-            self.is_spoilt = bool(self.app.library.ledger.stale)
-            raise
+        with self._reading(), self.window.giving_way():
+            if not self.app.settings.background_index:  # then nobody else corrects provisional titles
+                self.app.library.sessions()
+            self.prepared = self._page(self.shown.request, is_thorough=True)
         self.next_redraw = time.monotonic() + REDRAW_SECONDS
         self.needs_thorough_page = self.prepared != self.shown and not self.window.refresh()
 
     def _rows_for(self, columns: str, preview_columns: str, effort: str, search: str) -> str:
         cells = list_cells(int(columns), has_preview=bool(preview_columns))
-        request, is_thorough = Request(cells, search.strip()), effort == "thorough"
-        is_ready = self.prepared.request == request
-        self.shown = self.prepared if is_ready else self._page(request, is_thorough)
-        self.needs_thorough_page = not (is_ready or is_thorough)
+        request = Request(cells, search.strip())
+        if self.prepared.request == request:
+            self.shown = self.prepared
+        else:
+            with self._reading():
+                is_thorough = effort == "thorough" and not self._has_backlog()
+                self.shown, self.needs_thorough_page = self._page(request, is_thorough), not is_thorough
         self.window.notify(self.shown.notices)
         return "".join(f"{row}\n" for row in self.shown.rows)
 
@@ -156,7 +173,12 @@ class Backend:
             search = search._replace(
                 limit=min(filters.last or HASTY_ROWS, HASTY_ROWS), snippets=None, phrase_budget=HASTY_BUDGET
             )
+        if is_partial := not is_thorough and self._has_backlog():
+            search = search._replace(selection=IndexedOnly(*search.selection))
+            notices.append("Still reading the sessions that are not indexed yet…")
         results = answer(self.app, search, query, None if is_thorough else False, lambda _: None)
+        if is_partial and results.corrections:  # the word as typed may yet turn up
+            return []
         notices += map(one_line, announcements(results))
         return results.hits
 

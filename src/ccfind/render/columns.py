@@ -50,12 +50,13 @@ class Columns(NamedTuple):
             yield f"{session.key}\t{left} \t{right}\t{OFF_SCREEN}{one_line(' '.join(unseen))}"
 
     def _left(self, title: str, found: Session | Hit, mark: str, cells: int) -> str:
-        warning = cut(f" [{mark}]", cells // 2) if mark else ""
-        cells -= len(warning)
         if not isinstance(found, Hit) or not found.snippet:
-            return padded(title, cells) + self.paint(warning, RED)
+            warning = cut(f" [{mark}]", cells // 2) if mark else ""
+            return padded(title, cells - len(warning)) + self.paint(warning, RED)
+        # Beside a snippet there is room for one word; the preview says the rest.
+        warning = cut(f" [{mark.split()[0].rstrip(',')}]", cells // 3) if mark else ""
         title_cells = cells * 2 // 5
-        snippet = self._snippet(found, cells - title_cells - 2)
+        snippet = self._snippet(found, cells - title_cells - 2 - len(warning))
         return f"{padded(title, title_cells)}  {snippet}{self.paint(warning, RED)}"
 
     def _snippet(self, hit: Hit, cells: int) -> str:
