@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
 
 Role = Literal["user", "assistant", "system"]
@@ -65,10 +66,13 @@ class Session:
 
     @property
     def project(self) -> str | None:
-        """The last part of the folder, whichever system recorded it."""
-        if not self.cwd:
-            return None
-        return self.cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or self.cwd
+        return project_of(self.cwd)
+
+
+@cache
+def project_of(cwd: str | None) -> str | None:
+    """The last part of a folder, whichever system recorded it."""
+    return (cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd) if cwd else None
 
 
 class Hit(NamedTuple):

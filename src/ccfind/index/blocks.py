@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import Any
 
-from ccfind.index.terms import SEPARATOR, decode, encode
+from ccfind.index.terms import SEPARATOR, decode, encode_all
 from ccfind.model import Message, ToolCall
 
 BLOCK_SIZE = 1 << 16
-BLOCK_ENTRIES = 1000
+ENTRY_SIZE = 32  # what an entry counts for by itself, so that a block of empty texts fills up too
 WINDOW = 64  # how many messages later a tool's output may still join its call
 
 
@@ -59,26 +59,18 @@ class Block:
         return cls(lane, text, entries)
 
 
-class Filling:
-    """The block of one lane that texts are being added to."""
-
-    def __init__(self, lane: Lane) -> None:
-        self.lane = lane
-        self.entries: list[Entry] = []
-        self.texts: list[bytes] = []
-        self.size = 0
-
-    def add(self, entry: Entry, text: str) -> bool:
-        """Whether the block is now full."""
-        self.entries.append(entry)
-        self.texts.append(data := encode(text))
-        self.size += len(data)
-        return self.size >= BLOCK_SIZE or len(self.entries) >= BLOCK_ENTRIES
-
-    def take(self) -> Block:
-        block = Block(self.lane, SEPARATOR.join(self.texts), self.entries)
-        self.entries, self.texts, self.size = [], [], 0
-        return block
+def in_blocks(entries: Iterable[tuple[Lane, Entry, str]]) -> Iterator[Block]:
+    held: list[list[Entry]] = [[] for _ in Lane]
+    texts: list[list[str]] = [[] for _ in Lane]
+    room = [BLOCK_SIZE for _ in Lane]
+    for lane, entry, text in entries:
+        held[lane].append(entry)
+        texts[lane].append(text)
+        room[lane] -= len(text) + ENTRY_SIZE
+        if room[lane] <= 0:
+            yield Block(lane, encode_all(texts[lane]), held[lane])
+            held[lane], texts[lane], room[lane] = [], [], BLOCK_SIZE
+    yield from (Block(lane, encode_all(texts[lane]), held[lane]) for lane in Lane if held[lane])
 
 
 def messages_in(lanes: Iterable[Iterable[Block]], start: int = 0) -> Iterator[tuple[int, Message]]:

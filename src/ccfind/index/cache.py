@@ -11,24 +11,33 @@ from zlib import crc32
 from ccfind import __version__
 
 # Raise it when the schema or a reader's results change between releases.
-REVISION = 1
+REVISION = 2
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 INDEX = "index.db"
 LOCK = "index.lock"
 
-SCHEMA = """
+CATALOG = """
 CREATE TABLE sessions (
-    number INTEGER PRIMARY KEY, agent, id, digest, root, path, stamp, stage, text, listed,
+    number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    launch, labels, problems, UNIQUE (agent, id));
+    launch, names, labels, problems, UNIQUE (id, agent));
+CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
+CREATE INDEX digests ON sessions (digest, key);
+CREATE INDEX by_key ON sessions (key);
+CREATE INDEX by_text ON sessions (text, key);
+CREATE INDEX by_names ON sessions (names, key);
+CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;
 CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
-CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root));
+CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
+"""
+TEXT = """
 CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
-CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text, lane, last_message, size);
+CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
 CREATE INDEX blocks_of_text ON blocks (text, lane, block, last_message, size);
 CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
 CREATE VIRTUAL TABLE words USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii);
+INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 64);
 CREATE TABLE vocabulary (hexadecimal, packed);
 CREATE TABLE progress (vocabulary_block, has_forgotten);
 INSERT INTO progress VALUES (0, 0)
@@ -59,6 +68,8 @@ def private_file(folder: str, name: str) -> str:
 
 def connect(folder: str, wait_seconds: float) -> sqlite3.Connection:
     """The index, made anew if it is missing, damaged or of another version. May raise a refusal."""
+    if _was_overwritten(folder):
+        discard(folder)
     for attempts_left in reversed(range(10)):
         database = sqlite3.connect(private_file(folder, INDEX), timeout=wait_seconds, isolation_level=None)
         try:
@@ -118,6 +129,23 @@ def is_being_built(folder: str) -> bool:
     return False
 
 
+def _was_overwritten(folder: str) -> bool:
+    """Whether something other than SQLite wrote to the index last, which it might never notice itself.
+
+    SQLite writes only while it has a log beside the file, and removing that log touches the folder.
+    """
+    path = os.path.join(folder, INDEX)
+    try:
+        written = os.stat(path).st_mtime_ns
+        has_log = os.path.exists(f"{path}-wal") or os.path.exists(f"{path}-journal")
+        if has_log or written <= (touched := os.stat(folder).st_mtime_ns):
+            return False
+        os.unlink(private_file(folder, "probe"))  # some file systems keep no times for folders
+        return os.stat(folder).st_mtime_ns > touched
+    except OSError:
+        return False
+
+
 def _prepare(database: sqlite3.Connection) -> bool:
     """Whether the database is, or has now been made, an index of this version."""
     if _version(database) == 0 and not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -125,7 +153,7 @@ def _prepare(database: sqlite3.Connection) -> bool:
         database.execute("PRAGMA synchronous = NORMAL")
         database.execute("BEGIN IMMEDIATE")
         if _version(database) == 0:
-            for statement in (*SCHEMA.split(";"), f"PRAGMA user_version = {VERSION}"):
+            for statement in (*CATALOG.split(";"), *TEXT.split(";"), f"PRAGMA user_version = {VERSION}"):
                 database.execute(statement)
         database.execute("COMMIT")
     database.executescript(

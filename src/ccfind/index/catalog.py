@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 from ccfind.agents.files import reason_for
 from ccfind.index import cache
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
+from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
+from ccfind.index.terms import plain
+from ccfind.model import project_of
 
 if TYPE_CHECKING:
     from ccfind.index.intake import Summary
 
-DIGEST_LENGTH = 10
-DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-# The first seven are for the library; the rest follow the key in a Session.
-ROW = """number, stamp, stage, text, listed, root, digest, agent, id, coalesce(title, label, opening),
+# From the key on, these are the fields of a Session.
+ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
     first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost"""
-NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, DIGEST, AGENT, ID = range(9)
+NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID = range(9)
 CWD, PATH, LOST = 11, 16, 18
 Row = tuple[Any, ...]
 
@@ -30,22 +31,13 @@ class Stage(IntEnum):
     STORED = 2  # its text is in the index too
 
 
-def digest_of(agent: str, id: str) -> str:
-    """A session's key is the start of this."""
-    from hashlib import blake2b
-
-    number = int.from_bytes(blake2b(f"{agent}:{id}".encode(), digest_size=8).digest())
-    return "".join(DIGITS[number // 36**place % 36] for place in range(DIGEST_LENGTH))
-
-
 class Catalog:
     """If the cache refuses a write, the catalog goes on in memory and the answers stay the same."""
 
-    def __init__(self, folder: str, wait_seconds: float = 0.3) -> None:
-        self.folder = folder
-        self.refusal: Exception | None = None
+    def __init__(self, folder: str, wait_seconds: float = 0.3, refusal: Exception | None = None) -> None:
+        self.refusal = refusal
         try:
-            self.database = cache.connect(folder, wait_seconds)
+            self.database = cache.in_memory() if refusal else cache.connect(folder, wait_seconds)
         except (OSError, sqlite3.Error) as error:
             self.database, self.refusal = cache.in_memory(), error
 
@@ -87,14 +79,32 @@ class Catalog:
         self.refusal = refusal
         # A temporary table hides the stored one of its name.
         self.database.execute("BEGIN")
-        for statement in cache.SCHEMA.split(";")[:3]:
-            table = statement.split()[2]
-            self.database.execute(statement.replace("TABLE", "TEMP TABLE"))
-            self.database.execute(f"INSERT INTO temp.{table} SELECT * FROM main.{table}")
+        for statement in cache.CATALOG.split(";"):
+            _, kind, name, *_ = statement.split()
+            self.database.execute(statement.replace(name, f"temp.{name}", 1))
+            if kind == "TABLE":
+                self.database.execute(f"INSERT INTO temp.{name} SELECT * FROM main.{name}")
         self.release()
 
-    def rows(self) -> list[Row]:
-        return self.database.execute(f"SELECT {ROW} FROM sessions").fetchall()
+    def rows(self, condition: str = "1", *parameters: str) -> list[Row]:
+        return self.database.execute(f"SELECT {ROW} FROM sessions WHERE {condition}", parameters).fetchall()
+
+    def states(self, agent: str) -> set[tuple[str, str, str]]:
+        """The id, stamp and path of each session; no stamp unless its text is stored."""
+        stamp = f"CASE stage WHEN {Stage.STORED} THEN stamp END"
+        return set(self.database.execute(f"SELECT id, {stamp}, path FROM sessions WHERE agent = ?", (agent,)))
+
+    def keys_starting(self, start: str) -> set[str]:
+        """Of the sessions whose key or id starts so."""
+        query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
+        return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
+
+    def keys_named(self, word: bytes) -> set[str]:
+        """Of the sessions with this in the lowered words of their title, project or branch."""
+        return self._keys("SELECT key FROM sessions WHERE instr(names, ?)", word)
+
+    def remote_keys(self) -> set[str]:
+        return self._keys("SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}')
 
     def launch(self, number: int) -> dict[str, Any]:
         (launch,) = self.database.execute(
@@ -102,17 +112,13 @@ class Catalog:
         ).fetchone()
         return dict(_parsed(launch))
 
-    def remote_numbers(self) -> set[int]:
-        query = """SELECT number FROM sessions WHERE launch LIKE '%"remote":true}'"""
-        return {number for (number,) in self.database.execute(query)}
-
     def files(self, number: int) -> str:
         found = self.database.execute("SELECT files FROM details WHERE number = ?", (number,)).fetchone()
         return found[0] if found else ""
 
     def numbers_with_file(self, name: str) -> set[int]:
         query = "SELECT number FROM details WHERE instr(files, ?)"
-        return {number for (number,) in self.database.execute(query, (f"{name}\n",))}
+        return {number for (number,) in self.database.execute(query, (f"{_storable(name)}\n",))}
 
     def problems(self) -> dict[int, dict[str, dict[str, int]]]:
         query = "SELECT number, problems FROM sessions WHERE problems IS NOT NULL"
@@ -132,7 +138,9 @@ class Catalog:
         """Without `text`, the session keeps the text that it had, for a later intake to go on from."""
         values = summary._asdict()
         files, anchors = values.pop("files"), values.pop("anchors")
-        values |= {"digest": digest_of(summary.agent, summary.id), "stage": stage}
+        digest = digest_of(summary.agent, summary.id)
+        names = _names(summary.title or summary.opening, summary.cwd, summary.branch)
+        values |= {"digest": digest, "stage": stage, "names": names}
         values |= {} if text is None else {"text": text}
         # Another process may have got further with the same content.
         self.database.execute(
@@ -141,6 +149,7 @@ class Catalog:
             "WHERE stamp != excluded.stamp OR stage <= excluded.stage",
             tuple(values.values()),
         )
+        self._give_keys(digest)
         if stage > Stage.GLANCED:
             self.database.execute(
                 "INSERT INTO details SELECT number, ?1, ?2 FROM sessions WHERE agent = ?3 AND id = ?4 "
@@ -152,6 +161,7 @@ class Catalog:
     def forget(self, rows: Iterable[Row]) -> None:
         for row in rows:
             self.database.execute("DELETE FROM sessions WHERE number = ?", (row[NUMBER],))
+            self._give_keys(row[KEY])
             self.database.execute("DELETE FROM details WHERE number = ?", (row[NUMBER],))
             self.database.execute("DELETE FROM memos WHERE agent = ? AND root = ?", (row[AGENT], row[ROOT]))
 
@@ -166,13 +176,35 @@ class Catalog:
             if not titles:
                 continue
             untitled = self.database.execute(
-                "SELECT number, anchors FROM sessions JOIN details USING (number) "
+                "SELECT number, anchors, opening, cwd, branch FROM sessions JOIN details USING (number) "
                 "WHERE title IS NULL AND substr(path, 1, length(?1)) = ?1",
                 (os.path.join(folder, ""),),
             )
-            for number, anchors in untitled.fetchall():
+            for number, anchors, opening, cwd, branch in untitled.fetchall():
                 label = next((titles[id] for id in reversed(anchors.split()) if id in titles), None)
-                self.database.execute("UPDATE sessions SET label = ? WHERE number = ?", (label, number))
+                query = "UPDATE sessions SET label = ?, names = ? WHERE number = ?"
+                self.database.execute(query, (label, _names(label or opening, cwd, branch), number))
+
+    def _give_keys(self, digest: str) -> None:
+        """To the sessions that could collide with this one."""
+        query = "SELECT digest, key FROM sessions WHERE digest BETWEEN ?1 AND ?1 || '~'"
+        keys = dict(self.database.execute(query, (digest[:KEY_LENGTH],)))
+        lengths = lengths_of(list(keys))
+        for other, key in keys.items():
+            if (wanted := other[: lengths.get(other, KEY_LENGTH)]) != key:
+                self.database.execute("UPDATE sessions SET key = ? WHERE digest = ?", (wanted, other))
+
+    def _keys(self, query: str, *parameters: object) -> set[str]:
+        return {key for (key,) in self.database.execute(query, parameters)}
+
+
+def _names(title: str, cwd: str | None, branch: str | None) -> bytes:
+    return plain(f"{title} {project_of(cwd) or ''} {branch or ''}")
+
+
+def _storable(typed: str) -> str:
+    """An argument may hold bytes that are not UTF-8."""
+    return typed.encode(errors="replace").decode()
 
 
 def _parsed(stored: str | bytes) -> Any:

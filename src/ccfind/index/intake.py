@@ -8,13 +8,14 @@ from ccfind import agents
 from ccfind.agents.driver import read_events
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Source
-from ccfind.index.blocks import WINDOW, Block, Entry, Filling, Lane, dump_json
+from ccfind.index.blocks import WINDOW, Block, Entry, Lane, dump_json, in_blocks
 from ccfind.model import Message, ToolCall, ToolOutput, leaves
 
 TITLE_LENGTH = 200
 FIRST_PROMPT_LENGTH = 4000
 MOST_FILES = 20_000
 DEEPEST_INPUT = 100
+TYPED = ("prompt", "command")
 
 
 class Summary(NamedTuple):
@@ -77,37 +78,33 @@ class Intake:
                 self._count(event)
 
     def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
-        tally = self.tally
+        tally, awaited = self.tally, self.tally.awaited
+        prompts, replies, tools = Lane
         for event in read_events(self.agent, self.source, self.reading):
+            index = tally.messages
             if isinstance(event, ToolOutput):
-                call = tally.awaited.pop(event.call_id, None)
-                if call and tally.messages - call[0] <= WINDOW:
-                    yield Lane.TOOLS, [tally.messages - 1, call[0], "output", call[1]], event.text
+                call = awaited.pop(event.call_id, None)
+                if call and index - call[0] <= WINDOW:
+                    yield tools, [index - 1, call[0], "output", call[1]], event.text
                     continue
                 if not event.text:
                     continue
                 event = Message("assistant", "tool", "", None, [ToolCall("tool", None, event.text)])
-            index = tally.messages
             self._count(event)
-            typed = event.kind == "prompt" or event.kind == "command"
-            lane = Lane.PROMPTS if typed else Lane.REPLIES if event.text else Lane.TOOLS
+            lane = prompts if event.kind in TYPED else replies if event.text else tools
             yield lane, [index, index, "message", event.role, event.kind, event.timestamp_ms], event.text
             for place, tool in enumerate(event.tool_calls):
-                searched = leaves(tool.input)
-                yield Lane.TOOLS, [index, index, "input", tool.name, _shallow(tool.input, searched)], searched
+                arguments, searched = _input_of(tool)
+                yield tools, [index, index, "input", tool.name, arguments], searched
                 if tool.output is not None:
-                    yield Lane.TOOLS, [index, index, "output", place], tool.output
+                    yield tools, [index, index, "output", place], tool.output
                 elif tool.id:
-                    tally.awaited[tool.id] = [index, place]
-            if len(tally.awaited) > 16 * WINDOW:
-                tally.awaited = {id: at for id, at in tally.awaited.items() if index - at[0] <= WINDOW}
+                    awaited[tool.id] = [index, place]
+                    if len(awaited) > 16 * WINDOW:
+                        del awaited[next(iter(awaited))]
 
     def blocks(self) -> Iterator[Block]:
-        lanes = [Filling(lane) for lane in Lane]
-        for lane, entry, text in self.entries():
-            if lanes[lane].add(entry, text):
-                yield lanes[lane].take()
-        yield from (filling.take() for filling in lanes if filling.entries)
+        return in_blocks(self.entries())
 
     def cursor(self) -> bytes | None:
         """What a later intake needs to go on from here."""
@@ -171,12 +168,15 @@ def _one_line(text: str) -> str:
     return line if len(line) <= TITLE_LENGTH else f"{line[: TITLE_LENGTH - 1].rstrip()}…"
 
 
-def _shallow(value: object, flattened: str) -> object:
-    """A tool's input, or its text alone if it is nested too deep to be encoded again."""
-    level = [value]
+def _input_of(call: ToolCall) -> tuple[object, str]:
+    """What is kept of a call's input, and what is searched."""
+    try:  # nearly every input is a few named strings
+        return call.input, "\n".join(call.input.values())  # type: ignore[attr-defined]
+    except (AttributeError, TypeError):
+        searched = leaves(call.input)
+    level = [call.input]
     for _ in range(DEEPEST_INPUT):
         inner = (v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list))
-        level = [item for values in inner for item in values if type(item) is not str]
-        if not level:
-            return value
-    return flattened
+        if not (level := [item for values in inner for item in values]):
+            return call.input, searched
+    return searched, searched  # nested too deep to be encoded again

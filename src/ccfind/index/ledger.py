@@ -4,22 +4,26 @@ import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind import agents
+from ccfind.agents.files import Problem
 from ccfind.agents.host import Host
 from ccfind.agents.scan import Source
 from ccfind.index import cache
-from ccfind.index.catalog import AGENT, CWD, ID, LOST, PATH, ROOT, STAGE, STAMP, TEXT, Catalog, Row, Stage
+from ccfind.index.catalog import AGENT, CWD, ID, LOST, PATH, ROOT, STAGE, STAMP, TEXT, Catalog, Row
+from ccfind.index.snapshot import MANY, Snapshot
+from ccfind.index.snapshot import Identity as Identity
 from ccfind.index.stores import Survey, places
-from ccfind.model import is_within
+from ccfind.model import Session, is_within
 from ccfind.settings import Settings
 
 if TYPE_CHECKING:
     from ccfind.index.jobs import Job
 
 FEW_BLOCKS = 100  # so few that a command can remove or tidy them without anyone noticing
-Identity = tuple[str, str]  # agent and native id
+STATE = attrgetter("id", "stamp", "path")
 
 
 class Scope(NamedTuple):
@@ -38,41 +42,51 @@ class Ledger:
         self.places = places(scope.host, scope.settings)
         self.stores = [place for place in self.places if place.is_readable()]
         self.survey = Survey(self.stores, catalog.recall)
-        self.rows: dict[Identity, Row] = {}
         self.stale: dict[Identity, Source] = {}  # the index lacks their present text
         self.hidden: set[Identity] = set()  # in the catalog, but not for this call
         self.tried: set[Identity] = set()  # this call has already stored them, or found them too large
-        self.compare()
-        self._forget_what_is_gone()
+        self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
         for store, scan in self.survey.scans.items():
             if scan.learned:
                 catalog.write(partial(catalog.remember, store.agent, store.root, scan.remembered))
-                self.is_out_of_date = True
+        self.compare()
+        if gone := [row for who in self.hidden if (row := self.snapshot.row(who)) and self._is_gone(row)]:
+            catalog.write(partial(catalog.forget, gone))
+            self.store_now([], [row[TEXT] or 0 for row in gone])
+
+    @property
+    def rows(self) -> dict[Identity, Row]:
+        return self.snapshot.rows()
 
     def compare(self) -> None:
-        """Read the catalog, and go on reading from that snapshot."""
-        self.version, self.is_out_of_date = self.catalog.hold(), False
-        rows = self.rows = {(row[AGENT], row[ID]): row for row in self.catalog.rows()}
-        self.stale, self.hidden, self.absent = {}, set(), dict(rows)
-        stored = Stage.STORED
-        for agent, sources in self.survey.sources.items():
-            for id, source in sources.items():
-                row = self.absent.pop((agent, id), None)
-                if row and row[STAMP] == source.stamp and row[STAGE] == stored and row[PATH] == source.path:
-                    continue
-                if row and source.rank < 0 and not row[LOST] and self.survey.is_unreadable(row[PATH]):
-                    continue  # the real one is not gone
-                if self._is_elsewhere(agent, source, row):
-                    self.hidden.add((agent, id))
+        """Take a new snapshot of the index, and see where it differs from the stores."""
+        snapshot, stale, hidden = Snapshot(self.catalog), {}, set()
+        for agent in agents.TABLE:
+            sources = self.survey.sources.get(agent, {})
+            # A difference of sets, because this is all that most calls do for each of 20,000 sessions.
+            differences = self.catalog.states(agent) ^ set(map(STATE, sources.values()))
+            if len(differences) > MANY:
+                snapshot.rows()
+            for id in sorted({id for id, *_ in differences}):
+                source, row = sources.get(id), snapshot.row((agent, id))
+                is_real = source and (source.rank >= 0 or not row or row[LOST])
+                if row and not is_real and self.survey.is_unreadable(row[PATH]):
+                    continue  # it may well be there still
+                if source is None or self._is_elsewhere(agent, source, row):
+                    hidden.add((agent, id))
                 else:
-                    self.stale[agent, id] = source
-        self.hidden.update(
-            who for who, row in self.absent.items() if not self.survey.is_unreadable(row[PATH])
-        )
+                    stale[agent, id] = source
+        self.snapshot, self.stale, self.hidden = snapshot, stale, hidden
+
+    def shown(self, sessions: list[Session]) -> list[Session]:
+        if self.hidden:
+            sessions = [session for session in sessions if (session.agent, session.id) not in self.hidden]
+        workspace = self.scope.workspace
+        return [s for s in sessions if is_within(s.cwd, workspace)] if workspace else sessions
 
     def stage_of(self, who: Identity) -> int:
         """How much is known of a stale session as it is now; -1 for nothing."""
-        row, source = self.rows.get(who), self.stale[who]
+        row, source = self.snapshot.row(who), self.stale[who]
         return row[STAGE] if row and (row[STAMP], row[PATH]) == (source.stamp, source.path) else -1
 
     def jobs(self, stale: Iterable[Identity]) -> list["Job"]:
@@ -82,7 +96,7 @@ class Ledger:
         jobs = []
         for who in stale:
             job = Job(who[0], self.stale[who], self.stale[who].size)
-            if (row := self.rows.get(who)) and row[TEXT]:
+            if (row := self.snapshot.row(who)) and row[TEXT]:
                 query = "SELECT text, version, cursor FROM texts WHERE text = ?"
                 for text, version, cursor in self.catalog.database.execute(query, (row[TEXT],)).fetchall():
                     cost = Intake(job.agent, job.source, cursor).cost
@@ -92,34 +106,38 @@ class Ledger:
 
     def store_now(self, jobs: Sequence["Job"], dropped: Sequence[int] = ()) -> None:
         """Index a little in this process, if the cache will have it, and remove what that makes unused."""
-        if self.catalog.refusal:
-            return
-        from ccfind.index.writer import Writer
-
-        writer, count = Writer(self.catalog, self.scope.workspace), self._count
-        self.is_out_of_date = True
         try:
-            writer.store(jobs)
-            unused = {*dropped, *(job.text for job in jobs)}.intersection(writer.unused_texts())
-            if sum(count("blocks WHERE text = ?", text) for text in unused) <= FEW_BLOCKS:
-                writer.remove([text for text in unused if text])
-            if dropped:
-                self.catalog.database.execute("UPDATE progress SET has_forgotten = 1")
-                if count("blocks") <= FEW_BLOCKS:
-                    writer.tidy()
+            if not self.catalog.refusal:
+                self._store(jobs, dropped)
         except sqlite3.Error as error:
             if not cache.is_refusal(error):
                 raise
             self.catalog.go_on_in_memory(error)
+        self.compare()
 
     def is_untidy(self, at_all: bool = False) -> bool:
         """Whether enough has changed to be worth a builder's time, even with no session left to read."""
         recent = self._count("blocks WHERE block > (SELECT vocabulary_block FROM progress)")
+        texts = self._count("texts")
         return (
-            recent > (0 if at_all else FEW_BLOCKS + len(self.rows) // 100)
+            recent > (0 if at_all else FEW_BLOCKS + texts // 100)
             or self._count("progress WHERE has_forgotten") > 0
-            or self._count("texts") > sum(bool(row[TEXT]) for row in self.rows.values())
+            or texts > self._count("sessions WHERE text > 0")
         )
+
+    def _store(self, jobs: Sequence["Job"], dropped: Sequence[int]) -> None:
+        from ccfind.index.writer import Writer
+
+        writer = Writer(self.catalog, self.scope.workspace)
+        writer.store(jobs)
+        former = {text for text in (*dropped, *(job.text for job in jobs)) if text}
+        unused = [text for text in former if not self._count("sessions WHERE text = ?", text)]
+        if sum(self._count("blocks WHERE text = ?", text) for text in unused) <= FEW_BLOCKS:
+            writer.remove(unused)
+        if any(dropped):
+            self.catalog.database.execute("UPDATE progress SET has_forgotten = 1")
+            if self._count("blocks") <= FEW_BLOCKS:
+                writer.tidy()
 
     def _count(self, rows: str, *parameters: object) -> int:
         return int(self.catalog.database.execute(f"SELECT count(*) FROM {rows}", parameters).fetchone()[0])
@@ -134,15 +152,10 @@ class Ledger:
             return True
         return not any(agents.load(agent).may_be_in(source, folder) for folder in workspace)
 
-    def _forget_what_is_gone(self) -> None:
-        gone = [row for who, row in self.absent.items() if who in self.hidden and not self._is_set_aside(row)]
-        if gone:
-            self.catalog.write(partial(self.catalog.forget, gone))
-            self.store_now([], [row[TEXT] or 0 for row in gone])
-            self.compare()
-
-    def _is_set_aside(self, row: Row) -> bool:
-        """Whether only this call's variables lead away from it: the next shell may want it again."""
+    def _is_gone(self, row: Row) -> bool:
+        if row[ID] in self.survey.sources.get(row[AGENT], ()):
+            return False
+        # Where only this call's variables lead away from a store, the next shell may want it again.
         own = self.scope.settings.of(row[AGENT])
         is_known_place = any((p.agent, p.root) == (row[AGENT], row[ROOT]) for p in self.places)
-        return own.enabled and not own.path and not is_known_place and os.path.exists(row[PATH])
+        return is_known_place or not own.enabled or bool(own.path) or not os.path.exists(row[PATH])

@@ -1,47 +1,52 @@
 """Telling whose store a folder is, by letting the readers try."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Collection
 
-from ccfind.agents.driver import find_sources, read_events
+from ccfind import agents
+from ccfind.agents.driver import read_events
 from ccfind.agents.files import reason_for
 from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
+from ccfind.agents.scan import Source
+from ccfind.index.stores import Place, Survey
 from ccfind.model import Message, Trouble
 
 MOST_TRIED = 200
 
 
-def agent_of(folder: str, candidates: Iterable[str]) -> str:
-    """The one candidate that finds a valid session there. Otherwise raises Trouble, with the reason."""
-    faults = {agent: _fault(agent, folder) for agent in candidates}
-    readers = [agent for agent, fault in faults.items() if fault is None]
-    if len(readers) == 1:
-        return readers[0]
-    if readers:
-        raise Trouble(f"{folder} holds sessions of {' and '.join(readers)}: choose one with --agent")
-    details = [f"as {agent}, {fault}" for agent, fault in faults.items() if fault]
-    whose = f"of {next(iter(faults))}" if len(faults) == 1 else "of any agent"
-    raise Trouble(
-        f"{folder} holds no valid session {whose}: {'; '.join(details) or 'it has no transcript files'}"
-    )
+def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
+    """The root to read, for each candidate that has a valid session there: an editor and its CLI may both.
+
+    Raises Trouble, with the reason, if there is none.
+    """
+    stores = [Place(agent, agents.load(agent).store_for(folder), "allowed") for agent in candidates]
+    survey = Survey(stores, lambda agent, root: {})
+    proofs, faults = {}, []
+    for store in stores:
+        sources = sorted(survey.sources[store.agent].values(), key=lambda source: -source.size)
+        reasons = [f"{problem.path}: {problem.reason}" for problem in survey.scans[store].problems]
+        if proof := next((s for s in sources[:MOST_TRIED] if _is_valid(store.agent, s, reasons)), None):
+            proofs[store] = proof.path
+        elif reasons or sources:
+            faults.append(f"as {store.agent}, {reasons[0] if reasons else 'no file has a prompt or a reply'}")
+    if not proofs:
+        whose = stores[0].agent if len(stores) == 1 else "any agent"
+        why = "; ".join(faults) or "it has no transcript files"
+        raise Trouble(f"{folder} holds no valid session of {whose}: {why}")
+    if len(set(proofs.values())) < len(proofs):
+        rivals = " or ".join(store.agent for store in proofs)
+        raise Trouble(f"the sessions in {folder} may be those of {rivals}: choose one with --agent")
+    return {store.agent: store.root for store in proofs}
 
 
-def _fault(agent: str, folder: str) -> str | None:
-    """None if there is a valid session; empty if nothing there even looks like one."""
-    scan = Scan(folder)
-    sources = sorted(find_sources(agent, scan), key=lambda source: -source.size)
-    reasons = [f"{problem.path}: {problem.reason}" for problem in scan.problems]
-    for source in islice(sources, MOST_TRIED):
-        reading = Reading()
-        try:
-            events = read_events(agent, source, reading)
-            if (
-                any(isinstance(e, Message) and e.kind in ("prompt", "reply") for e in events)
-                and not reading.hidden
-            ):
-                return None
-        except OSError as error:
-            reading.skip(source.path, reason_for(error))
-        reasons += [f"{path}: {reason}" for path, skipped in reading.skipped.items() for reason in skipped]
-    return reasons[0] if reasons else "no file has a prompt or a reply" * bool(sources)
+def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:
+    """If it is not, whatever was skipped is added to `reasons`."""
+    reading = Reading()
+    try:
+        events = read_events(agent, source, reading)
+        if any(isinstance(event, Message) and event.kind in ("prompt", "reply") for event in events):
+            # Several agents keep an input history, and they look alike.
+            return not (reading.hidden or reading.lost)
+    except OSError as error:
+        reading.skip(source.path, reason_for(error))
+    reasons += [f"{path}: {reason}" for path, skipped in reading.skipped.items() for reason in skipped]
+    return False

@@ -21,7 +21,7 @@ HUMP = re.compile(rb"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 HUMP_ONWARD = re.compile(HUMP.pattern + rb"(?<=(?=([^ ]+)).)")
 # Scripts written without spaces, and Korean, whose words take particles: each character is a word.
 UNSPACED = (
-    "\u0e00\u0eff", "\u1000\u11ff", "\u1780\u17ff", "\u2e80\u9fff",
+    "\u0e00\u0eff", "\u1000\u109f", "\u1100\u11ff", "\u1780\u17ff", "\u2e80\u9fff",
     "\uac00\ud7af", "\uf900\ufaff", "\uff66\uffdc", "\U00020000\U0003ffff",
 )  # fmt: skip
 STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"}
@@ -30,6 +30,10 @@ STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"}
 def encode(text: str) -> bytes:
     """UTF-8 with no NUL in it, which leaves that byte free to separate texts."""
     return text.replace("\0", "\ud800").encode("utf-8", "surrogatepass")
+
+
+def encode_all(texts: list[str]) -> bytes:
+    return "\0".join([text.replace("\0", "\ud800") for text in texts]).encode("utf-8", "surrogatepass")
 
 
 def decode(data: bytes) -> str:

@@ -45,18 +45,23 @@ class Texts:
         blocks = self.database.execute(query, (text, lane, start)).fetchall()
         return (self.block(block) for (block,) in (reversed(blocks) if backwards else blocks))
 
-    def _holding(self, query: str | None, text: int | None = None) -> list[tuple[int, int, int]]:
-        """The lane, number and text of each block that matches (all, for None): prompts first."""
-        conditions = ["block IN (SELECT rowid FROM words WHERE words MATCH :query)"] if query else ["1"]
-        conditions += ["text = :text"] if text else []
-        rows = f"SELECT lane, block, text FROM blocks WHERE {' AND '.join(conditions)}"
-        return sorted(self.database.execute(rows, {"query": query, "text": text}))
+    def _holding(self, query: str | None) -> dict[str, list[tuple[int, int]]]:
+        """By session key, the lane and number of each block that matches (all, for None): prompts first."""
+        blocks = "words CROSS JOIN blocks ON block = words.rowid" if query else "blocks"
+        condition = "WHERE words MATCH :query" if query else ""
+        rows = f"SELECT lane, block, key FROM {blocks} CROSS JOIN sessions USING (text) {condition}"
+        found: dict[str, list[tuple[int, int]]] = {}
+        for lane, block, key in sorted(self.database.execute(rows, {"query": query})):
+            found.setdefault(key, []).append((lane, block))
+        return found
 
-    def _counts(self, query: str) -> list[tuple[int, int, int, int]]:
-        """For each text and lane that match: those two, how many blocks match, and the first of them."""
+    def _counts(self, query: str) -> list[tuple[str, int, int, int]]:
+        """For each session key and lane that match: those, how many blocks match, and the first of them."""
         return self.database.execute(
-            "SELECT text, lane, count(*), min(block) FROM words CROSS JOIN blocks ON block = words.rowid "
-            "WHERE words MATCH ? GROUP BY text, lane",
+            "SELECT key, lane, count, first FROM ("
+            "  SELECT text, lane, count(*) AS count, min(block) AS first"
+            "  FROM words CROSS JOIN blocks ON block = words.rowid WHERE words MATCH ? GROUP BY text, lane"
+            ") CROSS JOIN sessions USING (text)",
             (query,),
         ).fetchall()
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ccfind.agents.reading import StartOver
-from ccfind.index.blocks import BLOCK_ENTRIES, BLOCK_SIZE, Block, compress
+from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.intake import Intake, Summary
 from ccfind.index.jobs import Job, confined
@@ -27,7 +27,8 @@ class Packed(NamedTuple):
 
     @classmethod
     def of(cls, block: Block) -> "Packed":
-        return cls(block.lane, block.entries[-1][0], len(block.text), block.pack(), _terms(block))
+        size = len(block.text) + ENTRY_SIZE * len(block.entries)
+        return cls(block.lane, block.entries[-1][0], size, block.pack(), _terms(block))
 
 
 class Draft:
@@ -85,8 +86,6 @@ class Writer:
         if number is None or size > SMALL_BLOCK:
             return block
         last = Texts(self.database).block(number)
-        if len(last.entries) >= BLOCK_ENTRIES:
-            return block
         draft.replaced.append((number, _terms(last)))
         return Block(block.lane, last.text + SEPARATOR + block.text, last.entries + block.entries)
 
@@ -167,18 +166,14 @@ class Writer:
         (newest,) = execute("SELECT coalesce(max(block), 0) FROM blocks").fetchone()
         lists, terms = [], execute("SELECT CAST(term AS BLOB) FROM temp.terms")
         while batch := [word for (word,) in terms.fetchmany(WORDS_PER_LIST)]:
-            for hexadecimal in (False, True):
-                words = [word for word in batch if _is_hash(word) == hexadecimal]
+            hashes = [word for word in batch if not word.strip(HEXADECIMAL) and not word.isalpha()]
+            for hexadecimal, words in enumerate((sorted(set(batch).difference(hashes)), hashes)):
                 lists.append((hexadecimal, compress(b" ".join([*words, b""]))))
         with self.catalog.transaction():
             execute("DELETE FROM vocabulary")
             self.database.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
             execute("UPDATE progress SET vocabulary_block = ?", (newest,))
         self.database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
-
-
-def _is_hash(word: bytes) -> bool:
-    return not word.strip(HEXADECIMAL) and not word.isalpha()
 
 
 def _terms(block: Block) -> str:

@@ -1,11 +1,11 @@
 """Where each word of a query occurs: from the index, or from the stores for what is not indexed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ccfind.index.blocks import Block, Lane
-from ccfind.index.terms import SEPARATOR, decode, encode, spaced
+from ccfind.index.terms import SEPARATOR, decode, encode_all
 from ccfind.index.texts import any_of
 from ccfind.model import Session
 from ccfind.search.filters import Selection
@@ -52,16 +52,16 @@ def messages_with(block: Block, haystack: Haystack, words: Sequence[Word]) -> se
     return {block.entries[place][1] for word in words for place in _entries_with(word, haystack)}
 
 
-def _entries_with(word: Word, haystack: Haystack, most: int | None = None) -> set[int]:
-    places: set[int] = set()
+def _entries_with(word: Word, haystack: Haystack, most: int | None = None) -> dict[int, float]:
+    """The places of the entries that have the word, with its best fit in each."""
+    fits: dict[int, float] = {}
     place = position = 0
-    for _, start, _ in word.occurrences(haystack):
+    for fit, start, _ in word.occurrences(haystack):
         place += haystack.lowered.count(SEPARATOR, position, start)
-        position = start
-        places.add(place)
-        if len(places) == most:
+        position, fits[place] = start, max(fit, fits.get(place, 0))
+        if len(fits) == most:
             break
-    return places
+    return fits
 
 
 class Scanned(NamedTuple):
@@ -111,31 +111,27 @@ class Scanner(NamedTuple):
 
 
 class Evidence:
+    """By session key, and before any filter: only the sessions that have every word are ever fetched."""
+
     def __init__(
         self, selection: Selection, query: Query, lanes: Collection[int], every_message: bool
     ) -> None:
         scanned = selection.scan(Scanner(query, lanes, every_message).find)
-        self.sessions = {session.key: session for session in selection.sessions()}
-        self.scanned = {key: found for key, found in scanned.items() if found and key in self.sessions}
-        self.library, self.lanes = selection.library, lanes
-        self.keys = self.library.keys_by_text(self.sessions.values())
-        self._queries: dict[Word, list[tuple[float, str]]] = {}
-        self._blocks: dict[Word, dict[str, list[tuple[int, int]]]] = {}
-        self._titles = self._spaced_together(session.title for session in self.sessions.values())
-        self._places = self._spaced_together(
-            f"{s.project or ''} {s.branch or ''}" for s in self.sessions.values()
-        )
+        self.scanned = {key: found for key, found in scanned.items() if found}
+        self.selection, self.library, self.lanes = selection, selection.library, lanes
+        self._behind = self.library.keys_behind()
         self.named = [self.in_names(word) for word in query.words]
-        # For each word, by key: the weight of its best occurrence, and an indexed block that has it.
+        # For each word: the weight of its best occurrence, and an indexed block that has it.
         self.weights: list[dict[str, float]] = []
         self.samples: list[dict[str, int]] = []
         for number, word in enumerate(query.words):
             weights, samples = self._in_index(word)
             weights |= {
-                key: found.weights[number] for key, found in self.scanned.items() if found.weights[number]
+                key: weight for key, found in self.scanned.items() if (weight := found.weights[number])
             }
-            for key, weight in self.named[number].items():
-                weights[key] = max(weight, weights.get(key, 0)) + 0.05 * min(weight, weights.get(key, 0))
+            for key, in_name in self.named[number].items():
+                in_text = weights.get(key, 0)
+                weights[key] = max(in_name, in_text) + 0.05 * min(in_name, in_text)
             self.weights.append(weights)
             self.samples.append(samples)
 
@@ -143,57 +139,38 @@ class Evidence:
         """The weight of a word in each session's title, project, branch, id or key."""
         if len(self.lanes) < len(Lane):
             return {}
-        keys = list(self.sessions)
-        found: dict[str, float] = {}
-        for haystack, weight in ((self._places, PLACE_WEIGHT), (self._titles, TITLE_WEIGHT)):
-            place = position = 0
-            for fit, start, _ in word.occurrences(haystack):
-                place += haystack.lowered.count(SEPARATOR, position, start)
-                position = start
-                found[keys[place]] = max(weight * fit, found.get(keys[place], 0))
-        if len(start_of_id := word.typed) >= SHORTEST_ID:
-            for key, session in self.sessions.items():
-                if key.startswith(start_of_id) or session.id.startswith(start_of_id):
-                    found[key] = max(TITLE_WEIGHT if len(start_of_id) >= SURE_ID else 0.2, found.get(key, 0))
+        catalog, found = self.library.catalog, dict[str, float]()
+        sessions = self._fetched(catalog.keys_named(max(word.parts, key=len)))
+        names = [name for s in sessions for name in (f"{s.project or ''} {s.branch or ''}", s.title)]
+        for place, fit in _entries_with(word, Haystack.of(encode_all(names))).items():
+            key, weight = sessions[place // 2].key, fit * (TITLE_WEIGHT if place % 2 else PLACE_WEIGHT)
+            found[key] = max(weight, found.get(key, 0))
+        for key in catalog.keys_starting(word.typed) if len(word.typed) >= SHORTEST_ID else ():
+            found[key] = max(TITLE_WEIGHT if len(word.typed) >= SURE_ID else 0.2, found.get(key, 0))
         return found
 
-    def blocks_with(self, word: Word) -> dict[str, list[tuple[int, int]]]:
-        """By key, the lane and number of each indexed block that may have the word."""
-        if word not in self._blocks:
-            found = self._blocks[word] = defaultdict(list)
-            query = any_of(query for _, query in self._index_queries(word))
-            for lane, block, text in self.library.texts.holding(query):
-                if lane in self.lanes and text in self.keys:
-                    found[self.keys[text]].append((lane, block))
-        return self._blocks[word]
+    def blocks_with(self, word: Word) -> Callable[[str], list[tuple[int, int]]]:
+        """Gives for a key the lane and number of each indexed block that may have the word."""
+        texts = self.library.texts
+        found = texts.holding(any_of(query for _, query in word.index_queries(texts)))
+        return lambda key: (
+            [] if key in self._behind else [at for at in found.get(key, ()) if at[0] in self.lanes]
+        )
 
     def read(self, blocks: Iterable[int]) -> Iterator[tuple[Block, Haystack]]:
         return ((block, Haystack.of(block.text)) for block in map(self.library.texts.block, blocks))
 
-    def name_of(self, session: Session) -> str:
-        return " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
+    def _fetched(self, keys: Collection[str]) -> list[Session]:
+        only = self.selection.only
+        return self.library.ledger.snapshot.sessions([only.key] * (only.key in keys) if only else keys)
 
     def _in_index(self, word: Word) -> tuple[dict[str, float], dict[str, int]]:
         weights: dict[str, float] = {}
-        samples, keys, lanes = {}, self.keys, self.lanes
-        for fit, query in self._index_queries(word):
-            for text, lane, count, block in self.library.texts.counts(query):
-                if (key := keys.get(text)) and lane in lanes:
-                    weight = weight_of(lane, fit, count)
-                    if weight > weights.get(key, 0):
-                        weights[key], samples[key] = weight, block
+        samples, texts, only = {}, self.library.texts, self.selection.only
+        for fit, query in word.index_queries(texts):
+            rows = texts.counts(query)
+            for key, lane, count, block in [row for row in rows if row[0] == only.key] if only else rows:
+                weight = weight_of(lane, fit, count)
+                if weight > weights.get(key, 0) and lane in self.lanes and key not in self._behind:
+                    weights[key], samples[key] = weight, block
         return weights, samples
-
-    def _index_queries(self, word: Word) -> list[tuple[float, str]]:
-        if word not in self._queries:
-            self._queries[word] = word.index_queries(self.library.texts)
-        return self._queries[word]
-
-    @staticmethod
-    def _spaced_together(names: Iterable[str]) -> Haystack:
-        return Haystack(cased := spaced(SEPARATOR.join(map(encode, names))), cased.lower())
-
-    def name_words(self) -> set[str]:
-        return set(
-            b" ".join((self._titles.lowered, self._places.lowered)).replace(SEPARATOR, b" ").decode().split()
-        )

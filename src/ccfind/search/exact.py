@@ -1,6 +1,5 @@
 """grep: the index proposes blocks, and their text decides."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -30,18 +29,15 @@ class Grep(NamedTuple):
 
     def run(self, selection: Selection, limit: int | None = None) -> list[Hit]:
         scanned = selection.scan(self.find)
-        sessions, library = selection.sessions(), selection.library
-        proposed = defaultdict(list)
-        only = library.text_of(selection.only) if selection.only else None
-        for lane, block, text in library.texts.holding(index_query(library.texts, self.pattern.needs), only):
-            if lane in self.lanes:
-                proposed[text].append(block)
+        library, texts = selection.library, selection.library.texts
+        proposed = texts.holding(index_query(texts, self.pattern.needs))
         hits: list[Hit] = []
-        for session in sessions:
+        for session in selection.sessions(keys=proposed.keys() | {key for key in scanned if scanned[key]}):
             if len(hits) == limit:
                 break
-            if blocks := proposed.get(library.text_of(session) or 0):
-                found = self.find(map(library.texts.block, blocks), is_sorted=True)
+            if library.text_of(session):
+                blocks = (block for lane, block in proposed.get(session.key, ()) if lane in self.lanes)
+                found = self.find(map(texts.block, blocks), is_sorted=True)
             else:
                 found = scanned.get(session.key)
             if found:

@@ -49,12 +49,15 @@ class Selection(NamedTuple):
     filters: Filters = Filters()
     only: Session | None = None
 
-    def sessions(self, provisional: bool = False) -> list[Session]:
-        """Newest first."""
+    def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
+        """All of them, or those with the keys, newest first."""
         if self.only:
-            return [self.only]
+            return [self.only] if keys is None or self.only.key in keys else []
         library, filters = self.library, self.filters
-        sessions = list(filter(filters.accepts, library.sessions(provisional)))
+        sessions = library.sessions(provisional, keys)
+        if filters._replace(lost=False, last=None) == Filters():  # the usual case, made cheap
+            return sessions if filters.lost is None else [s for s in sessions if s.lost == filters.lost]
+        sessions = list(filter(filters.accepts, sessions))
         if filters.file:
             sessions = _touching(library, sessions, filters.file)
         if filters.spec:

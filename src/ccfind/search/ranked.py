@@ -22,6 +22,7 @@ PHRASE, WORDS = 2, 1
 RECENCY = 0.02
 # How much text is read to find an unquoted phrase. Only a query of very common words gets to the end of it.
 PHRASE_BUDGET = 256 << 20
+READING_COST = 10_000  # fetching a block takes as long as scanning this much
 MOST_CORRECTIONS = 3
 
 
@@ -54,9 +55,7 @@ class Search(NamedTuple):
 
             words: list[Word] = []
             for number, word in enumerate(query.words):
-                meant = (
-                    [word] if ranking.occurs(number) else alternatives(word, self.selection, ranking.evidence)
-                )
+                meant = [word] if ranking.occurs(number) else alternatives(word, self.selection, self.lanes)
                 if meant is None:
                     return Results([], query)
                 if (retyped := " ".join(other.typed for other in meant)) != word.typed:
@@ -73,90 +72,79 @@ class Ranking:
         self.search, self.query, self.is_corrected = search, query, is_corrected
         self.phrase = query.phrase
         self.evidence = Evidence(search.selection, query, search.lanes, search.every_message)
+        first, *others = self.evidence.weights
+        candidates = search.selection.sessions(keys=set(first).intersection(*others))
+        self.sessions = {session.key: session for session in candidates}
         self.phrase_blocks: dict[str, int] = {}
         self.ruled_out: set[int] = set()  # blocks that were read, and lack the phrase
 
     def hits(self) -> Iterator[Hit]:
-        sessions = self.evidence.sessions
         relevance = self._relevance()
-        phrased = self._phrase_weights(relevance) if self.phrase else {}
-        newest = max((sessions[key].updated_ms for key in relevance), default=0)
+        phrased = self._phrase_weights(self.phrase, relevance) if self.phrase and relevance else {}
+        newest = max((session.updated_ms for session in self.sessions.values()), default=0)
         scores = {}
-        for key, value in relevance.items():
+        for key, session in self.sessions.items():
             tier = PHRASE if key in phrased or not self.phrase else WORDS
-            fraction = 0.75 * phrased[key] + 0.1 * value if key in phrased else 0.9 * value
-            fraction += RECENCY / (1 + (newest - sessions[key].updated_ms) / (30 * DAY_MS))
-            scores[key] = round(fraction * tier / PHRASE if self.is_corrected else tier + fraction, 4)
+            fraction = 0.75 * phrased[key] + 0.1 * relevance[key] if key in phrased else 0.9 * relevance[key]
+            fraction += RECENCY / (1 + (newest - session.updated_ms) / (30 * DAY_MS))
+            scores[key] = tier / 3 + fraction / 3 if self.is_corrected else tier + fraction
         compounds = [number for number, word in enumerate(self.query.words) if word.is_compound]
-        ordered = sorted(scores, key=lambda key: (scores[key], sessions[key].updated_ms), reverse=True)
-        is_sure = {key for key in phrased if not any(word.is_quoted for word in self.query.words[1:])}
-        confirmed = (key for key in ordered if key in is_sure or all(self._has(key, n) for n in compounds))
+        ordered = sorted(scores, key=scores.__getitem__, reverse=True)
+        confirmed = (key for key in ordered if key in phrased or all(self._has(key, n) for n in compounds))
         for place, key in enumerate(confirmed):
             wants_snippet = self.search.snippets is None or place < self.search.snippets
-            yield (self._hit(key) if wants_snippet else Hit(sessions[key], ""))._replace(score=scores[key])
+            hit = self._hit(key) if wants_snippet else Hit(self.sessions[key], "")
+            yield hit._replace(score=round(scores[key], 4))
 
     def occurs(self, number: int) -> bool:
-        keys = self.evidence.weights[number]
-        return (
-            any(self._has(key, number) for key in keys)
-            if self.query.words[number].is_compound
-            else bool(keys)
-        )
+        sessions = self.search.selection.sessions(keys=self.evidence.weights[number])
+        is_compound = self.query.words[number].is_compound
+        return any(not is_compound or self._has(session.key, number) for session in sessions)
 
     def _relevance(self) -> dict[str, float]:
-        """Of the sessions that have every word. Rare words count for more, and long sessions for less."""
-        sessions, weights = self.evidence.sessions, self.evidence.weights
-        keys = set(weights[0]).intersection(*weights[1:])
-        rarity = [math.log(2 + len(sessions) / (len(found) or 1)) for found in weights]
-        totals = dict.fromkeys(keys, 0.0)
+        """Rare words count for more, and long sessions for less."""
+        weights = self.evidence.weights
+        rarity = [1 / math.log(3 + len(found)) for found in weights]
+        totals = dict.fromkeys(self.sessions, 0.0)
         for found, share in zip(weights, (value / sum(rarity) for value in rarity), strict=True):
-            for key in keys:
+            for key in totals:
                 totals[key] += share * found[key]
-        return {
-            key: total * (0.9 + 0.1 / (1 + sessions[key].message_count / 200))
-            for key, total in totals.items()
-        }
+        return {key: totals[key] * (0.9 + 20 / (200 + s.message_count)) for key, s in self.sessions.items()}
 
-    def _phrase_weights(self, relevance: dict[str, float]) -> dict[str, float]:
+    def _phrase_weights(self, phrase: Word, relevance: dict[str, float]) -> dict[str, float]:
         """The sessions that have the whole phrase, as far as needed to fill the results, best lanes first."""
-        assert self.phrase
         evidence, budget = self.evidence, self.search.phrase_budget
-        found = {
-            key: scanned.phrase_weight for key, scanned in evidence.scanned.items() if scanned.phrase_weight
-        }
-        found |= {key: w for key, w in evidence.in_names(self.phrase).items() if w > found.get(key, 0)}
-        found = {key: weight for key, weight in found.items() if key in relevance}
-        enough = self.search.snippets or self.search.limit or len(relevance)
-        count = sum(weight > LANE_WEIGHTS[0] for weight in found.values())
-        if not relevance or count >= enough:
-            return found
-        proposed = evidence.blocks_with(self.phrase)
-        keys = sorted(
-            relevance.keys() & proposed.keys(),
-            key=lambda key: (relevance[key], evidence.sessions[key].updated_ms),
-        )
-        queue = sorted(
-            (lane, -rank, block, key) for rank, key in enumerate(keys) for lane, block in proposed[key]
-        )
-        for lane, _, number, key in queue:
-            if count >= enough or budget <= 0:
-                break
+        found = {key: scanned.phrase_weight for key, scanned in evidence.scanned.items()}
+        found |= {key: max(weight, found.get(key, 0)) for key, weight in evidence.in_names(phrase).items()}
+        found = {key: weight for key, weight in found.items() if weight and key in relevance}
+        wanted = self.search.snippets or self.search.limit or len(relevance)
+        wanted -= sum(weight > LANE_WEIGHTS[0] for weight in found.values())
+        keys = sorted(relevance, key=relevance.__getitem__, reverse=True)
+        for lane, key, number in self._blocks_by_lane(phrase, keys) if wanted > 0 else ():
             if found.get(key, 0) < LANE_WEIGHTS[lane]:
                 ((block, haystack),) = evidence.read([number])
-                budget -= len(block.text) + 10_000
-                if self.phrase.fit(haystack):
+                budget -= len(block.text) + READING_COST
+                if phrase.fit(haystack):
                     found[key], self.phrase_blocks[key] = LANE_WEIGHTS[lane], number
-                    count += 1
+                    wanted -= 1
                 else:
                     self.ruled_out.add(number)
+            if wanted <= 0 or budget <= 0:
+                break
         return found
+
+    def _blocks_by_lane(self, word: Word, keys: Sequence[str]) -> Iterator[tuple[int, str, int]]:
+        blocks_of = self.evidence.blocks_with(word)
+        return (
+            (lane, key, block) for lane in Lane for key in keys for at, block in blocks_of(key) if at == lane
+        )
 
     def _has(self, key: str, number: int) -> bool:
         """The index knows that a compound's parts share a block, but not that they stand together."""
         evidence, word = self.evidence, self.query.words[number]
         if key in evidence.named[number] or key in evidence.scanned:
             return True
-        for _, block in evidence.blocks_with(word).get(key, ()):
+        for _, block in evidence.blocks_with(word)(key):
             if word is self.phrase and block in self.ruled_out:
                 continue
             if any(word.fit(haystack) for _, haystack in evidence.read([block])):
@@ -166,7 +154,7 @@ class Ranking:
 
     def _hit(self, key: str) -> Hit:
         evidence, words = self.evidence, self.query.words
-        session, messages = evidence.sessions[key], set()
+        session, messages = self.sessions[key], set()
         if scanned := evidence.scanned.get(key):
             excerpt, messages = scanned.excerpt, scanned.messages
         else:
@@ -175,11 +163,9 @@ class Ranking:
             excerpts = (best_excerpt(*pair, words, self.phrase) for pair in evidence.read(blocks))
             excerpt = max(filter(None, excerpts), key=lambda excerpt: excerpt.merit, default=None)
             if self.search.every_message:
-                blocks = sorted(
-                    {block for word in words for _, block in evidence.blocks_with(word).get(key, ())}
-                )
+                blocks = sorted({block for word in words for _, block in evidence.blocks_with(word)(key)})
                 messages = messages.union(*(messages_with(*pair, words) for pair in evidence.read(blocks)))
         if excerpt:
             return Hit(session, excerpt.snippet, excerpt.spans, sorted(messages) or [excerpt.message])
-        name = evidence.name_of(session)
+        name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
         return Hit(session, *snippet_of(name, self.query.spans(name)))

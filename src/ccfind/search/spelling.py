@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ccfind.index.blocks import Block
-from ccfind.index.terms import terms_of
+from ccfind.index.terms import plain, terms_of
 from ccfind.index.texts import term
-from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Selection
 from ccfind.search.names import slips_allowed
 from ccfind.search.words import Word
@@ -39,24 +38,26 @@ class NearbyWords(NamedTuple):
         return found
 
 
-def alternatives(word: Word, selection: Selection, evidence: Evidence) -> list[Word] | None:
+def alternatives(word: Word, selection: Selection, lanes: Collection[int]) -> list[Word] | None:
     """What to look for in place of a word with no hit: its parts, a respelling, the inside of others."""
     if word.is_fixed:
         return None
     if word.is_compound:
         # Numbers mean something only together: 10.9.8.7 is not any 10, 9, 8 and 7.
         return None if any(map(bytes.isdigit, word.parts)) else [Word([part]) for part in word.parts]
-    (part,), texts = word.parts, selection.library.texts
+    (part,) = word.parts
     if len(typed := part.decode()) < SHORTEST_FRAGMENT:
         return None
-    unindexed = [*selection.scan(NearbyWords(typed, evidence.lanes).find).values(), evidence.name_words()]
-    sessions_with = {}
+    sessions = selection.sessions()
+    keys = {session.key for session in sessions}
+    names = plain(" ".join(f"{s.title} {s.project or ''} {s.branch or ''}" for s in sessions))
+    unindexed = [*selection.scan(NearbyWords(typed, lanes).find).values(), set(names.decode().split())]
+    sessions_with, texts = {}, selection.library.texts
     if not any(map(str.isdigit, typed)):  # a near miss of a hash or a version is another one
         slips = near(typed, texts.spellings) | near(typed, list(set().union(*unindexed)))
         for spelling in slips:
-            rows = texts.counts(term(spelling.encode()))
-            indexed = {text for text, lane, *_ in rows if text in evidence.keys and lane in evidence.lanes}
-            if count := len(indexed) + sum(spelling in words for words in unindexed):
+            indexed = {key for key, lane, *_ in texts.counts(term(spelling.encode())) if lane in lanes}
+            if count := len(indexed & keys) + sum(spelling in words for words in unindexed):
                 sessions_with[spelling] = (-slips[spelling], count, spelling)
     if sessions_with:
         return [Word([max(sessions_with, key=sessions_with.__getitem__).encode()])]

@@ -1,0 +1,27 @@
+"""A session's key: the start of a digest of its agent and id, so that it is the same after any rebuild."""
+
+from collections import Counter
+
+KEY_LENGTH = 7
+DIGEST_LENGTH = 10
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+def digest_of(agent: str, id: str) -> str:
+    from hashlib import blake2b
+
+    number = int.from_bytes(blake2b(f"{agent}:{id}".encode(), digest_size=8).digest())
+    return "".join([DIGITS[number // 36**place % 36] for place in range(DIGEST_LENGTH)])
+
+
+def lengths_of(digests: list[str]) -> dict[str, int]:
+    """How much of each digest it takes to tell it from the rest, where that is more than usual."""
+    lengths: dict[str, int] = {}
+    for length in range(KEY_LENGTH, DIGEST_LENGTH):
+        starts = [digest[:length] for digest in digests]
+        if len(set(starts)) == len(starts):
+            break
+        counts = Counter(starts)
+        digests = [digest for digest in digests if counts[digest[:length]] > 1]
+        lengths |= dict.fromkeys(digests, length + 1)
+    return lengths

@@ -1,0 +1,129 @@
+"""Every call sees what changed, and pays only for that."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from ccfind.agents import reading
+from ccfind.index import cache
+from inprocess import index_all, open_library
+from running import ccfind
+from stores.claude import Chat
+
+
+@pytest.fixture
+def chat(home):
+    chat = Chat(home, "one").user("first alpha").reply("then bravo")
+    Chat(home, "two", start_ms=1_700_000_000_000).user("bystander")
+    ccfind("index")
+    return chat
+
+
+def found(word):
+    return [id for (id,) in ccfind("grep", word, "--fields", "id", status=None).rows]
+
+
+def test_only_appended_lines_are_parsed(chat, monkeypatch):
+    parsed, split = [], reading.split_lines
+    monkeypatch.setattr(reading, "split_lines", lambda file: (parsed.append(x) or x for x in split(file)))
+    with open_library() as library:
+        library.sessions()
+    assert parsed == []
+    chat.user("charlie")
+    with open_library() as library:
+        assert library.sessions()[0].message_count == 3
+    assert len(parsed) == 1
+    assert found("charlie") == found("alpha") == ["one"]
+
+
+def test_an_output_joins_a_call_that_was_indexed_earlier(chat):
+    chat.call("Bash", {"command": "sleep"}, "t1")
+    ccfind("list")
+    chat.result("woke", "t1")
+    assert ccfind("show", "one", "--json").objects[0]["messages"][-1]["tool_calls"][0]["output"] == "woke"
+
+
+def test_a_line_still_being_written(chat):
+    whole = chat.user("charlie").path.read_bytes()
+    chat.path.write_bytes(whole[:-25])
+    assert (found("charlie"), found("bravo")) == ([], ["one"])
+    with chat.path.open("ab") as file:
+        file.write(whole[-25:])
+    assert ccfind("grep", "charlie", "--json").objects[0]["matched_messages"] == [2]
+    assert ccfind("doctor", "--json").objects[0]["agents"][0]["skipped"] == []
+
+
+def test_truncated(chat):
+    chat.path.write_bytes(chat.path.read_bytes().split(b"\n")[0] + b"\n")
+    assert (found("alpha"), found("bravo")) == (["one"], [])
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_rewritten_with_the_same_mtime(chat, grows):
+    before = chat.path.stat()
+    chat.path.write_bytes(chat.path.read_bytes().replace(b"bravo", b"delta"))
+    if grows:
+        chat.user("more")
+    os.utime(chat.path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (found("bravo"), found("delta")) == ([], ["one"])
+
+
+def test_moved(chat):
+    key = ccfind("list").rows[0][0]
+    moved = chat.path.parent.rename(chat.path.parent.with_name("-elsewhere"))
+    (hit,) = ccfind("grep", "bravo", "--json").objects
+    assert (hit["key"], hit["path"]) == (key, str(moved / "one.jsonl"))
+
+
+def test_a_deleted_session_leaves_the_results_and_the_index(chat, home):
+    assert b"alpha" in (home / ".cache/ccfind/index.db").read_bytes()
+    chat.path.unlink()
+    assert ccfind("list").titles == ["bystander"]
+    for path in (home / ".cache/ccfind").iterdir():
+        assert b"alpha" not in path.read_bytes()
+        assert b"bravo" not in path.read_bytes()
+
+
+def test_the_index_does_not_grow_with_churn(chat, home):
+    def size_after_churn(rounds):
+        for round in range(rounds):
+            chat.path.unlink()
+            for line in range(10):
+                chat.user(f"round {round} line {line} {os.urandom(2000).hex(' ', 4)}")
+                with open_library() as library:
+                    library.sessions()
+        index_all()
+        return (home / ".cache/ccfind/index.db").stat().st_size
+
+    assert size_after_churn(1) * 1.15 > size_after_churn(8)
+    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+        assert database.execute("SELECT count(*) FROM blocks").fetchone()[0] <= 3
+
+
+def test_the_cache_is_private_and_nothing_else_is_written(home):
+    Chat(home).user("hello")
+    before = set(home.rglob("*"))
+    ccfind("index")
+    ccfind("search", "helo")
+    made = {
+        str(path.relative_to(home)): path.stat().st_mode & 0o777 for path in set(home.rglob("*")) - before
+    }
+    del made[".cache"]
+    assert made == {
+        ".cache/ccfind": 0o700,
+        ".cache/ccfind/index.db": 0o600,
+        ".cache/ccfind/index.lock": 0o600,
+    }
+
+
+def test_the_index_of_another_version_is_rebuilt(chat, home):
+    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+        database.executescript(
+            f"UPDATE sessions SET opening = 'stale'; PRAGMA user_version = {cache.VERSION - 1}"
+        )
+    assert ccfind("list").titles == ["first alpha", "bystander"]
+    shutil.rmtree(home / ".cache")
+    assert found("bravo") == ["one"]
