@@ -90,10 +90,23 @@ class App:
     def note(self, text: str) -> None:
         print(f"ccfind: {safe(text)}", file=self.err, flush=True)
 
+    @property
+    def has_vectors(self) -> bool:
+        """Whether search by meaning is on. Until it is, none of its code is imported."""
+        return os.path.isdir(
+            os.path.join((self.opened.scope if self.opened else self.scope()).folder, "vectors")
+        )
+
     def index_in_background(self) -> None:
         """Start a builder if there is work for one. If it held our streams, a pipeline would wait."""
-        library = self.opened
-        if not (library and self.settings.background_index and not self.is_demo and library.has_backlog()):
+        library, lacks_vectors = self.opened, False
+        if library and self.has_vectors:
+            from ccfind.search.semantic.backlog import tend
+
+            lacks_vectors = tend(library)
+        if not (library and self.settings.background_index and not self.is_demo):
+            return
+        if not (lacks_vectors or library.has_backlog()):
             return
         from ccfind.index.cache import is_being_built
 
@@ -125,7 +138,9 @@ class App:
 
 def _require_a_store(library: Library) -> None:
     ledger = library.ledger
-    if ledger.rows or ledger.stale or any(agents.load(s.agent).is_store(s.root) for s in ledger.stores):
+    if any(ledger.survey.sources.values()) or any(
+        agents.load(s.agent).is_store(s.root) for s in ledger.stores
+    ):
         return
     looked = "".join(f"\n  {place.root}" for place in ledger.places if place.access == "allowed")
     waiting = {p.agent for p in ledger.places if p.access in ("not asked", "declined") and p.exists()}

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -9,17 +10,22 @@ from ccfind.cli.app import App
 from ccfind.index import cache
 from ccfind.index.builder import build
 from ccfind.index.ledger import Scope
+from ccfind.model import Trouble
 
 
-@options.subcommand("index", "ccfind index", "ccfind index --rebuild")
-@click.option("--rebuild", is_flag=True, help="Throw the index away first.")
+@options.subcommand("index", "ccfind index", "ccfind index --rebuild", "ccfind index --semantic")
+@click.option("--rebuild", is_flag=True, help="Throw the index away first; with --semantic, the vectors too.")
+@click.option(
+    "--semantic", is_flag=True, help="Turn search by meaning on: download a small model, and embed sessions."
+)
 @click.option("--background", is_flag=True, hidden=True)
 @options.everywhere
-def command(app: App, rebuild: bool, background: bool) -> None:
+def command(app: App, rebuild: bool, semantic: bool, background: bool) -> None:
     """Bring the index up to date, with a progress bar.
 
     Nothing needs this: commands keep the index fresh by themselves, and read the stores for what it lacks.
-    If indexing is going on in the background, this waits for it.
+    If indexing is going on in the background, this waits for it. Once --semantic has been given, new
+    messages are embedded as part of all indexing.
     """
     folder = app.scope().folder
 
@@ -28,6 +34,10 @@ def command(app: App, rebuild: bool, background: bool) -> None:
             del app.settings
         return app.scope()
 
+    if semantic:
+        from ccfind.search.semantic.upkeep import turn_on
+
+        turn_on(app.scope(), app.note, anew=rebuild)
     if background:
         with suppress(AttributeError, OSError):
             os.nice(15)
@@ -39,9 +49,24 @@ def command(app: App, rebuild: bool, background: bool) -> None:
         if rebuild:
             cache.discard(folder)
         build(current_scope, Bar(app, stack, "Indexing").advance)
+    is_embedded = app.has_vectors and _embed(app, current_scope, background, is_asked_for=semantic)
     if not background:
         count = sum(not session.lost for session in app.library.sessions())
-        app.note(f"{count} session{'s' * (count != 1)} indexed")
+        app.note(f"{count} session{'s' * (count != 1)} indexed{' and embedded' * is_embedded}")
+
+
+def _embed(app: App, current_scope: Callable[[], Scope], background: bool, is_asked_for: bool) -> bool:
+    from ccfind.search.semantic.upkeep import embed
+
+    try:
+        with ExitStack() as stack:
+            embed(current_scope, Bar(app, stack, "Embedding").advance, background)
+    except Trouble as trouble:
+        if is_asked_for:
+            raise
+        app.note(f"new messages are not embedded: {trouble}")
+        return False
+    return True
 
 
 class Bar:

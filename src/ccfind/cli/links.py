@@ -31,14 +31,8 @@ def command(app: App, name: str | None, add: Sequence[str], remove: Sequence[str
         raise Trouble(f"links takes one session, and was given {1 + len(others)}")
     if unfit := [given for given in (*add, *remove) if not (spec_name(given) and given.isprintable())]:
         raise Trouble(f"{unfit[0]!r} is not the name of a spec")
-    folder = app.library.scope.data_folder
-    for spec in map(spec_name, remove):
-        if not manual_links.remove(folder, session, spec):
-            raise Trouble(
-                f"{session.key} has no manual link to {spec!r}; other links follow from the session"
-            )
-    for spec in map(spec_name, add):
-        manual_links.add(folder, session, spec)
+    if add or remove:
+        manual_links.edit(app.library.scope.data_folder, session, map(spec_name, add), map(spec_name, remove))
     links = app.library.healing(lambda: links_of(app.library, [session]))[session.key]
     if as_json:
         app.print(json_line(link._asdict()) for link in links)

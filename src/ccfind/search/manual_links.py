@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from ccfind.index.cache import private_file
@@ -21,16 +21,18 @@ def read(folder: str) -> set[tuple[str, str, str]]:
         return set(database.execute("SELECT agent, id, spec FROM links"))
 
 
-def add(folder: str, session: Session, spec: str) -> None:
-    with _opened(folder) as database:
-        database.execute("REPLACE INTO links VALUES (?, ?, ?)", (session.agent, session.id, spec))
-
-
-def remove(folder: str, session: Session, spec: str) -> bool:
-    """Whether there was such a link."""
-    with _opened(folder) as database:
-        query = "DELETE FROM links WHERE agent = ? AND id = ? AND spec = ?"
-        return database.execute(query, (session.agent, session.id, spec)).rowcount > 0
+def edit(folder: str, session: Session, add: Iterable[str], remove: Iterable[str]) -> None:
+    """All or nothing."""
+    who = (session.agent, session.id)
+    with _opened(folder) as database, database:
+        database.execute("BEGIN IMMEDIATE")
+        for spec in dict.fromkeys(remove):
+            query = "DELETE FROM links WHERE agent = ? AND id = ? AND spec = ?"
+            if not database.execute(query, (*who, spec)).rowcount:
+                raise Trouble(
+                    f"{session.key} has no manual link to {spec!r}; other links follow from the session"
+                )
+        database.executemany("REPLACE INTO links VALUES (?, ?, ?)", [(*who, spec) for spec in add])
 
 
 @contextmanager
@@ -44,6 +46,8 @@ def _opened(folder: str) -> Iterator[sqlite3.Connection]:
                 raise Trouble(f"{path} was written by a newer ccfind; upgrade to use manual links")
             if _version(database) < len(MIGRATIONS):
                 database.execute("BEGIN IMMEDIATE")
+                if _version(database) < 1 and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    raise sqlite3.DatabaseError("it is not a file of links")
                 for migration in MIGRATIONS[_version(database) :]:
                     database.execute(migration)
                 database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,5 +1,6 @@
 """Links between sessions and specs. Both directions come from `links_of`, so they always agree."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -45,6 +46,13 @@ def links_of(library: Library, sessions: Sequence[Session], spec: str | None = N
     for agent, id, name in manual:
         if key := keys.get((agent, id)):
             found[key].append(Link(name, "manual", 1.0))
+    if os.path.isdir(os.path.join(library.scope.folder, "vectors")):
+        from ccfind.search.semantic.store import spec_links
+
+        for agent, id, name, closeness in spec_links(library.scope):
+            # What a session names or touches is better evidence than any likeness.
+            if (key := keys.get((agent, id))) and all(link.spec != name for link in found[key]):
+                found[key].append(Link(name, "semantic", closeness))
     return {key: _surest(link for link in links if spec in (None, link.spec)) for key, links in found.items()}
 
 
@@ -62,11 +70,11 @@ def _references(library: Library, sessions: Sequence[Session], spec: str | None)
     wanted = {session.key for session in sessions}
     only = sessions[0] if len(sessions) == 1 else None
     found = library.scan(_references_in, lambda session: session.key in wanted, only)
-    keys, texts = library.keys_by_text(sessions), library.texts
-    needs = [*SPEC_FOLDER.needs, *Pattern(f"/{spec or ''}").needs]
-    for _, block, text in texts.holding(index_query(texts, needs)):
-        if text in keys:
-            found.setdefault(keys[text], []).extend(_references_in(iter([texts.block(block)])))
+    texts, needs = library.texts, [*SPEC_FOLDER.needs, *Pattern(f"/{spec or ''}").needs]
+    proposed = texts.holding(index_query(texts, needs))
+    for session in sessions:
+        if session.key in proposed and library.text_of(session):
+            found[session.key] = _references_in(texts.block(block) for _, block in proposed[session.key])
     return found
 
 

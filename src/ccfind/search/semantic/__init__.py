@@ -1,0 +1,17 @@
+"""Search by meaning. Only `model`, `embedding` and `nearest` need the packages of the extra."""
+
+from importlib.util import find_spec
+
+from ccfind.model import Trouble
+
+PACKAGES = ("apsw", "huggingface_hub", "numpy", "onnxruntime", "sqlite_vec", "tokenizers")
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, PACKAGES)):
+        raise Trouble(
+            "search by meaning needs the extra [semantic]. Install it from a checkout or from git:\n"
+            "  uv tool install --force '.[semantic]'\n"
+            "  uv tool install --force 'ccfind[semantic] @ git+URL'\n"
+            "(pipx takes the same), and then run `ccfind index --semantic`."
+        )

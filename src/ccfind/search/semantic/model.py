@@ -1,0 +1,137 @@
+"""The embedding model: where its files are, and turning text into a vector."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccfind.model import Trouble
+
+# Each library reads its variable once, as it is imported.
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_IMPLICIT_TOKEN="1", ORT_DISABLE_TELEMETRY="1")
+
+NAME = "Xenova/all-MiniLM-L6-v2"
+TOKENIZER = "tokenizer.json"
+# The first is the one downloaded: a quarter of the size, and it ranks as well.
+WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+MOST_TOKENS = 256
+Vector = NDArray[np.float32]
+
+
+def download(announce: Callable[[str], None]) -> None:
+    """The only use of the network in ccfind, and none if the files are there."""
+    if _downloaded():
+        return
+    from huggingface_hub import hf_hub_download
+
+    announce(f"downloading {NAME} (24 MB) from Hugging Face")
+    try:
+        for file in (TOKENIZER, WEIGHTS[0]):
+            hf_hub_download(NAME, file)
+    except Exception as error:  # the client's errors, and its HTTP library's, share no base
+        raise Trouble(
+            f"cannot download {NAME}: {error}\nTry again, or name a folder that holds it as `model` "
+            "in the settings."
+        ) from error
+
+
+class Model:
+    """Made from local files only. Nothing is loaded until `load` or the first text."""
+
+    def __init__(self, folder: str | None, threads: int = 1) -> None:
+        """`folder` is the setting. With `threads` 0, every core is used."""
+        self.files = _in_folder(folder) if folder else _downloaded()
+        if not self.files:
+            raise Trouble(f"the model {NAME} is not on this machine; `ccfind index --semantic` downloads it")
+        self.threads = threads
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Vectors can be compared only with those of the same files."""
+        checksum = 0
+        for path in self.files:
+            try:
+                with open(path, "rb") as file:
+                    while data := file.read(1 << 20):
+                        checksum = crc32(data, checksum)
+            except OSError as error:
+                raise Trouble(f"cannot read {path}: {error.strerror}") from error
+        return f"{checksum:08x}"
+
+    def load(self) -> "Model":
+        self.embed("")
+        return self
+
+    def embed(self, text: str) -> bytes:
+        """One text at a time: no padding is paid for, and a quantised model's batch would sway the result."""
+        try:
+            tokenizer, network = self._parts
+            ids = np.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64)
+            known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+            output = network.run(None, {wanted.name: known[wanted.name] for wanted in network.get_inputs()})
+        except Exception as error:  # neither library has a base class of its own
+            raise Trouble(f"cannot use the model {self.files[1]}: {error}") from error
+        return packed(np.atleast_2d(output[0][0]).mean(axis=0))
+
+    def embed_query(self, text: str) -> bytes:
+        """Less the vector of no text at all, by which any short nonsense resembles any short title."""
+        vector, blank = unpacked(self.embed(text)), unpacked(self.embed(""))
+        return packed(vector - (vector @ blank) * blank)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        tokenizer = Tokenizer.from_file(self.files[0])
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MOST_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = self.threads, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        network = onnxruntime.InferenceSession(self.files[1], options, providers=["CPUExecutionProvider"])
+        return tokenizer.compile(), network
+
+
+def packed(vector: Vector) -> bytes:
+    """A byte for each dimension. Only the direction is kept."""
+    return bytes(np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes())
+
+
+def unpacked(data: bytes) -> Vector:
+    """Of length 1."""
+    vector = np.frombuffer(data, np.int8).astype(np.float32)
+    vector /= np.linalg.norm(vector) or 1
+    return vector
+
+
+def gist_of(vectors: Iterable[bytes]) -> bytes | None:
+    """What they are about as a whole: their mean."""
+    total = sum(map(unpacked, vectors))
+    return None if isinstance(total, int) else packed(total)
+
+
+def _in_folder(folder: str) -> list[str]:
+    tokenizer, *weights = (os.path.join(folder, name) for name in (TOKENIZER, *WEIGHTS))
+    weights = list(filter(os.path.isfile, weights))
+    if not (weights and os.path.isfile(tokenizer)):
+        raise Trouble(f"the setting `model` names {folder}, which needs {TOKENIZER} and model.onnx in it")
+    return [tokenizer, weights[0]]
+
+
+def _downloaded() -> list[str]:
+    from huggingface_hub import constants
+
+    repository = os.path.join(constants.HF_HUB_CACHE, f"models--{NAME.replace('/', '--')}")
+    try:
+        # The layout is documented, and the client's own look-up takes as long to import as the model.
+        with open(os.path.join(repository, "refs", "main")) as ref:
+            snapshot = os.path.join(repository, "snapshots", ref.read().strip())
+    except (OSError, ValueError):
+        return []
+    files = [os.path.join(snapshot, name) for name in (TOKENIZER, WEIGHTS[0])]
+    return files if all(map(os.path.isfile, files)) else []
