@@ -5,6 +5,7 @@ import sys
 
 def main() -> None:
     if getattr(sys, "frozen", False):
+        _forget_the_bundle()
         _act_as_helper()
     # A call makes many objects and next to no cycles; looking for them is a tenth of its time.
     gc.set_threshold(200_000)
@@ -24,10 +25,26 @@ def _act_as_helper() -> None:
 
     if sys.argv[1:2] == [FLAG]:
         os._exit(forward(sys.argv[2], sys.argv[3:]))
-    if any(word.startswith(("--multiprocessing-fork", "from multiprocessing")) for word in sys.argv[1:]):
-        import multiprocessing
+    if sys.argv[1:2] == ["--multiprocessing-fork"]:
+        from multiprocessing.spawn import freeze_support
 
-        multiprocessing.freeze_support()
+        freeze_support()
+    tracker = "from multiprocessing.resource_tracker import main;main("
+    if sys.argv[-2:-1] == ["-c"] and sys.argv[-1].startswith(tracker):
+        from multiprocessing.resource_tracker import main as track
+
+        track(int(sys.argv[-1].removeprefix(tracker).removesuffix(")")))
+        os._exit(0)
+
+
+def _forget_the_bundle() -> None:
+    """Undo what PyInstaller's loader did to the environment: agents must not load our libraries."""
+    if sys.platform == "linux":
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        if "LD_LIBRARY_PATH_ORIG" in os.environ:
+            os.environ["LD_LIBRARY_PATH"] = os.environ.pop("LD_LIBRARY_PATH_ORIG")
+    for name in [name for name in os.environ if name.startswith("_PYI_")]:
+        del os.environ[name]
 
 
 if __name__ == "__main__":
