@@ -9,6 +9,11 @@ FORMAT_VERSION = 1
 TOP_KEYS = {"version": int, "workspace_only": bool, "quick": bool, "background_index": bool, "model": str}
 AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
 TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
+SLIPS = {  # that are hard to see in an editor
+    r'"[^"]*\\': "put a path with backslashes in 'single quotes'",
+    "[\xa0\u200b\u3000]": "it has a space that is not a plain one",
+    "[\u2018\u2019\u201c\u201d]": "use straight quotes",
+}
 
 
 class SettingsError(Exception):
@@ -63,9 +68,9 @@ def load(agent_names: Collection[str]) -> Settings:
     try:
         document = tomllib.loads(source)
     except tomllib.TOMLDecodeError as error:
-        number = int(at[1]) if (at := re.search(r"line (\d+)", str(error))) else len(source.splitlines())
-        line = source.split("\n")[number - 1].strip()
-        raise SettingsError(f"{settings_path()}, line {number}: {error}: {line}") from None
+        raise _bad_syntax(source, str(error)) from None
+    except RecursionError:
+        raise SettingsError(f"{settings_path()}: nested too deeply") from None
 
     def check(table: object, where: list[str], known: Mapping[str, type]) -> dict[str, Any]:
         if not isinstance(table, dict):
@@ -91,23 +96,41 @@ def load(agent_names: Collection[str]) -> Settings:
 
 def save(changes: Mapping[tuple[str, ...], object]) -> None:
     """Set the value at each path of keys (None removes it), and keep the rest of the file as it is."""
+    source = _read()
+    edited = source.replace("\r\n", "\n").removesuffix("\n") or f"version = {FORMAT_VERSION}"
+    edited += "\n"  # or tomlkit would go on in the last line
+    for keys, value in changes.items():
+        # Among dotted keys a new [table] would swallow the lines after it, and an inline one does not.
+        changed = _edited(edited, keys, value, inline=False) or _edited(edited, keys, value, inline=True)
+        if not changed:
+            raise SettingsError(f"{settings_path()}: cannot keep its layout; set {'.'.join(keys)} by hand")
+        edited = changed
+    replace_file(settings_path(), edited.replace("\n", "\r\n" if "\r\n" in source else "\n").encode())
+
+
+def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> str | None:
+    """None if the result would not say what was meant."""
+    import tomllib
+
     import tomlkit
 
-    source = _read()
-    document = tomlkit.parse(source.replace("\r\n", "\n") or f"version = {FORMAT_VERSION}\n")
-    for (*tables, key), value in changes.items():
-        table: Any = document
-        for name in tables:
+    document, meant = tomlkit.parse(source), tomllib.loads(source)
+    table: Any = document
+    plain = meant
+    try:
+        for name in keys[:-1]:
             if name not in table:
-                inline = isinstance(table, tomlkit.items.InlineTable)
                 table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == "agents")
-            table = table[name]
-        if value is None:
-            table.pop(key, None)
-        else:
-            table[key] = value
-    written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in source else "\n")
-    replace_file(settings_path(), written.encode())
+            table, plain = table[name], plain.setdefault(name, {})
+        for each in (table, plain):
+            if value is None:
+                each.pop(keys[-1], None)
+            else:
+                each[keys[-1]] = value
+        written = tomlkit.dumps(document) or "\n"
+        return written if tomllib.loads(written) == meant else None
+    except (ValueError, tomlkit.exceptions.TOMLKitError):
+        return None
 
 
 def replace_file(path: str, content: bytes) -> None:
@@ -132,13 +155,14 @@ def _read() -> str:
     try:
         with open(settings_path(), "rb") as file:
             data = file.read()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        source = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return source if "\n" in source else source.replace("\r", "\n")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:
         raise SettingsError(f"{settings_path()}: {error.strerror}") from None
     except UnicodeDecodeError as error:
-        number = data.count(b"\n", 0, error.start) + 1
+        number = error.object.count(b"\n", 0, error.start) + 1
         raise SettingsError(f"{settings_path()}, line {number}: not UTF-8; save the file as UTF-8") from None
 
 
@@ -148,12 +172,27 @@ def _expanded(path: str) -> str | None:
     return os.path.normpath(whole) if path else None
 
 
+def _bad_syntax(source: str, error: str) -> SettingsError:
+    complaint, _, where = error.rpartition(" (at ")
+    number = int(at[1]) if (at := re.match(r"line (\d+)", where)) else source.rstrip().count("\n") + 1
+    line = source.split("\n")[number - 1].strip(" \t\r")[:200]
+    advice = "".join(f" ({advice})" for sign, advice in SLIPS.items() if re.search(sign, line))
+    return SettingsError(f"{settings_path()}, line {number}: {complaint or error}: {line}{advice}")
+
+
 def _mistake(source: str, keys: list[str], complaint: str) -> SettingsError:
-    # tomllib keeps no positions: find each key in turn, from where the one before it stood.
-    code = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), source)
-    position = 0
-    for key in keys:
-        found = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]").search(code, position)
-        position = found.start() if found else position
-    number = code.count("\n", 0, position) + 1
-    return SettingsError(f"{settings_path()}, line {number}: {'.'.join(keys)} {complaint}")
+    """tomllib keeps no positions, so ever longer beginnings of the file are parsed until one has the key."""
+    import tomllib
+
+    lines, start = source.split("\n"), 1
+    for end in range(1, len(lines) + 1):
+        try:
+            value: Any = tomllib.loads("\n".join([*lines[:end], ""]))
+        except tomllib.TOMLDecodeError:
+            continue  # inside a value of several lines
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if value is not None:
+            break
+        start = end + 1
+    return SettingsError(f"{settings_path()}, line {start}: {'.'.join(keys)} {complaint}")
