@@ -41,7 +41,8 @@ def read_source(name, source, reading=None):
 def find_sources(name, root=None):
     """The source of each id, in `root` or in all of the agent's usual places."""
     listing, host = agents.TABLE[name], Host.current()
-    roots = [str(root)] if root else filter(None, [*listing.places(host), *listing.editor_places(host)])
+    named = root and agents.load(name).store_for(str(root))
+    roots = [named] if named else filter(None, [*listing.places(host), *listing.editor_places(host)])
     found = [source for root in roots for source in agents.load(name).sources(Scan(root))]
     return {source.id: source for source in sorted(found, key=lambda s: (s.rank, s.modified_ms))}
 

@@ -47,8 +47,16 @@ class Agent(ABC):
         """The argv that continues in a copy, if the agent can."""
         return [*resume, *self.fork_flags] if self.fork_flags else None
 
+    def store_for(self, folder: str) -> str:
+        """The root to read when the user names `folder`: no file above a root is ever opened."""
+        return folder
+
     def is_store(self, root: str) -> bool:
         """False for a folder that the agent has made but never kept a session in."""
+        return True
+
+    def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
+        """False if a look at the raw bytes shows that its text lacks one of the words: see `sieve`."""
         return True
 
     def may_be_in(self, source: Source, folder: str) -> bool:
@@ -64,6 +72,7 @@ class Agent(ABC):
         return {} if (os.path.realpath(root) + os.sep).startswith(usual + os.sep) else {variable: root}
 
     def retention(self, root: str) -> Retention | None:
+        """None if it deletes nothing, or if its settings lie outside `root`."""
         return None
 
     def running(self, root: str) -> dict[str, Running]:

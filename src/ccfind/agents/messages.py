@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from ccfind.agents.values import items, text
 from ccfind.model import Event, Message, ToolCall
@@ -10,8 +11,9 @@ PATH_KEYS = frozenset({
     "absolute_path", "AbsolutePath", "file", "file_path", "filePath", "filename", "files", "notebook_path",
     "path", "paths", "relativeWorkspacePath", "target_file", "targetFile", "TargetFile",
 })  # fmt: skip
-CHANGING = re.compile("write|edit|creat|replace|patch|insert|append|delet|remove|move|rename", re.IGNORECASE)
-PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+PATCH_KEYS = frozenset({"command", "cmd", "diff", "input", "patch", "patchText", "patch_text"})
+CHANGING = "write|edit|creat|replace|patch|insert|append|delet|remove|move|rename"
+PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 
 
 def prompt(typed: str, time: int | None = None) -> Message:
@@ -45,20 +47,32 @@ def as_subagent(events: Iterable[Event]) -> Iterator[Event]:
 def tool_call(name: object, arguments: object, output: str | None = None, id: object = None) -> ToolCall:
     """A call, with the files that its arguments name under the keys that agents commonly use."""
     call = ToolCall(text(name) or "tool", arguments, output, text(id) or None)
-    values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    if patched := [path for value in values for path in _patched_files(value)]:
-        call.files, call.changes_files = patched, True
-    elif isinstance(arguments, dict) and (keys := PATH_KEYS.intersection(arguments)):
-        call.files = [path for key in sorted(keys) for path in _paths(arguments[key])]
+    if not isinstance(arguments, dict):
+        call.files = _patched_files(arguments)
+        call.changes_files = bool(call.files)
+        return call
+    files: list[str] = []
+    for key, value in arguments.items():
+        if key in PATH_KEYS:
+            files += _paths(value)
+        elif key in PATCH_KEYS and (patched := _patched_files(value)):
+            call.files, call.changes_files = patched, True
+            return call
+    if files:
         # An editor tool that takes a command can also just look.
-        call.changes_files = bool(CHANGING.search(call.name)) and arguments.get("command") != "view"
+        call.files, call.changes_files = files, _is_changing(call.name) and arguments.get("command") != "view"
     return call
+
+
+@lru_cache(256)
+def _is_changing(tool: str) -> bool:
+    return bool(re.search(CHANGING, tool, re.IGNORECASE))
 
 
 def _patched_files(value: object) -> list[str]:
     if isinstance(value, list):
         value = value[-1] if value else None  # an argv
-    return PATCHED_FILE.findall(value) if isinstance(value, str) and "*** Begin Patch" in value else []
+    return re.findall(PATCHED_FILE, value) if isinstance(value, str) and "*** Begin Patch" in value else []
 
 
 def _paths(value: object) -> list[str]:

@@ -60,6 +60,10 @@ class Pi(Agent):
     def fork(self, resume: list[str]) -> list[str]:
         return [resume[0], "--fork", *resume[2:]]
 
+    def store_for(self, folder: str) -> str:
+        below = os.path.join(folder, "agent")
+        return below if os.path.isdir(os.path.join(below, "sessions")) else folder
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         name = os.path.basename(os.path.dirname(source.path))
         wanted = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", folder)).rstrip("-")

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from io import BufferedReader
+from io import BufferedReader, BytesIO
+from itertools import chain
 from typing import Any
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from ccfind.agents import files
 from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, split_lines, stamp_of
 from ccfind.agents.values import Json, loads, read_json
 
+BATCH = 1 << 18
 WINDOW = 16_384
 WINDOWS = 64
 GLANCE = 16_384
@@ -67,7 +69,8 @@ class Reading:
 
     def follow(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
         """As `records`, for a plain file that is appended to: only what no earlier pass has seen."""
-        return self._decode(path, self._ends(path) if self.hasty else self._new_lines(path), ignore)
+        lines = self._ends(path) if self.hasty else chain.from_iterable(self._new_batches(path))
+        return self._decode(path, lines, ignore)
 
     def unread_bytes(self) -> int | None:
         """How much the followed files have grown, or None if one was changed in any other way."""
@@ -85,19 +88,18 @@ class Reading:
             grown += status.st_size - offset
         return grown if self.marks else None
 
-    def _new_lines(self, path: str) -> Iterator[bytes | None]:
+    def _new_batches(self, path: str) -> Iterator[list[bytes | None]]:
         # Taken first, so that whatever is written during this pass shows as a change.
         status = os.stat(path)
         mark = self.marks.get(path)
         if mark and mark[3] == stamp_of(status):
             return
         offset = mark[0] if mark else 0
-        ended = False
-        while not ended:
+        while True:
             # The file is closed between batches: a session may follow hundreds side by side.
             with open_regular(path) as file:
                 file.seek(offset)
-                batch, ended = _next_batch(file, MIB if len(self.marks) < 16 else WINDOW)
+                batch, ended = _next_batch(file, BATCH if len(self.marks) < 16 else WINDOW)
                 offset = file.tell()
                 if batch and (last := batch[-1]) and _is_unfinished(last):
                     offset -= len(last)
@@ -105,9 +107,9 @@ class Reading:
                     ended = True
                 fingerprint = _fingerprint(file, offset) if ended else None
             self.marks[path] = [offset, fingerprint, max(offset, status.st_size), stamp_of(status)]
-            batch.reverse()
-            while batch:
-                yield batch.pop()
+            yield batch
+            if ended:
+                return
 
     def _ends(self, path: str) -> Iterator[bytes | None]:
         """The first lines, until the reader sets `state["opened"]`, and then the last few."""
@@ -142,7 +144,6 @@ class Reading:
                 except BadFile as error:
                     self.skip(path, f"line is {error}")
                     continue
-            del line
             if isinstance(record, dict):
                 yield record
             else:
@@ -151,13 +152,12 @@ class Reading:
 
 def _next_batch(file: BufferedReader, size: int) -> tuple[list[bytes | None], bool]:
     """About `size` bytes of lines, and whether they are the last."""
-    batch = []
-    for line in split_lines(file):
-        batch.append(line)
-        size -= len(line) if line else size
-        if size <= 0:
-            return batch, False
-    return batch, True
+    data = file.read(size)
+    lines: list[bytes | None] = list(BytesIO(data))
+    if len(data) == size and not data.endswith(b"\n"):
+        file.seek(-len(lines.pop() or b""), os.SEEK_CUR)
+        lines.append(next(split_lines(file), b""))
+    return lines, len(data) < size
 
 
 def _is_unfinished(line: bytes) -> bool:

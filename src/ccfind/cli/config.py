@@ -75,7 +75,7 @@ def command(
     found = [place for place in places(Host.current(), app.settings) if place.exists()]
     changes: Changes = {} if workspace_only is None else {("workspace_only",): workspace_only}
     if path:
-        changes |= _with_path(os.path.abspath(path), agent)
+        changes |= _with_path(app, os.path.abspath(path), agent)
     for name in enable:
         changes |= _enabled(name) | {("agents", name, "path"): None}
     if auto or not (changes or disable):
@@ -99,11 +99,15 @@ def _enabled(agent: str) -> Changes:
     return {("agents", agent, "enabled"): True} | ({("agents", agent, "editor"): True} if has_editor else {})
 
 
-def _with_path(folder: str, agent: str | None) -> Changes:
-    from ccfind.index.recognition import agent_of
+def _with_path(app: App, folder: str, named: str | None) -> Changes:
+    from ccfind.index.recognition import stores_in
 
-    agent = agent_of(folder, [agent] if agent else TABLE)
-    return {("agents", agent, "enabled"): True, ("agents", agent, "path"): folder}
+    changes: Changes = {}
+    for agent, root in stores_in(folder, [named] if named else TABLE).items():
+        widened = f" (its sessions need more than {folder} holds)" if len(root) < len(folder) else ""
+        app.note(f"{TABLE[agent].label} is read from {root}{widened}, and from no default location")
+        changes |= {("agents", agent, "enabled"): True, ("agents", agent, "path"): root}
+    return changes
 
 
 def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
@@ -140,3 +144,7 @@ def _apply_to_index(app: App) -> None:
     from ccfind.index.builder import erase_forgotten
 
     erase_forgotten(app.scope())
+    if app.has_vectors:
+        from ccfind.search.semantic import backlog
+
+        backlog.erase_forgotten(app.scope())

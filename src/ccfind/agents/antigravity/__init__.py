@@ -14,6 +14,7 @@ from ccfind.agents.values import obj, read_json, text
 from ccfind.model import Event, is_within
 
 STORE = "antigravity-cli"
+PARTS = ("brain", "conversations")  # the logs and the databases
 LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
 
 
@@ -28,13 +29,16 @@ class Antigravity(Agent):
     yolo_flags = ("--dangerously-skip-permissions",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
-        store, brain, conversations = _folders(scan.root)
+        brain, conversations = (
+            scan.root if os.path.basename(scan.root) == part else os.path.join(scan.root, part)
+            for part in PARTS
+        )
         logs = {log.id: log for folder in scan.folders(brain) if (log := _log(scan, folder))}
         databases = {_id(path): path for path in scan.files(conversations, ".db")}
         for path in scan.files(conversations, ".pb"):
             if _id(path) not in logs and _id(path) not in databases:
                 scan.problems.append(Problem(path, "encrypted, and has no readable log"))
-        workspaces = _workspaces(scan, store) if logs or databases else {}
+        workspaces = _workspaces(scan) if logs or databases else {}
         for id in sorted({*logs, *databases}):
             if source := logs.get(id) or scan.source(id, databases[id]):
                 cwd = workspaces.get(id)
@@ -56,19 +60,13 @@ class Antigravity(Agent):
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["agy", "--conversation", source.id]
 
+    def store_for(self, folder: str) -> str:
+        parent, name = os.path.split(folder)
+        return parent if name in PARTS and os.path.basename(parent) == STORE else folder
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         cwd = source.extra.cwd or ""
         return not cwd.startswith("/") or is_within(cwd, [folder])
-
-
-def _folders(root: str) -> tuple[str, str, str]:
-    """The store, its logs and its databases. The user may have named any of them."""
-    parent, name = os.path.split(root)
-    store = parent if name in ("brain", "conversations") and os.path.basename(parent) == STORE else root
-    brain, conversations = (
-        root if name == part else os.path.join(store, part) for part in ("brain", "conversations")
-    )
-    return store, brain, conversations
 
 
 def _id(path: str) -> str:
@@ -81,9 +79,9 @@ def _log(scan: Scan, folder: str) -> Source | None:
     return next((source for source in found if source and source.size), None)
 
 
-def _workspaces(scan: Scan, store: str) -> dict[str, str]:
-    latest = os.path.join(store, "cache", "last_conversations.json")
-    history = os.path.join(store, "history.jsonl")
+def _workspaces(scan: Scan) -> dict[str, str]:
+    latest = os.path.join(scan.root, "cache", "last_conversations.json")
+    history = os.path.join(scan.root, "history.jsonl")
     found = scan.remember(latest, partial(_latest_in_each, latest)) or {}
     return found | (scan.remember(history, partial(_first_seen_in, history)) or {})
 

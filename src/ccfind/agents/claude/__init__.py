@@ -3,12 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ccfind.agents.base import Agent, Retention, Running
 from ccfind.agents.claude import history
-from ccfind.agents.family import if_readable, merged
 from ccfind.agents.files import slug_of
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
@@ -16,6 +15,9 @@ from ccfind.agents.values import first_record, obj, optional_object, text
 from ccfind.model import Event
 
 SLUG_LIMIT = 200
+LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
+# Taking the wrapper off a paste can join two words, and a summary may be another session's title.
+DOUBTS = (b"pasted_content", b'{"type":"summary"', b'{"type": "summary"')
 TITLE_FILE = "custom-title.json"
 
 
@@ -41,13 +43,14 @@ class Claude(Agent):
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import Transcript
+        from ccfind.agents.family import if_readable, merged
 
         if source.rank < 0:
             yield from history.read_lost(source, reading)
             return
         side = source.path.removesuffix(".jsonl")
         subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.hasty]
-        streams = [Transcript(source.path, side, reading).events()]
+        streams = [Transcript(source.path, side, reading).events(is_timed=bool(subagents))]
         for path in subagents:
             streams.append(
                 if_readable(path, reading, Transcript(path, side, reading, subagent=True).events())
@@ -66,8 +69,15 @@ class Claude(Agent):
     def is_store(self, root: str) -> bool:
         return os.path.isdir(os.path.join(root, "projects"))
 
+    def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
+        from ccfind.agents import sieve
+
+        spilled = os.path.join(source.path.removesuffix(".jsonl"), "tool-results")
+        others = (*source.extra, *(entry.path for entry in Scan(source.root).entries(spilled)))
+        return source.rank < 0 or sieve.may_hold((source.path, *others), words, DOUBTS)
+
     def may_be_in(self, source: Source, folder: str) -> bool:
-        if source.rank < 0:
+        if source.rank != 0:  # lost, or LINKED
             return True
         slug = os.path.basename(os.path.dirname(source.path))
         if not re.match("-|[A-Za-z]--", slug):
@@ -80,7 +90,9 @@ class Claude(Agent):
             parent, name = os.path.split(parent)
         return super().environment(parent if name == "projects" else root)
 
-    def retention(self, root: str) -> Retention:
+    def retention(self, root: str) -> Retention | None:
+        if not self.is_store(root):
+            return None
         settings = os.path.join(root, "settings.json")
         days = optional_object(settings).get("cleanupPeriodDays")
         return Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
@@ -100,6 +112,7 @@ class Claude(Agent):
 def _project_sources(scan: Scan, folder: str) -> Iterator[Source]:
     entries = scan.entries(folder)
     names = {entry.name for entry in entries}
+    rank = LINKED if os.path.islink(folder) else 0
     old_subagents = defaultdict(list)
     for name in sorted(name for name in names if name.startswith("agent-") and name.endswith(".jsonl")):
         path = os.path.join(folder, name)
@@ -113,7 +126,7 @@ def _project_sources(scan: Scan, folder: str) -> Iterator[Source]:
             side = entry.path[:-6]
             subagents = scan.files(os.path.join(side, "subagents"), ".jsonl")
             others = [*others, *subagents, os.path.join(side, TITLE_FILE)]
-        if source := scan.source(id, entry.path, *others, extra=others):
+        if source := scan.source(id, entry.path, *others, extra=others, rank=rank):
             yield source
 
 

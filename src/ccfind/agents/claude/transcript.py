@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for
 from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, content_text, obj, objects, text, unix_ms
+from ccfind.agents.values import Json, content_text, obj, text, unix_ms
 from ccfind.model import Event, ToolCall, ToolOutput
 
 # Nine tenths of a new transcript. A line that starts any other way is decoded, and ignored then.
@@ -31,30 +32,61 @@ class Transcript:
     def __init__(self, path: str, side_folder: str, reading: Reading, subagent: bool = False) -> None:
         self.path, self.side_folder, self.reading, self.subagent = path, side_folder, reading, subagent
         self.state = reading.state
-        self.anchors: list[str] = []
 
-    def events(self) -> Iterator[tuple[int, Event]]:
-        """Each event after a time that never runs backwards."""
-        clock = 0
+    def events(self, is_timed: bool = True) -> Iterator[tuple[int, Event]]:
+        """Each event after a time to merge it by. This loop is most of the cost of reading."""
+        clock, place, anchors = 0, None, deque[object](maxlen=ANCHOR_LIMIT)
         for record in self.reading.follow(self.path, BULK):
-            time = unix_ms(record.get("timestamp"))
-            if time and time > clock:
-                clock = time
-            events = self._events_of(record, time)
+            kind = record.get("type")
+            if kind == "assistant":
+                events = self._assistant(record)
+            elif kind == "user":
+                events = self._user(record)
+            else:
+                events = list(self._other(kind, record))
             if self.subagent or record.get("isSidechain") is True:
-                events = as_subagent(events)
+                events = list(as_subagent(events))
             elif "cwd" in record:
-                self._note_place(record)
+                anchors.append(record.get("uuid"))
+                if place != (place := (record["cwd"], record.get("gitBranch"))):
+                    self._note_place(*place)
             for event in events:
+                if is_timed:
+                    clock = max(clock, unix_ms(record.get("timestamp")) or 0)
                 yield clock, event
-        self.reading.anchors = (self.reading.anchors + "".join(self.anchors))[-ANCHOR_LIMIT * 14 :]
+        self.reading.anchors += "".join([f"{id[:ANCHOR_LENGTH]} " for id in anchors if type(id) is str])
 
-    def _events_of(self, record: Json, time: int | None) -> Iterator[Event]:
-        match record.get("type"):
-            case "assistant":
-                yield from self._assistant(obj(record.get("message")), time)
-            case "user":
-                yield from self._user(record, time)
+    def _assistant(self, record: Json) -> list[Event]:
+        message = record.get("message")
+        if type(message) is not dict or message.get("model") == "<synthetic>":
+            return []
+        said, uses = _text_and_blocks(message.get("content"), "tool_use")
+        if not (said or uses):
+            return []
+        calls = [tool_call(use.get("name"), use.get("input"), None, use.get("id")) for use in uses]
+        return [reply(said, unix_ms(record.get("timestamp")), calls)]
+
+    def _user(self, record: Json) -> list[Event]:
+        message = record.get("message")
+        typed, results = _text_and_blocks(
+            message.get("content") if type(message) is dict else "", "tool_result"
+        )
+        events: list[Event] = []
+        for result in results:
+            output = content_text(result.get("content"))
+            if output.startswith("<persisted-output>"):
+                output = self._spilled(output, obj(record.get("toolUseResult"))) or output
+            events.append(ToolOutput(text(result.get("tool_use_id")), output))
+        if typed and not (
+            record.get("isMeta") or record.get("isCompactSummary") or record.get("promptSource") == "system"
+        ):
+            self._note_fact("permission-mode", record)
+            events += self._typed(typed, unix_ms(record.get("timestamp")), marked="promptSource" in record)
+        return events
+
+    def _other(self, kind: object, record: Json) -> Iterator[Event]:
+        time = unix_ms(record.get("timestamp"))
+        match kind:
             case "system" if record.get("subtype") == "local_command":
                 if text(record.get("content")).startswith("<command-"):
                     yield from self._typed(record["content"], time)
@@ -64,34 +96,8 @@ class Transcript:
                     yield from self._sent_mid_turn(content_text(queued.get("prompt")), time, "attachment")
             case "queue-operation":
                 yield from self._queue(record, time)
-            case str(kind) if not self.subagent:
+            case str() if not self.subagent:
                 self._note_fact(kind, record)
-
-    def _assistant(self, message: Json, time: int | None) -> Iterator[Event]:
-        if message.get("model") == "<synthetic>":
-            return
-        content = message.get("content")
-        calls = [
-            tool_call(block.get("name"), block.get("input"), id=block.get("id"))
-            for block in objects(content)
-            if block.get("type") == "tool_use"
-        ]
-        if (said := content_text(content)) or calls:
-            yield reply(said, time, calls)
-
-    def _user(self, record: Json, time: int | None) -> Iterator[Event]:
-        content = obj(record.get("message")).get("content")
-        results = [block for block in objects(content) if block.get("type") == "tool_result"]
-        for result in results:
-            output = content_text(result.get("content"))
-            if output.startswith("<persisted-output>"):
-                output = self._spilled(output, obj(record.get("toolUseResult"))) or output
-            yield ToolOutput(text(result.get("tool_use_id")), output)
-        if record.get("isMeta") or record.get("isCompactSummary") or record.get("promptSource") == "system":
-            return
-        if typed := content_text(content):
-            self._note_fact("permission-mode", record)
-            yield from self._typed(typed, time, marked="promptSource" in record)
 
     def _typed(self, content: str, time: int | None, marked: bool = False) -> Iterator[Event]:
         """`marked`: the client says that the person sent this, whatever it looks like."""
@@ -148,15 +154,12 @@ class Transcript:
             self.reading.skip(path, reason_for(error))
         return text(result.get("stdout"))
 
-    def _note_place(self, record: Json) -> None:
-        if cwd := text(record["cwd"]):
+    def _note_place(self, cwd: object, branch: object) -> None:
+        if cwd and isinstance(cwd, str):
             # `cwd` follows the agent's shell, so only the first one is the project.
             self.reading.cwd = self.reading.cwd or cwd
-            if isinstance(branch := record.get("gitBranch"), str):
+            if isinstance(branch, str):
                 self.state.setdefault("branches", {})[cwd] = None if branch in ("", "HEAD") else branch
-        self.anchors.append(f"{text(record.get('uuid'))[:ANCHOR_LENGTH]} ")
-        if len(self.anchors) > 2 * ANCHOR_LIMIT:
-            del self.anchors[:ANCHOR_LIMIT]
 
     def _note_fact(self, kind: str, record: Json) -> None:
         if kind in TITLE_KEYS:
@@ -167,6 +170,16 @@ class Transcript:
             self.reading.cwd = text(record.get("relocatedCwd")) or self.reading.cwd
         elif kind == "permission-mode" and (mode := text(record.get("permissionMode"))):
             self.reading.yolo = mode == "bypassPermissions"
+
+
+def _text_and_blocks(content: object, kind: str) -> tuple[str, list[Json]]:
+    if type(content) is not list:
+        return text(content), []
+    if len(content) == 1 and type(content[0]) is dict and content[0].get("type") == kind:  # nearly always
+        return "", content
+    return content_text(content), [
+        block for block in content if type(block) is dict and block.get("type") == kind
+    ]
 
 
 def _without_injected(content: str) -> str:

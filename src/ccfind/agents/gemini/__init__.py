@@ -79,6 +79,10 @@ class Gemini(Agent):
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["gemini", "--resume", reading.state.get("id") or source.id]
 
+    def store_for(self, folder: str) -> str:
+        parent, name = os.path.split(folder)  # a project's folder is recorded beside `chats` or `tmp`
+        return parent if name == "chats" or (os.path.basename(parent), name) == (".gemini", "tmp") else folder
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         cwd = source.extra.cwd
         inner, outer = (os.path.normcase(os.path.join(path, "")) for path in (cwd or folder, folder))
@@ -91,7 +95,9 @@ class Gemini(Agent):
         return {} if name != ".gemini" or os.path.realpath(home) in usual else {"GEMINI_CLI_HOME": home}
 
     def retention(self, root: str) -> Retention | None:
-        path = os.path.join(projects.top(root), "settings.json")
+        if projects.top(root) != root:
+            return None
+        path = os.path.join(root, "settings.json")
         rule = obj(_settings(path), "general", "sessionRetention")
         age = re.fullmatch(r"([0-9]{1,9})([hdwm])", text(rule.get("maxAge", "30d")))
         if rule.get("enabled") is False or not age:

@@ -32,12 +32,10 @@ def top(root: str) -> str:
 
 
 def folders(scan: Scan) -> list[str]:
-    parent, name = os.path.split(scan.root)
-    if name == "chats":
-        return [parent]
+    """The root is `.gemini`, `tmp` or one project."""
     if os.path.isdir(os.path.join(scan.root, "chats")):
         return [scan.root]
-    return scan.folders(scan.root if name == "tmp" else os.path.join(scan.root, "tmp"))
+    return scan.folders(scan.root if os.path.basename(scan.root) == "tmp" else os.path.join(scan.root, "tmp"))
 
 
 class Projects:
@@ -64,9 +62,9 @@ class Projects:
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        home, found = top(self.scan.root), {}
+        found = {}
         for name in ("trustedFolders.json", "projects.json"):
-            path = os.path.join(home, name)
+            path = os.path.join(self.scan.root, name)
             found.update(self.scan.remember(path, partial(_named_folders, path)) or {})
         return found
 

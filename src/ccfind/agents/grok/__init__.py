@@ -58,10 +58,12 @@ class Grok(Agent):
     def environment(self, root: str) -> dict[str, str]:
         return super().environment(_home(root))
 
-    def retention(self, root: str) -> Retention:
+    def retention(self, root: str) -> Retention | None:
         import tomllib
 
-        settings, days = os.path.join(_home(root), "config.toml"), None
+        if _home(root) != root:
+            return None
+        settings, days = os.path.join(root, "config.toml"), None
         with suppress(OSError, BadFile, tomllib.TOMLDecodeError):
             days = obj(tomllib.loads(read_text(settings)), "storage").get("cleanup_ttl_days")
         days = days if isinstance(days, int) and days > 0 else 30

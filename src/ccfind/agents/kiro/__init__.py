@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ccfind.agents import KIRO_STORAGE
 from ccfind.agents.base import Agent
 from ccfind.agents.kiro import editor, shared
 from ccfind.agents.kiro.names import EDITOR_STORE, may_name
@@ -39,6 +40,15 @@ class Kiro(Agent):
             return _in_cli(source)
         # Anything but an absolute path could pass for an option.
         return ["kiro", reading.cwd] if reading.cwd and re.match(ABSOLUTE, reading.cwd) else ["kiro"]
+
+    def store_for(self, folder: str) -> str:
+        parent, name = os.path.split(folder)
+        if os.path.basename(parent) == EDITOR_STORE and name in (editor.WORKSPACES, "sessions"):
+            return parent  # the replies lie beside it
+        if os.path.isdir(os.path.join(folder, editor.WORKSPACES)):
+            return folder
+        below = (os.path.join(folder, *KIRO_STORAGE[start:]) for start in range(len(KIRO_STORAGE)))
+        return next(filter(os.path.isdir, below), folder)
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         # The shared store names a workspace by a hash, which says nothing about what lies below a folder.

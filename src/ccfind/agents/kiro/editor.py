@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ccfind.agents.files import folder_stamp
-from ccfind.agents.kiro.names import EDITOR_STORE, SAVES, hashed, workspace_of
+from ccfind.agents.kiro.names import SAVES, hashed, workspace_of
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import objects, read_json, text, unix_ms
 
@@ -24,12 +24,6 @@ class Entry(NamedTuple):
     created_ms: int | None = None
     workspace: str = ""
     hidden: bool = False
-
-
-def store_of(root: str) -> str:
-    """The folder that reading stays in. Replies lie beside `workspace-sessions`, so that names it too."""
-    parent = os.path.dirname(os.path.normpath(root))
-    return parent if os.path.basename(parent) == EDITOR_STORE else root
 
 
 def _workspace_folders(scan: Scan) -> list[str]:
@@ -77,7 +71,7 @@ def _read_index(path: str) -> dict[str, list[Any]]:
 def _turns_stamp(scan: Scan, folder: str, workspace: str) -> str:
     key = os.path.basename(folder)
     name = scan.remember(folder, lambda: hashed(workspace or workspace_of(key) or ""), workspace)
-    turns = os.path.join(store_of(scan.root), name or "")
+    turns = os.path.join(scan.root, name or "")
     listing = f"{folder_stamp(turns)} {folder_stamp(os.path.join(turns, SAVES))}"
     newest = scan.remember(turns, partial(_newest_turns, scan, turns), listing) or []
     return scan.stamp(*newest)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from ccfind.agents.files import BadFile
-from ccfind.agents.kiro.editor import Entry, store_of
+from ccfind.agents.kiro.editor import Entry
 from ccfind.agents.kiro.executions import STUBS, Executions
 from ccfind.agents.kiro.names import workspace_of
 from ccfind.agents.kiro.prompts import real_title, typed_text
@@ -28,7 +28,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         or text(session.get("workspacePath"))
         or workspace_of(os.path.basename(os.path.dirname(source.path)))
     )
-    executions = Executions(store_of(source.root), reading.cwd or "", reading)
+    executions = Executions(source.root, reading.cwd or "", reading)
     yield from _conversation(objects(session["history"]), executions)
 
 

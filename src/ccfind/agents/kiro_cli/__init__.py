@@ -35,6 +35,10 @@ class KiroCli(Agent):
         id = source.id if source.path.endswith(DATABASE) else v2.id_of(source.path)
         return ["kiro-cli", "chat", "--resume-id", id]
 
+    def store_for(self, folder: str) -> str:
+        parent, name = os.path.split(folder)  # what v3 has imported lies beside `cli`
+        return parent if (os.path.basename(parent), name) == ("sessions", "cli") else folder
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         if not source.path.endswith(DATABASE) or not source.extra.cwd.startswith("/"):
             return True

@@ -38,6 +38,10 @@ class OpenCode(Agent):
     def resume(self, source: Source, reading: Reading) -> list[str]:
         return ["opencode", "--session", source.id]
 
+    def store_for(self, folder: str) -> str:
+        parent, name = os.path.split(folder)  # the messages lie beside `session`
+        return parent if name == "session" and _storage(parent) == parent else folder
+
     def environment(self, root: str) -> dict[str, str]:
         path = _resolved(root)
         if os.path.isdir(path):
@@ -79,9 +83,8 @@ def _databases(scan: Scan, root: str) -> list[str]:
 
 
 def _storage(root: str) -> str | None:
-    """The `storage` folder, given the one above it, itself, or `session` inside it."""
-    parent, name = os.path.split(root)
-    for folder in (os.path.join(root, "storage"), parent if name == "session" else root):
+    """The `storage` folder, given the one above it or itself."""
+    for folder in (os.path.join(root, "storage"), root):
         if os.path.isdir(os.path.join(folder, "session")) and os.path.isdir(os.path.join(folder, "message")):
             return folder
     return None
