@@ -6,6 +6,7 @@ from typing import Any
 
 from ccfind import __version__, settings
 from ccfind.agents import TABLE
+from ccfind.agents.scan import Scan
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.index import cache
@@ -44,9 +45,11 @@ def command(app: App, as_json: bool) -> None:
     report = {
         "version": __version__,
         "agents": [_agent(library, health, name, [s for s in sessions if s.agent == name]) for name in TABLE],
+        "workspace": list(library.scope.workspace) or None,
         "fzf": _fzf(),
         "clipboard": clipboard.methods(),
         "index": _index(library, len(sessions)),
+        "vectors": _vectors(app),
         "settings": _settings(app),
     }
     app.print([json_line(report)] if as_json else _lines(report, app.paint))
@@ -99,15 +102,24 @@ def _fzf() -> Report:
 
 def _index(library: Library, sessions: int) -> Report:
     folder = library.scope.folder
-    files = [entry for entry in os.scandir(folder) if entry.is_file()] if os.path.isdir(folder) else []
+    scan = Scan(folder)  # forgives a file that a builder removes meanwhile
+    files = filter(None, (scan.stat(entry.path) for entry in scan.entries(folder)))
     return {
         "path": folder,
-        "bytes": sum(entry.stat().st_size for entry in files),
+        "bytes": sum(status.st_size for status in files),
         "sessions": sessions,
         "waiting": len(library.ledger.stale),
         "building": cache.is_being_built(folder),
         "fault": library.catalog.fault,
     }
+
+
+def _vectors(app: App) -> str | None:
+    if not app.has_vectors:
+        return None
+    from ccfind.search.semantic.backlog import describe
+
+    return describe(app.library)
 
 
 def _settings(app: App) -> Report:
@@ -118,6 +130,9 @@ def _settings(app: App) -> Report:
 
 
 def _lines(report: Report, paint: Paint) -> Iterator[str]:
+    if report["workspace"]:
+        only = f"Only the sessions of {report['workspace'][0]} are counted; --all counts every workspace's."
+        yield paint(one_line(only), YELLOW)
     for agent in report["agents"]:
         is_there = any(folder["exists"] for folder in agent["folders"])
         found = f"{agent['sessions']} session{'s' * (agent['sessions'] != 1)}" if is_there else "no store"
@@ -135,6 +150,7 @@ def _lines(report: Report, paint: Paint) -> Iterator[str]:
         "fzf": f"{tool['version']} ({tool['path']})" if tool["path"] else tool["error"],
         "clipboard": ", ".join(report["clipboard"]),
         "index": f"{index['path']}: {size(index['bytes'])}, {state}",
+        "vectors": report["vectors"] or "none; `ccfind index --semantic` turns search by meaning on",
         "settings": chosen["path"] + " (not there: the defaults apply)" * (not chosen["exists"]),
     }
     yield from ("", *(f"{paint(name + ':', BOLD)} {one_line(fact)}" for name, fact in facts.items()))
