@@ -16,7 +16,7 @@ class Chat:
 
     def entry(self, type, **fields):
         self.clock += 1000
-        id = f"{self.clock:x}"[-8:]
+        id = uuid.uuid4().hex[:8]
         links = {"id": id, "parentId": self.leaf} if self.version > 1 else {}
         write_jsonl(self.path, [{"type": type, **links, "timestamp": iso(self.clock), **fields}], "a")
         self.leaf = id
