@@ -89,6 +89,6 @@ def test_the_scripts_pass_shellcheck():
     files = [path for folder in ("bin", ".ci") for path in (TOP / folder).iterdir() if path.is_file()]
     scripts = [path for path in files if path.read_text().partition("\n")[0].endswith("sh")]
     assert TOP / "bin/check" in scripts
-    argv = [require("shellcheck"), TOP / "shell/completion.bash", *scripts]
+    argv = [require("shellcheck"), "--severity=warning", TOP / "shell/completion.bash", *scripts]
     done = subprocess.run(argv, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

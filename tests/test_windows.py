@@ -17,6 +17,7 @@ from terminal import eventually
 # away, and only ccfind's own modules are told that this is win32.
 WITHOUT_UNIX = """
 import builtins, os, select, signal, socket, subprocess, sys, time, _signal, _socket
+os.supports_dir_fd.clear()  # shutil chooses its way by this
 import click._termui_impl, watchfiles
 
 for name in "fcntl termios tty pty pwd grp resource readline syslog curses".split():
