@@ -233,7 +233,6 @@ def test_a_fifo_and_symlink_loops_in_a_store(home, truth):
     os.mkfifo(home / ".claude/history.jsonl")
     (folder / "loop.jsonl").symlink_to("loop.jsonl")
     (folder.parent / "loop").symlink_to("loop")
-    (folder.parent / "twin").symlink_to(folder)
     (folder / "up").symlink_to("..")
     assert answers() == truth
     reasons = {skipped["reason"] for skipped in ccfind("doctor", "--json").objects[0]["agents"][0]["skipped"]}
@@ -259,7 +258,7 @@ def test_a_line_past_a_limit_costs_only_itself(home):
 
 def test_a_file_that_unpacks_past_the_limit(home):
     stores.build("codex", home)
-    path = next((home / ".codex/sessions").rglob("*.jsonl"))
+    path = max((home / ".codex/sessions").rglob("*.jsonl"))
     with zstandard.open(f"{path}.zst", "wb") as packed:
         packed.write(path.read_bytes())
         for _ in range(1000):

@@ -5,9 +5,9 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import orjson
 import pytest
 
-from ccfind.agents import reading
 from ccfind.index import cache
 from inprocess import index_all, open_library
 from running import ccfind
@@ -27,8 +27,8 @@ def found(word):
 
 
 def test_only_appended_lines_are_parsed(chat, monkeypatch):
-    parsed, split = [], reading.split_lines
-    monkeypatch.setattr(reading, "split_lines", lambda file: (parsed.append(x) or x for x in split(file)))
+    parsed, loads = [], orjson.loads
+    monkeypatch.setattr(orjson, "loads", lambda line: parsed.append(line) or loads(line))
     with open_library() as library:
         library.sessions()
     assert parsed == []

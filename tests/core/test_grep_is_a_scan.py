@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ccfind.agents import sieve
 from ccfind.index import blocks, library, terms
 from ccfind.index.blocks import Lane
 from ccfind.search.exact import Grep
@@ -124,3 +125,22 @@ def test_the_index_spares_reading_other_blocks(home, monkeypatch):
     with open_library() as opened:
         (hit,) = Grep(Pattern("onnres")).run(Selection(opened))
     assert (hit.session.title, len(read)) == ("question 7", 1)
+
+
+def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
+    monkeypatch.setattr(library.updates, "SMALL_CHANGE", 0)
+    Chat(home, "plain").user("a Kingfisher")
+    Chat(home, "other").user("a heron")
+    Chat(home, "look-alike").user("a \u212aingfi\u017fher")
+    Chat(home, "pasted").user('king\n\n<pasted_content id="1">\nfisher\n</pasted_content id="1">\n')
+    escaped = Chat(home, "escaped").user("a kingfisher").path
+    escaped.write_text(escaped.read_text().replace("kingfisher", "\\u006bingfisher"))
+    spilling = Chat(home, "spilled").user("run")
+    spilling.tool("Bash", {}, "<persisted-output>\nFull output saved to: /old/out.txt")
+    spilled = spilling.path.with_suffix("") / "tool-results" / "out.txt"
+    spilled.parent.mkdir(parents=True)
+    spilled.write_text("x" * (sieve.CHUNK - 4) + "kingfisher")
+    with open_library() as opened:
+        hits = Grep(Pattern("kingfisher")).run(Selection(opened))
+        assert {hit.session.id for hit in hits} == {"plain", "look-alike", "pasted", "escaped", "spilled"}
+        assert ("claude", "other") not in opened.ledger.rows

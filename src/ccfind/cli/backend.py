@@ -49,7 +49,7 @@ class IndexedOnly(Selection):
     def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
         return super().sessions(True, keys)
 
-    def scan(self, probe: object) -> dict[str, Never]:  # type: ignore[override]
+    def scan(self, *_: object) -> dict[str, Never]:  # type: ignore[override]
         return {}
 
 

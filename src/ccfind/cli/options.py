@@ -136,7 +136,7 @@ def _filters(
         workspaces += [spellings_of(workspace)] if workspace else []
         workspaces += [workspace_of(os.getcwd())] if here else []
     agents = {name for names in agent for name in names} or None
-    return Filters(since, until, by, agents, branch, workspaces, file=file, spec=spec, last=last)
+    return Filters(since, until, by, agents, branch, tuple(workspaces), file=file, spec=spec, last=last)
 
 
 filters = gathered(

@@ -10,6 +10,7 @@ from ccfind.agents import load
 from ccfind.agents.files import reason_for
 from ccfind.agents.reading import StartOver
 from ccfind.agents.scan import Source
+from ccfind.agents.sieve import telling_words
 from ccfind.index.blocks import Block
 from ccfind.index.intake import Intake, Summary
 from ccfind.model import is_within
@@ -48,8 +49,13 @@ def confined(summary: Summary, workspace: Sequence[str]) -> Summary:
     return Summary(summary.agent, summary.id, summary.root, summary.path, stamp, cwd=summary.cwd)
 
 
-def summarise(probe: Probe[Any] | None, jobs: Sequence[Job]) -> list[Outcome]:
-    return [_summarise(probe, job) for job in jobs]
+def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[Job]) -> list[Outcome]:
+    """A session that plainly lacks one of the `literals` is passed over."""
+    words = telling_words(literals)
+    return [
+        _summarise(probe, job) if not words or load(job.agent).may_hold(job.source, words) else Outcome(None)
+        for job in jobs
+    ]
 
 
 def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -83,8 +83,12 @@ class Library:
         """All, or those with the keys, newest first. A `provisional` one may have the wrong title."""
 
         def read() -> list[Session]:
-            updates.catch_up(self.ledger, self.ledger.stale, provisional)
-            return self.ledger.shown(self.ledger.snapshot.sessions(keys))
+            ledger = self.ledger
+            known = ledger.snapshot.sessions(keys) if ledger.stale and keys is not None else None
+            updates.catch_up(
+                ledger, ledger.stale if known is None else [(s.agent, s.id) for s in known], provisional
+            )
+            return ledger.shown(ledger.snapshot.sessions(keys))
 
         return sorted(self.healing(read), key=attrgetter("updated_ms", "key"), reverse=True)
 
@@ -103,9 +107,16 @@ class Library:
         return [session for session in found if name in (session.key, session.id)] or found
 
     def scan(
-        self, probe: "Probe[T]", wanted: Callable[[Session], bool], only: Session | None = None
+        self,
+        probe: "Probe[T]",
+        wanted: Callable[[Session], bool],
+        only: Session | None = None,
+        literals: Sequence[str] = (),
     ) -> dict[str, T]:
-        """What a probe finds, by key, in the stores of the wanted sessions whose text is not indexed."""
+        """What a probe finds, by key, in the stores of the wanted sessions whose text is not indexed.
+
+        `literals` are texts without which, in some case, the probe finds nothing.
+        """
         ledger = self.ledger
         among = list(ledger.stale) if only is None else [(only.agent, only.id)]
         updates.store_small_changes(ledger, among)
@@ -117,7 +128,7 @@ class Library:
         stale = [who for who in among if who in ledger.stale]
         known = {who for who in stale if ledger.stage_of(who) == Stage.SUMMARISED}
         unwanted = known - wanted_of(known).keys()
-        findings = updates.summarise(ledger, [who for who in stale if who not in unwanted], probe)
+        findings = updates.summarise(ledger, [who for who in stale if who not in unwanted], probe, literals)
         return {key: findings[who] for who, key in wanted_of(findings).items()}
 
     def text_of(self, session: Session) -> int | None:

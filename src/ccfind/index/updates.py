@@ -40,7 +40,11 @@ def store_small_changes(ledger: Ledger, identities: Iterable[Identity]) -> None:
 
 
 def summarise(
-    ledger: Ledger, stale: Sequence[Identity], probe: "Probe[T] | None" = None, hasty: bool = False
+    ledger: Ledger,
+    stale: Sequence[Identity],
+    probe: "Probe[T] | None" = None,
+    literals: Sequence[str] = (),
+    hasty: bool = False,
 ) -> dict[Identity, T]:
     """Read these from their stores, and return what the probe finds in each on the way."""
     stale = [who for who in stale if who not in ledger.failures]
@@ -54,12 +58,14 @@ def summarise(
     )
     catalog.release()
     try:
-        for batch, outcomes in jobs.in_parallel(partial(jobs.summarise, probe), jobs.in_batches(todo)):
+        for batch, outcomes in jobs.in_parallel(
+            partial(jobs.summarise, probe, literals), jobs.in_batches(todo)
+        ):
             catalog.write(partial(_save, ledger, outcomes))
             for job, outcome in zip(batch, outcomes, strict=True):
                 if outcome.failure:
                     ledger.failures[job.agent, job.source.id] = Problem(job.source.path, outcome.failure)
-                else:
+                elif outcome.summary:
                     findings[job.agent, job.source.id] = outcome.finding
         catalog.write(partial(catalog.pass_on_labels, [job.source.path for job in todo]))
     finally:

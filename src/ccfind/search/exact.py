@@ -28,7 +28,7 @@ class Grep(NamedTuple):
     every_message: bool = False  # otherwise only the one in the snippet is given
 
     def run(self, selection: Selection, limit: int | None = None) -> list[Hit]:
-        scanned = selection.scan(self.find)
+        scanned = selection.scan(self.find, self.pattern.literals)
         library, texts = selection.library, selection.library.texts
         proposed = texts.holding(index_query(texts, self.pattern.needs))
         hits: list[Hit] = []

@@ -68,9 +68,11 @@ class Selection(NamedTuple):
             sessions.sort(key=attrgetter("created_ms"), reverse=True)
         return sessions
 
-    def scan(self, probe: "Probe[T]") -> dict[str, T]:
+    def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
         """Ask this before `sessions`: one reading of what is not indexed then serves both."""
-        return self.library.scan(probe, (lambda _: True) if self.only else self.filters.accepts, self.only)
+        return self.library.scan(
+            probe, (lambda _: True) if self.only else self.filters.accepts, self.only, literals
+        )
 
 
 def absolute(path: str, session: Session) -> str:

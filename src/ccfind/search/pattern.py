@@ -15,7 +15,6 @@ from ccfind.search.snippets import MOST_SPANS, Span
 # All of the list are needed. Each is a literal, or a tuple of such lists of which any one will do.
 Needs = list["bytes | tuple[Needs, ...]"]
 
-END: tuple[Any, Any] = ("END", None)
 POSIX_CLASSES = {
     "alnum": "A-Za-z0-9", "alpha": "A-Za-z", "blank": r" \t", "digit": "0-9", "lower": "a-z",
     "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
@@ -36,13 +35,15 @@ class Pattern:
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         try:
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
-                self.needs = _needs_of(_parser.parse(source, flags))
+                needs = list(_needs_of(_parser.parse(source, flags)))
                 if word:
                     # Flags such as (?i) have to stay in front.
                     source = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
                 self.regex = re.compile(source, flags)
         except (re.error, OverflowError, RecursionError) as error:
             raise Trouble(f"{text!r} is not a regular expression: {error}") from None
+        self.needs = _as_words(needs)
+        self.literals = [need for need in needs if isinstance(need, str)]  # as written
 
     def spans(self, text: str) -> list[Span]:
         return [match.span() for match in islice(self.regex.finditer(text), MOST_SPANS)]
@@ -64,20 +65,22 @@ def _has(lowered: bytes, needs: Needs) -> bool:
     return all(n in lowered if isinstance(n, bytes) else any(_has(lowered, one) for one in n) for n in needs)
 
 
-def _needs_of(nodes: Iterable[tuple[Any, Any]]) -> Needs:
+def _needs_of(nodes: Iterable[tuple[Any, Any]]) -> Iterator["str | tuple[Needs, ...]"]:
     """Leaving something out is always safe: it only makes more blocks worth a look."""
-    needs: Needs = []
     run = ""
-    for operator, value in [*nodes, END]:
+    for operator, value in nodes:
         name = str(operator)
         if name == "LITERAL":
             run += chr(value)
             continue
-        if literal := plain(run):
-            needs.append(literal)
+        yield run
         run = ""
         if name == "SUBPATTERN" or (name.endswith("_REPEAT") and value[0] > 0):
-            needs += _needs_of(value[-1])
-        elif name == "BRANCH" and all(choices := tuple(map(_needs_of, value[1]))):
-            needs.append(choices)
-    return needs
+            yield from _needs_of(value[-1])
+        elif name == "BRANCH" and all(choices := tuple(_as_words(_needs_of(one)) for one in value[1])):
+            yield choices
+    yield run
+
+
+def _as_words(needs: Iterable["str | tuple[Needs, ...]"]) -> Needs:
+    return list(filter(None, (plain(need) if isinstance(need, str) else need for need in needs)))

@@ -1,0 +1,49 @@
+"""Time ccfind beside fast-resume and ripgrep on a made-up history, and print the tables as Markdown."""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import commands
+import picker
+from scratch import Scratch
+
+PARTS = ["cold", "warm", "picker"]
+
+
+def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) -> Iterator[str]:
+    yield f"{len(scratch.files):,} sessions, {sum(p.stat().st_size for p in scratch.files) / 1e9:.1f} GB\n"
+    cold_picker = [picker.cold(scratch, cold_rounds)] if {"cold", "picker"} <= set(parts) else []
+    yield commands.HEADER
+    if "cold" in parts:
+        yield from commands.cold(scratch, cold_rounds)
+    scratch.use_default_settings()
+    scratch.run(["ccfind", "index"])
+    scratch.run(["fr", "--json"])
+    if "warm" in parts:
+        yield from commands.warm(scratch, rounds)
+        yield from ("", commands.check_needles(scratch), commands.index_size(scratch))
+        yield commands.appending(scratch, rounds)
+    if "picker" in parts:
+        yield from ("", picker.HEADER, *cold_picker)
+        yield from picker.warm(scratch, rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bin/bench", description=__doc__)
+    parser.add_argument("--sessions", type=int, default=2000)
+    parser.add_argument("--megabytes", type=int, default=1000)
+    parser.add_argument("--home", type=Path, help="keep the history in this folder, and use it again")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--cold-rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=15)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Scratch((options.home or Path(temporary)).resolve(), options.sessions, options.megabytes)
+        for line in report(scratch, options.only, options.cold_rounds, options.rounds):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+"""From key to screen, in a tmux whose client runs on a terminal of ours.
+
+Output is only time-stamped while a key is in flight, and replayed into an emulator afterwards. A key's
+latency is the time of the first frame that shows what the screen then settles on.
+"""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Callable, Iterator
+from statistics import median, quantiles
+
+import pyte
+
+from commands import duration
+from scratch import Scratch
+
+COLUMNS, LINES = 160, 40
+SETTLED_SECONDS = 0.2
+FILTERS = ["return the value", "project-12", "socket buffer", "export-csv", "thread lock"]
+SEARCHES = ["zanzibar quokka", "connection refused", "thread lock", "reconcile_ledger", "flux capacitor"]
+HEADER = "| | ccfind, median | ccfind, 95th | fr, median | fr, 95th |\n|---|--:|--:|--:|--:|"
+Region = Callable[[list[str]], list[str]]
+
+
+def rows(screen: list[str]) -> list[str]:
+    return [line[: COLUMNS // 2] for line in screen[2:-1]]
+
+
+def preview(screen: list[str]) -> list[str]:
+    return [line[COLUMNS // 2 :] for line in screen]
+
+
+def below_input(screen: list[str]) -> list[str]:
+    return screen[4:-2]
+
+
+class Terminal:
+    def __init__(self, scratch: Scratch) -> None:
+        self.screen = pyte.Screen(COLUMNS, LINES)
+        self.screen.report_device_status = lambda *_, **__: None  # pyte chokes on tmux's private form
+        self.stream = pyte.ByteStream(self.screen)
+        self.outer, inner = pty.openpty()
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
+        self.tmux = ["tmux", "-u", "-S", str(scratch.home / "tmux.sock"), "-f", os.devnull]
+        setup = ["set", "-s", "escape-time", "0", ";", "set", "-g", "status", "off", ";", "new", "sh"]
+        # TERM=linux keeps tmux to sequences that pyte knows.
+        variables = scratch.variables | {"TERM": "linux"}
+        streams = {"stdin": inner, "stdout": inner, "stderr": inner}
+        self.client = subprocess.Popen([*self.tmux, *setup], env=variables, cwd=scratch.home, **streams)
+        os.close(inner)
+        self.rest(0.7)
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        subprocess.run([*self.tmux, "kill-server"], check=True)
+        os.close(self.outer)
+        self.client.wait()
+
+    def rest(self, seconds: float, keys: str = "") -> None:
+        os.write(self.outer, keys.encode())
+        end = time.perf_counter() + seconds
+        while select.select([self.outer], [], [], max(0, end - time.perf_counter()))[0]:
+            self.stream.feed(os.read(self.outer, 1 << 16))
+
+    def start(self, command: str) -> float:
+        """Seconds from Enter to the first row."""
+        self.rest(0.2, command)
+        began, seen = time.perf_counter(), b""
+        os.write(self.outer, b"\r")
+        while b"project-" not in seen:
+            if not select.select([self.outer], [], [], 600)[0]:
+                raise TimeoutError(f"{command} showed no rows")
+            seen += os.read(self.outer, 1 << 16)
+        seconds = time.perf_counter() - began
+        self.stream.feed(seen)
+        return seconds
+
+    def press(self, key: str, region: Region) -> float | None:
+        """None if the key changed nothing there."""
+        frames = [(0.0, region(self.screen.display))]
+        began, chunks = time.perf_counter(), []
+        os.write(self.outer, key.encode())
+        for patience in (SETTLED_SECONDS, 1.0):
+            while select.select([self.outer], [], [], patience)[0] and time.perf_counter() < began + 20:
+                chunks.append((time.perf_counter() - began, os.read(self.outer, 1 << 16)))
+                patience = SETTLED_SECONDS
+            while chunks:
+                seconds, chunk = chunks.pop(0)
+                self.stream.feed(chunk)
+                frames.append((seconds, region(self.screen.display)))
+            if frames[-1][1] != frames[0][1]:
+                return next(seconds for seconds, frame in frames if frame == frames[-1][1])
+        return None
+
+    def typing(self, queries: list[str], region: Region) -> list[float]:
+        found = []
+        for query in queries:
+            found += [self.press(key, region) for key in query]
+            self.rest(1, "\x7f" * len(query))
+        return [seconds for seconds in found if seconds]
+
+    def moving(self, region: Region) -> list[float]:
+        return [seconds for _ in range(60) if (seconds := self.press("\x1b[B", region))]
+
+
+def first_rows(scratch: Scratch, program: str, rounds: int, is_cold: bool) -> list[float]:
+    found = []
+    for _ in range(rounds):
+        if is_cold:
+            scratch.forget(program)
+        with Terminal(scratch) as terminal:
+            found.append(terminal.start(program))
+    return found
+
+
+def cold(scratch: Scratch, rounds: int) -> str:
+    return row(
+        "first rows, no cache", *(first_rows(scratch, name, rounds, True) for name in ("ccfind", "fr"))
+    )
+
+
+def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
+    yield row("first rows", *(first_rows(scratch, name, rounds, False) for name in ("ccfind", "fr")))
+    with Terminal(scratch) as terminal:
+        terminal.start("fr")
+        terminal.rest(5)
+        their_moves, their_keys = terminal.moving(below_input), terminal.typing(SEARCHES, below_input)
+    with Terminal(scratch) as terminal:
+        terminal.start("ccfind")
+        terminal.rest(5)
+        yield row("preview after a cursor move", terminal.moving(preview), their_moves)
+        terminal.rest(0.5, "/")
+        yield row("filter keystroke", terminal.typing(FILTERS, rows), [])
+        terminal.rest(1, "\x07")
+        yield row("live search keystroke", terminal.typing(SEARCHES, rows), their_keys)
+        terminal.rest(2, scratch.files[-1].stem)
+        # Hiding and showing the preview makes fzf ask for it again.
+        largest = [(terminal.rest(0.3, "\x1f"), terminal.press("\x1f", preview))[1] for _ in range(20)]
+        yield row("preview of the largest session", [seconds for seconds in largest if seconds], [])
+
+
+def row(label: str, ours: list[float], theirs: list[float]) -> str:
+    cells = []
+    for times in (ours, theirs):
+        cells.append(duration(median(times)) if times else "")
+        cells.append(duration(quantiles(times, n=20, method="inclusive")[-1]) if len(times) >= 10 else "")
+    return f"| {label} | {' | '.join(cells)} |"

@@ -1,0 +1,58 @@
+"""A scratch HOME with a made-up history, and running programs in it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+MAKE_HISTORY = Path(__file__).resolve().parents[1] / "bin" / "make-history"
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of its largest process
+
+
+class Scratch:
+    def __init__(self, home: Path, sessions: int, megabytes: int) -> None:
+        self.home = home
+        # truth.json also shows that this is no real home: make-history refuses one with a .claude folder.
+        if not (home / "truth.json").exists():
+            size = ["--sessions", str(sessions), "--megabytes", str(megabytes)]
+            subprocess.run([sys.executable, MAKE_HISTORY, home, *size], check=True)
+        self.truth = json.loads((home / "truth.json").read_text("utf-8"))
+        self.files = sorted(home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        self.variables = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+        # A builder left behind by one run would compete with the next.
+        (home / ".config/ccfind").mkdir(parents=True, exist_ok=True)
+        (home / ".config/ccfind/config.toml").write_text("background_index = false\n")
+
+    def run(self, argv: list[str]) -> Run:
+        """Output goes to a file: ripgrep would stop at the first match if it went to /dev/null."""
+        with (self.home / "output").open("wb") as output:
+            began = time.perf_counter()
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.DEVNULL}
+            process = subprocess.Popen(argv, env=self.variables, cwd=self.home, **streams)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"bench: {argv} ended with status {process.returncode}")
+        return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+    def output(self) -> str:
+        return (self.home / "output").read_text("utf-8")
+
+    def cache(self, program: str) -> Path:
+        return self.home / ".cache" / {"fr": "fast-resume"}.get(program, program)
+
+    def forget(self, program: str) -> None:
+        shutil.rmtree(self.cache(program), ignore_errors=True)
+
+    def use_default_settings(self) -> None:
+        (self.home / ".config/ccfind/config.toml").unlink(missing_ok=True)
