@@ -21,6 +21,8 @@ class Cancelled(Exception):
 
 @dataclass(slots=True)
 class ToolCall:
+    """A tool that the agent ran."""
+
     name: str
     input: object = None
     output: str | None = None
@@ -38,6 +40,8 @@ class ToolOutput(NamedTuple):
 
 @dataclass(slots=True)
 class Message:
+    """One turn, or one step of a turn."""
+
     role: Role
     kind: Kind
     text: str
@@ -48,8 +52,7 @@ class Message:
 Event = Message | ToolOutput
 
 
-@dataclass(slots=True)
-class Session:
+class Session(NamedTuple):
     key: str
     agent: str
     id: str

@@ -24,6 +24,8 @@ class StartOver(Exception):
 
 @dataclass(slots=True)
 class Reading:
+    """A reader sets the facts; the core reads them once the pass has ended."""
+
     title: str | None = None  # the person's name for it, else the agent's; never a placeholder
     cwd: str | None = None
     branch: str | None = None

@@ -45,6 +45,13 @@ class Scan:
             self._failed(folder, error)
             return []
 
+    def names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(folder)
+        except OSError as error:
+            self._failed(folder, error)
+            return []
+
     def folders(self, *parts: str) -> list[str]:
         """The paths of the folders in a folder, without hidden ones."""
         found = []
@@ -88,6 +95,24 @@ class Scan:
             stamp += f" {stamp_of(side)}" if side else " -"
             size += side.st_size if side else 0
         return Source(id, self.root, path, stamp, status.st_mtime_ns // 1_000_000, size, extra, rank)
+
+    def plain_sources(self, paths: dict[str, str], rank: int = 0) -> list[Source]:
+        """`source` for many sessions of one file each, by id, in half the time."""
+        found, root, new = [], self.root, tuple.__new__
+        for id, path in paths.items():
+            try:
+                status = os.stat(path)
+            except OSError as error:
+                self._failed(path, error)
+                continue
+            if S_ISREG(status.st_mode):
+                modified_ms = status.st_mtime_ns // 1_000_000
+                found.append(
+                    new(Source, (id, root, path, stamp_of(status), modified_ms, status.st_size, (), rank))
+                )
+            else:
+                self.stat(path)  # notes the problem
+        return found
 
     def remember(self, path: str, compute: Callable[[], T], stamp: str | None = None) -> T | None:
         """What `compute` finds in the file `path`, kept between calls until the stamp changes.

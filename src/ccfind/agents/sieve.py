@@ -9,8 +9,9 @@ CHUNK = 1 << 18
 OVERLAP = 256
 MOST_WORDS = 3
 WORD = r"[^\W_]{4,64}"
-# JSON could spell any letter this way, though clients do so only for control characters.
-ESCAPED_LETTER = rb"\\u(?!00[01])"
+# JSON could spell any letter as \u0041, though clients do so only for control characters. After just one
+# more backslash it is no escape.
+ESCAPED_LETTER = rb"\\u(?!00[01])(?:(?<!\\\\u)|(?<=\\\\\\u))"
 # A regex that ignores case takes these for the ASCII letter, and `bytes.lower` does not.
 LOOK_ALIKES = {b"i": ("\u0130", "\u0131"), b"k": ("\u212a",), b"s": ("\u017f",)}
 

@@ -50,4 +50,6 @@ def _why(app: App, filters: Filters) -> str:
     sessions = [s for s in app.library.sessions(provisional=True) if filters.lost in (None, s.lost)]
     if sessions and not any(map(filters.accepts, sessions)):
         return f": the filters leave none of {len(sessions)}"
+    if not sessions and any(app.library.ledger.survey.sources.values()) and not app.library.scope.workspace:
+        return "; `ccfind doctor` tells what was skipped"
     return " in this workspace (--all looks everywhere)" if app.library.scope.workspace else ""

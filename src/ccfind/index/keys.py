@@ -5,13 +5,14 @@ from collections import Counter
 KEY_LENGTH = 7
 DIGEST_LENGTH = 10
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+POWERS = [36**place for place in range(DIGEST_LENGTH)]
 
 
 def digest_of(agent: str, id: str) -> str:
     from hashlib import blake2b
 
     number = int.from_bytes(blake2b(f"{agent}:{id}".encode(), digest_size=8).digest())
-    return "".join([DIGITS[number // 36**place % 36] for place in range(DIGEST_LENGTH)])
+    return "".join([DIGITS[number // power % 36] for power in POWERS])
 
 
 def lengths_of(digests: list[str]) -> dict[str, int]:

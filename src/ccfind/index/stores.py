@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from ccfind.agents import TABLE
@@ -53,12 +54,14 @@ class Survey:
         for store in stores:
             scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
             best = self.sources.setdefault(store.agent, {})
-            for source in find_sources(store.agent, scan):
-                rival = best.get(source.id)
-                if rival is None or (source.rank, source.modified_ms) > (rival.rank, rival.modified_ms):
-                    best[source.id] = source
-                    if source.rank < 0:
-                        last_resorts.append((best, source.id))
+            found = find_sources(store.agent, scan)
+            unique = {source.id: source for source in found}
+            if len(unique) < len(found) or not best.keys().isdisjoint(unique):
+                rivals = [*(best[id] for id in unique if id in best), *found]
+                # Of equals, the one that was found first.
+                unique = {s.id: s for s in sorted(rivals[::-1], key=attrgetter("rank", "modified_ms"))}
+            best |= unique
+            last_resorts += [(best, source.id) for source in found if source.rank < 0]
         for own, id in last_resorts:
             elsewhere = any(id in other and other[id].rank >= 0 for other in self.sources.values())
             if elsewhere and id in own and own[id].rank < 0:

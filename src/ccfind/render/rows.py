@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ccfind.model import Hit, Session
+from ccfind.model import Hit, Session, project_of
 from ccfind.render.text import BLUE, DIM, GREEN, YELLOW, Paint, one_line
 from ccfind.render.times import local_date
 
@@ -62,8 +62,12 @@ def shown_title(session: Session) -> str:
 def _usual_row(found: Session | Hit) -> str:
     """Ten times as fast as going cell by cell, which matters at 20,000 rows."""
     s = found.session if isinstance(found, Hit) else found
-    project, branch = one_line(s.project or "") or "-", one_line(s.branch or "") or "-"
-    return f"{s.key}\t{local_date(s.updated_ms)}\t{project}\t{shown_title(s) or '-'}\t{s.agent}\t{branch}"
+    project, title, branch = project_of(s.cwd) or "-", s.title or "-", s.branch or "-"
+    if s.lost or not f"{project}{title}{branch}".isprintable():
+        project, title, branch = (
+            text or "-" for text in (one_line(project), shown_title(s), one_line(branch))
+        )
+    return f"{s.key}\t{local_date(s.updated_ms)}\t{project}\t{title}\t{s.agent}\t{branch}"
 
 
 def _cell(found: Session | Hit, name: str, resume: Resume, paint: Paint, colours: Mapping[str, int]) -> str:

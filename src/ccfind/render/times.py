@@ -1,6 +1,7 @@
 """Times as people read them."""
 
 import time
+from functools import cache
 
 AGES = ((365 * 86_400, "y"), (30 * 86_400, "mo"), (7 * 86_400, "w"), (86_400, "d"), (3600, "h"), (60, "m"))
 
@@ -10,7 +11,12 @@ def local(ms: int, layout: str = "%Y-%m-%d %H:%M") -> str:
 
 
 def local_date(ms: int) -> str:
-    return local(ms, "%Y-%m-%d")
+    return _date(*time.localtime(ms // 1000)[:3])
+
+
+@cache
+def _date(year: int, month: int, day: int) -> str:
+    return f"{year}-{month:02}-{day:02}"
 
 
 def age(ms: int, now: float) -> str:

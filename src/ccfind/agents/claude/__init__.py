@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from ccfind.agents.base import Agent, Retention, Running
 from ccfind.agents.claude import history
@@ -34,12 +35,8 @@ class Claude(Agent):
             folders = scan.folders(projects)
         else:  # the user named `projects` itself, or one project in it
             folders = scan.folders(scan.root) if scan.root.endswith("projects") else [scan.root]
-        found = set()
-        for folder in folders:
-            for source in _project_sources(scan, folder):
-                found.add(source.id)
-                yield source
-        yield from history.lost_sources(scan, found)
+        found = [source for folder in folders for source in _project_sources(scan, folder)]
+        return chain(found, history.lost_sources(scan, found))
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import Transcript
@@ -109,25 +106,23 @@ class Claude(Agent):
         return found
 
 
-def _project_sources(scan: Scan, folder: str) -> Iterator[Source]:
-    entries = scan.entries(folder)
-    names = {entry.name for entry in entries}
-    rank = LINKED if os.path.islink(folder) else 0
-    old_subagents = defaultdict(list)
-    for name in sorted(name for name in names if name.startswith("agent-") and name.endswith(".jsonl")):
+def _project_sources(scan: Scan, folder: str) -> list[Source]:
+    names = scan.names(folder)
+    others: dict[str | None, list[str]] = defaultdict(list)
+    for name in sorted(name for name in names if name[:6] == "agent-" and name.endswith(".jsonl")):
         path = os.path.join(folder, name)
-        old_subagents[scan.remember(path, partial(_parent_id, path))].append(path)
-    for entry in entries:
-        id = entry.name[:-6]
-        if not entry.name.endswith(".jsonl") or id.startswith(("agent-", ".")) or id == "history":
-            continue
-        others = old_subagents.get(id, [])
-        if id in names:
-            side = entry.path[:-6]
-            subagents = scan.files(os.path.join(side, "subagents"), ".jsonl")
-            others = [*others, *subagents, os.path.join(side, TITLE_FILE)]
-        if source := scan.source(id, entry.path, *others, extra=others, rank=rank):
-            yield source
+        others[scan.remember(path, partial(_parent_id, path))].append(path)
+    ids = {name[:-6] for name in names if name[-6:] == ".jsonl" and name[:6] != "agent-" and name[0] != "."}
+    ids.discard("history")
+    for id in ids.intersection(names):  # it has a side folder
+        side = os.path.join(folder, id)
+        others[id] += [*scan.files(os.path.join(side, "subagents"), ".jsonl"), os.path.join(side, TITLE_FILE)]
+    start, rank = os.path.join(folder, ""), LINKED if os.path.islink(folder) else 0
+    found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()}, rank)
+    for id in ids.intersection(others):
+        if source := scan.source(id, f"{start}{id}.jsonl", *others[id], extra=others[id], rank=rank):
+            found.append(source)
+    return found
 
 
 def _parent_id(path: str) -> str | None:

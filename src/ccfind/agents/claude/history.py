@@ -17,10 +17,11 @@ PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
 COMMAND = r"!|/[\w:.-]+(\s|$)"
 
 
-def lost_sources(scan: Scan, surviving: set[str]) -> Iterator[Source]:
+def lost_sources(scan: Scan, found: list[Source]) -> Iterator[Source]:
     path = os.path.join(scan.root, "history.jsonl")
     if scan.stat(path) is None:
         return
+    surviving = {source.id for source in found}
     for id, (last_ms, offsets) in (scan.remember(path, partial(_lines_by_session, path)) or {}).items():
         if id not in surviving:
             stamp = f"lost {last_ms} {offsets[0]} {len(offsets)}"
