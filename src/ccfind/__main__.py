@@ -20,11 +20,7 @@ def main() -> None:
 
 
 def _act_as_helper() -> None:
-    """The one-file build has no Python to start, so it also serves as forwarder and as worker."""
-    from ccfind.forward import FLAG, forward
-
-    if sys.argv[1:2] == [FLAG]:
-        os._exit(forward(sys.argv[2], sys.argv[3:]))
+    """The one-file build has no Python to start, so it also serves as multiprocessing's helpers."""
     if sys.argv[1:2] == ["--multiprocessing-fork"]:
         from multiprocessing.spawn import freeze_support
 

@@ -1,21 +1,20 @@
 """What the picker's fzf calls: rows and previews, from one open library that is kept fresh."""
 
 import io
-import shlex
-import sys
+import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import NamedTuple, Never
 
-from ccfind import forward
 from ccfind.agents import TABLE
 from ccfind.cli import dispatch
 from ccfind.cli.app import COLOURS, DEMO_NOTICE, App
 from ccfind.cli.marks import warnings
 from ccfind.cli.results import require_any
 from ccfind.model import Hit, Session, Trouble
-from ccfind.picker.keys import FOLDER, Commands, Keys, list_cells
+from ccfind.picker.keys import Commands, Keys, list_cells
 from ccfind.picker.window import Choice, Window
 from ccfind.render.columns import Columns
 from ccfind.render.text import Paint, one_line
@@ -24,8 +23,9 @@ from ccfind.search.filters import Filters, Selection
 
 # A key press gets the first screens at once. The rest follows in the next quiet moment.
 HASTY_ROWS = 40
-HASTY_BUDGET = 3 << 20
+HASTY_BUDGET = 1 << 20
 HASTY_BACKLOG = 4 << 20  # bytes not yet indexed that a key press may wait for
+BARELY_BEGUN = "[A-Za-z]{1,2}"  # starts most words, so it is dear to look up and narrows little
 THOROUGH_SNIPPETS = 500
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.05  # of the time, at most, is spent looking for changes
@@ -56,24 +56,27 @@ class IndexedOnly(Selection):
 class Backend:
     def __init__(self, app: App, filters: Filters, is_quick: bool, query: str) -> None:
         self.app, self.filters = app, filters
-        script = [] if getattr(sys, "frozen", False) else ["-I", "-S", forward.__file__]
-        ccfind = f'{shlex.join([sys.executable, *script, forward.FLAG])} "${FOLDER}"'
-        commands = Commands(f"{ccfind} rows", f"{ccfind} show --brief")
+        commands = Commands("ccfind rows", "ccfind show --brief")
         self.window = Window(Keys(commands, is_quick, app.allows_colour, one_line(query)))
         self.shown = self.prepared = Page(Request(0), [], [])
         self.needs_thorough_page = self.is_spoilt = False
         self.next_look = self.next_redraw = 0.0
+        self.status = Status()
 
     def run(self, columns: int) -> Choice:
-        sessions, cells = self._sessions(), list_cells(columns)
+        cells, library = list_cells(columns), self.app.library
+        parts = library.sessions_as_known() if self.filters == Filters() else iter([self._sessions()])
+        sessions = next(parts, [])
         require_any(self.app, sessions, self.filters)
 
-        def first_rows() -> Iterator[str]:
+        def first_rows() -> Iterator[list[str]]:
             self.shown = Page(Request(cells), [], self._standing_notices())
             self.window.notify(self.shown.notices)
-            for row in self._rows(sessions, cells):
-                self.shown.rows.append(row)
-                yield row
+            for part in chain([sessions], parts):
+                rows = self._rows(part, cells)
+                while some := list(islice(rows, HASTY_ROWS * 2)):
+                    self.shown.rows.extend(some)
+                    yield some
 
         try:
             return self.window.run(self, first_rows)
@@ -85,7 +88,7 @@ class Backend:
         if argv[0] == "rows":
             return self._rows_for(*argv[1:])
         with self._reading():
-            return self._run(argv)
+            return self._run([_settled(word) if word.startswith("--match=") else word for word in argv])
 
     def use_quiet_moment(self) -> None:
         if not self.window.is_showing_list():
@@ -119,6 +122,7 @@ class Backend:
         self.is_spoilt = False
 
     def _prepare_thorough_page(self) -> None:
+        self.status = Status()
         with self._reading(), self.window.giving_way():
             if not self.app.settings.background_index:  # then nobody else corrects provisional titles
                 self.app.library.sessions()
@@ -167,26 +171,28 @@ class Backend:
         from ccfind.search.query import parse_query
         from ccfind.search.ranked import Search
 
-        query, filters = parse_query(typed, self.filters._replace(lost=None), TABLE)
+        query, filters = parse_query(
+            typed if is_thorough else _settled(typed), self.filters._replace(lost=None), TABLE
+        )
         search = Search(Selection(self.app.library, filters), limit=filters.last, snippets=THOROUGH_SNIPPETS)
         if not is_thorough:
             search = search._replace(
                 limit=min(filters.last or HASTY_ROWS, HASTY_ROWS), snippets=None, phrase_budget=HASTY_BUDGET
             )
+            if re.fullmatch(BARELY_BEGUN, query.text):  # titles, projects and branches alone
+                search = search._replace(lanes=())
         if is_partial := not is_thorough and self._has_backlog():
             search = search._replace(selection=IndexedOnly(*search.selection))
             notices.append("Still reading the sessions that are not indexed yet…")
         results = answer(self.app, search, query, None if is_thorough else False, lambda _: None)
-        if is_partial and results.corrections:  # the word as typed may yet turn up
+        if results.corrections and (is_partial or not search.lanes):  # the word as typed may yet turn up
             return []
         notices += map(one_line, announcements(results))
         return results.hits
 
     def _rows(self, results: Sequence[Session | Hit], cells: int) -> Iterator[str]:
-        status = Status()
-
         def mark(session: Session) -> str:
-            return ", ".join(word for word, _ in warnings(self.app, status, session))
+            return ", ".join(word for word, _ in warnings(self.app, self.status, session))
 
         return Columns(cells, Paint(self.app.allows_colour), COLOURS, mark).rows(results)
 
@@ -196,6 +202,11 @@ class Backend:
         places = self.app.library.ledger.places
         unasked = dict.fromkeys(p.agent for p in places if p.access == "not asked" and p.exists())
         return [f"Not searched until you run `ccfind config`: {', '.join(unasked)}"] if unasked else []
+
+
+def _settled(typed: str) -> str:
+    """Without a last word that is barely begun."""
+    return typed if "re:" in typed else re.sub(rf"((?<=\w) +|(?<=^--match=)){BARELY_BEGUN}$", "", typed)
 
 
 def _warm_up() -> None:

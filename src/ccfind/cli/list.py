@@ -25,12 +25,18 @@ def command(app: App, words: Sequence[str], filters: Filters, lost: bool, output
     matches are listed instead.
     """
     filters = filters._replace(lost=lost)
-    is_bare = not words and filters == Filters() and output == options.Output(False, None)
-    print_results(app, listed(app, " ".join(words), filters, provisional=is_bare), filters, output)
+    if words or filters != Filters() or output != options.Output(False, None):
+        print_results(app, listed(app, " ".join(words), filters), filters, output)
+        return
+    parts = app.library.sessions_as_known()
+    print_results(app, next(parts, []), filters, output)
+    app.out.flush()
+    for part in parts:
+        print_results(app, part, filters, output)
 
 
-def listed(app: App, words: str, filters: Filters, provisional: bool = False) -> Sequence[Session]:
-    sessions = app.library.healing(lambda: Selection(app.library, filters).sessions(provisional))
+def listed(app: App, words: str, filters: Filters) -> Sequence[Session]:
+    sessions = app.library.healing(lambda: Selection(app.library, filters).sessions())
     if not words.strip():
         return sessions
     from ccfind.search.names import named

@@ -20,5 +20,6 @@ def warnings(app: App, status: Status, session: Session) -> Iterator[tuple[str, 
     if session.cwd and not status.is_folder(session.cwd) and not library.is_remote(session):
         yield "gone", "Its folder is gone."
     if source and (days := status.days_left(session, root, source.modified_ms)) is not None:
-        left = f"{max(0, math.floor(days))}d"
-        yield f"expires {left}", f"The agent deletes it in {left}; `ccfind doctor` tells how to prevent that."
+        left = f"{math.floor(days)}d" if days >= 1 else "now"
+        when = f"in {left}" if days >= 1 else "any time now"
+        yield f"expires {left}", f"The agent deletes it {when}; `ccfind doctor` tells how to prevent that."

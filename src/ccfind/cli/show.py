@@ -150,7 +150,7 @@ def _matches(app: App, session: Session, view: View) -> tuple["Query | None", Se
 
     query, _ = parse_query(view.match, Filters(), TABLE)
     search = Search(Selection(app.library, only=session), every_message=view.context is not None)
-    search = search._replace(phrase_budget=2 << 20) if view.is_brief else search
+    search = search._replace(phrase_budget=1 << 20) if view.is_brief else search
     results = app.library.healing(lambda: search.run(query))
     return results.query, results.hits[0].messages if results.hits else ()
 

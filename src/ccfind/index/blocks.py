@@ -47,6 +47,10 @@ class Block:
             self._entries = list(json.loads(self._entries))
         return self._entries
 
+    def message_at(self, place: int) -> int:
+        """The index of the message that a text belongs to."""
+        return int(self.entries[place][1])
+
     def texts(self) -> list[bytes]:
         return self.text.split(SEPARATOR)
 

@@ -11,7 +11,7 @@ from zlib import crc32
 from ccfind import __version__
 
 # Raise it when the schema or a reader's results change between releases.
-REVISION = 2
+REVISION = 3
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 INDEX = "index.db"
@@ -21,12 +21,12 @@ CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    launch, names, labels, problems, UNIQUE (id, agent));
+    launch, title_words, place_words, labels, problems, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
 CREATE INDEX by_key ON sessions (key);
 CREATE INDEX by_text ON sessions (text, key);
-CREATE INDEX by_names ON sessions (names, key);
+CREATE INDEX by_names ON sessions (title_words, place_words, key);
 CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;
 CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))

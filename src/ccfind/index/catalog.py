@@ -1,5 +1,6 @@
 """The catalog: what is known about each session, and as of which stamp."""
 
+import functools
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +12,7 @@ from ccfind.agents.files import reason_for
 from ccfind.index import cache
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
-from ccfind.index.terms import plain
+from ccfind.index.terms import name_words
 from ccfind.model import project_of
 
 if TYPE_CHECKING:
@@ -99,9 +100,17 @@ class Catalog:
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
         return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
 
-    def keys_named(self, word: bytes) -> set[str]:
-        """Of the sessions with this in the lowered words of their title, project or branch."""
-        return self._keys("SELECT key FROM sessions WHERE instr(names, ?)", word)
+    def names_with(self, words: bytes) -> list[tuple[str, int, int]]:
+        """The keys of the sessions with these words in a row in their title, or in their project and branch.
+
+        For each of the two: 3 if they are whole there, 2 if the last goes on, 1 if they start mid-word.
+        """
+        fit = "(instr({0}, ?1) > 0) + (instr({0}, ?2) > 0) + (instr({0}, ?3) > 0)"
+        return self.database.execute(
+            f"SELECT key, {fit.format('title_words')}, {fit.format('place_words')} FROM sessions "
+            "WHERE instr(title_words, ?1) OR instr(place_words, ?1)",
+            (words, b" %s" % words, b" %s " % words),
+        ).fetchall()
 
     def remote_keys(self) -> set[str]:
         return self._keys("SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}')
@@ -136,19 +145,12 @@ class Catalog:
         self, summary: "Summary", stage: Stage, text: int | None = None, continued: bool = False
     ) -> None:
         """Without `text`, the session keeps the text that it had, for a later intake to go on from."""
-        values = summary._asdict()
-        files, anchors = values.pop("files"), values.pop("anchors")
         digest = digest_of(summary.agent, summary.id)
-        names = _names(summary.title or summary.opening, summary.cwd, summary.branch)
-        values |= {"digest": digest, "stage": stage, "names": names}
-        values |= {} if text is None else {"text": text}
-        # Another process may have got further with the same content.
-        self.database.execute(
-            f"INSERT INTO sessions ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) "
-            f"ON CONFLICT (agent, id) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in values)} "
-            "WHERE stamp != excluded.stamp OR stage <= excluded.stage",
-            tuple(values.values()),
-        )
+        place = f"{project_of(summary.cwd) or ''} {summary.branch or ''}"
+        names = (name_words(summary.title or summary.opening), name_words(place))
+        *described, files, anchors = summary
+        values = (*described, stage, *names, digest, digest[:KEY_LENGTH], text)
+        self.database.execute(_upsert(summary._fields[:-2]), values)
         self._give_keys(digest)
         if stage > Stage.GLANCED:
             self.database.execute(
@@ -176,14 +178,14 @@ class Catalog:
             if not titles:
                 continue
             untitled = self.database.execute(
-                "SELECT number, anchors, opening, cwd, branch FROM sessions JOIN details USING (number) "
+                "SELECT number, anchors, opening FROM sessions JOIN details USING (number) "
                 "WHERE title IS NULL AND substr(path, 1, length(?1)) = ?1",
                 (os.path.join(folder, ""),),
             )
-            for number, anchors, opening, cwd, branch in untitled.fetchall():
+            for number, anchors, opening in untitled.fetchall():
                 label = next((titles[id] for id in reversed(anchors.split()) if id in titles), None)
-                query = "UPDATE sessions SET label = ?, names = ? WHERE number = ?"
-                self.database.execute(query, (label, _names(label or opening, cwd, branch), number))
+                query = "UPDATE sessions SET label = ?, title_words = ? WHERE number = ?"
+                self.database.execute(query, (label, name_words(label or opening), number))
 
     def _give_keys(self, digest: str) -> None:
         """To the sessions that could collide with this one."""
@@ -198,8 +200,17 @@ class Catalog:
         return {key for (key,) in self.database.execute(query, parameters)}
 
 
-def _names(title: str, cwd: str | None, branch: str | None) -> bytes:
-    return plain(f"{title} {project_of(cwd) or ''} {branch or ''}")
+@functools.cache
+def _upsert(described: tuple[str, ...]) -> str:
+    changing = (*described, "stage", "title_words", "place_words")
+    names = (*changing, "digest", "key", "text")
+    changes = ", ".join(f"{name} = excluded.{name}" for name in changing)
+    # The condition: another process may have got further with the same content.
+    return (
+        f"INSERT INTO sessions ({', '.join(names)}) VALUES ({', '.join('?' * len(names))}) "
+        f"ON CONFLICT (agent, id) DO UPDATE SET {changes}, text = coalesce(excluded.text, text) "
+        "WHERE stamp != excluded.stamp OR path != excluded.path OR stage <= excluded.stage"
+    )
 
 
 def _storable(typed: str) -> str:

@@ -38,10 +38,10 @@ class Summary(NamedTuple):
     yolo: bool | None = None
     lost: bool = False
     launch: str = "{}"
-    files: str = ""  # a line each: "w" if it was changed or else "r", and then the path
     labels: str | None = None
-    anchors: str = ""
     problems: str | None = None
+    files: str = ""  # a line each: "w" if it was changed or else "r", and then the path
+    anchors: str = ""
 
 
 @dataclass(slots=True)

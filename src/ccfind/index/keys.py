@@ -1,6 +1,7 @@
 """A session's key: the start of a digest of its agent and id, so that it is the same after any rebuild."""
 
 from collections import Counter
+from functools import cache
 
 KEY_LENGTH = 7
 DIGEST_LENGTH = 10
@@ -8,6 +9,7 @@ DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 POWERS = [36**place for place in range(DIGEST_LENGTH)]
 
 
+@cache
 def digest_of(agent: str, id: str) -> str:
     from hashlib import blake2b
 

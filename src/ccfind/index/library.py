@@ -11,7 +11,7 @@ from ccfind.agents.files import Problem, reason_for
 from ccfind.agents.scan import Source
 from ccfind.index import cache, updates
 from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
-from ccfind.index.catalog import NUMBER, ROOT, TEXT, Catalog, Row, Stage
+from ccfind.index.catalog import KEY, NUMBER, ROOT, TEXT, Catalog, Row, Stage
 from ccfind.index.keys import digest_of
 from ccfind.index.ledger import Identity, Ledger, Scope
 from ccfind.index.stores import Survey
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ccfind.index.jobs import Probe
 
 T = TypeVar("T")
+NEWNESS = attrgetter("updated_ms", "key")
+FIRST_PART = 100
 # Overwritten bytes can come back as text that is not UTF-8.
 DAMAGE = (Damaged, sqlite3.Error, UnicodeDecodeError)
 
@@ -90,7 +92,21 @@ class Library:
             )
             return ledger.shown(ledger.snapshot.sessions(keys))
 
-        return sorted(self.healing(read), key=attrgetter("updated_ms", "key"), reverse=True)
+        return sorted(self.healing(read), key=NEWNESS, reverse=True)
+
+    def sessions_as_known(self) -> Iterator[list[Session]]:
+        """The provisional list, less lost sessions, in parts: on a first run the newest need not wait."""
+        stale, early = self.ledger.stale, []
+        if len(stale) > 3 * FIRST_PART:
+            newest = sorted(stale, key=lambda who: stale[who].modified_ms, reverse=True)
+            # No message is later than its file, so none of the rest can belong above these.
+            horizon = stale[newest[FIRST_PART]].modified_ms
+            self.healing(lambda: updates.catch_up(self.ledger, newest[:FIRST_PART], provisional=True))
+            known = self.ledger.shown(self.healing(lambda: self.ledger.snapshot.sessions()))
+            early = [session for session in known if session.updated_ms > horizon and not session.lost]
+            yield from filter(None, [sorted(early, key=NEWNESS, reverse=True)])
+        shown = {session.key for session in early}
+        yield from filter(None, [[s for s in self.sessions(True) if not (s.lost or s.key in shown)]])
 
     def find(self, name: str, provisional: bool = False) -> list[Session]:
         """The sessions with this key or id, or else those whose key or id starts with it."""
@@ -139,8 +155,8 @@ class Library:
 
     def keys_behind(self) -> set[str]:
         """Of the sessions whose indexed text, if they have any, is not to be believed."""
-        behind = self.ledger.stale.keys() - self.failures.keys()
-        return {session.key for session in self.ledger.snapshot.sessions_of(behind)}
+        rows = map(self.ledger.snapshot.row, self.ledger.stale.keys() - self.failures.keys())
+        return {row[KEY] for row in rows if row and row[TEXT]}
 
     def blocks(self, session: Session, lanes: Collection[Lane] = tuple(Lane)) -> Iterator[Block]:
         if text := self.text_of(session):

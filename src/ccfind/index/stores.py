@@ -58,8 +58,8 @@ class Survey:
             unique = {source.id: source for source in found}
             if len(unique) < len(found) or not best.keys().isdisjoint(unique):
                 rivals = [*(best[id] for id in unique if id in best), *found]
-                # Of equals, the one that was found first.
-                unique = {s.id: s for s in sorted(rivals[::-1], key=attrgetter("rank", "modified_ms"))}
+                rivals.reverse()  # of equals, the one that was found first wins
+                unique = {s.id: s for s in sorted(rivals, key=attrgetter("rank", "modified_ms"))}
             best |= unique
             last_resorts += [(best, source.id) for source in found if source.rank < 0]
         for own, id in last_resorts:

@@ -71,6 +71,12 @@ def plain(text: str) -> bytes:
     return spaced(encode(text)).lower()
 
 
+def name_words(name: str) -> bytes:
+    """A title's words in order and then its humps, each between single spaces, to be searched as they are."""
+    words = b" ".join(spaced(encode(name)).split())
+    return b" ".join([b"", words, b"|", *HUMP_ONWARD.findall(words), b""]).lower()
+
+
 def terms_of(data: bytes) -> Iterator[bytes]:
     """The words of a block, between spaces, a slice at a time. `parseXmlFile` adds `xmlfile` and `file`."""
     start = 0

@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from ccfind.index.blocks import Block, Damaged, decompress
+from ccfind.index.blocks import Block, Damaged, Lane, decompress
 from ccfind.index.terms import LONGEST_TERM, OVERLONG, SEPARATOR, spaced
 
 HEXADECIMAL = b"0123456789abcdef"
+MANY_BLOCKS = 2000  # from here on, it is cheaper to learn whose every block is
 MOST_EXPANSIONS = 300
 
 
@@ -28,9 +29,12 @@ class Texts:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         # It reads one snapshot, and the picker asks much the same again at every key and preview.
-        self.holding = lru_cache(16)(self._holding)
-        self.counts = lru_cache(64)(self._counts)
+        self.matching = lru_cache(64)(self._matching)
+        self.keys_by_lane = lru_cache(64)(self._keys_by_lane)
+        self.blocks_of = lru_cache(1024)(self._blocks_of)
         self.words_with = lru_cache(64)(self._words_with)
+        self._owners: list[dict[int, str]] = [{} for _ in Lane]  # by lane and block, the session's key
+        self._knows_all_owners = False
 
     def block(self, block: int) -> Block:
         query = "SELECT lane, packed FROM blocks JOIN contents USING (block) WHERE block = ?"
@@ -45,25 +49,41 @@ class Texts:
         blocks = self.database.execute(query, (text, lane, start)).fetchall()
         return (self.block(block) for (block,) in (reversed(blocks) if backwards else blocks))
 
-    def _holding(self, query: str | None) -> dict[str, list[tuple[int, int]]]:
+    def holding(self, query: str | None) -> dict[str, list[tuple[int, int]]]:
         """By session key, the lane and number of each block that matches (all, for None): prompts first."""
-        blocks = "words CROSS JOIN blocks ON block = words.rowid" if query else "blocks"
-        condition = "WHERE words MATCH :query" if query else ""
-        rows = f"SELECT lane, block, key FROM {blocks} CROSS JOIN sessions USING (text) {condition}"
+        blocks = self.matching(query) if query else None
         found: dict[str, list[tuple[int, int]]] = {}
-        for lane, block, key in sorted(self.database.execute(rows, {"query": query})):
-            found.setdefault(key, []).append((lane, block))
+        for lane, owners in enumerate(self._owners_of(blocks)):
+            for block in sorted(owners if blocks is None else owners.keys() & blocks):
+                found.setdefault(owners[block], []).append((lane, block))
         return found
 
-    def _counts(self, query: str) -> list[tuple[str, int, int, int]]:
-        """For each session key and lane that match: those, how many blocks match, and the first of them."""
-        return self.database.execute(
-            "SELECT key, lane, count, first FROM ("
-            "  SELECT text, lane, count(*) AS count, min(block) AS first"
-            "  FROM words CROSS JOIN blocks ON block = words.rowid WHERE words MATCH ? GROUP BY text, lane"
-            ") CROSS JOIN sessions USING (text)",
-            (query,),
-        ).fetchall()
+    def _matching(self, query: str) -> set[int]:
+        # As one string, because a row apiece costs three times as much.
+        found = self.database.execute("SELECT group_concat(rowid) FROM words WHERE words MATCH ?", (query,))
+        return set(map(int, numbers.split(","))) if (numbers := found.fetchone()[0]) else set()
+
+    def _keys_by_lane(self, query: str) -> list[set[str]]:
+        blocks = self.matching(query)
+        return [set(map(owners.__getitem__, owners.keys() & blocks)) for owners in self._owners_of(blocks)]
+
+    def _blocks_of(self, key: str) -> list[tuple[int, int]]:
+        """The lane and number of each block of a session, prompts first."""
+        query = "SELECT lane, block FROM sessions JOIN blocks USING (text) WHERE key = ? ORDER BY lane, block"
+        return self.database.execute(query, (key,)).fetchall()
+
+    def _owners_of(self, blocks: set[int] | None) -> list[dict[int, str]]:
+        if not self._knows_all_owners:
+            if blocks is None or len(blocks) > MANY_BLOCKS:
+                self._knows_all_owners = True
+                rows = "sessions CROSS JOIN blocks USING (text)"
+            else:
+                rows = (
+                    f"blocks CROSS JOIN sessions USING (text) WHERE block IN ({','.join(map(str, blocks))})"
+                )
+            for lane, block, key in self.database.execute(f"SELECT lane, block, key FROM {rows}"):
+                self._owners[lane][block] = key
+        return self._owners
 
     def _words_with(self, fragment: bytes, at_end: bool = False) -> set[bytes] | None:
         """The indexed words that hold a fragment, or None if they are too many to be of use."""

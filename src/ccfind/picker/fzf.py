@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
@@ -89,10 +89,12 @@ def started(
             signal.signal(number, handler)
 
 
-def feed(process: "subprocess.Popen[bytes]", rows: Iterator[str]) -> None:
+def feed(process: "subprocess.Popen[bytes]", parts: Iterable[Iterable[str]]) -> None:
     assert process.stdin
     with suppress(BrokenPipeError), process.stdin:
-        process.stdin.writelines(f"{row}\n".encode() for row in rows)
+        for rows in parts:
+            process.stdin.write("".join(f"{row}\n" for row in rows).encode())
+            process.stdin.flush()
 
 
 def output_of(process: "subprocess.Popen[bytes]") -> list[str]:

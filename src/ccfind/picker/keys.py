@@ -9,6 +9,7 @@ from shlex import join, quote
 from typing import NamedTuple
 
 from ccfind.picker import fzf
+from ccfind.picker.server import calling
 
 SIDE_PREVIEW_FROM = 140  # columns
 FILTER_PROMPT, SEARCH_PROMPT = "filter> ", "search> "
@@ -61,7 +62,7 @@ class Keys(NamedTuple):
         detail = fzf.argv(
             self.has_colour,
             *("--no-input", "--cycle", "--sync", f"--footer={DETAIL_HINTS}", "--footer-border=none"),
-            f'--preview={self._show} --prompts 20 -- "$key"',
+            f'--preview=eval "$CCFIND_CALL"; {self._show} --prompts 20 -- "$key"',
             *("--preview-window=up,99%,border-rounded,follow,~4", "--preview-label= Last 20 prompts "),
             "--bind=tab:down,btab:up,left:up,right:down,j:preview-down,k:preview-up,q:abort",
             f"--bind=ctrl-y:become(echo {quote(COPY_BUTTON)}),ctrl-o:become(echo resume)",
@@ -69,6 +70,7 @@ class Keys(NamedTuple):
         )
         # It notes the key that it was opened with: the list may be reloaded beneath it.
         return {
+            "CCFIND_CALL": calling(f'"${FOLDER}"'),
             "CCFIND_DETAIL": f"""export key
                 case $(printf '%s\\n' {quote(COPY_BUTTON)} {BACK_BUTTON} |
                         {join(detail)} --listen={_file(DETAIL_SOCKET)}) in
@@ -77,8 +79,9 @@ class Keys(NamedTuple):
                     quit) echo quit > {_file(CHOICE)} ;;
                 esac; rm -f {_file(DETAIL_SOCKET)}""",
             "CCFIND_ROWS": f"""[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ] || query=
-                exec {self.commands.rows} "$FZF_COLUMNS" "$FZF_PREVIEW_COLUMNS" "$effort" "$query" """,
-            "CCFIND_SHOW": f'exec {self._show} --match="$query" -- "$key"',
+                eval "$CCFIND_CALL"
+                {self.commands.rows} "$FZF_COLUMNS" "$FZF_PREVIEW_COLUMNS" "$effort" "$query" """,
+            "CCFIND_SHOW": f'eval "$CCFIND_CALL"; {self._show} --match="$query" -- "$key"',
         }
 
     @property
@@ -91,13 +94,13 @@ class Keys(NamedTuple):
     def _bindings(self) -> Iterator[str]:
         is_searching = f'[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ]'
         has_row = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
-        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+change-preview~{self._preview('{q}')}~"
-        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+change-preview~{self._preview()}~"
+        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+rebind(f11)+change-preview~{self._preview('{q}')}~"
+        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+unbind(f11)+change-preview~{self._preview()}~"
         details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(f12)'
         resume = "print(resume)+accept"
         is_browsing = '[ "$FZF_INPUT_STATE" = hidden ]'
         anew = "unbind(load)+first"  # a refresh that is under way must not take the cursor back
-        yield "start:unbind(load)"
+        yield "start:unbind(load,f11)"
         if self.is_quick:
             yield f"enter:{_if(has_row, resume)}"
             yield f"tab:{_if(has_row, details)}"
@@ -114,7 +117,9 @@ class Keys(NamedTuple):
             yield f"esc:clear-query+{leave}"
             to_filter += f"+change-footer({FILTER_HINTS})"
         yield f"ctrl-g:{anew}+{_if(is_searching, f'{to_filter}+{reload()}', f'{to_search}+{reload()}')}"
-        yield f"change:{anew}+{_if(is_searching, reload())}"
+        # F11 is bound only while searching, which spares a filtering key the start of a shell.
+        yield f"change:{anew}+trigger(f11)"
+        yield f"f11:{reload()}"
         yield f"ctrl-y:{_if(has_row, 'print(copy)+accept')}"
         yield f"ctrl-o:{_if(has_row, resume)}"
         yield f"f12:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
@@ -123,7 +128,7 @@ class Keys(NamedTuple):
         yield f"ctrl-/:toggle-preview+{refresh()}"
         yield f"resize:{refresh()}+refresh-preview"
         notices = f'while IFS= read -r line; do printf "%s\\n" "$line"; done < {_file(NOTICE)}'
-        yield f"result:transform-header:{notices}; {has_row} || echo 'No sessions match.'"
+        yield f"result:bg-transform-header:{notices}; {has_row} || echo 'No sessions match.'"
         # After a refresh the cursor keeps its row number, not its session: find the session again, and
         # add any steps that were taken meanwhile.
         yield (

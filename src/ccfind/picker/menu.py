@@ -21,7 +21,7 @@ def choose(question: str, choices: Sequence[str], has_colour: bool, note: str = 
         *(f"--bind={number % 10}:pos({number})+accept" for number in numbers),
     )
     with fzf.started([*options, "--sync"]) as process:
-        fzf.feed(process, (f"{n}\t{n:>2} {choice}" for n, choice in zip(numbers, choices, strict=True)))
+        fzf.feed(process, [[f"{n}\t{n:>2} {choice}" for n, choice in zip(numbers, choices, strict=True)]])
         if picked := fzf.output_of(process):
             return int(picked[0]) - 1
     raise Cancelled

@@ -23,7 +23,7 @@ class Window:
     def __init__(self, bindings: keys.Keys) -> None:
         self.bindings = bindings
 
-    def run(self, backend: Backend, first_rows: Callable[[], Iterator[str]]) -> Choice:
+    def run(self, backend: Backend, first_rows: Callable[[], Iterator[list[str]]]) -> Choice:
         self.folder = _private_folder()
         try:
             self.notify([])

@@ -62,8 +62,9 @@ class Transcript(NamedTuple):
         yield paint.marked(title, self.spans(title), BOLD)
         facts = dict(self.heading.facts())
         if self.is_brief:
-            place = " · ".join(facts[name] for name in ("folder", "branch") if name in facts)
-            yield paint(cut(place, cells), DIM)
+            # The end of a long folder says more than its start, and must leave room for the branch.
+            branch = cut(f" · {facts['branch']}", cells // 2) if "branch" in facts else ""
+            yield paint(cut(facts["folder"][::-1], cells - width(branch))[::-1] + branch, DIM)
             yield paint(cut(f"{facts['agent']} · created {facts['created']}", cells), DIM)
         else:
             for name, value in facts.items():

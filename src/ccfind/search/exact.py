@@ -54,10 +54,10 @@ class Grep(NamedTuple):
             for place, text in self.pattern.matches(block):
                 if best is None or block.lane < best.lane:
                     snippet, spans = snippet_of(text, self.pattern.spans(text))
-                    best = Finding(block.lane, snippet, spans, [block.entries[place][1]])
+                    best = Finding(block.lane, snippet, spans, [block.message_at(place)])
                 if not self.every_message:
                     break
-                messages.add(block.entries[place][1])
+                messages.add(block.message_at(place))
             if best and is_sorted and not self.every_message:
                 break
         return best._replace(messages=sorted(messages)) if best and messages else best

@@ -75,7 +75,7 @@ class Ranking:
         first, *others = self.evidence.weights
         candidates = search.selection.sessions(keys=set(first).intersection(*others))
         self.sessions = {session.key: session for session in candidates}
-        self.phrase_blocks: dict[str, int] = {}
+        self.confirmed: dict[tuple[str, Word | None], int] = {}  # a block that has this compound
         self.ruled_out: set[int] = set()  # blocks that were read, and lack the phrase
 
     def hits(self) -> Iterator[Hit]:
@@ -125,7 +125,7 @@ class Ranking:
                 ((block, haystack),) = evidence.read([number])
                 budget -= len(block.text) + READING_COST
                 if phrase.fit(haystack):
-                    found[key], self.phrase_blocks[key] = LANE_WEIGHTS[lane], number
+                    found[key], self.confirmed[key, phrase] = LANE_WEIGHTS[lane], number
                     wanted -= 1
                 else:
                     self.ruled_out.add(number)
@@ -134,23 +134,30 @@ class Ranking:
         return found
 
     def _blocks_by_lane(self, word: Word, keys: Sequence[str]) -> Iterator[tuple[int, str, int]]:
-        blocks_of = self.evidence.blocks_with(word)
-        return (
-            (lane, key, block) for lane in Lane for key in keys for at, block in blocks_of(key) if at == lane
-        )
+        for lane in Lane:
+            for key in filter(self.evidence.keys_with(word, lane).__contains__, keys):
+                yield from (
+                    (lane, key, block) for at, block in self.evidence.blocks_with(word, key) if at == lane
+                )
 
     def _has(self, key: str, number: int) -> bool:
         """The index knows that a compound's parts share a block, but not that they stand together."""
         evidence, word = self.evidence, self.query.words[number]
         if key in evidence.named[number] or key in evidence.scanned:
             return True
-        for _, block in evidence.blocks_with(word)(key):
+        for _, block in evidence.blocks_with(word, key):
             if word is self.phrase and block in self.ruled_out:
                 continue
             if any(word.fit(haystack) for _, haystack in evidence.read([block])):
-                evidence.samples[number][key] = block
+                self.confirmed[key, word] = block
                 return True
         return False
+
+    def _sample(self, key: str, word: Word) -> list[int]:
+        """The best block that has the word, if any has."""
+        if word.is_compound:
+            return [self.confirmed[key, word]] if (key, word) in self.confirmed else []
+        return [block for _, block in islice(self.evidence.blocks_with(word, key), 1)]
 
     def _hit(self, key: str) -> Hit:
         evidence, words = self.evidence, self.query.words
@@ -158,12 +165,14 @@ class Ranking:
         if scanned := evidence.scanned.get(key):
             excerpt, messages = scanned.excerpt, scanned.messages
         else:
-            samples = {found[key] for found in evidence.samples if key in found}
-            blocks = [self.phrase_blocks[key]] if key in self.phrase_blocks else sorted(samples)
+            with_phrase = self.confirmed.get((key, self.phrase))
+            blocks = (
+                [with_phrase] if with_phrase else sorted({b for w in words for b in self._sample(key, w)})
+            )
             excerpts = (best_excerpt(*pair, words, self.phrase) for pair in evidence.read(blocks))
             excerpt = max(filter(None, excerpts), key=lambda excerpt: excerpt.merit, default=None)
             if self.search.every_message:
-                blocks = sorted({block for word in words for _, block in evidence.blocks_with(word)(key)})
+                blocks = sorted({block for word in words for _, block in evidence.blocks_with(word, key)})
                 messages = messages.union(*(messages_with(*pair, words) for pair in evidence.read(blocks)))
         if excerpt:
             return Hit(session, excerpt.snippet, excerpt.spans, sorted(messages) or [excerpt.message])

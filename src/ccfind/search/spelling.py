@@ -56,7 +56,7 @@ def alternatives(word: Word, selection: Selection, lanes: Collection[int]) -> li
     if not any(map(str.isdigit, typed)):  # a near miss of a hash or a version is another one
         slips = near(typed, texts.spellings) | near(typed, list(set().union(*unindexed)))
         for spelling in slips:
-            indexed = {key for key, lane, *_ in texts.counts(term(spelling.encode())) if lane in lanes}
+            indexed = {key for lane in lanes for key in texts.keys_by_lane(term(spelling.encode()))[lane]}
             if count := len(indexed & keys) + sum(spelling in words for words in unindexed):
                 sessions_with[spelling] = (-slips[spelling], count, spelling)
     if sessions_with:

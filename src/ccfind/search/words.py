@@ -65,12 +65,14 @@ class Word:
         return best
 
     def index_queries(self, texts: Texts) -> list[tuple[float, str]]:
-        """For each fit, best first, the blocks that may have the word so. For a single part, they do."""
+        """For each fit, the blocks that may have the word so. For a single part, they do."""
         first, last = self.parts[0], self.parts[-1]
         if max(map(len, self.parts)) > LONGEST_TERM:
             return [(START, term(OVERLONG))]
         holders = texts.words_with(first, at_end=self.is_compound) if self.may_be_inside else None
-        inner = [term(word) for word in holders or () if not word.startswith(first) and word != OVERLONG]
+        inner = [
+            term(word) for word in sorted(holders or ()) if not word.startswith(first) and word != OVERLONG
+        ]
         if not self.is_compound:
             queries = [(WHOLE, term(first))] + ([] if self.is_quoted else [(START, term(first, prefix=True))])
             return queries + ([(INSIDE, any_of(inner))] if inner else [])
@@ -81,10 +83,10 @@ class Word:
         return [(WHOLE, any_of([apart, term(b"".join(self.parts)[:LONGEST_TERM], prefix=True)]))]
 
 
-def spans_of(words: Sequence[Word], text: str) -> list[Span]:
+def spans_of(words: Sequence[Word], text: str, most: int = MOST_SPANS) -> list[Span]:
     """Where the words are in the text as it was written."""
     haystack = Haystack.of(encode(text))
-    found = sorted(place[1:] for word in words for place in islice(word.occurrences(haystack), MOST_SPANS))
+    found = sorted(place[1:] for word in words for place in islice(word.occurrences(haystack), most))
     if found and not text.isascii():
         # No character gives fewer than no bytes, but a run of accents may: look a little further.
         head = text[: found[-1][1] + 1000]
