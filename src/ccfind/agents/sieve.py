@@ -9,11 +9,13 @@ CHUNK = 1 << 18
 OVERLAP = 256
 MOST_WORDS = 3
 WORD = r"[^\W_]{4,64}"
-# JSON could spell any letter as \u0041, though clients do so only for control characters. After just one
-# more backslash it is no escape.
-ESCAPED_LETTER = rb"\\u(?!00[01])(?:(?<!\\\\u)|(?<=\\\\\\u))"
 # A regex that ignores case takes these for the ASCII letter, and `bytes.lower` does not.
-LOOK_ALIKES = {b"i": ("\u0130", "\u0131"), b"k": ("\u212a",), b"s": ("\u017f",)}
+LOOK_ALIKES = {
+    "\u0130".encode(): b"i",
+    "\u0131".encode(): b"i",
+    "\u212a".encode(): b"k",
+    "\u017f".encode(): b"s",
+}
 
 
 def telling_words(literals: Iterable[str]) -> list[bytes]:
@@ -28,22 +30,14 @@ def telling_words(literals: Iterable[str]) -> list[bytes]:
 def may_hold(paths: Iterable[str], words: Collection[bytes], doubts: Collection[bytes]) -> bool:
     """Whether the files have all the words between them, or any of `doubts` (in lower case)."""
     missing = set(words)
-    # A NUL gives away UTF-16.
-    rare = [
-        b"\0",
-        *(c.encode() for letter in LOOK_ALIKES if letter in b"".join(words) for c in LOOK_ALIKES[letter]),
-    ]
     for path in paths:
         try:
             with open_regular(path) as file:
                 tail = b""
                 while read := file.read(CHUNK):
-                    chunk = (tail + read).lower()
+                    chunk = _lowered(tail + read)
                     missing = {word for word in missing if word not in chunk}
-                    if not missing or re.search(ESCAPED_LETTER, chunk):
-                        return True
-                    # Looking for one byte is ten times as fast as looking for two.
-                    if any(sign[:1] in chunk and sign in chunk for sign in (*rare, *doubts)):
+                    if not missing or _may_hide_letters(chunk) or any(doubt in chunk for doubt in doubts):
                         return True
                     tail = read[-OVERLAP:]
         except FileNotFoundError:
@@ -51,3 +45,19 @@ def may_hold(paths: Iterable[str], words: Collection[bytes], doubts: Collection[
         except (OSError, BadFile):
             return True
     return False
+
+
+def _lowered(chunk: bytes) -> bytes:
+    for letter, plain in LOOK_ALIKES.items():
+        if letter[:1] in chunk:  # looking for one byte is ten times as fast as looking for two
+            chunk = chunk.replace(letter, plain)
+    return chunk.lower()
+
+
+def _may_hide_letters(chunk: bytes) -> bool:
+    """JSON could spell any letter as an escape, though clients do so only for control characters."""
+    for found in re.finditer(rb"\\u(?!00[01])", chunk):
+        before = chunk[max(0, found.start() - OVERLAP) : found.start()]
+        if (len(before) - len(before.rstrip(b"\\"))) % 2 == 0 or not before.strip(b"\\"):
+            return True
+    return b"\0" in chunk  # as UTF-16 has

@@ -18,7 +18,7 @@ from ccfind.model import Event
 SLUG_LIMIT = 200
 LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
 # Taking the wrapper off a paste can join two words, and a summary may be another session's title.
-DOUBTS = (b"pasted_content", b'{"type":"summary"', b'{"type": "summary"')
+DOUBTS = (b"pasted_content", b'"summary",')
 TITLE_FILE = "custom-title.json"
 
 
