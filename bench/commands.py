@@ -8,6 +8,7 @@ from statistics import median
 
 from scratch import Run, Scratch
 
+LONG_SECONDS = 60  # a virtual machine may drop pages that lie idle this long
 WORD = "quokka"
 REGEX = r"ConnectionRefused\w+: upstream [\d.]+"
 HEADER = "| | ccfind | against | its time | ratio | ccfind's peak | its peak |\n|---|--:|---|--:|--:|--:|--:|"
@@ -24,7 +25,11 @@ def cold(scratch: Scratch, rounds: int) -> Iterator[str]:
         for _ in range(rounds):
             scratch.forget("ccfind")
             scratch.forget("fr")
-            runs.append((scratch.run(["ccfind", *ours]), scratch.run(["fr", *theirs])))
+            scratch.page_in()
+            first = scratch.run(["ccfind", *ours])
+            if first.seconds > LONG_SECONDS:
+                scratch.page_in()
+            runs.append((first, scratch.run(["fr", *theirs])))
         yield row(label, f"first `fr {' '.join(theirs)}`", runs)
 
 

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import commands
+import extremes
 import picker
-from scratch import Scratch
+from scratch import Scratch, make_history
 
 PARTS = ["cold", "warm", "picker"]
 
 
 def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) -> Iterator[str]:
     yield f"{len(scratch.files):,} sessions, {sum(p.stat().st_size for p in scratch.files) / 1e9:.1f} GB\n"
+    scratch.page_in()
     cold_picker = [picker.cold(scratch, cold_rounds)] if {"cold", "picker"} <= set(parts) else []
     yield commands.HEADER
     if "cold" in parts:
@@ -36,12 +38,15 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--home", type=Path, help="keep the history in this folder, and use it again")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--extremes", action="store_true", help="measure memory on huge stores instead")
     parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        scratch = Scratch((options.home or Path(temporary)).resolve(), options.sessions, options.megabytes)
-        for line in report(scratch, options.only, options.cold_rounds, options.rounds):
+        make_history(home := (options.home or Path(temporary)).resolve(), options.sessions, options.megabytes)
+        scratch = Scratch(home)
+        lines = report(scratch, options.only, options.cold_rounds, options.rounds)
+        for line in extremes.report(scratch) if options.extremes else lines:
             print(line, flush=True)
 
 

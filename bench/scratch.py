@@ -17,20 +17,26 @@ class Run(NamedTuple):
     megabytes: float  # the peak of its largest process
 
 
+def make_history(home: Path, sessions: int, megabytes: int) -> None:
+    # truth.json also shows that this is no real home: make-history refuses one with a .claude folder.
+    if not (home / "truth.json").exists():
+        size = ["--sessions", str(sessions), "--megabytes", str(megabytes)]
+        subprocess.run([sys.executable, MAKE_HISTORY, home, *size], check=True)
+
+
 class Scratch:
-    def __init__(self, home: Path, sessions: int, megabytes: int) -> None:
+    def __init__(self, home: Path) -> None:
         self.home = home
-        # truth.json also shows that this is no real home: make-history refuses one with a .claude folder.
-        if not (home / "truth.json").exists():
-            size = ["--sessions", str(sessions), "--megabytes", str(megabytes)]
-            subprocess.run([sys.executable, MAKE_HISTORY, home, *size], check=True)
-        self.truth = json.loads((home / "truth.json").read_text("utf-8"))
         self.files = sorted(home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.variables = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
         # A builder left behind by one run would compete with the next.
         (home / ".config/ccfind").mkdir(parents=True, exist_ok=True)
         (home / ".config/ccfind/config.toml").write_text("background_index = false\n")
+
+    @property
+    def truth(self) -> dict[str, dict]:
+        return json.loads((self.home / "truth.json").read_text("utf-8"))
 
     def run(self, argv: list[str]) -> Run:
         """Output goes to a file: ripgrep would stop at the first match if it went to /dev/null."""
@@ -53,6 +59,13 @@ class Scratch:
 
     def forget(self, program: str) -> None:
         shutil.rmtree(self.cache(program), ignore_errors=True)
+
+    def page_in(self) -> None:
+        """So that whoever runs first does not pay for the disk."""
+        for path in self.files:
+            with path.open("rb", buffering=0) as file:
+                while file.read(1 << 18):
+                    pass
 
     def use_default_settings(self) -> None:
         (self.home / ".config/ccfind/config.toml").unlink(missing_ok=True)

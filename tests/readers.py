@@ -29,6 +29,8 @@ def read_source(name, source, reading=None):
     agent, reading = agents.load(name), reading or Reading()
     messages, calls = [], {}
     for event in agent.read(source, reading):
+        if reading.hasty:
+            reading.notice(event)
         if not isinstance(event, Message):
             if event.call_id in calls:
                 calls[event.call_id].output = event.text

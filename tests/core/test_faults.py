@@ -266,3 +266,10 @@ def test_a_file_that_unpacks_past_the_limit(home):
     path.unlink()
     assert "unpacks to over the limit" in ccfind("doctor").out
     assert len(ccfind("grep", stores.TOOL_OUTPUT).rows) == 1
+
+
+def test_a_damaged_cursor(home, truth):
+    with closing(sqlite3.connect(home / ".cache/ccfind" / cache.INDEX)) as database, database:
+        database.execute("UPDATE texts SET cursor = substr(cursor, 9)")
+    Chat(home, "chat-3").user("appended")
+    assert ccfind("grep", "appended").titles == ["question 3"]

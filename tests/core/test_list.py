@@ -225,3 +225,27 @@ def test_the_demo_has_its_own_history_and_cache(chats, home):
     assert "demo" in done.err
     assert [path.name for path in (home / ".cache/ccfind").iterdir()] == ["demo"]
     assert ccfind("grep", "ECONNRESET", "--demo").titles == ["Warehouse webhooks fail now and then"]
+
+
+def test_a_first_list_has_the_right_dates_and_order_whatever_the_files_end_in(home):
+    write_settings("background_index = false")
+    for number in range(320):
+        chat = Chat(home, start_ms=START_MS - number * DAY).user(f"chat {number}")
+        chat.clock = START_MS + number * DAY
+        chat.tool("Bash", {}, "x" * [21_000, 90_000][number % 40 == 0]).user(
+            "<command-name>/exit</command-name>"
+        )
+        os.utime(chat.path, (0, chat.clock / 1000))
+    first = ccfind("list")
+    assert first.titles == [f"chat {number}" for number in reversed(range(320))]
+    assert first.rows == ccfind("list", "--last", 999).rows
+
+
+def test_a_title_kept_in_another_file_is_there_on_a_first_show_and_goes_with_that_file(home):
+    named = Chat(home, "named").user("The opening")
+    holder = (
+        Chat(home, "holder").raw(type="summary", summary="The label", leafUuid=named.last_uuid).user("Later")
+    )
+    assert ccfind("show", "named", "--json").objects[0]["title"] == "The label"
+    holder.path.unlink()
+    assert ccfind("list").titles == ["The opening"]

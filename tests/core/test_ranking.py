@@ -31,6 +31,7 @@ def search(request, home, monkeypatch):
     chat("names", said="call parseXmlManifest in src/billing/reconcile_v9.py; ECONNRESET from 10.9.8.7")
     chat("scattered", said="src of billing, to reconcile 7 8 9 10; import it")
     chat("languages", asked="数据库连接池泄漏 à la crème brûlée, Ärger => NOT (x")
+    chat("joined", said="see authMiddleware.py and getUser_name")
     chat("shuffled", asked="池 接 连")
     chat("placed", cwd="/src/lighthouse", branch="fix/beacon-drift")
     if request.param == "indexed":
@@ -73,6 +74,8 @@ def test_the_phrase_outranks_all_the_words_which_outrank_corrected_ones(search):
         ("parsexmlm", ["names"], "parseXmlM"),
         ("billing/reconcile", ["names"], "billing/reconcile"),
         ("reconcile_v9.py", ["names"], "reconcile_v9.py"),
+        ("auth_middleware.py", ["joined"], "authMiddleware.py"),
+        ('"get user name"', ["joined"], "getUser_name"),
         ("reset", ["names"], "RESET"),
         ("onnr", ["names"], "ONNR"),
         ("10.9.8.7", ["names"], "10.9.8.7"),

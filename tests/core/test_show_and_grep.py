@@ -143,6 +143,8 @@ def test_show_is_the_same_from_the_store_as_from_the_index(chat):
         (["reset", "--in", "tools"], [1]),
         (["review", "--in", "prompts"], [4]),
         (["file_path"], None),
+        (["-E", "[:digit:]nks"], None),
+        (["-E", "Th[:alpha:]nks"], [5]),
     ],
 )
 def test_grep(chat, arguments, messages):
@@ -157,4 +159,5 @@ def test_grep_rows_end_in_a_snippet(chat):
         "main",
         "line one ECONNRESET here line three",
     ]
+    assert "not a regular expression" in ccfind("grep", "-E", "(?a)(?u)x", status=2).err
     assert "is not a regular expression: missing )" in ccfind("grep", "-E", "(", status=2).err

@@ -23,6 +23,8 @@ def read_events(agent: str, source: Source, reading: Reading) -> Iterator[Event]
     """The events that hold something. Raises OSError if the source should be tried again later."""
     try:
         for event in load(agent).read(source, reading):
+            if reading.hasty:
+                reading.notice(event)
             if (
                 not isinstance(event, Message)
                 or event.tool_calls

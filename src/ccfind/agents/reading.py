@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 from zlib import crc32
 
 from ccfind.agents import files
 from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, split_lines, stamp_of
 from ccfind.agents.values import Json, loads, read_json
+from ccfind.model import Event, Message
 
 BATCH = 1 << 18
 WINDOW = 16_384
@@ -50,6 +51,11 @@ class Reading:
     def skip(self, path: str, reason: str) -> None:
         reasons = self.skipped.setdefault(path, {})
         reasons[reason] = reasons.get(reason, 0) + 1
+
+    def notice(self, event: Event) -> None:
+        """A hasty pass looks back from the end of a file until it has met a message with a time."""
+        if isinstance(event, Message) and event.timestamp_ms and event.kind != "command":
+            self.state["dated"] = True
 
     def side_json(self, path: str) -> Any:
         """A document that the session can do without: None if it is missing or malformed."""
@@ -114,18 +120,24 @@ class Reading:
                 return
 
     def _ends(self, path: str) -> Iterator[bytes | None]:
-        """The first lines, until the reader sets `state["opened"]`, and then the last few."""
+        """The first lines, until the reader sets `state["opened"]`; then the last: see `notice`."""
         with open_regular(path) as file:
             for line in split_lines(file):
                 yield line
                 if self.state.get("opened"):
                     break
             head, size = file.tell(), os.fstat(file.fileno()).st_size
-            start = file.seek(max(head, size - GLANCE))
-            lines = file.read(GLANCE).split(b"\n")[start > head :]
-        # Newest last: stop at the last line with a time of its own, and keep the short ones after it.
-        timed = [n for n, line in enumerate(lines) if b'"timestamp"' in line and b'"role"' in line]
-        yield from lines[timed[-1] if timed else 0 :]
+            start, reach = size, GLANCE
+            self.state["dated"] = False
+            while start > head and not self.state["dated"]:
+                start = file.seek(max(head, size - reach))
+                lines: Iterable[bytes | None] = islice(split_lines(file), start > head, None)
+                if reach == GLANCE:  # the last message is nearly always the last line that looks like one
+                    lines = list(lines)
+                    likely = [n for n, line in enumerate(lines) if line and b'"role"' in line]
+                    lines, start = lines[likely[-1] if likely else 0 :], size
+                yield from lines
+                reach *= 4
 
     def _decode(self, path: str, lines: Iterable[bytes | None], ignore: tuple[bytes, ...]) -> Iterator[Json]:
         import orjson

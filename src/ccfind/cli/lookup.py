@@ -38,7 +38,7 @@ def find_session(app: App, name: str, provisional: bool = False) -> Session:
 
 
 def _stdin() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if sys.stdin else ""
 
 
 def _name_in(line: str) -> str:

@@ -156,7 +156,7 @@ filters = gathered(
             help="Which time filters and sorts. The default is updated.",
         ),
         click.option(
-            "--last", "--limit", "last", type=click.IntRange(1), metavar="N", help="Only the first N."
+            "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
         ),
         click.option("--agent", type=Names(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
         click.option("--branch", metavar="NAME", help="Only this git branch."),

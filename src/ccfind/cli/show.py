@@ -99,6 +99,10 @@ def command(
         names, prompts = [prompts, *names], "0"
     if context is not None and not match:
         raise click.UsageError("--context needs --match.")
+    if prompts and (context is not None or span != slice(0, None)):
+        raise click.UsageError("--prompts goes with neither --range nor --context.")
+    if follow and context is not None:
+        raise click.UsageError("--follow does not go with --context.")
     if as_json and as_markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
     form = "json" if as_json else "markdown" if as_markdown else "text"

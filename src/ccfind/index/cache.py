@@ -116,7 +116,7 @@ def builder_lock(folder: str, wait: bool) -> Iterator[bool]:
                     os.truncate(private_file(folder, LOCK), 0)
                     continue
                 if not is_busy(error):
-                    raise
+                    raise OSError(f"cannot lock the index in {folder}: {error}") from error
             if lock.in_transaction or not wait:
                 yield lock.in_transaction
                 return

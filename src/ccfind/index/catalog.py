@@ -3,7 +3,7 @@
 import functools
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -112,6 +112,12 @@ class Catalog:
             (words, b" %s" % words, b" %s " % words),
         ).fetchall()
 
+    def path_if_untitled(self, key: str) -> str | None:
+        """Only if it has messages by which another file could give it a title."""
+        query = "SELECT path FROM sessions JOIN details USING (number) WHERE key = ? AND anchors != ''"
+        found = self.database.execute(f"{query} AND coalesce(title, label) IS NULL", (key,)).fetchone()
+        return found[0] if found else None
+
     def remote_keys(self) -> set[str]:
         return self._keys("SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}')
 
@@ -160,14 +166,17 @@ class Catalog:
                 (files, anchors, summary.agent, summary.id, continued),
             )
 
-    def forget(self, rows: Iterable[Row]) -> None:
+    def forget(self, rows: Collection[Row]) -> None:
+        query = "SELECT 1 FROM sessions WHERE number = ? AND labels IS NOT NULL"
+        labelling = [row[PATH] for row in rows if self.database.execute(query, (row[NUMBER],)).fetchone()]
         for row in rows:
             self.database.execute("DELETE FROM sessions WHERE number = ?", (row[NUMBER],))
             self._give_keys(row[KEY])
             self.database.execute("DELETE FROM details WHERE number = ?", (row[NUMBER],))
             self.database.execute("DELETE FROM memos WHERE agent = ? AND root = ?", (row[AGENT], row[ROOT]))
+        self.pass_on_labels(labelling, even_none=True)
 
-    def pass_on_labels(self, changed_paths: Iterable[str]) -> None:
+    def pass_on_labels(self, changed_paths: Iterable[str], even_none: bool = False) -> None:
         """Give sessions the titles that files in the same folder hold for them."""
         labels: dict[str, dict[str, str]] = {os.path.dirname(path): {} for path in changed_paths}
         query = "SELECT path, labels FROM sessions WHERE labels IS NOT NULL ORDER BY updated_ms"
@@ -175,7 +184,7 @@ class Catalog:
             with suppress(KeyError):
                 labels[os.path.dirname(path)] |= _parsed(held)
         for folder, titles in labels.items():
-            if not titles:
+            if not (titles or even_none):
                 continue
             untitled = self.database.execute(
                 "SELECT number, anchors, opening FROM sessions JOIN details USING (number) "

@@ -8,7 +8,7 @@ from ccfind import agents
 from ccfind.agents.driver import read_events
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Source
-from ccfind.index.blocks import WINDOW, Block, Entry, Lane, dump_json, in_blocks
+from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
 from ccfind.model import Message, ToolCall, ToolOutput, leaves
 
 TITLE_LENGTH = 200
@@ -65,11 +65,15 @@ class Intake:
         if cursor:
             import json
 
-            path, facts, tally = json.loads(cursor)
-            earlier = Reading(**facts)
-            if path == source.path and (unread := earlier.unread_bytes()) is not None:
+            try:
+                path, facts, counts = json.loads(cursor)
+                earlier, tally = Reading(**facts), Tally(**counts)
+                unread = earlier.unread_bytes() if path == source.path else None
+            except (ValueError, TypeError, AttributeError) as error:
+                raise Damaged(str(error)) from error
+            if unread is not None:
                 earlier.continued = True
-                self.reading, self.tally, self.cost = earlier, Tally(**tally), unread
+                self.reading, self.tally, self.cost = earlier, tally, unread
 
     def run(self) -> None:
         """Read for the summary alone."""

@@ -82,15 +82,16 @@ class Library:
         return bool(unread) or self.healing(lambda: self.ledger.is_untidy())
 
     def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
-        """All, or those with the keys, newest first. A `provisional` one may have the wrong title."""
+        """All, newest first; a `provisional` one may have the wrong title.
+
+        Or those with the `keys` that a `scan` and the index gave: that reads nothing more, so the snapshot
+        which gave them still holds.
+        """
 
         def read() -> list[Session]:
-            ledger = self.ledger
-            known = ledger.snapshot.sessions(keys) if ledger.stale and keys is not None else None
-            updates.catch_up(
-                ledger, ledger.stale if known is None else [(s.agent, s.id) for s in known], provisional
-            )
-            return ledger.shown(ledger.snapshot.sessions(keys))
+            if keys is None:
+                updates.catch_up(self.ledger, self.ledger.stale, provisional)
+            return self.ledger.shown(self.ledger.snapshot.sessions(keys))
 
         return sorted(self.healing(read), key=NEWNESS, reverse=True)
 
@@ -117,6 +118,8 @@ class Library:
                 who for who in ledger.stale if who[1].startswith(name) or digest_of(*who).startswith(name)
             )
             updates.catch_up(ledger, named, provisional)
+            if not provisional:
+                updates.fetch_labels(ledger, self.catalog.keys_starting(name))
             return ledger.shown(ledger.snapshot.sessions(self.catalog.keys_starting(name)))
 
         found = self.healing(read)
@@ -134,17 +137,25 @@ class Library:
         `literals` are texts without which, in some case, the probe finds nothing.
         """
         ledger = self.ledger
-        among = list(ledger.stale) if only is None else [(only.agent, only.id)]
-        updates.store_small_changes(ledger, among)
+        findings: dict[Identity, T] = {}
+        seen: set[Identity] = set()
 
         def wanted_of(identities: Iterable[Identity]) -> dict[Identity, str]:
             sessions = ledger.shown(ledger.snapshot.sessions_of(identities))
             return {(session.agent, session.id): session.key for session in sessions if wanted(session)}
 
-        stale = [who for who in among if who in ledger.stale]
-        known = {who for who in stale if ledger.stage_of(who) == Stage.SUMMARISED}
-        unwanted = known - wanted_of(known).keys()
-        findings = updates.summarise(ledger, [who for who in stale if who not in unwanted], probe, literals)
+        # Each write brings a new snapshot, in which another process may have changed further sessions.
+        while (
+            unseen := (ledger.stale.keys() & [(only.agent, only.id)] if only else ledger.stale.keys()) - seen
+        ):
+            seen |= unseen
+            updates.store_small_changes(ledger, sorted(unseen))
+            stale = sorted(unseen & ledger.stale.keys())
+            known = {who for who in stale if ledger.stage_of(who) == Stage.SUMMARISED}
+            unwanted = known - wanted_of(known).keys()
+            findings |= updates.summarise(
+                ledger, [who for who in stale if who not in unwanted], probe, literals
+            )
         return {key: findings[who] for who, key in wanted_of(findings).items()}
 
     def text_of(self, session: Session) -> int | None:

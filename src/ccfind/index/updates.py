@@ -1,7 +1,8 @@
 """What a command does about sessions that changed: index a little itself, and summarise the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from os.path import dirname
 from typing import TYPE_CHECKING, TypeVar
 
 from ccfind.agents.files import Problem
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 SMALL_CHANGE = 4 << 20  # bytes that a command indexes itself; more is left to the builder
+NO_SUCH_TEXT = "onlyfileswithlabelspassthesieve"
 GLANCE_COST = 200_000
 
 
@@ -23,6 +25,15 @@ def catch_up(ledger: Ledger, identities: Iterable[Identity], provisional: bool) 
     enough = Stage.GLANCED if provisional else Stage.SUMMARISED
     behind = [who for who in identities if who in ledger.stale and ledger.stage_of(who) < enough]
     summarise(ledger, behind, hasty=provisional)
+
+
+def fetch_labels(ledger: Ledger, keys: Collection[str]) -> None:
+    """An untitled session's title may be in a file beside its own, which has not been read yet."""
+    if not ledger.stale or len(keys) != 1 or not (path := ledger.catalog.path_if_untitled(*keys)):
+        return
+    beside = (who for who, source in ledger.stale.items() if dirname(source.path) == dirname(path))
+    unread = [who for who in beside if ledger.stage_of(who) < Stage.SUMMARISED]
+    summarise(ledger, unread, literals=[NO_SUCH_TEXT])
 
 
 def store_small_changes(ledger: Ledger, identities: Iterable[Identity]) -> None:

@@ -109,6 +109,9 @@ class Writer:
                 return  # another process took in the same lines first
         elif draft.text is None:
             draft.text = execute("INSERT INTO texts (version) VALUES (0)").lastrowid
+        elif not execute("SELECT 1 FROM texts WHERE text = ? AND version = 0", (draft.text,)).fetchone():
+            draft.blocks.clear()
+            return  # a builder took its first blocks for leftovers; the session stays stale
         for number, terms in draft.replaced:
             self._remove_block(number, terms)
         for lane, last_message, size, data, terms in draft.blocks:

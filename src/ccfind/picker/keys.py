@@ -94,10 +94,10 @@ class Keys(NamedTuple):
     def _bindings(self) -> Iterator[str]:
         is_searching = f'[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ]'
         has_row = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
-        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+rebind(f11)+change-preview~{self._preview('{q}')}~"
-        to_filter = (
-            f"change-prompt({FILTER_PROMPT})+enable-search+unbind(f11)+change-preview~{self._preview()}~"
-        )
+        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+rebind(f11)"
+        to_search += f"+change-preview~{self._preview('{q}')}~"
+        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+unbind(f11)"
+        to_filter += f"+change-preview~{self._preview()}~"
         details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(f12)'
         resume = "print(resume)+accept"
         is_browsing = '[ "$FZF_INPUT_STATE" = hidden ]'

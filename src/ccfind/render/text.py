@@ -8,8 +8,8 @@ ESCAPE = r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\
 # Controls, line separators, the marks that reverse the direction of text, and halves of characters.
 UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 
-BOLD, DIM, ITALIC = "1", "2", "3"
-RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
+BOLD, DIM = "1", "2"
+RED, GREEN, YELLOW, BLUE, CYAN = "31", "32", "33", "34", "36"
 MATCH = "1;30;43"
 
 

@@ -31,8 +31,9 @@ class Grep(NamedTuple):
         scanned = selection.scan(self.find, self.pattern.literals)
         library, texts = selection.library, selection.library.texts
         proposed = texts.holding(index_query(texts, self.pattern.needs))
+        keys = (proposed.keys() - library.keys_behind()) | {key for key in scanned if scanned[key]}
         hits: list[Hit] = []
-        for session in selection.sessions(keys=proposed.keys() | {key for key in scanned if scanned[key]}):
+        for session in selection.sessions(keys=keys):
             if len(hits) == limit:
                 break
             if library.text_of(session):

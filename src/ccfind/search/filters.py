@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -61,15 +62,16 @@ class Selection(NamedTuple):
         if filters.file:
             sessions = _touching(library, sessions, filters.file)
         if filters.spec:
-            from ccfind.search.specs import sessions_of_spec
-
-            sessions = sessions_of_spec(library, sessions, filters.spec)
+            linked = _keys_of_spec(library, filters.spec)
+            sessions = [session for session in sessions if session.key in linked]
         if filters.by == "created":
             sessions.sort(key=attrgetter("created_ms"), reverse=True)
         return sessions
 
     def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
         """Ask this before `sessions`: one reading of what is not indexed then serves both."""
+        if self.filters.spec and not self.only:
+            _keys_of_spec(self.library, self.filters.spec)  # it reads too, which must come before the search
         return self.library.scan(
             probe, (lambda _: True) if self.only else self.filters.accepts, self.only, literals
         )
@@ -80,6 +82,13 @@ def absolute(path: str, session: Session) -> str:
     path = path.replace("\\", "/")
     folder = "" if path[1:2] == ":" else (session.cwd or "").replace("\\", "/")
     return posixpath.normpath(posixpath.join(folder, path))
+
+
+@lru_cache(1)
+def _keys_of_spec(library: Library, spec: str) -> set[str]:
+    from ccfind.search.specs import sessions_of_spec
+
+    return {session.key for session in sessions_of_spec(library, library.sessions(), spec)}
 
 
 def _touching(library: Library, sessions: list[Session], file: str) -> list[Session]:

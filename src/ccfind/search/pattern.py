@@ -15,6 +15,7 @@ from ccfind.search.snippets import MOST_SPANS, Span
 # All of the list are needed. Each is a literal, or a tuple of such lists of which any one will do.
 Needs = list["bytes | tuple[Needs, ...]"]
 
+BRACKETS = r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]"
 POSIX_CLASSES = {
     "alnum": "A-Za-z0-9", "alpha": "A-Za-z", "blank": r" \t", "digit": "0-9", "lower": "a-z",
     "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
@@ -31,7 +32,7 @@ class Pattern:
                 re.sub(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|.)|\(\?P[<=]\w+", "", text) if is_regex else text
             )
             ignore_case = not any(map(str.isupper, unescaped))
-        source = re.sub(r"\[:(\w+):\]", _posix_class, text) if is_regex else re.escape(text)
+        source = re.sub(BRACKETS, _with_posix_classes, text) if is_regex else re.escape(text)
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         try:
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
@@ -40,7 +41,7 @@ class Pattern:
                     # Flags such as (?i) have to stay in front.
                     source = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
                 self.regex = re.compile(source, flags)
-        except (re.error, OverflowError, RecursionError) as error:
+        except (re.error, ValueError, OverflowError, RecursionError) as error:
             raise Trouble(f"{text!r} is not a regular expression: {error}") from None
         self.needs = _as_words(needs)
         self.literals = [need for need in needs if isinstance(need, str)]  # as written
@@ -57,8 +58,9 @@ class Pattern:
                     yield place, text
 
 
-def _posix_class(found: re.Match[str]) -> str:
-    return POSIX_CLASSES.get(found[1], found[0])
+def _with_posix_classes(brackets: re.Match[str]) -> str:
+    inside = re.sub(r"\[:(\w+):\]", lambda name: POSIX_CLASSES.get(name[1], name[0]), brackets[0][1:])
+    return brackets[0][0] + inside
 
 
 def _has(lowered: bytes, needs: Needs) -> bool:

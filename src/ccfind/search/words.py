@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from ccfind.index.terms import HUMP, LONGEST_TERM, OVERLONG, encode, is_unspaced, spaced, spaced_character
@@ -66,7 +66,7 @@ class Word:
 
     def index_queries(self, texts: Texts) -> list[tuple[float, str]]:
         """For each fit, the blocks that may have the word so. For a single part, they do."""
-        first, last = self.parts[0], self.parts[-1]
+        first = self.parts[0]
         if max(map(len, self.parts)) > LONGEST_TERM:
             return [(START, term(OVERLONG))]
         holders = texts.words_with(first, at_end=self.is_compound) if self.may_be_inside else None
@@ -76,10 +76,13 @@ class Word:
         if not self.is_compound:
             queries = [(WHOLE, term(first))] + ([] if self.is_quoted else [(START, term(first, prefix=True))])
             return queries + ([(INSIDE, any_of(inner))] if inner else [])
-        middle = sorted(set(self.parts[1:-1]), key=len)[-MOST_PARTS:]
-        # One letter is the start of so many words that asking for it costs more than it saves.
-        ending = [term(last, prefix=not self.is_quoted)] if len(last) > 1 else []
-        apart = all_of([any_of([term(first), *inner]), *map(term, middle), *ending])
+        # Parts may stand apart or run together: getUser_name. A short one starts too many words to ask for.
+        clauses = [
+            any_of([term(part, prefix=True), *([term(before + part, prefix=True)] if before else inner)])
+            for before, part in islice(pairwise([b"", *self.parts]), MOST_PARTS)
+            if len(part) > 2
+        ]
+        apart = all_of(clauses or map(term, self.parts[:-1][:MOST_PARTS]))
         return [(WHOLE, any_of([apart, term(b"".join(self.parts)[:LONGEST_TERM], prefix=True)]))]
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ccfind.model import Trouble
 
 # Each library reads its variable once, as it is imported.
-os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_IMPLICIT_TOKEN="1", ORT_DISABLE_TELEMETRY="1")
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER = "tokenizer.json"
@@ -31,7 +31,7 @@ def download(announce: Callable[[str], None]) -> None:
     announce(f"downloading {NAME} (24 MB) from Hugging Face")
     try:
         for file in (TOKENIZER, WEIGHTS[0]):
-            hf_hub_download(NAME, file)
+            hf_hub_download(NAME, file, token=False)
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
         raise Trouble(
             f"cannot download {NAME}: {error}\nTry again, or name a folder that holds it as `model` "
