@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from ccfind.agents.claude import history
+from inprocess import open_library
 from running import ccfind
 from stores import CWD, START_MS, gemini, iso, write_json, write_jsonl
 from stores.claude import Chat
@@ -171,3 +173,18 @@ def test_nothing_is_written_in_a_store(home, kept):
     ):
         ccfind(*line.split())
     assert snapshot() == before
+
+
+def test_the_history_is_read_on_from_where_it_ended_unless_it_was_rewritten(home, kept, monkeypatch):
+    def lost_prompts():
+        with open_library() as library:
+            return {session.id: session.message_count for session in library.sessions() if session.lost}
+
+    assert lost_prompts() == {"1057": 2}
+    path = typed(home, "2468", "a new one")
+    decoded, embedded = [], history.embedded
+    monkeypatch.setattr(history, "embedded", lambda line: decoded.append(line) or embedded(line))
+    assert lost_prompts() == {"1057": 2, "2468": 1}
+    assert all(b"a new one" in line for line in decoded)
+    path.write_bytes(path.read_bytes().replace(b'"1057"', b'"105777"'))
+    assert lost_prompts() == {"105777": 2, "2468": 1}

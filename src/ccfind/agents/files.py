@@ -13,6 +13,7 @@ LINE_LIMIT = 32 * MIB
 DOCUMENT_LIMIT = 64 * MIB
 UNPACKED_LIMIT = 8192 * MIB
 PACKING_LIMIT = 2000  # unpacked bytes per packed byte; real transcripts stay under 100
+SAMPLE, SAMPLES = 16_384, 64
 
 
 class BadFile(Exception):
@@ -117,3 +118,13 @@ def unpacked_lines(path: str) -> Iterator[bytes | None]:
                 yield line
         except zstandard.ZstdError as error:
             raise BadFile(f"damaged zstd data: {error}") from error
+
+
+def checksum(file: BufferedReader, length: int) -> int:
+    """A checksum of the first `length` bytes: all of a small file, evenly spread samples of a large."""
+    crc = os.fstat(file.fileno()).st_ino & 0xFFFFFFFF
+    step = max(SAMPLE, length // SAMPLES)
+    for start in (*range(0, length, step), max(0, length - SAMPLE)):
+        file.seek(start)
+        crc = crc32(file.read(min(SAMPLE, length - start)), crc)
+    return crc

@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
 from itertools import chain, islice
 from typing import Any
-from zlib import crc32
 
 from ccfind.agents import files
-from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, split_lines, stamp_of
+from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, checksum, open_regular, split_lines, stamp_of
 from ccfind.agents.values import Json, loads, read_json
 from ccfind.model import Event, Message
 
 BATCH = 1 << 18
-WINDOW = 16_384
-WINDOWS = 64
+SMALL_BATCH = 16_384
 GLANCE = 16_384
 
 
@@ -89,7 +87,7 @@ class Reading:
                 if stamp_of(status) == stamp:
                     continue
                 with open_regular(path) as file:
-                    if status.st_size <= size or _fingerprint(file, offset) != fingerprint:
+                    if status.st_size <= size or checksum(file, offset) != fingerprint:
                         return None
             except (OSError, BadFile):
                 return None
@@ -107,13 +105,13 @@ class Reading:
             # The file is closed between batches: a session may follow hundreds side by side.
             with open_regular(path) as file:
                 file.seek(offset)
-                batch, ended = _next_batch(file, BATCH if len(self.marks) < 16 else WINDOW)
+                batch, ended = _next_batch(file, BATCH if len(self.marks) < 16 else SMALL_BATCH)
                 offset = file.tell()
                 if batch and (last := batch[-1]) and _is_unfinished(last):
                     offset -= len(last)
                     batch.pop()
                     ended = True
-                fingerprint = _fingerprint(file, offset) if ended else None
+                fingerprint = checksum(file, offset) if ended else None
             self.marks[path] = [offset, fingerprint, max(offset, status.st_size), stamp_of(status)]
             yield batch
             if ended:
@@ -183,13 +181,3 @@ def _is_unfinished(line: bytes) -> bool:
     except BadFile:
         return True
     return False
-
-
-def _fingerprint(file: BufferedReader, length: int) -> int:
-    """A checksum of the first `length` bytes: all of a small file, evenly spread samples of a large."""
-    checksum = os.fstat(file.fileno()).st_ino & 0xFFFFFFFF
-    step = max(WINDOW, length // WINDOWS)
-    for start in (*range(0, length, step), max(0, length - WINDOW)):
-        file.seek(start)
-        checksum = crc32(file.read(min(WINDOW, length - start)), checksum)
-    return checksum

@@ -140,6 +140,10 @@ class Scan:
         value: T | None = known[1]
         return value
 
+    def recalled(self, path: str) -> Any:
+        """Within a `compute`: the value that it is about to replace."""
+        return (self._earlier or {}).get(path, [None, None])[1]
+
     def _failed(self, path: str, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
             self.problems.append(Problem(path, reason_for(error)))

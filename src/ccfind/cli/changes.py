@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from ccfind.cli.app import App
 from ccfind.index.library import Library
-from ccfind.index.stores import places
 from ccfind.model import is_within
 
 TICK_MS = 200
@@ -77,8 +76,7 @@ def _reader_has_left(app: App) -> bool:
 
 
 def _has_changed(library: Library) -> bool:
-    has_new_profile = places(library.scope.host, library.scope.settings) != library.ledger.places
-    return has_new_profile or bool(library.failures) or not library.is_current()
+    return bool(library.failures) or not library.is_current()
 
 
 def _watched(library: Library) -> list[str]:

@@ -14,7 +14,7 @@ from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
 from ccfind.index.catalog import KEY, NUMBER, ROOT, TEXT, Catalog, Row, Stage
 from ccfind.index.keys import digest_of
 from ccfind.index.ledger import Identity, Ledger, Scope
-from ccfind.index.stores import Survey
+from ccfind.index.stores import Survey, places
 from ccfind.index.texts import Texts
 from ccfind.model import Message, Session, Trouble
 
@@ -51,7 +51,7 @@ class Library:
 
     def is_current(self) -> bool:
         """Whether the stores and the index are still as this library found them."""
-        stores = [place for place in self.ledger.places if place.is_readable()]
+        stores = [place for place in places(self.scope.host, self.scope.settings) if place.is_readable()]
         found = self.ledger.survey.sources
         return self.hold() and self.healing(lambda: Survey(stores, self.catalog.recall).sources == found)
 

@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from ccfind.agents.files import LINE_LIMIT, BadFile, open_regular, split_lines
+from ccfind.agents.files import LINE_LIMIT, checksum, open_regular, split_lines
 from ccfind.agents.messages import command, prompt
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, embedded, loads, obj, text, unix_ms
+from ccfind.agents.values import Json, embedded, obj, text, unix_ms
 from ccfind.model import DAY_MS, Message
 
 PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
@@ -22,28 +21,28 @@ def lost_sources(scan: Scan, found: list[Source]) -> Iterator[Source]:
     if scan.stat(path) is None:
         return
     surviving = {source.id for source in found}
-    for id, (last_ms, offsets) in (scan.remember(path, partial(_lines_by_session, path)) or {}).items():
+    known = scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path))) or {"sessions": {}}
+    for id, (last_ms, offsets) in known["sessions"].items():
         if id not in surviving:
             stamp = f"lost {last_ms} {offsets[0]} {len(offsets)}"
             yield Source(id, scan.root, path, stamp, last_ms, 200 * len(offsets), offsets, rank=-1)
 
 
-def _lines_by_session(path: str) -> dict[str, list[Any]]:
-    """For each session, the time of its last line and where its lines start."""
-    sessions: dict[str, list[Any]] = {}
+def _lines_by_session(path: str, earlier: Json | None) -> Json:
+    """For each session, the time of its last line and where its lines start. Every prompt adds a line."""
     with open_regular(path) as file:
+        has_grown = earlier and earlier["end"] < os.fstat(file.fileno()).st_size
+        if not (earlier and has_grown and earlier["checksum"] == checksum(file, earlier["end"])):
+            earlier = {"end": 0, "sessions": {}}
+        sessions, end = earlier["sessions"], file.seek(earlier["end"])
         for line in split_lines(file):
-            try:
-                entry = obj(loads(line or b""))
-            except BadFile:
-                continue
+            entry = obj(embedded(line))
             if line and (time := unix_ms(entry.get("timestamp"))):
-                session = sessions.setdefault(
-                    text(entry.get("sessionId")) or _stand_in_id(entry, time), [0, []]
-                )
-                session[0] = time
-                session[1].append(file.tell() - len(line))
-    return sessions
+                id = text(entry.get("sessionId")) or _stand_in_id(entry, time)
+                end = file.tell()
+                sessions.setdefault(id, [0, []])[0] = time
+                sessions[id][1].append(end - len(line))
+        return {"end": end, "checksum": checksum(file, end), "sessions": sessions}
 
 
 def _stand_in_id(entry: Json, time: int) -> str:
