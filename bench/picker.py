@@ -10,6 +10,7 @@ import pty
 import select
 import struct
 import subprocess
+import tempfile
 import termios
 import time
 from collections.abc import Callable, Iterator
@@ -47,7 +48,8 @@ class Terminal:
         self.stream = pyte.ByteStream(self.screen)
         self.outer, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
-        self.tmux = ["tmux", "-u", "-S", str(scratch.home / "tmux.sock"), "-f", os.devnull]
+        self.folder = tempfile.TemporaryDirectory()  # a new socket: the last server may still be leaving
+        self.tmux = ["tmux", "-u", "-S", f"{self.folder.name}/tmux", "-f", os.devnull]
         setup = ["set", "-s", "escape-time", "0", ";", "set", "-g", "status", "off", ";", "new", "sh"]
         # TERM=linux keeps tmux to sequences that pyte knows.
         variables = scratch.variables | {"TERM": "linux"}
@@ -63,6 +65,7 @@ class Terminal:
         subprocess.run([*self.tmux, "kill-server"], check=True)
         os.close(self.outer)
         self.client.wait()
+        self.folder.cleanup()
 
     def rest(self, seconds: float, keys: str = "") -> None:
         os.write(self.outer, keys.encode())
