@@ -1,6 +1,7 @@
 """Peak memory on the largest things that users have: a transcript, a line and a database."""
 
 import json
+import multiprocessing
 import shutil
 import sqlite3
 import tempfile
@@ -13,7 +14,13 @@ from scratch import Scratch
 
 HEADER = "| store | first `list` | first `grep` | `index` | `search` | `show` |\n|---|--:|--:|--:|--:|--:|"
 ID = "extreme"
-COMMANDS = (["list"], ["grep", "-E", r"\d", "--in", "prompts"], ["index"], ["search", "the"], ["show", ID])
+COMMANDS = (
+    ["list"],
+    ["grep", "-E", r"\s", "--in", "prompts"],
+    ["index"],
+    ["search", "the"],
+    ["show", "--range", ":5000", ID],
+)
 
 
 def huge_transcript(history: Scratch, home: Path) -> None:
@@ -62,7 +69,10 @@ def report(history: Scratch) -> Iterator[str]:
     yield HEADER
     for label, write in (("line", huge_line), ("transcript", huge_transcript), ("database", huge_database)):
         with tempfile.TemporaryDirectory() as temporary:
-            write(history, home := Path(temporary))
+            # In a process of its own: a child's peak memory starts from its parent's.
+            writer = multiprocessing.Process(target=write, args=(history, home := Path(temporary)))
+            writer.start()
+            writer.join()
             size = sum(path.stat().st_size for path in home.rglob("*")) / 1e6
             scratch = Scratch(home)
             peaks = [f"{scratch.run(['ccfind', *command]).megabytes:.0f} MB" for command in COMMANDS]

@@ -33,7 +33,12 @@ def encode(text: str) -> bytes:
 
 
 def encode_all(texts: list[str]) -> bytes:
-    return "\0".join([text.replace("\0", "\ud800") for text in texts]).encode("utf-8", "surrogatepass")
+    """A slice at a time, because one emoji makes every character of a copy take four bytes."""
+    return SEPARATOR.join([encode(text) if len(text) <= SLICE else _encode_slices(text) for text in texts])
+
+
+def _encode_slices(text: str) -> bytes:
+    return b"".join([encode(text[start : start + SLICE]) for start in range(0, len(text), SLICE)])
 
 
 def decode(data: bytes) -> str:
@@ -85,7 +90,8 @@ def terms_of(data: bytes) -> Iterator[bytes]:
         words = set(spaced(data[start:end]).replace(SEPARATOR, b" ").split())
         overlong = max(map(len, words), default=0) > LONGEST_TERM
         joined = b" ".join([w for w in words if len(w) <= LONGEST_TERM] + [OVERLONG] if overlong else words)
-        yield b" ".join([joined, *HUMP_ONWARD.findall(joined)]).lower()
+        # A text of several slices is mostly data, and base64 has a hump every few letters.
+        yield b" ".join([joined, *(HUMP_ONWARD.findall(joined) if start == 0 else ())]).lower()
         start = end
 
 

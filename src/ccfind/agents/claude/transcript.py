@@ -50,9 +50,10 @@ class Transcript:
                 anchors.append(record.get("uuid"))
                 if place != (place := (record["cwd"], record.get("gitBranch"))):
                     self._note_place(*place)
+            if is_timed:
+                clock = max(clock, unix_ms(record.get("timestamp")) or 0)
+            record.clear()  # a huge line need not stay in memory beside the text taken from it
             for event in events:
-                if is_timed:
-                    clock = max(clock, unix_ms(record.get("timestamp")) or 0)
                 yield clock, event
         self.reading.anchors += "".join([f"{id[:ANCHOR_LENGTH]} " for id in anchors if type(id) is str])
 
