@@ -1,6 +1,7 @@
 """Every test runs in a scratch HOME, with no variable that could lead to a real store."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,6 +11,9 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+# A run in the background inherits "ignore" for Ctrl-C, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KEPT = ("PATH", "SYSTEMROOT", "CI", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "TMPDIR")
 KEPT_PREFIXES = ("PYTEST_", "HF_HUB_", "CCFIND_TEST_")
