@@ -7,6 +7,7 @@ from typing import Any
 from ccfind.agents.files import BadFile, decode, open_regular, read_bytes, split_lines
 
 Json = dict[str, Any]
+TOO_DEEP = "nested over the limit of about 1,000 levels"
 YEAR_2200_MS = 7_258_118_400_000
 
 
@@ -16,7 +17,9 @@ def loads(data: bytes | str) -> Any:
 
     try:
         return orjson.loads(data)
-    except orjson.JSONDecodeError:
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:  # from 3.12 on, `json` would go much deeper
+            raise BadFile(TOO_DEEP) from None
         return _loads_leniently(data)
 
 
@@ -31,7 +34,7 @@ def _loads_leniently(data: bytes | str) -> Any:
         whole = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
         return json.loads(whole)
     except RecursionError:
-        raise BadFile("nested over the limit of about 1,000 levels") from None
+        raise BadFile(TOO_DEEP) from None
     except ValueError:
         raise BadFile("not valid JSON") from None
 
