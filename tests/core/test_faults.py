@@ -9,7 +9,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -23,6 +22,7 @@ from inprocess import open_library
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
+from terminal import eventually
 
 QUESTIONS = (
     ["grep", "eedle7", "--json"],
@@ -47,18 +47,12 @@ def answers(**options):
 
 @pytest.fixture
 def truth(home):
+    write_settings("background_index = false")  # a builder would mend the index while a test harms it
     write_history(home, 20, 300)
     ccfind("index")
     found = answers()
     assert [answer.count("\n") for answer in found] == [2, 2, 20, 1]
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def index_state():
@@ -104,10 +98,22 @@ def test_a_builder_killed_among_its_workers_leaves_none_behind(home):
     write_history(home, 12, 300_000)
     builder = subprocess.Popen([PROGRAM, "index"], stdout=subprocess.PIPE, start_new_session=True)
     log = home / ".cache/ccfind/index.db-wal"
-    wait_until(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+    eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
     builder.kill()
     builder.communicate(timeout=60)  # returns once no worker holds the pipe
     write_settings("background_index = false")
+    assert ccfind("grep", "needle1 output").titles == ["question 11", "question 1"]
+
+
+def test_the_cache_is_deleted_under_a_builder(home):
+    write_settings("background_index = false")
+    write_history(home, 12, 300_000)
+    with subprocess.Popen([PROGRAM, "index"], stderr=subprocess.PIPE, text=True) as builder:
+        log = home / ".cache/ccfind/index.db-wal"
+        eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+        (home / ".cache").rename(home / "deleted")
+        assert ccfind("grep", "needle1 output").titles == ["question 11", "question 1"]
+        assert "Traceback" not in builder.communicate(timeout=120)[1]
     assert ccfind("grep", "needle1 output").titles == ["question 11", "question 1"]
 
 
@@ -125,7 +131,7 @@ def test_a_large_change_is_indexed_in_the_background_and_the_builder_ends(home):
     write_history(home, 20, 30_000)
     assert len(ccfind("list").rows) == 20
     write_settings("background_index = false")  # so that only the builder that `list` started can do it
-    wait_until(lambda: (state := index_state())["waiting"] == 0 and not state["building"])
+    eventually(lambda: (state := index_state())["waiting"] == 0 and not state["building"])
 
 
 @pytest.mark.parametrize(
@@ -190,7 +196,6 @@ def test_a_locked_index(home, truth):
     Chat(home, "chat-17").path.unlink()
     with closing(sqlite3.connect(home / ".cache/ccfind" / cache.INDEX)) as database:
         database.execute("BEGIN IMMEDIATE")
-        write_settings("background_index = false")
         done = ccfind("grep", "needle7")
     assert (done.titles, done.err) == (["question 3", "question 7"], "")
 

@@ -242,6 +242,7 @@ def test_a_first_list_has_the_right_dates_and_order_whatever_the_files_end_in(ho
 
 
 def test_a_title_kept_in_another_file_is_there_on_a_first_show_and_goes_with_that_file(home):
+    write_settings("background_index = false")
     named = Chat(home, "named").user("The opening")
     holder = (
         Chat(home, "holder").raw(type="summary", summary="The label", leafUuid=named.last_uuid).user("Later")
