@@ -59,6 +59,10 @@ class Agent(ABC):
         """False if a look at the raw bytes shows that its text lacks one of the words: see `sieve`."""
         return True
 
+    def may_label(self, source: Source) -> bool:
+        """Whether reading it could give a title to another session: see `Reading.labels`."""
+        return False
+
     def may_be_in(self, source: Source, folder: str) -> bool:
         """False if the store's layout shows, with no file opened, that it is not in or below `folder`."""
         return True

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from heapq import nlargest
 
 from ccfind.agents.files import BadFile, open_regular
 
@@ -19,25 +20,23 @@ LOOK_ALIKES = {
 
 
 def telling_words(literals: Iterable[str]) -> list[bytes]:
-    """Words that a file must have, in some case, if a text in it holds all the literals."""
+    """Words that a file must have, in some case, if a text in it holds all the literals; longest first."""
     words = {word for literal in literals for word in re.findall(WORD, literal)}
     caseless = (word for word in words if all(c.isascii() or c.lower() == c == c.upper() for c in word))
     lowered = {word.lower().encode() for word in caseless}
     # A number may be written differently from how it is shown: 1e3, 1000.0.
-    return sorted((word for word in lowered if word.strip(b"0123456789e")), key=len)[-MOST_WORDS:]
+    return nlargest(MOST_WORDS, (word for word in lowered if word.strip(b"0123456789e")), key=len)
 
 
-def may_hold(paths: Iterable[str], words: Collection[bytes], doubts: Collection[bytes]) -> bool:
-    """Whether the files have all the words between them, or any of `doubts` (in lower case)."""
-    missing = set(words)
+def may_hold_any(paths: Iterable[str], words: Collection[bytes]) -> bool:
+    """The words must be in lower case."""
     for path in paths:
         try:
             with open_regular(path) as file:
                 tail = b""
                 while read := file.read(CHUNK):
                     chunk = _lowered(tail + read)
-                    missing = {word for word in missing if word not in chunk}
-                    if not missing or _may_hide_letters(chunk) or any(doubt in chunk for doubt in doubts):
+                    if any(word in chunk for word in words) or _may_hide_letters(chunk):
                         return True
                     tail = read[-OVERLAP:]
         except FileNotFoundError:

@@ -17,6 +17,7 @@ SLICE = 1 << 20
 
 ASCII = bytes(range(128))
 SPACED = bytes(b if b == 0 or b > 127 or chr(b).isalnum() else 32 for b in range(256))
+CROSSED_OUT = b"x" * 32 + b" " + b"x" * 223
 HUMP = re.compile(rb"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 HUMP_ONWARD = re.compile(HUMP.pattern + rb"(?<=(?=([^ ]+)).)")
 # Scripts written without spaces, and Korean, whose words take particles: each character is a word.
@@ -88,8 +89,9 @@ def terms_of(data: bytes) -> Iterator[bytes]:
     while start < len(data):
         end = _next_break(data, start + SLICE)
         words = set(spaced(data[start:end]).replace(SEPARATOR, b" ").split())
-        overlong = max(map(len, words), default=0) > LONGEST_TERM
-        joined = b" ".join([w for w in words if len(w) <= LONGEST_TERM] + [OVERLONG] if overlong else words)
+        joined = b" ".join(words)
+        if b"x" * (LONGEST_TERM + 1) in joined.translate(CROSSED_OUT):  # much faster than measuring each
+            joined = b" ".join([word for word in words if len(word) <= LONGEST_TERM] + [OVERLONG])
         # A text of several slices is mostly data, and base64 has a hump every few letters.
         yield b" ".join([joined, *(HUMP_ONWARD.findall(joined) if start == 0 else ())]).lower()
         start = end

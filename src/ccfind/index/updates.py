@@ -5,6 +5,7 @@ from functools import partial
 from os.path import dirname
 from typing import TYPE_CHECKING, TypeVar
 
+from ccfind.agents import load
 from ccfind.agents.files import Problem
 from ccfind.index.catalog import Stage
 from ccfind.index.ledger import Identity, Ledger
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 SMALL_CHANGE = 4 << 20  # bytes that a command indexes itself; more is left to the builder
-NO_SUCH_TEXT = "onlyfileswithlabelspassthesieve"
 GLANCE_COST = 200_000
 
 
@@ -32,8 +32,8 @@ def fetch_labels(ledger: Ledger, keys: Collection[str]) -> None:
     if not ledger.stale or len(keys) != 1 or not (path := ledger.catalog.path_if_untitled(*keys)):
         return
     beside = (who for who, source in ledger.stale.items() if dirname(source.path) == dirname(path))
-    unread = [who for who in beside if ledger.stage_of(who) < Stage.SUMMARISED]
-    summarise(ledger, unread, literals=[NO_SUCH_TEXT])
+    unread = (who for who in beside if ledger.stage_of(who) < Stage.SUMMARISED)
+    summarise(ledger, [who for who in unread if load(who[0]).may_label(ledger.stale[who])])
 
 
 def store_small_changes(ledger: Ledger, identities: Iterable[Identity]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ccfind.model import Hit, Session, project_of
-from ccfind.render.text import BLUE, DIM, GREEN, YELLOW, Paint, one_line
+from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, one_line
 from ccfind.render.times import local_date
 
 JSON_FIELDS = (
@@ -38,9 +38,8 @@ def json_line(value: object) -> str:
     import re
 
     line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    # JSON allows these raw, but terminals act on some and line readers split at others.
-    risky = "[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-    return line if line.isprintable() else re.sub(risky, lambda found: f"\\u{ord(found[0]):04x}", line)
+    # JSON allows many of these raw, but terminals act on some and line readers split at others.
+    return line if line.isprintable() else re.sub(f"[{UNSAFE}]", lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def rows(

@@ -17,8 +17,9 @@ from ccfind.model import Event
 
 SLUG_LIMIT = 200
 LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
+SUMMARY = b'"summary",'
 # Taking the wrapper off a paste can join two words, and a summary may be another session's title.
-DOUBTS = (b"pasted_content", b'"summary",')
+DOUBTS = (b"pasted_content", SUMMARY)
 TITLE_FILE = "custom-title.json"
 
 
@@ -67,11 +68,17 @@ class Claude(Agent):
         return os.path.isdir(os.path.join(root, "projects"))
 
     def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
-        from ccfind.agents import sieve
+        from ccfind.agents.sieve import may_hold_any
 
         spilled = os.path.join(source.path.removesuffix(".jsonl"), "tool-results")
-        others = (*source.extra, *(entry.path for entry in Scan(source.root).entries(spilled)))
-        return source.rank < 0 or sieve.may_hold((source.path, *others), words, DOUBTS)
+        paths = (source.path, *source.extra, *(entry.path for entry in Scan(source.root).entries(spilled)))
+        # A word at a time, because the first rules out nearly every file.
+        return source.rank < 0 or all(may_hold_any(paths, (word, *DOUBTS)) for word in words)
+
+    def may_label(self, source: Source) -> bool:
+        from ccfind.agents.sieve import may_hold_any
+
+        return source.rank >= 0 and may_hold_any([source.path], [SUMMARY])
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         if source.rank != 0:  # lost, or LINKED

@@ -6,13 +6,12 @@ import time
 from contextlib import closing, suppress
 
 from ccfind.index import cache
-from ccfind.index.catalog import CWD, ID, LISTED, STAMP, Row
+from ccfind.index.catalog import CWD, LISTED, STAMP, TITLE, Row
 from ccfind.index.ledger import Identity, Scope
 from ccfind.index.library import Library
 from ccfind.model import Trouble, is_within
 from ccfind.search.semantic import store
 
-TITLE = ID + 1
 RETRY_SECONDS = 3600  # after a failure, such as a missing model: not a doomed builder for every command
 
 
