@@ -31,6 +31,11 @@ def test_rows_are_newest_first_and_the_preview_follows_the_cursor(chats, termina
     picker.wait_for_cursor(TITLES[0])
 
 
+@pytest.mark.parametrize("columns", [70, 140, 160, 162])
+def test_the_key_hints_are_not_cut(chats, terminal, columns):
+    terminal(columns).start().wait_for("/ filter · ^G search · enter details · ^Y copy · ^O resume · q quit")
+
+
 @pytest.mark.parametrize("key", ["q", "Escape", "C-c"])
 def test_quitting_prints_nothing(chats, terminal, key):
     picker = terminal().start()

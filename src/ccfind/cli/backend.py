@@ -54,17 +54,17 @@ class IndexedOnly(Selection):
 
 
 class Backend:
-    def __init__(self, app: App, filters: Filters, is_quick: bool, query: str) -> None:
-        self.app, self.filters = app, filters
+    def __init__(self, app: App, filters: Filters, is_quick: bool, query: str, columns: int) -> None:
+        self.app, self.filters, self.columns = app, filters, columns
         commands = Commands("ccfind rows", "ccfind show --brief")
-        self.window = Window(Keys(commands, is_quick, app.allows_colour, one_line(query)))
+        self.window = Window(Keys(commands, is_quick, app.allows_colour, one_line(query), columns))
         self.shown = self.prepared = Page(Request(0), [], [])
         self.needs_thorough_page = self.is_spoilt = False
         self.next_look = self.next_redraw = 0.0
         self.status = Status()
 
-    def run(self, columns: int) -> Choice:
-        cells, library = list_cells(columns), self.app.library
+    def run(self) -> Choice:
+        cells, library = list_cells(self.columns), self.app.library
         parts = library.sessions_as_known() if self.filters == Filters() else iter([self._sessions()])
         sessions = next(parts, [])
         require_any(self.app, sessions, self.filters)

@@ -45,7 +45,7 @@ def pick_and_act(
         raise Trouble("the picker needs a terminal (on Windows, WSL); use `ccfind list`, `grep` or `search`")
     from ccfind.cli.backend import Backend
 
-    choice = Backend(app, filters, is_quick, query).run(size.columns)
+    choice = Backend(app, filters, is_quick, query, size.columns).run()
     if not (library := app.library).is_current():
         library = app.reopen()
     if not library.find(choice.key):

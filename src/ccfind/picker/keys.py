@@ -43,11 +43,12 @@ class Keys(NamedTuple):
     commands: Commands
     is_quick: bool
     has_colour: bool
-    query: str = ""
+    query: str
+    columns: int
 
     def argv(self) -> list[str]:
         is_typing = self.is_quick or bool(self.query)
-        hints = QUICK_HINTS if self.is_quick else FILTER_HINTS if is_typing else BROWSE_HINTS
+        hints = QUICK_HINTS if self.is_quick else FILTER_HINTS if is_typing else self._browse_hints
         return fzf.argv(
             self.has_colour,
             *("--with-nth=2..", "--nth=1,2,4", "--accept-nth=1", "--tiebreak=index", "--info=inline-right"),
@@ -85,6 +86,12 @@ class Keys(NamedTuple):
         }
 
     @property
+    def _browse_hints(self) -> str:
+        """Where they would be cut, the one that nobody needs gives way."""
+        room = list_cells(self.columns) + (self.columns < SIDE_PREVIEW_FROM)
+        return BROWSE_HINTS if len(BROWSE_HINTS) <= room else BROWSE_HINTS.partition(" · ")[2]
+
+    @property
     def _show(self) -> str:
         return f'{self.commands.show} --width "$FZF_PREVIEW_COLUMNS"'
 
@@ -109,7 +116,7 @@ class Keys(NamedTuple):
         else:
             typing = f"show-input+unbind({LETTER_KEYS})"
             to_search = f"{typing}+{to_search}+change-footer({SEARCH_HINTS})"
-            browsing = f"hide-input+rebind({LETTER_KEYS})+change-footer({BROWSE_HINTS})"
+            browsing = f"hide-input+rebind({LETTER_KEYS})+change-footer({self._browse_hints})"
             yield f"j:down,k:up,q:abort,/:{typing}+change-footer({FILTER_HINTS})"
             if self.query:
                 yield f"start:+unbind({LETTER_KEYS})"
