@@ -10,7 +10,11 @@ function __ccfind_complete
         case folders
             set lines (__fish_complete_directories "$value")
         case files
-            set lines (__fish_complete_path "$value")
+            if string match --quiet -- '~/*' "$value" # which this function does not expand
+                set lines (__fish_complete_path "$HOME/"(string sub --start 3 -- "$value") | string replace -- "$HOME/" '~/')
+            else
+                set lines (__fish_complete_path "$value")
+            end
         case '*'
             set -e lines[1]
     end

@@ -81,12 +81,14 @@ def test_tab_in_a_real_shell(shell, home):
         tab("echo | ccfind grep 'two words' --case", "--case-sensitive")
         assert "pamphlet" not in tab("ccfind list --workspace my", "project/")
         tab("ccfind list --file=my\\ pa", "--file=my\\ pamphlet.txt")
+        tab("ccfind list --file ~/my\\ pa", "--file ~/my\\ pamphlet.txt")
         # With no store there are no keys, and no complaint lands on the command line.
         assert "projects" not in tab("ccfind show \t--mark", "ccfind show --markdown")
 
         Chat(home).user("Fix the login loop")
         Chat(home).user("hello").title(f"{HOSTILE}\x1b]2;pwned\x07")
         keys = [row[0] for row in ccfind("list").rows]
+        assert keys[0][0] != keys[1][0], "a shell would fill in what they share, and list nothing"
         tab("ccfind show ", *keys, "Fix the login loop", HOSTILE, presses=2 if shell == "bash" else 1)
         for key in keys:
             screen = tab(f"ccfind resume {key[:5]}\t--fo", f"ccfind resume {key} --fork", presses=1)

@@ -6,6 +6,8 @@ The person asks PROMPTS[1], and the agent says REPLIES[1]. NOISE is put wherever
 """
 
 import json
+import random
+import uuid
 from datetime import UTC, datetime
 from importlib import import_module
 from typing import NamedTuple
@@ -17,6 +19,7 @@ FILE = "src/menu.py"
 TOOL_OUTPUT = "patched zanzibarite"
 NOISE = "injected boilerplate"
 START_MS = 1_772_359_200_000  # 2026-03-01T10:00:00Z
+IDS = random.Random(0)  # seeded again for each test: keys and their order follow from ids
 
 
 class Expected(NamedTuple):
@@ -28,6 +31,10 @@ class Expected(NamedTuple):
 
 def build(agent, home):
     return import_module(f"stores.{agent.replace('-', '_')}").build(home)
+
+
+def new_id():
+    return str(uuid.UUID(int=IDS.getrandbits(128), version=4))
 
 
 def write_json(path, value):

@@ -1,14 +1,25 @@
 import re
-import uuid
 
-from stores import CWD, FILE, NOISE, PROMPTS, REPLIES, START_MS, TOOL_OUTPUT, Expected, iso, write_jsonl
+from stores import (
+    CWD,
+    FILE,
+    NOISE,
+    PROMPTS,
+    REPLIES,
+    START_MS,
+    TOOL_OUTPUT,
+    Expected,
+    iso,
+    new_id,
+    write_jsonl,
+)
 
 
 class Chat:
     """A Claude Code transcript. Each call appends to the file at once, as the client does."""
 
     def __init__(self, home, id=None, cwd=CWD, branch="main", start_ms=START_MS, profile=".claude"):
-        self.id, self.cwd, self.branch, self.clock = id or str(uuid.uuid4()), str(cwd), branch, start_ms
+        self.id, self.cwd, self.branch, self.clock = id or new_id(), str(cwd), branch, start_ms
         self.path = home / profile / "projects" / re.sub("[^A-Za-z0-9]", "-", self.cwd) / f"{self.id}.jsonl"
         self.last_uuid = None
 
@@ -17,7 +28,7 @@ class Chat:
         return self
 
     def record(self, type, **fields):
-        self.last_uuid = str(uuid.uuid4())
+        self.last_uuid = new_id()
         common = {"uuid": self.last_uuid, "timestamp": iso(self.clock), "cwd": self.cwd}
         self.clock += 1000
         return self.raw(**{"type": type, **common, "gitBranch": self.branch, "sessionId": self.id, **fields})

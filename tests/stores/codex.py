@@ -1,9 +1,20 @@
 import json
-import uuid
 
 import zstandard
 
-from stores import CWD, FILE, NOISE, PROMPTS, REPLIES, START_MS, TOOL_OUTPUT, Expected, iso, write_jsonl
+from stores import (
+    CWD,
+    FILE,
+    NOISE,
+    PROMPTS,
+    REPLIES,
+    START_MS,
+    TOOL_OUTPUT,
+    Expected,
+    iso,
+    new_id,
+    write_jsonl,
+)
 
 
 def thread_id(number):
@@ -14,7 +25,7 @@ class Rollout:
     """A Codex rollout. Each call appends to the file at once, as the client does."""
 
     def __init__(self, home, id=None, cwd=CWD, start_ms=START_MS, paginated=True, segment=None, **header):
-        self.home, self.id, self.cwd, self.clock = home, id or str(uuid.uuid4()), str(cwd), start_ms
+        self.home, self.id, self.cwd, self.clock = home, id or new_id(), str(cwd), start_ms
         self.paginated, self.name = paginated, segment or self.id
         self.ordinal = header.get("history_base", {}).get("end_ordinal_exclusive", 0)
         began = iso(start_ms)[:19]

@@ -1,13 +1,23 @@
-import uuid
-
-from stores import CWD, FILE, NOISE, PROMPTS, REPLIES, START_MS, TOOL_OUTPUT, Expected, iso, write_jsonl
+from stores import (
+    CWD,
+    FILE,
+    NOISE,
+    PROMPTS,
+    REPLIES,
+    START_MS,
+    TOOL_OUTPUT,
+    Expected,
+    iso,
+    new_id,
+    write_jsonl,
+)
 
 
 class Chat:
     """A Copilot CLI session. Each call appends to the log at once, as the client does."""
 
     def __init__(self, home, id=None, context=None, flat=False):
-        self.id, self.clock = id or str(uuid.uuid4()), START_MS
+        self.id, self.clock = id or new_id(), START_MS
         self.folder = home / ".copilot/session-state" / self.id
         self.path = self.folder.with_suffix(".jsonl") if flat else self.folder / "events.jsonl"
         context = {"cwd": CWD, "branch": "main"} if context is None else context

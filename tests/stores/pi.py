@@ -1,14 +1,25 @@
 import re
-import uuid
 
-from stores import CWD, FILE, NOISE, PROMPTS, REPLIES, START_MS, TOOL_OUTPUT, Expected, iso, write_jsonl
+from stores import (
+    CWD,
+    FILE,
+    NOISE,
+    PROMPTS,
+    REPLIES,
+    START_MS,
+    TOOL_OUTPUT,
+    Expected,
+    iso,
+    new_id,
+    write_jsonl,
+)
 
 
 class Chat:
     """A Pi session. Each call appends a child of `leaf` at once, as the client does."""
 
     def __init__(self, home, id=None, cwd=CWD, start_ms=START_MS, folder=None, version=3, **header):
-        self.id, self.clock, self.version, self.leaf = id or str(uuid.uuid4()), start_ms, version, None
+        self.id, self.clock, self.version, self.leaf = id or new_id(), start_ms, version, None
         folder = folder or home / ".pi/agent/sessions" / f"--{re.sub('[/:]', '-', cwd[1:])}--"
         self.path = folder / f"{re.sub('[:.]', '-', iso(start_ms))}_{self.id}.jsonl"
         header |= {"version": version, "id": self.id, "timestamp": iso(start_ms), "cwd": cwd}
@@ -16,7 +27,7 @@ class Chat:
 
     def entry(self, type, **fields):
         self.clock += 1000
-        id = uuid.uuid4().hex[:8]
+        id = new_id()[:8]
         links = {"id": id, "parentId": self.leaf} if self.version > 1 else {}
         write_jsonl(self.path, [{"type": type, **links, "timestamp": iso(self.clock), **fields}], "a")
         self.leaf = id

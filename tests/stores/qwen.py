@@ -1,15 +1,26 @@
 import copy
 import re
-import uuid
 
-from stores import CWD, FILE, NOISE, PROMPTS, REPLIES, START_MS, TOOL_OUTPUT, Expected, iso, write_jsonl
+from stores import (
+    CWD,
+    FILE,
+    NOISE,
+    PROMPTS,
+    REPLIES,
+    START_MS,
+    TOOL_OUTPUT,
+    Expected,
+    iso,
+    new_id,
+    write_jsonl,
+)
 
 
 class Chat:
     """A Qwen Code chat. Each call appends to the file at once, as the client does."""
 
     def __init__(self, home, id=None, cwd=CWD, runtime=".qwen"):
-        self.id, self.cwd, self.clock = id or str(uuid.uuid4()), cwd, START_MS
+        self.id, self.cwd, self.clock = id or new_id(), cwd, START_MS
         self.project = home / runtime / "projects" / re.sub("[^A-Za-z0-9]", "-", cwd)
         self.path = self.project / "chats" / f"{self.id}.jsonl"
 
