@@ -22,6 +22,7 @@ from stores.claude import Chat
 from terminal import Stubs, Terminal, eventually
 
 MAIN, NAMESAKE, HERE = "the main repository", "a project of the same name", "the current folder"
+SIMILAR = "a repository of a similar name"
 
 
 @pytest.fixture(autouse=True)
@@ -165,7 +166,10 @@ def test_where_a_worktree_came_from(home):
         return likely_folders(str(home / gone), map(str, known))
 
     here = {str(home): HERE}
-    assert likely("my-shop-fix-2") == likely("my-shop.worktrees/fix") == {str(shop): MAIN} | here
+    assert likely("my-shop-fix-2") == likely("my-shop.worktrees/fix") == {str(shop): SIMILAR} | here
+    assert likely("my-shop/trees/fix") == {str(shop): MAIN} | here
+    (moved := home / "moved/api-gateway").mkdir(parents=True)
+    assert list(likely("api-gateway", moved).values()) == [NAMESAKE, SIMILAR, HERE]
     assert likely("trees/hotfix", shop, noted) == {str(noted): MAIN} | here
     assert likely(".codex/worktrees/1f/api", shop, noted, home / "gone/api") == {str(noted): NAMESAKE} | here
     assert likely("my-shopping", shop) == here

@@ -110,6 +110,18 @@ def test_the_popup_has_the_folder_variables_and_options_of_the_caller(home, term
     assert call.environment["XDG_DATA_HOME"] == f"{home}/data"
 
 
+@pytest.mark.parametrize("line", ["ccfind-tmux --last 9 --split", "ccfind resume --pick --tmux split"])
+def test_a_profile_that_only_the_server_names_is_not_used(home, chat, terminal, stubs, line):
+    Chat(home, profile="work").user("in the other profile")
+    terminal.tmux("set-environment", "-g", "CLAUDE_CONFIG_DIR", home / "work")
+    terminal.run(line)
+    choose(terminal)
+    wait_for_agent(terminal)
+    assert panes(terminal) == ["@0 %0", "@0 %1"]
+    terminal.press("C-d")
+    assert "CLAUDE_CONFIG_DIR" not in stubs.wait_for_call().environment
+
+
 def test_trouble_stays_on_the_screen(chat, terminal):
     write_settings('[agents.claude]\nprogram = "nonesuch"\n')
     terminal.run("ccfind-tmux")

@@ -9,7 +9,7 @@ from functools import cache
 
 from ccfind import agents
 from ccfind.agents.base import Retention, Running
-from ccfind.model import DAY_MS, Session
+from ccfind.model import DAY_MS, Session, is_within
 
 SOON_DAYS = 7
 MOST_LIKELY = 8
@@ -42,10 +42,14 @@ def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
     existing = [folder for folder in dict.fromkeys(known) if os.path.isdir(folder)]
     name = os.path.basename(gone.rstrip("/"))
     noting_it = [folder for folder in existing if os.path.isdir(os.path.join(folder, ".git/worktrees", name))]
-    likely = dict.fromkeys([*noting_it, *_repositories_around(gone)[:1]], "the main repository")
+    around = _repositories_around(gone)[:1]
+    above = [folder for folder in around if is_within(gone, [folder])]
+    likely = dict.fromkeys([*noting_it, *above], "the main repository")
     for folder in existing:
         if os.path.basename(folder) == name:
             likely.setdefault(folder, "a project of the same name")
+    for folder in around:
+        likely.setdefault(folder, "a repository of a similar name")
     likely = dict(list(likely.items())[:MOST_LIKELY])
     with suppress(FileNotFoundError):  # the user may be standing in the folder that is gone
         likely.setdefault(os.getcwd(), "the current folder")

@@ -1,6 +1,7 @@
 """Starting an agent somewhere in tmux, or going to one that runs there."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from ccfind.resume.quoting import command_line
 PLACES = ("window", "split", "pane")
 SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish")
 # A new pane has the server's variables. These decide which programs and stores the agent finds.
-HANDED_ON = ("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+HANDED_ON = "PATH|OPENCODE_DB|CRUSH_GLOBAL_DATA|[A-Z_]+_(?:HOME|DIR)"
 NOTICE_MS = 8000
 
 
@@ -24,9 +25,12 @@ def start(plan: Plan, program: str, place: str, name: str) -> None:
             _require_a_prompt(pane)
         _type(pane, command_line(plan))
         return
-    variables = {name: os.environ[name] for name in HANDED_ON if name in os.environ} | dict(plan.variables)
-    line = command_line(Plan([program, *plan.argv[1:]], plan.cwd, variables))
-    script = f"trap : INT; {line} || {{ printf '\\n[ended with status %s; press Enter]' $?; read -r _; }}"
+    variables = {name: value for name, value in os.environ.items() if re.fullmatch(HANDED_ON, name)}
+    inherited = f"{_tmux('show-environment', '-g')}\n{_tmux('show-environment', '-t', pane)}"
+    unwanted = set(re.findall(f"(?m)^({HANDED_ON})=", inherited)) - variables.keys()
+    line = command_line(Plan([program, *plan.argv[1:]], plan.cwd, variables | dict(plan.variables)))
+    script = "".join(f"unset {name}; " for name in sorted(unwanted))
+    script += f"trap : INT; {line} || {{ printf '\\n[ended with status %s; press Enter]' $?; read -r _; }}"
     folder = ["-c", plan.cwd.replace("#", "##")] if plan.cwd else []  # "#" would start a format
     if place == "split":
         _tmux("split-window", "-h", "-t", pane, *folder, "sh", "-c", script)
