@@ -143,6 +143,11 @@ def test_file(home):
     ccfind("list", "--file", "./a.py", cwd=home / "app", status=1)
 
 
+@pytest.mark.parametrize("option", ["--file", "--spec", "--branch", "--workspace"])
+def test_an_empty_filter_is_refused(chats, option):
+    assert f"'{option}': it is empty" in ccfind("list", option, "", status=2).err
+
+
 def test_keys_survive_a_rebuild(chats, home):
     before = ccfind("list").out
     shutil.rmtree(home / ".cache")

@@ -32,6 +32,8 @@ def search(request, home, monkeypatch):
     chat("scattered", said="src of billing, to reconcile 7 8 9 10; import it")
     chat("languages", asked="数据库连接池泄漏 à la crème brûlée, Ärger => NOT (x")
     chat("joined", said="see authMiddleware.py and getUser_name")
+    chat("signs", asked="a C++ template", printed="Cannot load file:///srv/x.mjs in getPermissionsFromCache")
+    chat("no-signs", asked="plan c, or cc++")
     chat("shuffled", asked="池 接 连")
     chat("placed", cwd="/src/lighthouse", branch="fix/beacon-drift")
     if request.param == "indexed":
@@ -83,6 +85,11 @@ def test_the_phrase_outranks_all_the_words_which_outrank_corrected_ones(search):
         ("漏", ["languages"], "漏"),
         ("creme BRULEE", ["languages"], "crème brûlée"),
         ("ärger", ["languages"], "Ärger"),
+        ("c++", ["signs"], "C++"),
+        ("C++ template", ["signs"], "C++ template"),
+        ("load file:///srv/x.mjs", ["signs"], "load file:///srv/x.mjs"),
+        ("permisions", ["signs"], "Permissions"),
+        ("getPremissions", ["signs"], "getPermissions"),
         ("=>", ["languages"], "=>"),
         ("NOT (x", ["languages"], "NOT (x"),
         ('"pool leak"', ["together"], "pool leak"),
@@ -108,6 +115,25 @@ def test_finds_and_shows_why(search, typed, found, marked):
 )
 def test_an_unrelated_session_is_no_result(search, typed):
     assert ids(search(typed)) == (["shuffled"] if typed == "接连" else [])
+
+
+@pytest.mark.parametrize(
+    "both", ["branch:main branch:fix/beacon-drift", "dir:bob dir:light", "file:x file:placed.txt"]
+)
+def test_filters_narrow_each_other(search, both):
+    assert ids(search(f"hello {both.split()[1]}")) == ["placed"]
+    assert ids(search(f"hello {both}")) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [("agent:nope", "the agents are claude, codex"), ("since:soon", "'soon'"), ("re:a(b", "missing )")],
+)
+def test_what_is_not_understood_is_text_and_is_explained(home, typed, said):
+    Chat(home).user("agent:nope since:soon a(b")
+    done = ccfind("search", typed)
+    assert len(done.rows) == 1
+    assert said in done.err and "is taken as text" in done.err
 
 
 def test_matched_messages(search):

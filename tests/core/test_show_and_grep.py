@@ -82,6 +82,19 @@ def test_parts_of_a_session(chat, arguments, indexes):
     assert [message["index"] for message in shown["messages"]] == indexes
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ("--match kubernetes -C 1", 1, "the session has no message that matches 'kubernetes'"),
+        ("--range 99", 1, "that range has no message"),
+        ("--range 3:1", 2, "ends before it starts"),
+    ],
+)
+def test_a_part_that_is_not_there(chat, arguments, status, said):
+    done = ccfind("show", *arguments.split(), "5e55-1", status=status)
+    assert done.out == "" and said in done.err
+
+
 def test_match_highlights_even_in_tool_output(chat):
     shown = ccfind("show", "5e55", "--match", "econnrest", "--color", "always").out
     assert "\x1b[1;30;43mECONNRESET\x1b[0m" in shown

@@ -93,9 +93,7 @@ class App:
     @property
     def has_vectors(self) -> bool:
         """Whether search by meaning is on. Until it is, none of its code is imported."""
-        return os.path.isdir(
-            os.path.join((self.opened.scope if self.opened else self.scope()).folder, "vectors")
-        )
+        return os.path.isdir((self.opened.scope if self.opened else self.scope()).vectors_folder)
 
     def index_in_background(self) -> None:
         """Start a builder if there is work for one. If it held our streams, a pipeline would wait."""

@@ -44,6 +44,13 @@ def _time(context: click.Context, option: click.Parameter, text: str | None) -> 
         raise click.BadParameter(str(error)) from None
 
 
+def _not_empty(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
+    """An unset variable in a script must not select every session."""
+    if text == "":
+        raise click.BadParameter("it is empty")
+    return text
+
+
 def _on_app(attribute: str) -> dict[str, Any]:
     """Makes an option set an attribute of the App instead of being passed to the command."""
 
@@ -136,7 +143,8 @@ def _filters(
         workspaces += [spellings_of(workspace)] if workspace else []
         workspaces += [workspace_of(os.getcwd())] if here else []
     agents = {name for names in agent for name in names} or None
-    return Filters(since, until, by, agents, branch, tuple(workspaces), file=file, spec=spec, last=last)
+    branches, files = (branch,) if branch else (), (file,) if file else ()
+    return Filters(since, until, by, agents, branches, tuple(workspaces), files=files, spec=spec, last=last)
 
 
 filters = gathered(
@@ -159,9 +167,13 @@ filters = gathered(
             "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
         ),
         click.option("--agent", type=Names(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
-        click.option("--branch", metavar="NAME", help="Only this git branch."),
+        click.option("--branch", metavar="NAME", callback=_not_empty, help="Only this git branch."),
         click.option(
-            "--workspace", type=click.Path(readable=False), metavar="DIR", help="Only this folder or below."
+            "--workspace",
+            type=click.Path(readable=False),
+            metavar="DIR",
+            callback=_not_empty,
+            help="Only this folder or below.",
         ),
         click.option(
             "--here",
@@ -174,9 +186,12 @@ filters = gathered(
             "--file",
             type=click.Path(readable=False),
             metavar="PATH",
+            callback=_not_empty,
             help="Only sessions whose tools read or changed this file.",
         ),
-        click.option("--spec", metavar="NAME", help="Only sessions linked to this spec."),
+        click.option(
+            "--spec", metavar="NAME", callback=_not_empty, help="Only sessions linked to this spec."
+        ),
         everywhere,
     ],
     _filters,

@@ -70,6 +70,7 @@ def answer(
 
 
 def announcements(results: Results) -> list[str]:
-    return [
-        f"no session has {typed!r}; searched for {meant!r} instead" for typed, meant in results.corrections
-    ]
+    corrections = (
+        f"no session has {old!r}; searched for {new!r} instead" for old, new in results.corrections
+    )
+    return [*results.query.remarks, *corrections]

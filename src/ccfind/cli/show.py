@@ -8,7 +8,7 @@ import click
 
 from ccfind.agents import TABLE
 from ccfind.cli import options
-from ccfind.cli.app import App
+from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import sessions_named
 from ccfind.cli.marks import warnings
 from ccfind.model import Message, Session
@@ -45,6 +45,8 @@ def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice
     if not (found := re.fullmatch(r"(\d{0,12}):(\d{0,12})|(\d{1,12})", text)):
         raise click.BadParameter(f"{text!r} is not N, FIRST:LAST, FIRST: or :LAST")
     first, last = found[1] or found[3], found[2] or found[3]
+    if first and last and int(first) > int(last):
+        raise click.BadParameter(f"{text!r} ends before it starts")
     return slice(int(first or 0), int(last) + 1 if last else None)
 
 
@@ -110,6 +112,8 @@ def command(
         int(prompts) if prompts else None, span, match, context, tools, brief, width or _width(app), form
     )
     sessions = list(sessions_named(app, names, provisional=brief))
+    if (context is not None or span.start) and not (follow or brief):
+        _require_a_message(app, sessions, view)
     if follow:
         from ccfind.cli.follow import follow_session
 
@@ -172,6 +176,13 @@ def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Nu
         start = hits[0]
     messages = takewhile(lambda pair: stop is None or pair[0] < stop, app.library.messages(session, start))
     return messages if near is None else (pair for pair in messages if pair[0] in near)
+
+
+def _require_a_message(app: App, sessions: Sequence[Session], view: View) -> None:
+    if not any(any(_messages(app, s, view, _matches(app, s, view)[1])) for s in sessions):
+        within = "that range" if view.span != slice(0, None) else "the session"
+        matching = f" that matches {view.match!r}" if view.context is not None else ""
+        raise NothingFound(f"{within} has no message{matching}")
 
 
 def _lines(app: App, session: Session, view: View) -> Iterator[str]:

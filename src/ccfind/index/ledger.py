@@ -35,6 +35,11 @@ class Scope(NamedTuple):
     data_folder: str
     workspace: Sequence[str] = ()  # if any, sessions of other folders are neither returned nor indexed
 
+    @property
+    def vectors_folder(self) -> str:
+        """It exists while search by meaning is on."""
+        return os.path.join(self.folder, "vectors")
+
 
 class Ledger:
     def __init__(self, scope: Scope, catalog: Catalog) -> None:

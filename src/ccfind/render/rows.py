@@ -39,7 +39,9 @@ def json_line(value: object) -> str:
 
     line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     # JSON allows many of these raw, but terminals act on some and line readers split at others.
-    return line if line.isprintable() else re.sub(f"[{UNSAFE}]", lambda found: f"\\u{ord(found[0]):04x}", line)
+    return (
+        line if line.isprintable() else re.sub(f"[{UNSAFE}]", lambda found: f"\\u{ord(found[0]):04x}", line)
+    )
 
 
 def rows(

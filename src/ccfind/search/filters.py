@@ -21,25 +21,26 @@ class Filters(NamedTuple):
     until: int | None = None
     by: str = "updated"
     agents: Collection[str] | None = None
-    branch: str | None = None
-    workspaces: Sequence[Sequence[str]] = ()  # a session must be within each; each has its spellings
-    folder_part: str | None = None  # `dir:` with something other than a path
-    file: str | None = None
+    # Of these four, a session must match each that is given.
+    branches: Sequence[str] = ()
+    workspaces: Sequence[Sequence[str]] = ()  # each in all its spellings
+    folder_parts: Sequence[str] = ()  # `dir:` with something other than a path
+    files: Sequence[str] = ()
     spec: str | None = None
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
     last: int | None = None  # for the command to apply, once it has its results in order
 
     def accepts(self, session: Session) -> bool:
-        """By all that the session's row shows: not `file` or `spec`."""
+        """By all that the session's row shows: not `files` or `spec`."""
         time = session.created_ms if self.by == "created" else session.updated_ms
         return (
             (self.lost is None or session.lost == self.lost)
             and (self.since is None or time >= self.since)
             and (self.until is None or time <= self.until)
             and (self.agents is None or session.agent in self.agents)
-            and (self.branch is None or session.branch == self.branch)
-            and (self.folder_part is None or self.folder_part.lower() in (session.cwd or "").lower())
-            and (not self.workspaces or all(is_within(session.cwd, folders) for folders in self.workspaces))
+            and all(session.branch == branch for branch in self.branches)
+            and all(part.lower() in (session.cwd or "").lower() for part in self.folder_parts)
+            and all(is_within(session.cwd, folders) for folders in self.workspaces)
         )
 
 
@@ -59,8 +60,8 @@ class Selection(NamedTuple):
         if filters._replace(lost=False, last=None) == Filters():  # the usual case, made cheap
             return sessions if filters.lost is None else [s for s in sessions if s.lost == filters.lost]
         sessions = list(filter(filters.accepts, sessions))
-        if filters.file:
-            sessions = _touching(library, sessions, filters.file)
+        for file in filters.files:
+            sessions = _touching(library, sessions, file)
         if filters.spec:
             linked = _keys_of_spec(library, filters.spec)
             sessions = [session for session in sessions if session.key in linked]

@@ -46,7 +46,7 @@ def links_of(library: Library, sessions: Sequence[Session], spec: str | None = N
     for agent, id, name in manual:
         if key := keys.get((agent, id)):
             found[key].append(Link(name, "manual", 1.0))
-    if os.path.isdir(os.path.join(library.scope.folder, "vectors")):
+    if os.path.isdir(library.scope.vectors_folder):
         from ccfind.search.semantic.store import spec_links
 
         for agent, id, name, closeness in spec_links(library.scope):

@@ -64,7 +64,7 @@ def tend(library: Library, wait_seconds: float = 0.3) -> bool:
                 has_just_failed = state["fault"] and time.time() - float(state["failed"]) < RETRY_SECONDS
                 if has_just_failed or not waiting(library, database):
                     return False
-        return not (library.catalog.fault or cache.is_being_built(store.folder_of(scope)))
+        return not (library.catalog.fault or cache.is_being_built(scope.vectors_folder))
     return False
 
 
@@ -83,4 +83,4 @@ def describe(library: Library) -> str:
     except Trouble as trouble:
         return str(trouble)
     progress = f"{count} session{'s' * (count != 1)} to go" if count else "up to date"
-    return f"{store.folder_of(scope)}: {megabytes:.1f} MB, {progress}" + (f"; {fault}" if fault else "")
+    return f"{scope.vectors_folder}: {megabytes:.1f} MB, {progress}" + (f"; {fault}" if fault else "")

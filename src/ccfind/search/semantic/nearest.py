@@ -82,7 +82,7 @@ def _measured(
             gists = {number: closeness or 0 for number, closeness in vectors.execute(GISTS, values)}
             passages = sorted(vectors.execute(PASSAGES, values), key=lambda row: -(row[1] or 0))
     except (*REFUSALS, apsw.ExtensionLoadingError) as error:
-        raise Trouble(f"cannot use the vectors in {store.folder_of(scope)}: {error}") from error
+        raise Trouble(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
     except apsw.Error as error:
         raise store.discard(scope, "were damaged") from error
     found: dict[int, Near] = {}

@@ -39,26 +39,22 @@ class Spoilt(Trouble):
     """The vectors were of no use, and have been thrown away to be made again."""
 
 
-def folder_of(scope: Scope) -> str:
-    return os.path.join(scope.folder, "vectors")
-
-
 def path_of(scope: Scope) -> str:
-    return os.path.join(folder_of(scope), FILE)
+    return os.path.join(scope.vectors_folder, FILE)
 
 
 def discard(scope: Scope, why: str) -> Spoilt:
-    cache.discard(folder_of(scope), FILE)
+    cache.discard(scope.vectors_folder, FILE)
     return Spoilt(f"the vectors {why}; `ccfind index` or background indexing makes them again")
 
 
 @contextmanager
 def opened(scope: Scope, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connection]:
     """Raises Trouble. Any SQLite error in the body is taken to be this file's."""
-    if not os.path.isdir(folder_of(scope)):
+    if not os.path.isdir(scope.vectors_folder):
         raise Trouble("search by meaning is off; `ccfind index --semantic` turns it on")
     try:
-        path = cache.private_file(folder_of(scope), FILE)
+        path = cache.private_file(scope.vectors_folder, FILE)
         with closing(sqlite3.connect(path, wait_seconds, isolation_level="IMMEDIATE")) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version == 0:
@@ -72,7 +68,7 @@ def opened(scope: Scope, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connecti
             yield database
     except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
         if cache.is_refusal(error):
-            raise Trouble(f"cannot use the vectors in {folder_of(scope)}: {error}") from error
+            raise Trouble(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
         raise discard(scope, "were damaged") from error
 
 

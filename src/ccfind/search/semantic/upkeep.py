@@ -20,15 +20,15 @@ def turn_on(scope: Scope, announce: Callable[[str], None], anew: bool) -> None:
         download(announce)
     Model(scope.settings.model).load()
     cache.private_file(scope.folder, cache.LOCK)  # the folder above must be private too
-    cache.private_file(store.folder_of(scope), store.FILE)
+    cache.private_file(scope.vectors_folder, store.FILE)
     if anew:
-        cache.discard(store.folder_of(scope), store.FILE)
+        cache.discard(scope.vectors_folder, store.FILE)
 
 
 def embed(current_scope: Callable[[], Scope], progress: Progress, is_background: bool) -> None:
     """The lock is not the word index's: a first embedding is long, and must not hold that up."""
     while True:
-        with cache.builder_lock(store.folder_of(current_scope()), wait=False) as has_lock:
+        with cache.builder_lock(current_scope().vectors_folder, wait=False) as has_lock:
             if has_lock:
                 return _embed(current_scope, progress, threads=1 if is_background else 0)
         if is_background:
