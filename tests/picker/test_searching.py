@@ -25,6 +25,18 @@ def test_ctrl_g_takes_the_query_to_the_content_and_back(chats, terminal, style):
     picker.wait_for("filter> econnreset", " 0/3")
 
 
+@pytest.mark.parametrize("mode", ["", "\x07"], ids=["filter", "search"])
+def test_enter_in_one_burst_with_the_query_resumes_its_match(chat, terminal, stubs, mode):
+    for number in range(1500):
+        chat(f"task {number} " + "and so on " * 40)
+    wanted = chat("zebrafish")
+    ccfind("index")
+    picker = terminal().start("ccfind --style quick")
+    picker.wait_for("1501/1501")
+    picker.type(f"{mode}zebrafish\r")
+    assert stubs.wait_for_call().argv == ["-r", wanted.id]
+
+
 def test_escape_leaves_the_search_for_the_whole_list(chats, terminal):
     picker = searching(terminal().start(), "cookie")
     picker.wait_for("search> cookie", " 2/2")

@@ -22,6 +22,10 @@ SEARCH_HINTS = "^G back to titles · enter details · ^Y copy · ^O resume · es
 QUICK_HINTS = "^G titles/content · enter resume · tab details · ^Y copy · esc quit"
 DETAIL_HINTS = "tab switch · enter confirm · j/k scroll · ^O resume · esc back"
 
+HAS_ROW = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
+# Keys that serve as procedures: triggering one does nothing while it is unbound.
+PUT_OFF, KEEP_CURSOR, SEARCH, AFTER_DETAILS = "f9", "f10", "f11", "f12"
+
 # Files in the picker's private folder, which this variable names.
 FOLDER = "CCFIND_PICKER"
 CHOICE, NOTICE, SELECTED, DETAIL_SOCKET = "choice", "notice", "selected", "detail.sock"
@@ -100,19 +104,19 @@ class Keys(NamedTuple):
 
     def _bindings(self) -> Iterator[str]:
         is_searching = f'[ "$FZF_PROMPT" = {quote(SEARCH_PROMPT)} ]'
-        has_row = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
-        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+rebind(f11)"
+        to_search = f"change-prompt({SEARCH_PROMPT})+disable-search+rebind({SEARCH})"
         to_search += f"+change-preview~{self._preview('{q}')}~"
-        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+unbind(f11)"
+        to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+unbind({SEARCH})"
         to_filter += f"+change-preview~{self._preview()}~"
-        details = 'execute(key={1}; eval "$CCFIND_DETAIL")+trigger(f12)'
+        details = f'execute(key={{1}}; eval "$CCFIND_DETAIL")+trigger({AFTER_DETAILS})'
         resume = "print(resume)+accept"
         is_browsing = '[ "$FZF_INPUT_STATE" = hidden ]'
-        anew = "unbind(load)+first"  # a refresh that is under way must not take the cursor back
-        yield "start:unbind(load,f11)"
+        # A refresh that is under way must not take the cursor back, nor a key that was put off act.
+        anew = f"unbind({PUT_OFF},{KEEP_CURSOR})+first+bg-cancel+change-border-label(behind)"
+        yield f"start:unbind({PUT_OFF},{KEEP_CURSOR},{SEARCH})"
         if self.is_quick:
-            yield f"enter:{_if(has_row, resume)}"
-            yield f"tab:{_if(has_row, details)}"
+            yield _on_row("enter", resume)
+            yield _on_row("tab", details)
         else:
             typing = f"show-input+unbind({LETTER_KEYS})"
             to_search = f"{typing}+{to_search}+change-footer({SEARCH_HINTS})"
@@ -120,28 +124,31 @@ class Keys(NamedTuple):
             yield f"j:down,k:up,q:abort,/:{typing}+change-footer({FILTER_HINTS})"
             if self.query:
                 yield f"start:+unbind({LETTER_KEYS})"
-            yield f"enter:{_if(has_row, details)}"
+            yield _on_row("enter", details)
             # A transform that hides the input has its change to the query undone, so that comes first.
             leave = _if(is_browsing, "abort", f"{to_filter}+{browsing}+{reload()}")
             yield f"esc:clear-query+{leave}"
             to_filter += f"+change-footer({FILTER_HINTS})"
         yield f"ctrl-g:{anew}+{_if(is_searching, f'{to_filter}+{reload()}', f'{to_search}+{reload()}')}"
-        # F11 is bound only while searching, which spares a filtering key the start of a shell.
-        yield f"change:{anew}+trigger(f11)"
-        yield f"f11:{reload()}"
-        yield f"ctrl-y:{_if(has_row, 'print(copy)+accept')}"
-        yield f"ctrl-o:{_if(has_row, resume)}"
-        yield f"f12:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
+        # It is bound only while searching, which spares a filtering key the start of a shell.
+        yield f"change:{anew}+trigger({SEARCH})"
+        yield f"{SEARCH}:{reload()}"
+        yield _on_row("ctrl-y", "print(copy)+accept")
+        yield _on_row("ctrl-o", resume)
+        yield f"{AFTER_DETAILS}:{_if(f'[ -s {_file(CHOICE)} ]', 'abort')}"
         yield "double-click:trigger(enter),ctrl-d:preview-half-page-down"
         yield f"ctrl-u:{_if(is_browsing, 'preview-half-page-up', 'unix-line-discard')}"
         yield f"ctrl-/:toggle-preview+{refresh()}"
         yield f"resize:{refresh()}+refresh-preview"
         notices = f'while IFS= read -r line; do printf "%s\\n" "$line"; done < {_file(NOTICE)}'
-        yield f"result:bg-transform-header:{notices}; {has_row} || echo 'No sessions match.'"
+        yield f"load:change-border-label()+trigger({KEEP_CURSOR})+trigger({PUT_OFF})"
+        yield f'{PUT_OFF}:unbind({PUT_OFF})+transform:echo "trigger($FZF_LIST_LABEL)"'
+        yield f"result:bg-transform:{is_searching} || echo 'change-border-label()'"
+        yield f"result:+bg-transform-header:{notices}; {HAS_ROW} || echo 'No sessions match.'"
         # After a refresh the cursor keeps its row number, not its session: find the session again, and
         # add any steps that were taken meanwhile.
         yield (
-            f"load:unbind(load)+transform:read -r was key < {_file(SELECTED)}; "
+            f"{KEEP_CURSOR}:unbind({KEEP_CURSOR})+transform:read -r was key < {_file(SELECTED)}; "
             'steps=$((was > FZF_MATCH_COUNT ? 0 : FZF_POS - was)); awk -v key="$key" -v steps="$steps" '
             """'$0 == key "" { print "pos(" (NR + steps > 1 ? NR + steps : 1) ")" }' {*f1}"""
         )
@@ -153,7 +160,17 @@ def reload(thorough: bool = False) -> str:
 
 def refresh() -> str:
     """The actions that bring in new rows and keep the selection."""
-    return f"transform(echo $FZF_POS {{1}} > {_file(SELECTED)})+rebind(load)+{reload(thorough=True)}"
+    return f"transform(echo $FZF_POS {{1}} > {_file(SELECTED)})+rebind({KEEP_CURSOR})+{reload(thorough=True)}"
+
+
+def _on_row(key: str, actions: str) -> str:
+    """A key that comes hard on the query's heels is put off until the rows are those of that query.
+
+    Two labels that are never drawn say that the rows are behind, and which key waits.
+    """
+    later = f"change-list-label({key})+rebind({PUT_OFF})+{reload()}"
+    tests = f'if [ -n "$FZF_BORDER_LABEL" ]; then {_say(later)}; elif {HAS_ROW}; then {_say(actions)}; fi'
+    return f"{key}:transform:{tests}"
 
 
 def _file(name: str) -> str:
@@ -161,6 +178,9 @@ def _file(name: str) -> str:
 
 
 def _if(test: str, then: str, otherwise: str = "") -> str:
+    return f"transform:if {test}; then {_say(then)}; else {_say(otherwise)}; fi"
+
+
+def _say(actions: str) -> str:
     """Placeholders are escaped, so that the action which the transform prints is what expands them."""
-    first, second = (quote(actions).replace("{", "\\{") for actions in (then, otherwise))
-    return f"transform:if {test}; then printf %s {first}; else printf %s {second}; fi"
+    return "printf %s " + quote(actions).replace("{", "\\{")
