@@ -37,6 +37,15 @@ def test_enter_in_one_burst_with_the_query_resumes_its_match(chat, terminal, stu
     assert stubs.wait_for_call().argv == ["-r", wanted.id]
 
 
+def test_enter_in_one_burst_with_a_search_opens_no_other_session(chats, terminal):
+    picker = terminal().start()
+    picker.wait_for("Paint roads")
+    picker.type("\x07zebra\r")
+    if "search> zebra" in picker.wait_until(lambda screen: " 1/1" in screen or "▌ Copy" in screen):
+        picker.press("Enter")
+    picker.wait_for_cursor("Copy", "│ Paint roads")
+
+
 def test_escape_leaves_the_search_for_the_whole_list(chats, terminal):
     picker = searching(terminal().start(), "cookie")
     picker.wait_for("search> cookie", " 2/2")

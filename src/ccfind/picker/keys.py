@@ -23,6 +23,7 @@ QUICK_HINTS = "^G titles/content · enter resume · tab details · ^Y copy · es
 DETAIL_HINTS = "tab switch · enter confirm · j/k scroll · ^O resume · esc back"
 
 HAS_ROW = '[ "$FZF_MATCH_COUNT" -gt 0 ]'
+IS_BEHIND = '[ -n "$FZF_BORDER_LABEL" ]'
 # Keys that serve as procedures: triggering one does nothing while it is unbound.
 PUT_OFF, KEEP_CURSOR, SEARCH, AFTER_DETAILS = "f9", "f10", "f11", "f12"
 
@@ -109,6 +110,8 @@ class Keys(NamedTuple):
         to_filter = f"change-prompt({FILTER_PROMPT})+enable-search+unbind({SEARCH})"
         to_filter += f"+change-preview~{self._preview()}~"
         details = f'execute(key={{1}}; eval "$CCFIND_DETAIL")+trigger({AFTER_DETAILS})'
+        # This one cannot be put off: opened by an event, the view would lose its first key to the list.
+        details = _if(f"{HAS_ROW} && ! {{ {is_searching} && {IS_BEHIND}; }}", details)
         resume = "print(resume)+accept"
         is_browsing = '[ "$FZF_INPUT_STATE" = hidden ]'
         # A refresh that is under way must not take the cursor back, nor a key that was put off act.
@@ -116,7 +119,7 @@ class Keys(NamedTuple):
         yield f"start:unbind({PUT_OFF},{KEEP_CURSOR},{SEARCH})"
         if self.is_quick:
             yield _on_row("enter", resume)
-            yield _on_row("tab", details)
+            yield f"tab:{details}"
         else:
             typing = f"show-input+unbind({LETTER_KEYS})"
             to_search = f"{typing}+{to_search}+change-footer({SEARCH_HINTS})"
@@ -124,7 +127,7 @@ class Keys(NamedTuple):
             yield f"j:down,k:up,q:abort,/:{typing}+change-footer({FILTER_HINTS})"
             if self.query:
                 yield f"start:+unbind({LETTER_KEYS})"
-            yield _on_row("enter", details)
+            yield f"enter:{details}"
             # A transform that hides the input has its change to the query undone, so that comes first.
             leave = _if(is_browsing, "abort", f"{to_filter}+{browsing}+{reload()}")
             yield f"esc:clear-query+{leave}"
@@ -169,8 +172,7 @@ def _on_row(key: str, actions: str) -> str:
     Two labels that are never drawn say that the rows are behind, and which key waits.
     """
     later = f"change-list-label({key})+rebind({PUT_OFF})+{reload()}"
-    tests = f'if [ -n "$FZF_BORDER_LABEL" ]; then {_say(later)}; elif {HAS_ROW}; then {_say(actions)}; fi'
-    return f"{key}:transform:{tests}"
+    return f"{key}:transform:if {IS_BEHIND}; then {_say(later)}; elif {HAS_ROW}; then {_say(actions)}; fi"
 
 
 def _file(name: str) -> str:
