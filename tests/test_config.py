@@ -219,3 +219,22 @@ def test_disable_closes_both_of_an_editors_stores_and_enable_is_consent(home):
     ccfind("config", "--disable", "kiro")
     _, opened = audited("list")
     assert not opened.within(home / ".config/Kiro") | opened.within(home / ".kiro")
+
+
+def test_disabling_and_enabling_keeps_the_folder_and_gives_no_consent(home):
+    Chat(home / "backup").user("the backup")
+    ccfind("config", "--path", home / "backup/.claude")
+    ccfind("config", "--disable", "claude", "--disable", "kiro")
+    assert "claude is disabled: run `ccfind config --enable claude`" in ccfind("list", status=2).err
+    ccfind("config", "--enable", "claude", "--enable", "kiro")
+    assert ccfind("list").titles == ["the backup"]
+    assert saved(home)["kiro"] == {"enabled": True}
+
+
+def test_a_named_folder_that_has_vanished_is_mentioned(home):
+    Chat(home / "backup").user("the backup")
+    stores.build("codex", home)
+    ccfind("config", "--path", home / "backup/.claude")
+    shutil.rmtree(home / "backup")
+    assert f"{home}/backup/.claude, which the settings name for claude, is not there" in ccfind("list").err
+    assert "`ccfind doctor`" in ccfind("list", "--agent", "claude", status=1).err

@@ -60,7 +60,11 @@ def test_the_agent_starts_and_the_shell_stays_in_the_project(shell, stubs, login
 
 def test_no_match_runs_nothing(shell, stubs, login, home):
     done = script(shell, "ccs xyzzy; echo $?; pwd")
-    assert (done.stdout, done.stderr, stubs.calls()) == (f"1\n{home}\n", "ccfind: no sessions found\n", [])
+    assert (done.stdout, done.stderr, stubs.calls()) == (
+        f"1\n{home}\n",
+        "ccfind: no sessions found for 'xyzzy'\n",
+        [],
+    )
 
 
 def test_a_profile_and_a_folder_with_control_characters(shell, stubs, home):
@@ -133,3 +137,9 @@ def test_shellcheck_has_nothing_to_say():
     text = ccfind("--shell-setup", "--shell", "bash").out
     done = subprocess.run([require("shellcheck"), "-"], input=text, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_install_warns_if_the_functions_would_not_find_ccfind(home):
+    install = ("--shell-setup", "--install", "--shell", "bash")
+    assert "needs ccfind on PATH" in ccfind(*install, PATH=home).err
+    assert "PATH" not in ccfind(*install, PATH=os.path.dirname(PROGRAM)).err

@@ -6,6 +6,7 @@ import pytest
 
 from ccfind.agents import load
 from readers import find_sources, read_all
+from running import ccfind
 from stores import START_MS
 from stores.crush import Session, part, write_index
 
@@ -93,3 +94,9 @@ def test_growth_within_a_second_changes_only_that_session(project):
         client.execute("UPDATE messages SET parts = ? WHERE id = ?", [parts, session.last_id])
         assert [id for id, stamp in stamps().items() if stamp != before[id]] == ["c0ffee"]
         assert read_all("crush")["c0ffee"].texts("reply") == ["partial"]
+
+
+def test_doctor_names_a_listed_database_that_is_gone(project):
+    report = ccfind("doctor", status=None).out
+    assert "listed, but not there" in report and "#1/.crush/crush.db" in report
+    assert "understood" not in report

@@ -255,3 +255,14 @@ def test_a_title_kept_in_another_file_is_there_on_a_first_show_and_goes_with_tha
     assert ccfind("show", "named", "--json").objects[0]["title"] == "The label"
     holder.path.unlink()
     assert ccfind("list").titles == ["The opening"]
+
+
+def test_here_in_a_deleted_folder(chats, home, monkeypatch):
+    (gone := home / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert ccfind("list", "--here", status=2).err == "ccfind: the current folder is gone\n"
+
+
+def test_a_short_form_says_what_it_looked_for(chats):
+    assert "no sessions found for 'deploy --here'" in ccfind("-s", "deploy --here", status=1).err

@@ -174,3 +174,10 @@ def test_grep_rows_end_in_a_snippet(chat):
     ]
     assert "not a regular expression" in ccfind("grep", "-E", "(?a)(?u)x", status=2).err
     assert "is not a regular expression: missing )" in ccfind("grep", "-E", "(", status=2).err
+
+
+def test_a_preview_that_is_cut_inside_the_last_message_says_so(home):
+    chat = Chat(home).user("go")
+    for _ in range(6):
+        chat.reply("\n".join(f"line {number}" for number in range(24)))
+    assert ccfind("show", "--brief", chat.id).out.endswith("has the rest\n")

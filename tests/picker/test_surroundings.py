@@ -131,7 +131,10 @@ def test_show_pages_only_what_does_not_fit(chat, terminal):
     assert "Error" not in shell.wait_for("status=0")
 
 
-@pytest.mark.parametrize(("pager", "shown"), [("sed s/^/paged:/", "paged:"), ("no-such-pager", ""), ("", "")])
+@pytest.mark.parametrize(
+    ("pager", "shown"),
+    [("sed s/^/paged:/", "paged:"), ("cat | sed s/^/piped:/", "piped:"), ("no-such-pager", ""), ("", "")],
+)
 def test_show_takes_the_users_pager_or_does_without(chat, terminal, pager, shown):
     session = chat("Short")
     shell = terminal(PAGER=pager)

@@ -14,7 +14,7 @@ from ccfind.agents.messages import command, prompt, reply, tool_call
 from ccfind.agents.reading import Reading
 from ccfind.agents.scan import Scan, Source
 from ccfind.agents.values import Json, embedded, obj, objects, read_json, text, unix_ms
-from ccfind.model import Event, ToolOutput
+from ccfind.model import Event, ToolOutput, is_within
 
 DATA_FOLDER = ".crush"
 DATABASE = "crush.db"
@@ -40,6 +40,8 @@ class Crush(Agent):
         for folder, cwd in _data_folders(scan).items():
             path = os.path.join(folder, DATABASE)
             if scan.stat(path) is None:  # entries outlive their projects
+                if not is_within(folder, [scan.root]) and not os.path.lexists(path):
+                    scan.absent.append(path)
                 continue
             sessions = scan.remember(path, partial(_sessions, path), database_stamp(scan, path))
             for id, stamp, modified_ms, size, children in sessions or ():

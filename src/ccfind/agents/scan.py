@@ -30,6 +30,7 @@ class Scan:
         self.root = root
         self.problems: list[Problem] = []
         self.unreadable: list[str] = []  # sessions below these paths are kept until they can be read again
+        self.absent: list[str] = []  # what the store lists, but is not there
         self.remembered: dict[str, Any] = {}
         self.learned = False
         self._recall = recall

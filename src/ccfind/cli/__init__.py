@@ -28,11 +28,21 @@ def run(argv: Sequence[str]) -> int:
     except OSError as error:
         status = 2
         with suppress(OSError):
-            app.note(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            app.note(_explained(error))
     app.finish()
     with suppress(OSError):
         sys.stderr.flush()
     return status
+
+
+def _explained(error: OSError) -> str:
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return "the current folder is gone"
+    return str(error)
 
 
 def dispatch(app: App, argv: Sequence[str]) -> int:

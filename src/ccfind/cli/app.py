@@ -122,6 +122,9 @@ class App:
         if self.opened:
             for problem in list(self.opened.failures.values())[:3]:
                 self.note(f"cannot read {problem.path} just now: {problem.reason}")
+            for agent, own in self.opened.scope.settings.agents.items():
+                if own.enabled and own.path and not os.path.exists(own.path):
+                    self.note(f"{own.path}, which the settings name for {agent}, is not there")
             if fault := self.opened.catalog.fault:
                 folder = self.opened.scope.folder
                 self.note(f"cannot write the index in {folder} ({fault}); reading the stores instead")
@@ -141,10 +144,11 @@ def _require_a_store(library: Library) -> None:
     ):
         return
     looked = "".join(f"\n  {place.root}" for place in ledger.places if place.access == "allowed")
-    waiting = {p.agent for p in ledger.places if p.access in ("not asked", "declined") and p.exists()}
-    consent = f"Run `ccfind config` to let it read the chats of: {', '.join(sorted(waiting))}.\n" * bool(
-        waiting
-    )
+    closed = [place for place in ledger.places if place.access != "allowed" and place.exists()]
+    if disabled := [place.agent for place in closed if place.access == "disabled"]:
+        raise Trouble(f"{disabled[0]} is disabled: run `ccfind config --enable {disabled[0]}`")
+    waiting = ", ".join(sorted({place.agent for place in closed}))
+    consent = f"Run `ccfind config` to let it read the chats of: {waiting}.\n" if waiting else ""
     raise Trouble(
         f"No Claude projects directory found, and no other agent's store. It looked in:{looked}\n{consent}"
         "Name a folder with `ccfind config --path DIR`, or try `ccfind --demo`."

@@ -98,6 +98,8 @@ def _no_such_command(word: str) -> str:
 
     if word in COMMANDS:
         return f"Put the options after the command: ccfind {word} [OPTIONS]"
+    if word == "help":
+        return "Use `ccfind --help`, or `ccfind COMMAND --help`."
     if close := get_close_matches(word, PUBLIC, 1, 0.7):
         return f"No such command {word!r}. Did you mean {close[0]!r}?"
     return f"No such command {word!r}. To look for it, use `ccfind pick WORDS` or `ccfind -s WORDS`."

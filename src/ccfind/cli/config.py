@@ -42,7 +42,11 @@ class WithPlaces(click.Command):
 )
 @click.option("--agent", type=AGENT, metavar="NAME", help="With --path: whose store it is.")
 @click.option(
-    "--enable", type=AGENT, multiple=True, metavar="NAME", help="Read this agent, in its default locations."
+    "--enable",
+    type=AGENT,
+    multiple=True,
+    metavar="NAME",
+    help="Undo --disable; or else read this agent in all its default locations.",
 )
 @click.option(
     "--disable",
@@ -77,7 +81,7 @@ def command(
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
     for name in enable:
-        changes |= _enabled(name) | {("agents", name, "path"): None}
+        changes |= _enabled(app, name)
     if auto or not (changes or disable):
         changes = _with_consent(app, found, asks=not auto) | changes
     changes |= {("agents", name, "enabled"): False for name in disable}
@@ -94,9 +98,16 @@ def _row(place: Place) -> str:
     return f"{place.agent}\t{STATES[place.access]}\t{one_line(place.root)}"
 
 
-def _enabled(agent: str) -> Changes:
-    has_editor = any(TABLE[agent].editor_places(Host.current()))
-    return {("agents", agent, "enabled"): True} | ({("agents", agent, "editor"): True} if has_editor else {})
+def _enabled(app: App, agent: str) -> Changes:
+    """Undoing --disable must neither lose a folder nor give a consent."""
+    changes: Changes = {("agents", agent, "enabled"): True}
+    if (own := app.settings.of(agent)).enabled:
+        if own.path:
+            app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
+            changes["agents", agent, "path"] = None
+        if any(TABLE[agent].editor_places(Host.current())):
+            changes["agents", agent, "editor"] = True
+    return changes
 
 
 def _with_path(app: App, folder: str, named: str | None) -> Changes:

@@ -23,7 +23,7 @@ def print_results(app: App, results: Sequence[Session | Hit], filters: Filters, 
     app.print(lines_of(app, results[: filters.last], output))
 
 
-def require_any(app: App, results: Sequence[object], filters: Filters) -> None:
+def require_any(app: App, results: Sequence[object], filters: Filters, sought: str | None = None) -> None:
     """Also tells of agents that were asked for but may not be read."""
     closed = dict.fromkeys(
         place.agent
@@ -43,13 +43,16 @@ def require_any(app: App, results: Sequence[object], filters: Filters) -> None:
     if advice:
         app.note(advice)
     if not results:
-        raise NothingFound(f"no sessions found{_why(app, filters)}")
+        raise NothingFound(f"no sessions found{f' for {sought!r}' if sought else ''}{_why(app, filters)}")
 
 
 def _why(app: App, filters: Filters) -> str:
-    sessions = [s for s in app.library.sessions(provisional=True) if filters.lost in (None, s.lost)]
+    library = app.library
+    sessions = [s for s in library.sessions(provisional=True) if filters.lost in (None, s.lost)]
+    confined = " in this workspace (--all looks everywhere)" if library.scope.workspace else ""
+    if not confined and not any(filters.agents is None or s.agent in filters.agents for s in sessions):
+        is_unexpected = filters.agents or any(library.ledger.survey.sources.values())
+        return "; `ccfind doctor` tells where it looked and what was skipped" if is_unexpected else ""
     if sessions and not any(map(filters.accepts, sessions)):
-        return f": the filters leave none of {len(sessions)}"
-    if not sessions and any(app.library.ledger.survey.sources.values()) and not app.library.scope.workspace:
-        return "; `ccfind doctor` tells what was skipped"
-    return " in this workspace (--all looks everywhere)" if app.library.scope.workspace else ""
+        return f": the filters leave none of {len(sessions)}{confined}"
+    return confined

@@ -63,7 +63,7 @@ def command_for(app: App, session: Session, wishes: Wishes, shell: str = "posix"
     """What may keep it from working is said on stderr."""
     plan = planned(app, session, wishes)
     if _folder_is_gone(app, plan):
-        app.note(f"warning: the folder {one_line(plan.cwd or '')} is gone; name another with --cwd DIR")
+        app.note(f"warning: the folder {one_line(plan.cwd or '')} is gone; {_how_to_move(session)}")
     for advice in _advice(session, plan):
         app.note(advice)
     return command_line(plan, shell)
@@ -135,9 +135,13 @@ def _advice(session: Session, plan: Plan) -> Iterator[str]:
     if plan.hint:
         yield one_line(plan.hint)
     if not plan.cwd and not session.cwd:
-        yield "the store does not say which folder this session was in; name it with --cwd DIR"
+        yield f"the store does not say which folder this session was in; {_how_to_move(session)}"
     elif plan.cwd and session.cwd and plan.cwd != session.cwd and (caveat := _caveat(session)):
         yield f"warning: {caveat}"
+
+
+def _how_to_move(session: Session) -> str:
+    return f"name a folder with `ccfind resume {session.key} --cwd DIR`"
 
 
 def _caveat(session: Session) -> str:
@@ -157,7 +161,7 @@ def _other_folder(app: App, session: Session) -> str:
     chosen = _ask(app, "\n".join(question), choices) if choices else None
     if chosen is None:
         problem = filter(None, (f"the folder {one_line(session.cwd)} is gone", caveat))
-        raise Trouble(f"{'; '.join(problem)}; name another with --cwd DIR")
+        raise Trouble(f"{'; '.join(problem)}; {_how_to_move(session)}")
     return list(likely)[chosen]
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from shutil import which
 
 from ccfind.cli.app import App
 from ccfind.model import Trouble
@@ -42,6 +43,8 @@ def set_up(app: App, shell: str | None, install: bool) -> None:
         replace_file(str(path), after)
     reload = f"tmux source-file {path}" if shell == "tmux" else "open a new shell"
     app.note(f"{path} is up to date" if after == before else f"added to {path}; to use it, {reload}")
+    if not which(program := "ccfind-tmux" if shell == "tmux" else "ccfind"):
+        app.note(f"warning: this needs {program} on PATH; install it, or add a checkout's bin/ to PATH")
 
 
 def _rc_file(shell: str) -> Path:

@@ -40,7 +40,7 @@ wanted = options.gathered(
 
 def chosen(app: App, wanted: Wanted, filters: Filters) -> Session:
     results = _matches(app, wanted, filters._replace(last=1) if wanted.is_quick else filters)
-    require_any(app, results, filters)
+    require_any(app, results, filters, sought=wanted.words or wanted.pattern)
     found = results[0 if wanted.is_quick or len(results) == 1 else _from_menu(app, results)]
     return found.session if isinstance(found, Hit) else found
 

@@ -196,8 +196,9 @@ def _lines(app: App, session: Session, view: View) -> Iterator[str]:
         yield from transcript.prompts(messages)
     elif view.is_brief:
         remaining = iter(messages)
-        yield from islice(transcript.body(islice(remaining, BRIEF_MESSAGES), at_hit=bool(hits)), BRIEF_LINES)
-        if next(remaining, None):
+        lines = transcript.body(islice(remaining, BRIEF_MESSAGES), at_hit=bool(hits))
+        yield from islice(lines, BRIEF_LINES)
+        if any(lines) or next(remaining, None):
             yield from ("", app.paint(f"… `ccfind show {session.key}` has the rest", DIM))
     else:
         yield from transcript.body(messages)

@@ -17,6 +17,7 @@ class Health:
         self.understood: set[tuple[str, str]] = set()
         for store, scan in ledger.survey.scans.items():
             self.problems[store.agent] += dict.fromkeys(scan.problems)
+            self.problems[store.agent] += [Problem(path, "listed, but not there") for path in scan.absent]
         for (agent, _), problem in library.failures.items():
             self.problems[agent].append(problem)
         skipped, empty = library.catalog.problems(), []
