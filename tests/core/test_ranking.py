@@ -72,6 +72,8 @@ def test_the_phrase_outranks_all_the_words_which_outrank_corrected_ones(search):
     [
         ("manifest", ["names"], "Manifest"),
         ("xml", ["names"], "Xml"),
+        ("xm", ["names"], "Xm"),
+        ("u", ["joined"], "U"),
         ("parse_xml", ["names"], "parseXml"),
         ("parsexmlm", ["names"], "parseXmlM"),
         ("billing/reconcile", ["names"], "billing/reconcile"),

@@ -46,6 +46,14 @@ def test_enter_in_one_burst_with_a_search_opens_no_other_session(chats, terminal
     picker.wait_for_cursor("Copy", "│ Paint roads")
 
 
+def test_the_first_letter_of_a_word_already_narrows_the_search(chats, terminal, stubs):
+    # In one burst, so that Enter takes the rows that the key brought, not those of the pause after it.
+    picker = terminal().start("ccfind --style quick")
+    picker.wait_for("Paint roads")
+    picker.type("\x07cookie z\r")
+    assert stubs.wait_for_call().argv == ["-r", chats[2].id]
+
+
 def test_escape_leaves_the_search_for_the_whole_list(chats, terminal):
     picker = searching(terminal().start(), "cookie")
     picker.wait_for("search> cookie", " 2/2")

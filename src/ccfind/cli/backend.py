@@ -1,7 +1,6 @@
 """What the picker's fzf calls: rows and previews, from one open library that is kept fresh."""
 
 import io
-import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +24,6 @@ from ccfind.search.filters import Filters, Selection
 HASTY_ROWS = 40
 HASTY_BUDGET = 1 << 20
 HASTY_BACKLOG = 4 << 20  # bytes not yet indexed that a key press may wait for
-BARELY_BEGUN = "[A-Za-z]{1,2}"  # starts most words, so it is dear to look up and narrows little
 THOROUGH_SNIPPETS = 500
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.05  # of the time, at most, is spent looking for changes
@@ -88,7 +86,7 @@ class Backend:
         if argv[0] == "rows":
             return self._rows_for(*argv[1:])
         with self._reading():
-            return self._run([_settled(word) if word.startswith("--match=") else word for word in argv])
+            return self._run(argv)
 
     def use_quiet_moment(self) -> None:
         if not self.window.is_showing_list():
@@ -171,21 +169,17 @@ class Backend:
         from ccfind.search.query import parse_query
         from ccfind.search.ranked import Search
 
-        query, filters = parse_query(
-            typed if is_thorough else _settled(typed), self.filters._replace(lost=None), TABLE
-        )
+        query, filters = parse_query(typed, self.filters._replace(lost=None), TABLE)
         search = Search(Selection(self.app.library, filters), limit=filters.last, snippets=THOROUGH_SNIPPETS)
         if not is_thorough:
             search = search._replace(
                 limit=min(filters.last or HASTY_ROWS, HASTY_ROWS), snippets=None, phrase_budget=HASTY_BUDGET
             )
-            if re.fullmatch(BARELY_BEGUN, query.text):  # titles, projects and branches alone
-                search = search._replace(lanes=())
         if is_partial := not is_thorough and self._has_backlog():
             search = search._replace(selection=IndexedOnly(*search.selection))
             notices.append("Still reading the sessions that are not indexed yet…")
         results = answer(self.app, search, query, None if is_thorough else False, lambda _: None)
-        if results.corrections and (is_partial or not search.lanes):  # the word as typed may yet turn up
+        if results.corrections and is_partial:  # the word as typed may yet turn up
             return []
         notices += map(one_line, announcements(results))
         return results.hits
@@ -202,11 +196,6 @@ class Backend:
         places = self.app.library.ledger.places
         unasked = dict.fromkeys(p.agent for p in places if p.access == "not asked" and p.exists())
         return [f"Not searched until you run `ccfind config`: {', '.join(unasked)}"] if unasked else []
-
-
-def _settled(typed: str) -> str:
-    """Without a last word that is barely begun."""
-    return typed if "re:" in typed else re.sub(rf"((?<=\w) +|(?<=^--match=)){BARELY_BEGUN}$", "", typed)
 
 
 def _warm_up() -> None:

@@ -11,7 +11,7 @@ from zlib import crc32
 from ccfind import __version__
 
 # Raise it when the schema or a reader's results change between releases.
-REVISION = 5
+REVISION = 6
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 INDEX = "index.db"
@@ -36,7 +36,8 @@ CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
 CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
 CREATE INDEX blocks_of_text ON blocks (text, lane, block, last_message, size);
 CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
-CREATE VIRTUAL TABLE words USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii);
+-- The prefix lists answer the first two keys of a word, which would otherwise merge thousands of lists.
+CREATE VIRTUAL TABLE words USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii, prefix=2);
 INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 64);
 CREATE TABLE vocabulary (hexadecimal, packed);
 CREATE TABLE progress (vocabulary_block, has_forgotten);

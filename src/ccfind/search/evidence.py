@@ -117,7 +117,7 @@ class Evidence:
 
     def in_names(self, word: Word) -> dict[str, float]:
         """The weight of a word in each session's title, project, branch, id or key."""
-        if 0 < len(self.lanes) < len(Lane):  # --in was given
+        if len(self.lanes) < len(Lane):  # --in was given
             return {}
         catalog, found = self.library.catalog, dict[str, float]()
         fits = (0, INSIDE * word.may_be_inside, START * (not word.is_quoted), WHOLE)
