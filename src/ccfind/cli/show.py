@@ -1,6 +1,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from ccfind.search.query import Query
 
 Numbered = Iterable[tuple[int, Message]]
+Matches = tuple["Query | None", Sequence[int]]
 BRIEF_MESSAGES, BRIEF_LINES = 60, 150
 WIDEST = 120
 
@@ -112,8 +114,9 @@ def command(
         int(prompts) if prompts else None, span, match, context, tools, brief, width or _width(app), form
     )
     sessions = list(sessions_named(app, names, provisional=brief))
+    matches = cache(partial(_matches, app, view=view))
     if (context is not None or span.start) and not (follow or brief):
-        _require_a_message(app, sessions, view)
+        _require_a_message(view, (_messages(app, s, view, matches(s)[1]) for s in sessions))
     if follow:
         from ccfind.cli.follow import follow_session
 
@@ -122,9 +125,9 @@ def command(
         follow_session(app, sessions[0], view)
     elif as_json:
         for session in sessions:
-            _print_json(app, session, view)
+            _print_json(app, session, view, matches(session))
     else:
-        pages = (chain([""] * bool(n), _lines(app, session, view)) for n, session in enumerate(sessions))
+        pages = (chain([""] * bool(n), _lines(app, s, view, matches(s))) for n, s in enumerate(sessions))
         if app.out.isatty() and not no_pager:
             from ccfind.cli.pager import page
 
@@ -149,15 +152,16 @@ def _width(app: App) -> int | None:
     return min(WIDEST, os.get_terminal_size(app.out.fileno()).columns or 80) if app.out.isatty() else None
 
 
-def _matches(app: App, session: Session, view: View) -> tuple["Query | None", Sequence[int]]:
-    """The query as corrected, and the messages with a hit: all if there is a context, else the best."""
+def _matches(app: App, session: Session, view: View) -> Matches:
+    """The query as corrected, and the messages with a hit: all for a context or JSON, else the best."""
     if not view.match.strip():
         return None, ()
     from ccfind.search.query import parse_query
     from ccfind.search.ranked import Search
 
     query, _ = parse_query(view.match, Filters(), TABLE)
-    search = Search(Selection(app.library, only=session), every_message=view.context is not None)
+    every_message = view.context is not None or view.form == "json"
+    search = Search(Selection(app.library, only=session), every_message=every_message)
     search = search._replace(phrase_budget=1 << 20) if view.is_brief else search
     results = app.library.healing(lambda: search.run(query))
     return results.query, results.hits[0].messages if results.hits else ()
@@ -178,15 +182,15 @@ def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Nu
     return messages if near is None else (pair for pair in messages if pair[0] in near)
 
 
-def _require_a_message(app: App, sessions: Sequence[Session], view: View) -> None:
-    if not any(any(_messages(app, s, view, _matches(app, s, view)[1])) for s in sessions):
+def _require_a_message(view: View, excerpts: Iterable[Numbered]) -> None:
+    if not any(map(any, excerpts)):
         within = "that range" if view.span != slice(0, None) else "the session"
         matching = f" that matches {view.match!r}" if view.context is not None else ""
         raise NothingFound(f"{within} has no message{matching}")
 
 
-def _lines(app: App, session: Session, view: View) -> Iterator[str]:
-    query, hits = _matches(app, session, view)
+def _lines(app: App, session: Session, view: View, matches: Matches) -> Iterator[str]:
+    query, hits = matches
     transcript, messages = transcript_of(app, session, view, query), _messages(app, session, view, hits)
     if view.form == "markdown":
         yield from markdown(transcript.heading, messages, view.tools)
@@ -204,9 +208,9 @@ def _lines(app: App, session: Session, view: View) -> Iterator[str]:
         yield from transcript.body(messages)
 
 
-def _print_json(app: App, session: Session, view: View) -> None:
+def _print_json(app: App, session: Session, view: View, matches: Matches) -> None:
     """A message at a time, since a session may not fit in memory."""
-    _, hits = _matches(app, session, view._replace(context=0))
+    _, hits = matches
     head = as_object(session, app.resume_argv) | ({"matched_messages": list(hits)} if view.match else {})
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, (index, message) in enumerate(_messages(app, session, view, hits)):
