@@ -55,6 +55,11 @@ def truth(home):
     return found
 
 
+def wait_until_under_way(home, builder):
+    log = home / ".cache/ccfind/index.db-wal"
+    eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+
+
 def index_state():
     return ccfind("doctor", "--json").objects[0]["index"]
 
@@ -97,8 +102,7 @@ def test_sigkill_at_any_moment_of_indexing(home, truth):
 def test_a_builder_killed_among_its_workers_leaves_none_behind(home):
     write_history(home, 12, 300_000)
     builder = subprocess.Popen([PROGRAM, "index"], stdout=subprocess.PIPE, start_new_session=True)
-    log = home / ".cache/ccfind/index.db-wal"
-    eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+    wait_until_under_way(home, builder)
     builder.kill()
     builder.communicate(timeout=60)  # returns once no worker holds the pipe
     write_settings("background_index = false")
@@ -109,8 +113,7 @@ def test_the_cache_is_deleted_under_a_builder(home):
     write_settings("background_index = false")
     write_history(home, 12, 300_000)
     with subprocess.Popen([PROGRAM, "index"], stderr=subprocess.PIPE, text=True) as builder:
-        log = home / ".cache/ccfind/index.db-wal"
-        eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+        wait_until_under_way(home, builder)
         (home / ".cache").rename(home / "deleted")
         assert ccfind("grep", "needle1 output").titles == ["question 11", "question 1"]
         assert "Traceback" not in builder.communicate(timeout=120)[1]
