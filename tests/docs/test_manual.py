@@ -15,7 +15,7 @@ from ccfind.render.rows import COLUMNS, FIELDS
 from running import ccfind, write_settings
 from terminal import require
 
-TOP = Path(__file__).parents[1]
+TOP = Path(__file__).parents[2]
 
 
 def section(page, name):

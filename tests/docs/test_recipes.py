@@ -12,7 +12,7 @@ from running import PROGRAM, ccfind
 from stores.claude import Chat
 from terminal import Stubs, Terminal, require
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 RECIPES = dict(re.findall(r"(?ms)^### ([^\n]+)\n.*?^```sh\n(.*?)^```", (DOCS / "recipes.md").read_text()))
 NEW, OLD = "5e55104a-0000-4000-8000-000000000001", "5e55104a-0000-4000-8000-000000000002"
 

@@ -13,7 +13,7 @@ from stores.claude import Chat
 from stores.vscode import put
 from terminal import Stubs, Terminal, eventually
 
-SCRIPT = Path(__file__).parents[1] / "bin" / "ccfind-tmux"
+SCRIPT = Path(__file__).parents[2] / "bin" / "ccfind-tmux"
 FOLDER = "my #S #{pane_id} #(touch ran) 'app';"
 TITLE = "fix the menu"
 POPUP_CORNER = "└"
