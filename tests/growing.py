@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 
 from ccfind import agents
-from ccfind.agents.reading import Reading, StartOver
 from ccfind.model import Message
+from ccfind.reading.lines import Reading, StartOver
 from readers import find_sources
 
 

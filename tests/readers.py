@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ccfind import agents
 from ccfind.agents.host import Host
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Message
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
 
 
 @dataclass

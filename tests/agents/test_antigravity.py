@@ -1,7 +1,7 @@
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.scan import Scan
+from ccfind.reading.scan import Scan
 from readers import find_sources, read_all
 from stores import CWD, START_MS, build, write_json, write_jsonl
 from stores.antigravity import asks, checkpoint, prints, says, step, store, write_database, write_log

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.reading import Reading
+from ccfind.reading.lines import Reading
 from growing import Follower
 from readers import find_sources, read_all, read_source
 from running import ccfind

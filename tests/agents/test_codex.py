@@ -5,10 +5,11 @@ from contextlib import closing
 
 import pytest
 
-from ccfind.agents import files, load
+from ccfind.agents import load
 from ccfind.agents.codex import store
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
+from ccfind.reading import files
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan
 from growing import Follower
 from readers import find_sources, read_all, read_source
 from stores import CWD, START_MS, iso, write_jsonl

@@ -9,7 +9,7 @@ import pytest
 
 import stores
 from ccfind.agents import TABLE
-from ccfind.agents.files import BadFile
+from ccfind.reading.files import BadFile
 from readers import find_sources, read_all, read_source
 
 pytestmark = pytest.mark.parametrize("agent", TABLE)

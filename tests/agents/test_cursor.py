@@ -8,7 +8,7 @@ import pytest
 import stores
 from ccfind import agents
 from ccfind.agents.cursor import composer_rows
-from ccfind.agents.scan import Scan
+from ccfind.reading.scan import Scan
 from readers import find_sources, read_all
 from stores import CWD, START_MS, write_json, write_jsonl
 from stores.cursor import asked, composer, global_database, put_rows, put_workspace, said
@@ -93,7 +93,7 @@ def test_headers_in_numbered_rows(home):
 
 
 def test_bad_and_empty_chats_cost_only_themselves(home, monkeypatch):
-    monkeypatch.setattr("ccfind.agents.database.DOCUMENT_LIMIT", 10_000)
+    monkeypatch.setattr("ccfind.reading.database.DOCUMENT_LIMIT", 10_000)
     bad = {"composerData:null": None, "composerData:cut": "{", "composerData:huge": " " * 20_000}
     put_rows(home, bad | composer("empty", text="a draft") | composer("chat", asked("hi")))
     lister = Lister(home)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stores
-from ccfind.agents.cursor_shared import typed_prompt
-from ccfind.agents.files import BadFile
-from ccfind.agents.protobuf import delimited_fields
+from ccfind.agents.cursor.shared import typed_prompt
+from ccfind.reading.files import BadFile
+from ccfind.reading.protobuf import delimited_fields
 from readers import find_sources, read_all
 from stores import CWD, START_MS, write_json
 from stores.cursor_cli import Store, asked, field, said, user_info, varint

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.scan import Scan
+from ccfind.reading.scan import Scan
 from readers import read_all
 from stores import CWD, START_MS, iso, write_json, write_jsonl
 from stores.gemini import ID, build, call, header, message, result, write_document, write_log

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccfind.agents import load
-from ccfind.agents.reading import Reading, StartOver
+from ccfind.reading.lines import Reading, StartOver
 from readers import find_sources, read_all, read_source
 from stores import CWD, START_MS, write_json
 from stores.kimi import ID, Wire

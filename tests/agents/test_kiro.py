@@ -5,8 +5,8 @@ import pytest
 
 from ccfind.agents import load
 from ccfind.agents.kiro.editor import LIVE_SESSIONS, LIVE_TURNS
-from ccfind.agents.reading import StartOver
-from ccfind.agents.scan import Scan
+from ccfind.reading.lines import StartOver
+from ccfind.reading.scan import Scan
 from readers import find_sources, read_all, read_source
 from stores import CWD, START_MS, build, write_json
 from stores.kiro import Chat, Workspace, action, answers, asks, editor_root, h32, says

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.files import BadFile
-from ccfind.agents.reading import StartOver
+from ccfind.reading.files import BadFile
+from ccfind.reading.lines import StartOver
 from readers import find_sources, read_all, read_source
 from stores import CWD, START_MS, kiro
 from stores.kiro_cli import Chat, block, database, save, turn, typed

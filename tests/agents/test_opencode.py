@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.scan import Scan
+from ccfind.reading.scan import Scan
 from readers import find_sources, read_all
 from stores import CWD, START_MS, write_json
 from stores.opencode import DATA, V1, V2, Split, say, tool

@@ -14,12 +14,12 @@ import stores
 from auditing import opened_by
 from ccfind.agents import TABLE, load
 from ccfind.agents.host import Host
-from ccfind.agents.values import content_text, unix_ms
 from ccfind.index.ledger import Scope
 from ccfind.index.library import Library
 from ccfind.index.recognition import stores_in
 from ccfind.index.stores import places
 from ccfind.model import Trouble
+from ccfind.reading.values import content_text, unix_ms
 from ccfind.search.filters import Filters, Selection
 from ccfind.settings import AgentSettings, Settings
 from readers import find_sources, read_all

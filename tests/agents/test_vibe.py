@@ -5,7 +5,7 @@ import time
 import pytest
 
 from ccfind.agents import load
-from ccfind.agents.reading import Reading
+from ccfind.reading.lines import Reading
 from readers import find_sources, read_all
 from stores import CWD, START_MS, write_json, write_jsonl
 from stores.vibe import ID, LOGS, chat, chat_tool, delta, effect, entry, write_v1, write_v2, write_v3

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import stores
 from ccfind import agents
-from ccfind.agents.workbench import folder_window
+from ccfind.reading.workbench import folder_window
 from readers import find_sources, read_all
 from stores import CWD, START_MS, iso, write_json, write_jsonl
 from stores.vscode import document, file_uri, invocation, put, request, result, user_folder, workspace

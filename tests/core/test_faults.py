@@ -16,8 +16,8 @@ import pytest
 import zstandard
 
 import stores
-from ccfind.agents import files
 from ccfind.index import cache
+from ccfind.reading import files
 from inprocess import open_library
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccfind.agents import sieve
 from ccfind.index import blocks, library, terms
 from ccfind.index.blocks import Lane
+from ccfind.reading import sieve
 from ccfind.search.exact import Grep
 from ccfind.search.filters import Selection
 from ccfind.search.pattern import Pattern

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import stores
-from ccfind.agents.processes import is_alive
 from ccfind.cli import resuming
 from ccfind.cli.app import App
 from ccfind.model import Trouble
+from ccfind.reading.processes import is_alive
 from ccfind.resume.plan import Wishes
 from ccfind.resume.status import likely_folders
 from running import ccfind, write_settings

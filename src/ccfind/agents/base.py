@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.model import Event
+from ccfind.model import Event, Message
+from ccfind.reading.files import BadFile, Problem, reason_for
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.scan import Scan, Source
 
 
 class Retention(NamedTuple):
@@ -42,6 +43,34 @@ class Agent(ABC):
     @abstractmethod
     def resume(self, source: Source, reading: Reading) -> list[str]:
         """The argv that reopens a session, to be run in its folder. Called once `read` has ended."""
+
+    def find(self, scan: Scan) -> list[Source]:
+        """`sources`, run so that a bad store costs that store only."""
+        found: list[Source] = []
+        try:
+            found.extend(self.sources(scan))
+        except Exception as error:
+            scan.problems.append(Problem(scan.root, _explain(error)))
+            scan.unreadable.append(scan.root)
+        return [source for source in found if source.path.isascii() or _is_text(source.path, scan)]
+
+    def events(self, source: Source, reading: Reading) -> Iterator[Event]:
+        """`read`, run so that a bad file costs that file only. An OSError means: try again later."""
+        try:
+            for event in self.read(source, reading):
+                if reading.hasty:
+                    reading.notice(event)
+                if (
+                    not isinstance(event, Message)
+                    or event.tool_calls
+                    or (event.text and not event.text.isspace())
+                ):
+                    yield event
+        except (OSError, StartOver):
+            raise
+        except Exception as error:
+            reading.skip(source.path, _explain(error))
+            reading.marks.clear()  # this pass cannot be continued
 
     def fork(self, resume: list[str]) -> list[str] | None:
         """The argv that continues in a copy, if the agent can."""
@@ -82,3 +111,18 @@ class Agent(ABC):
     def running(self, root: str) -> dict[str, Running]:
         """The sessions that are open right now, by id."""
         return {}
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, BadFile | OSError):
+        return reason_for(error)
+    return f"not understood ({type(error).__name__}: {error})"
+
+
+def _is_text(path: str, scan: Scan) -> bool:
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        scan.problems.append(Problem(path.encode(errors="replace").decode(), "name is not valid UTF-8"))
+        return False
+    return True

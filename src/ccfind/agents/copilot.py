@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.agents.files import MIB, BadFile, read_text
-from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.reading.files import MIB, BadFile, read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 
 STATE, HISTORY = "session-state", "history-session-state"
 EVENTS, WORKSPACE = "events.jsonl", "workspace.yaml"

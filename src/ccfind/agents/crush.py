@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.cells import Cells
-from ccfind.agents.database import columns, database_stamp, read_only
-from ccfind.agents.family import Family, Member, families, interleaved
-from ccfind.agents.files import digest
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, embedded, obj, objects, read_json, text, unix_ms
 from ccfind.model import Event, ToolOutput, is_within
+from ccfind.reading.cells import Cells
+from ccfind.reading.database import columns, database_stamp, read_only
+from ccfind.reading.family import Family, Member, families, interleaved
+from ccfind.reading.files import digest
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, embedded, obj, objects, read_json, text, unix_ms
 
 DATA_FOLDER = ".crush"
 DATABASE = "crush.db"

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.agents.family import if_readable, interleaved
-from ccfind.agents.files import MIB, open_regular
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, content_text, embedded, obj, text, unix_ms
 from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.reading.family import if_readable, interleaved
+from ccfind.reading.files import MIB, open_regular
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
 
 WIRE = "wire.jsonl"
 # Nine tenths of a short log. A line that starts any other way is decoded, and ignored then.

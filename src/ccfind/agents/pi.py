@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.files import BadFile, open_regular, split_lines
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import (
+from ccfind.model import Event, Message, ToolOutput
+from ccfind.reading.files import BadFile, open_regular, split_lines
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import (
     Json,
     content_text,
     first_record,
@@ -21,7 +22,6 @@ from ccfind.agents.values import (
     text,
     unix_ms,
 )
-from ccfind.model import Event, Message, ToolOutput
 
 FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
 ENTRY_START = rb'\{"type":"\w+","id":"(\w+)","parentId":(?:null|"(\w+)")'

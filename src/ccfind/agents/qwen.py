@@ -7,13 +7,13 @@ from functools import partial
 from itertools import takewhile
 
 from ccfind.agents.base import Agent
-from ccfind.agents.family import if_readable, merged
-from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for, slug_of
-from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, obj, objects, optional_object, text, unix_ms
 from ccfind.model import Event, ToolOutput, leaves
+from ccfind.reading.family import if_readable, merged
+from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for, slug_of
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, obj, objects, optional_object, text, unix_ms
 
 # Gemini CLI has `chats` folders too, with other names in them.
 CHAT_NAME = re.compile(r"[0-9a-fA-F-]{32,36}\.jsonl")

@@ -6,7 +6,6 @@ from typing import Any
 
 from ccfind import __version__, settings
 from ccfind.agents import TABLE
-from ccfind.agents.scan import Scan
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.index import cache
@@ -14,6 +13,7 @@ from ccfind.index.health import Health
 from ccfind.index.library import Library
 from ccfind.model import Session, Trouble
 from ccfind.picker import fzf
+from ccfind.reading.scan import Scan
 from ccfind.render.charts import size
 from ccfind.render.rows import json_line
 from ccfind.render.text import BOLD, DIM, RED, YELLOW, Paint, one_line

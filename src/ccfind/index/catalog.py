@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
-from ccfind.agents.files import reason_for
 from ccfind.index import cache
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
 from ccfind.index.terms import name_words
 from ccfind.model import project_of
+from ccfind.reading.files import reason_for
 
 if TYPE_CHECKING:
     from ccfind.index.intake import Summary

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
-from ccfind.agents.driver import read_events
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
 from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
 from ccfind.model import Message, ToolCall, ToolOutput, leaves
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Source
 
 TITLE_LENGTH = 200
 FIRST_PROMPT_LENGTH = 4000
@@ -77,14 +76,14 @@ class Intake:
 
     def run(self) -> None:
         """Read for the summary alone."""
-        for event in read_events(self.agent, self.source, self.reading):
+        for event in agents.load(self.agent).events(self.source, self.reading):
             if isinstance(event, Message):
                 self._count(event)
 
     def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
         tally, awaited = self.tally, self.tally.awaited
         prompts, replies, tools = Lane
-        for event in read_events(self.agent, self.source, self.reading):
+        for event in agents.load(self.agent).events(self.source, self.reading):
             index = tally.messages
             if isinstance(event, ToolOutput):
                 call = awaited.pop(event.call_id, None)

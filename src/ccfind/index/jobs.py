@@ -7,13 +7,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ccfind.agents import load
-from ccfind.agents.files import reason_for
-from ccfind.agents.reading import StartOver
-from ccfind.agents.scan import Source
-from ccfind.agents.sieve import telling_words
 from ccfind.index.blocks import Block
 from ccfind.index.intake import Intake, Summary
 from ccfind.model import is_within
+from ccfind.reading.files import reason_for
+from ccfind.reading.lines import StartOver
+from ccfind.reading.scan import Source
+from ccfind.reading.sieve import telling_words
 
 T = TypeVar("T")
 Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another process

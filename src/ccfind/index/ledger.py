@@ -8,15 +8,15 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind import agents
-from ccfind.agents.files import Problem
 from ccfind.agents.host import Host
-from ccfind.agents.scan import Source
 from ccfind.index import cache
 from ccfind.index.catalog import AGENT, CWD, ID, LOST, PATH, ROOT, STAGE, STAMP, TEXT, Catalog, Row
 from ccfind.index.snapshot import MANY, Snapshot
 from ccfind.index.snapshot import Identity as Identity
 from ccfind.index.stores import Survey, places
 from ccfind.model import Session, is_within
+from ccfind.reading.files import Problem
+from ccfind.reading.scan import Source
 from ccfind.settings import Settings
 
 if TYPE_CHECKING:

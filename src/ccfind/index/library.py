@@ -7,8 +7,6 @@ from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ccfind.agents.files import Problem, reason_for
-from ccfind.agents.scan import Source
 from ccfind.index import cache, updates
 from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
 from ccfind.index.catalog import KEY, NUMBER, ROOT, TEXT, Catalog, Row, Stage
@@ -17,6 +15,8 @@ from ccfind.index.ledger import Identity, Ledger, Scope
 from ccfind.index.stores import Survey, places
 from ccfind.index.texts import Texts
 from ccfind.model import Message, Session, Trouble
+from ccfind.reading.files import Problem, reason_for
+from ccfind.reading.scan import Source
 
 if TYPE_CHECKING:
     from ccfind.index.intake import Intake

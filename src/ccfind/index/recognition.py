@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 from ccfind import agents
-from ccfind.agents.driver import read_events
-from ccfind.agents.files import reason_for
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
 from ccfind.index.stores import Place, Survey
 from ccfind.model import Message, Trouble
+from ccfind.reading.files import reason_for
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Source
 
 MOST_TRIED = 200
 
@@ -42,7 +41,7 @@ def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:
     """If it is not, whatever was skipped is added to `reasons`."""
     reading = Reading()
     try:
-        events = read_events(agent, source, reading)
+        events = agents.load(agent).events(source, reading)
         if any(isinstance(event, Message) and event.kind in ("prompt", "reply") for event in events):
             # Several agents keep an input history, and they look alike.
             return not (reading.hidden or reading.lost)

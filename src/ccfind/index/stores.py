@@ -6,10 +6,9 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from ccfind.agents import TABLE
-from ccfind.agents.driver import find_sources
+from ccfind.agents import TABLE, load
 from ccfind.agents.host import Host
-from ccfind.agents.scan import Scan, Source
+from ccfind.reading.scan import Scan, Source
 from ccfind.settings import Settings
 
 Access = Literal["allowed", "disabled", "not asked", "declined"]
@@ -54,7 +53,7 @@ class Survey:
         for store in stores:
             scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
             best = self.sources.setdefault(store.agent, {})
-            found = find_sources(store.agent, scan)
+            found = load(store.agent).find(scan)
             unique = {source.id: source for source in found}
             if len(unique) < len(found) or not best.keys().isdisjoint(unique):
                 rivals = [*(best[id] for id in unique if id in best), *found]

@@ -6,9 +6,9 @@ from os.path import dirname
 from typing import TYPE_CHECKING, TypeVar
 
 from ccfind.agents import load
-from ccfind.agents.files import Problem
 from ccfind.index.catalog import Stage
 from ccfind.index.ledger import Identity, Ledger
+from ccfind.reading.files import Problem
 
 if TYPE_CHECKING:
     from ccfind.index.jobs import Job, Outcome, Probe

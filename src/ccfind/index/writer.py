@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ccfind.agents.reading import StartOver
 from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.intake import Intake, Summary
 from ccfind.index.jobs import Job, confined
 from ccfind.index.terms import SEPARATOR, terms_of
 from ccfind.index.texts import HEXADECIMAL, Texts
+from ccfind.reading.lines import StartOver
 
 BUFFER_SIZE = 8 << 20  # packed bytes and terms held between transactions
 LONGEST_APPEND = 32 << 20  # an append is saved in one transaction, so a longer one starts over instead

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ccfind.agents.base import Agent
-from ccfind.agents.database import database_stamp
-from ccfind.agents.files import BadFile, Problem
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import obj, read_json, text
 from ccfind.model import Event, is_within
+from ccfind.reading.database import database_stamp
+from ccfind.reading.files import BadFile, Problem
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import obj, read_json, text
 
 STORE = "antigravity-cli"
 PARTS = ("brain", "conversations")  # the logs and the databases

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ccfind.agents.messages import prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, embedded, objects, text, unix_ms
 from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.values import Json, embedded, objects, text, unix_ms
 
 APPENDED = re.compile(r"<(ADDITIONAL_METADATA|USER_SETTINGS_CHANGE)>")
 OBJECTIVE = re.compile(r"^# USER Objective:[ \r]*\n(.*)", re.MULTILINE)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.antigravity.log import request_in
-from ccfind.agents.database import read_only, tables
-from ccfind.agents.files import BadFile
-from ccfind.agents.messages import prompt, reply
-from ccfind.agents.protobuf import field_at
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import unix_ms
 from ccfind.model import Message
+from ccfind.reading.database import read_only, tables
+from ccfind.reading.files import BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply
+from ccfind.reading.protobuf import field_at
+from ccfind.reading.values import unix_ms
 
 PROMPT, REPLY, DONE = 14, 15, 3
 TEXT_AT = {PROMPT: (19, 2), REPLY: (20, 1)}

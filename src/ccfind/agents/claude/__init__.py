@@ -9,11 +9,11 @@ from itertools import chain
 
 from ccfind.agents.base import Agent, Retention, Running
 from ccfind.agents.claude import history
-from ccfind.agents.files import slug_of
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import first_record, obj, optional_object, text
 from ccfind.model import Event
+from ccfind.reading.files import slug_of
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import first_record, obj, optional_object, text
 
 SLUG_LIMIT = 200
 LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
@@ -41,7 +41,7 @@ class Claude(Agent):
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import Transcript
-        from ccfind.agents.family import if_readable, merged
+        from ccfind.reading.family import if_readable, merged
 
         if source.rank < 0:
             yield from history.read_lost(source, reading)
@@ -68,7 +68,7 @@ class Claude(Agent):
         return os.path.isdir(os.path.join(root, "projects"))
 
     def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
-        from ccfind.agents.sieve import may_hold_any
+        from ccfind.reading.sieve import may_hold_any
 
         spilled = os.path.join(source.path.removesuffix(".jsonl"), "tool-results")
         paths = (source.path, *source.extra, *(entry.path for entry in Scan(source.root).entries(spilled)))
@@ -76,7 +76,7 @@ class Claude(Agent):
         return source.rank < 0 or all(may_hold_any(paths, (word, *DOUBTS)) for word in words)
 
     def may_label(self, source: Source) -> bool:
-        from ccfind.agents.sieve import may_hold_any
+        from ccfind.reading.sieve import may_hold_any
 
         return source.rank >= 0 and may_hold_any([source.path], [SUMMARY])
 
@@ -102,7 +102,7 @@ class Claude(Agent):
         return Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
 
     def running(self, root: str) -> dict[str, Running]:
-        from ccfind.agents.processes import is_alive
+        from ccfind.reading.processes import is_alive
 
         found = {}
         for path in Scan(root).files(os.path.join(root, "sessions"), ".json"):

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ccfind.agents.files import LINE_LIMIT, checksum, open_regular, split_lines
-from ccfind.agents.messages import command, prompt
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, embedded, obj, text, unix_ms
 from ccfind.model import DAY_MS, Message
+from ccfind.reading.files import LINE_LIMIT, checksum, open_regular, split_lines
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, embedded, obj, text, unix_ms
 
 PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
 COMMAND = r"!|/[\w:.-]+(\s|$)"

@@ -5,11 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from ccfind.agents.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for
-from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, content_text, obj, text, unix_ms
 from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.values import Json, content_text, obj, text, unix_ms
 
 # Nine tenths of a new transcript. A line that starts any other way is decoded, and ignored then.
 BULK = (b'{"type":"api-request', b'{"type":"file-history-')

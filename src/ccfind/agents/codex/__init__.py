@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.codex import store
-from ccfind.agents.family import merged
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event
+from ccfind.reading.family import merged
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.scan import Scan, Source
 
 BELOW_HOME = r"[/\\](archived_sessions|sessions([/\\]\d+){0,3})[/\\]?$"
 

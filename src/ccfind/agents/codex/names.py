@@ -3,9 +3,9 @@
 import os
 from functools import partial
 
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
-from ccfind.agents.values import text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan
+from ccfind.reading.values import text
 
 
 def thread_names(scan: Scan) -> dict[str, str]:
@@ -26,14 +26,14 @@ def _from_newest_database(scan: Scan) -> dict[str, str]:
     }
     if not versions:
         return {}
-    from ccfind.agents.database import database_stamp
+    from ccfind.reading.database import database_stamp
 
     path = versions[max(versions)]
     return scan.remember(path, partial(_from_database, path), database_stamp(scan, path)) or {}
 
 
 def _from_database(path: str) -> dict[str, str]:
-    from ccfind.agents.database import columns, read_only
+    from ccfind.reading.database import columns, read_only
 
     with read_only(path) as database:
         if "name" not in columns(database, "threads"):

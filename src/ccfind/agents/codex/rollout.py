@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from ccfind.agents.codex.store import Part
 from ccfind.agents.codex.tools import Tools
 from ccfind.agents.codex.turns import is_rollback, typed_in, undone_turns
-from ccfind.agents.files import BadFile, reason_for
-from ccfind.agents.messages import as_subagent, command, prompt, reply
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Source
-from ccfind.agents.values import Json, content_text, obj, objects, text, unix_ms
 from ccfind.model import Event
+from ccfind.reading.files import BadFile, reason_for
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import as_subagent, command, prompt, reply
+from ccfind.reading.scan import Source
+from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
 INJECTED = (
     "<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>",

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from zlib import crc32
 
 from ccfind.agents.codex.names import thread_names
-from ccfind.agents.family import descendants
-from ccfind.agents.files import BadFile, stamp_of, unpacked_lines
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, first_record, loads, obj, text, unix_ms
+from ccfind.reading.family import descendants
+from ccfind.reading.files import BadFile, stamp_of, unpacked_lines
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, first_record, loads, obj, text, unix_ms
 
 FOLDERS = ("sessions", "archived_sessions")
 SUFFIXES = (".jsonl", ".jsonl.zst")

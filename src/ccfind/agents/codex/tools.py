@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.messages import reply, tool_call
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.values import Json, content_text, embedded, obj, objects, text
 from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import reply, tool_call
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, text
 
 ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")
 OPEN_LIMIT = 64

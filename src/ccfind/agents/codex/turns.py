@@ -1,9 +1,9 @@
 """Where a turn starts, and which turns a later event takes back."""
 
 from ccfind.agents.codex.store import Part
-from ccfind.agents.files import MIB, BadFile, open_regular, unpacked_lines
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, content_text, obj, text
+from ccfind.reading.files import MIB, BadFile, open_regular, unpacked_lines
+from ccfind.reading.lines import Reading
+from ccfind.reading.values import Json, content_text, obj, text
 
 ROLLBACK = b'"thread_rolled_back"'
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.cursor import catalog, projects
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
 
 
 class Cursor(Agent):

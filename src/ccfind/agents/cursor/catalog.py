@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from ccfind.agents.cursor import composer_rows, workspace_rows
 from ccfind.agents.cursor.composer_rows import Header, Outline
-from ccfind.agents.database import database_stamp
-from ccfind.agents.family import descendants
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.workbench import STATE, Window, storage_folders, window_of
+from ccfind.reading.database import database_stamp
+from ccfind.reading.family import descendants
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.workbench import STATE, Window, storage_folders, window_of
 
 
 class Chat(NamedTuple):

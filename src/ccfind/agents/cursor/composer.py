@@ -4,15 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 
 from ccfind.agents.cursor.composer_rows import TABLE, bubble_key, bubble_list, load
-from ccfind.agents.cursor_shared import output_text
-from ccfind.agents.database import read_only
-from ccfind.agents.files import BadFile
-from ccfind.agents.messages import as_subagent, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import Json, embedded, items, obj, objects, text, unix_ms
-from ccfind.agents.workbench import folder_window, path_window, stored_json
+from ccfind.agents.cursor.shared import output_text
 from ccfind.model import Event, Message, ToolCall
+from ccfind.reading.database import read_only
+from ccfind.reading.files import BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, prompt, reply, tool_call
+from ccfind.reading.scan import Source
+from ccfind.reading.values import Json, embedded, items, obj, objects, text, unix_ms
+from ccfind.reading.workbench import folder_window, path_window, stored_json
 
 PERSON, MODEL = 1, 2
 

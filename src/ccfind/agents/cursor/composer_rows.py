@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from ccfind.agents.database import columns, read_only, tables
-from ccfind.agents.files import BadFile
-from ccfind.agents.values import Json, embedded, items, obj, objects, text, unix_ms
-from ccfind.agents.workbench import folder_window, keys_starting, optional_item, stored_bytes, stored_json
+from ccfind.reading.database import columns, read_only, tables
+from ccfind.reading.files import BadFile
+from ccfind.reading.values import Json, embedded, items, obj, objects, text, unix_ms
+from ccfind.reading.workbench import folder_window, keys_starting, optional_item, stored_bytes, stored_json
 
 TABLE = "cursorDiskKV"
 COMPOSER, CHUNK = "composerData:", "composerConvHeaders:"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from ccfind.agents.cursor.composer import bubble_text
 from ccfind.agents.cursor.workspace_rows import tabs
-from ccfind.agents.database import read_only
-from ccfind.agents.messages import prompt, reply
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import objects, text, unix_ms
 from ccfind.model import Event
+from ccfind.reading.database import read_only
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply
+from ccfind.reading.scan import Source
+from ccfind.reading.values import objects, text, unix_ms
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccfind.agents.scan import Scan, Source
+from ccfind.reading.scan import Scan, Source
 
 TRANSCRIPTS = "agent-transcripts"
 SUFFIXES = (".jsonl", ".txt")

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from ccfind.agents.cursor.projects import Transcript, existing_folder, folder_named
-from ccfind.agents.cursor_shared import typed_prompt
-from ccfind.agents.family import if_readable
-from ccfind.agents.files import LINE_LIMIT, MIB, decode, open_regular, split_lines
-from ccfind.agents.messages import as_subagent, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import content_text, embedded, obj, objects, text
-from ccfind.agents.workbench import path_window
+from ccfind.agents.cursor.shared import typed_prompt
 from ccfind.model import Event, Message, ToolOutput
+from ccfind.reading.family import if_readable
+from ccfind.reading.files import LINE_LIMIT, MIB, decode, open_regular, split_lines
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, reply, tool_call
+from ccfind.reading.scan import Source
+from ccfind.reading.values import content_text, embedded, obj, objects, text
+from ccfind.reading.workbench import path_window
 
 PATH_LIMIT = 4096
 REDACTED = re.compile(r"^\[REDACTED\]$\n*|\[REDACTED\]\s*\Z", re.MULTILINE)

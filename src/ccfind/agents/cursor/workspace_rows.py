@@ -4,9 +4,9 @@ import sqlite3
 from typing import Any
 from zlib import crc32
 
-from ccfind.agents.database import read_only, tables
-from ccfind.agents.values import Json, items, obj, objects, text, unix_ms
-from ccfind.agents.workbench import keys_starting, optional_item, stored_json
+from ccfind.reading.database import read_only, tables
+from ccfind.reading.values import Json, items, obj, objects, text, unix_ms
+from ccfind.reading.workbench import keys_starting, optional_item, stored_json
 
 PANEL = "workbench.panel.aichat.view.aichat.chatdata"
 PANES = "workbench.panel.composerChatViewPane."

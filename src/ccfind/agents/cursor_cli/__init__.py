@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.database import database_stamp, read_only
-from ccfind.agents.family import Log, heads
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, embedded, obj, text
 from ccfind.model import Event
+from ccfind.reading.database import database_stamp, read_only
+from ccfind.reading.family import Log, heads
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, embedded, obj, text
 
 STORE, SIDE_FILE = "store.db", "meta.json"
 

@@ -3,10 +3,10 @@
 import sqlite3
 from collections.abc import Iterator
 
-from ccfind.agents.files import DOCUMENT_LIMIT, MIB, BadFile, decode
-from ccfind.agents.protobuf import delimited_fields
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, loads, obj
+from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile, decode
+from ccfind.reading.lines import Reading
+from ccfind.reading.protobuf import delimited_fields
+from ccfind.reading.values import Json, loads, obj
 
 MESSAGES, WORKSPACES, OLD_ARCHIVES, ARCHIVES = 1, 9, 11, 13
 ID_LENGTH = 32

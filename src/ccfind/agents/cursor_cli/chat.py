@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable, Iterator
 from hashlib import md5
 
+from ccfind.agents.cursor.shared import output_text, typed_prompt
 from ccfind.agents.cursor_cli import SIDE_FILE, read_meta
 from ccfind.agents.cursor_cli.blobs import Blobs
-from ccfind.agents.cursor_shared import output_text, typed_prompt
-from ccfind.agents.database import read_only
-from ccfind.agents.family import if_readable
-from ccfind.agents.messages import as_subagent, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import Json, content_text, embedded, obj, objects, text, unix_ms
-from ccfind.agents.workbench import folder_window
 from ccfind.model import Event, Message, ToolOutput
+from ccfind.reading.database import read_only
+from ccfind.reading.family import if_readable
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, reply, tool_call
+from ccfind.reading.scan import Source
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, text, unix_ms
+from ccfind.reading.workbench import folder_window
 
 UNNAMED = ("", "New Agent")
 

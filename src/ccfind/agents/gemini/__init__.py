@@ -8,13 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 from ccfind.agents.base import Agent, Retention
-from ccfind.agents.family import descendants, if_readable, interleaved
-from ccfind.agents.files import BadFile, digest, read_text
 from ccfind.agents.gemini import projects
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
 from ccfind.model import Event
+from ccfind.reading.family import descendants, if_readable, interleaved
+from ccfind.reading.files import BadFile, digest, read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
 
 SUFFIXES = (".json", ".jsonl")
 DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}

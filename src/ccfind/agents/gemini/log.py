@@ -6,9 +6,9 @@ So a rewind takes messages back, but a compression, which removes and reorders t
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, open_regular, reason_for, split_lines
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, embedded, items, loads, obj, objects, read_json, text, unix_ms
+from ccfind.reading.files import LINE_LIMIT, MIB, BadFile, open_regular, reason_for, split_lines
+from ccfind.reading.lines import Reading
+from ccfind.reading.values import Json, embedded, items, loads, obj, objects, read_json, text, unix_ms
 
 
 class Line(NamedTuple):

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
-from ccfind.agents.files import read_text
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
-from ccfind.agents.values import obj, objects, read_json, text, unix_ms
 from ccfind.model import Event, Message, ToolCall, leaves
+from ccfind.reading.files import read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan
+from ccfind.reading.values import obj, objects, read_json, text, unix_ms
 
 SLASH_COMMAND = r"/[\w:.-]+(\s|$)"
 PATH = r"""(?<![\w.])(?:/|[A-Za-z]:\\)[^\s"'`:,;]+"""

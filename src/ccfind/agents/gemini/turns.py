@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from ccfind.agents.gemini.log import Log, is_snapshot, texts
 from ccfind.agents.gemini.projects import SLASH_COMMAND
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, obj, objects, text, unix_ms
 from ccfind.model import Event, Message, ToolCall, ToolOutput, leaves
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.values import Json, obj, objects, text, unix_ms
 
 INJECTED = ("<session_context>", "<hook_context>")
 ATTACHED = "--- Content from referenced files ---"

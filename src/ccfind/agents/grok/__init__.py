@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ccfind.agents.base import Agent, Retention
-from ccfind.agents.family import Log, heads, read_logs, with_parent
-from ccfind.agents.files import BadFile, read_text
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import obj, read_json, text, unix_ms
 from ccfind.model import Event, is_within
+from ccfind.reading.family import Log, heads, read_logs, with_parent
+from ccfind.reading.files import BadFile, read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import obj, read_json, text, unix_ms
 
 SUMMARY = "summary.json"
 UPDATES = "updates.jsonl"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ccfind.agents.messages import prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import content_text, embedded, objects, text
 from ccfind.model import Event, ToolOutput
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.values import content_text, embedded, objects, text
 
 
 def read(path: str, reading: Reading) -> Iterator[Event]:

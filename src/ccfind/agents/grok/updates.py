@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ccfind.agents.files import open_regular, split_lines
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, content_text, obj, objects, text, unix_ms
 from ccfind.model import Event, Kind, Message, ToolCall, ToolOutput, leaves
+from ccfind.reading.files import open_regular, split_lines
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
 USER, AGENT = "user_message_chunk", "agent_message_chunk"
 ENDINGS = ("turn_completed", "rewind_marker")

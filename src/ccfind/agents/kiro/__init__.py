@@ -8,9 +8,9 @@ from ccfind.agents import KIRO_STORAGE
 from ccfind.agents.base import Agent
 from ccfind.agents.kiro import editor, shared
 from ccfind.agents.kiro.names import EDITOR_STORE, may_name
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
 
 ABSOLUTE = r"[/\\]|[A-Za-z]:"
 PICK = 'pick "{title}" in the chat history'

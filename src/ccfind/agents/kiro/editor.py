@@ -6,10 +6,10 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ccfind.agents.files import folder_stamp
 from ccfind.agents.kiro.names import SAVES, hashed, workspace_of
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import objects, read_json, text, unix_ms
+from ccfind.reading.files import folder_stamp
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import objects, read_json, text, unix_ms
 
 INDEX = "sessions.json"
 WORKSPACES = "workspace-sessions"

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from ccfind.agents.files import BadFile, is_inside, open_regular
 from ccfind.agents.kiro.names import SAVES, hashed
-from ccfind.agents.messages import reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
-from ccfind.agents.values import Json, content_text, obj, objects, read_json, text, unix_ms
 from ccfind.model import Message, ToolCall, leaves
+from ccfind.reading.files import BadFile, is_inside, open_regular
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import reply, tool_call
+from ccfind.reading.scan import Scan
+from ccfind.reading.values import Json, content_text, obj, objects, read_json, text, unix_ms
 
 STUBS = ("", "On it.", "I will follow these instructions.")
 UNSEEN = ("model", "intentClassification", "reasoning", "summarization")

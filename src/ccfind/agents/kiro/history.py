@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterator
 
-from ccfind.agents.files import BadFile
 from ccfind.agents.kiro.editor import Entry
 from ccfind.agents.kiro.executions import STUBS, Executions
 from ccfind.agents.kiro.names import workspace_of
 from ccfind.agents.kiro.prompts import real_title, typed_text
-from ccfind.agents.messages import prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import Json, content_text, obj, objects, read_json, text
 from ccfind.model import Event, ToolOutput
+from ccfind.reading.files import BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.scan import Source
+from ccfind.reading.values import Json, content_text, obj, objects, read_json, text
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:

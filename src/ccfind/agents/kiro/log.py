@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from ccfind.agents.family import read_logs
 from ccfind.agents.kiro.prompts import real_title, typed_text
 from ccfind.agents.kiro.shared import FACTS
-from ccfind.agents.messages import as_subagent, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Source
-from ccfind.agents.values import content_text, items, obj, text, unix_ms
 from ccfind.model import Event, ToolOutput, leaves
+from ccfind.reading.family import read_logs
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, prompt, reply, tool_call
+from ccfind.reading.scan import Source
+from ccfind.reading.values import content_text, items, obj, text, unix_ms
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:

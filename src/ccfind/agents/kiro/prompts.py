@@ -2,7 +2,7 @@
 
 import re
 
-from ccfind.agents.values import content_text, items, text
+from ccfind.reading.values import content_text, items, text
 
 INJECTED = re.compile(
     r"<(EnvironmentContext|steering-reminder)>(?:(?!<\1>).)*?</\1>"

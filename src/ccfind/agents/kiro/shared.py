@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.family import Log, heads, with_parent
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import obj, read_json, text
+from ccfind.reading.family import Log, heads, with_parent
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import obj, read_json, text
 
 LOG = "messages.jsonl"
 FACTS = "session.json"

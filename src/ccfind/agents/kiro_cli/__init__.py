@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.kiro_cli import v2
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event, is_within
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
 
 DATABASE = "data.sqlite3"
 

@@ -1,8 +1,8 @@
 """Tool calls and their results, which both engines record in nearly the same way."""
 
-from ccfind.agents.messages import tool_call
-from ccfind.agents.values import obj, objects, text
 from ccfind.model import ToolCall, leaves
+from ccfind.reading.messages import tool_call
+from ccfind.reading.values import obj, objects, text
 
 
 def call_of(name: object, arguments: object, id: object) -> ToolCall:

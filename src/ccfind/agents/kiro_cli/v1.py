@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from ccfind.agents.database import database_stamp, read_only, tables
-from ccfind.agents.files import DOCUMENT_LIMIT, BadFile
 from ccfind.agents.kiro_cli.tools import call_of, printed
-from ccfind.agents.messages import prompt, reply
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, embedded, loads, obj, objects, text, unix_ms
 from ccfind.model import Event, ToolOutput
+from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.files import DOCUMENT_LIMIT, BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, embedded, loads, obj, objects, text, unix_ms
 
 # The first does not have to load the value.
 SIZE = "octet_length(value)" if sqlite3.sqlite_version_info >= (3, 43) else "length(CAST(value AS BLOB))"

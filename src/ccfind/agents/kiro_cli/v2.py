@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.family import Log, heads, read_logs, with_parent
 from ccfind.agents.kiro_cli.tools import call_of, printed
-from ccfind.agents.messages import prompt, reply
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, obj, objects, read_json, text, unix_ms
 from ccfind.model import Event, ToolOutput
+from ccfind.reading.family import Log, heads, read_logs, with_parent
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import prompt, reply
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, obj, objects, read_json, text, unix_ms
 
 
 def id_of(log: str) -> str:

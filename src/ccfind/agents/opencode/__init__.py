@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.host import Host
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
 from ccfind.model import Event
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
 
 SPLIT_JSON = 0  # a source's rank is its generation: the newest that has an id is the session
 DATABASE = "opencode.db"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ccfind.agents.messages import command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, content_text, embedded, obj, text, unix_ms
 from ccfind.model import Message, ToolCall
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
 
 PLACEHOLDER = r"(New|Child) session - \d{4}-\d\d-\d\dT"
 SHELL_NOTICE = "The following tool was executed by the user"

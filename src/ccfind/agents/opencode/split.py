@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.family import Member, families, interleaved
-from ccfind.agents.files import digest, folder_stamp, stamp_of
 from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, obj, read_json, text
 from ccfind.model import Event, Message
+from ccfind.reading.family import Member, families, interleaved
+from ccfind.reading.files import digest, folder_stamp, stamp_of
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, obj, read_json, text
 
 MESSAGE_SIZE = 8192  # a guess: measuring would mean a stat for every part
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.cells import Cells
-from ccfind.agents.database import database_stamp, read_only, tables
-from ccfind.agents.family import Member, families, interleaved
-from ccfind.agents.files import BadFile, digest
 from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages, v2_message
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, obj, objects, text, unix_ms
 from ccfind.model import Event, Message
+from ccfind.reading.cells import Cells
+from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.family import Member, families, interleaved
+from ccfind.reading.files import BadFile, digest
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, obj, objects, text, unix_ms
 
 V1, V2 = 1, 2
 SESSIONS = {V1: "session", V2: "session_v2"}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.files import BadFile, read_text
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import obj, text
 from ccfind.agents.vibe import logs
 from ccfind.model import Event
+from ccfind.reading.files import BadFile, read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import obj, text
 
 UNIFIED = "unified"
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from ccfind.agents.family import if_readable
-from ccfind.agents.files import BadFile
-from ccfind.agents.messages import as_subagent, command, prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 from ccfind.model import Event, Message, ToolOutput
+from ccfind.reading.family import if_readable
+from ccfind.reading.files import BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 
 DOCUMENT, FOLDER = 1, 2  # a source's rank is its generation
 META, MESSAGES = "meta.json", "messages.jsonl"

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from ccfind.agents.family import Member, families, if_readable, interleaved
-from ccfind.agents.files import BadFile, is_inside, reason_for
-from ccfind.agents.messages import command, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import Json, content_text, items, obj, objects, read_json, text, unix_ms
 from ccfind.agents.vibe.logs import META, from_user, note_facts
 from ccfind.model import Event, Message, leaves
+from ccfind.reading.family import Member, families, if_readable, interleaved
+from ccfind.reading.files import BadFile, is_inside, reason_for
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, reply, tool_call
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import Json, content_text, items, obj, objects, read_json, text, unix_ms
 
 GENERATION = 3
 CURRENT = "CURRENT"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.database import database_stamp, read_only, tables
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import obj, read_json, text
-from ccfind.agents.workbench import STATE, Window, optional_item, storage_folders, window_of
 from ccfind.model import Event
+from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import obj, read_json, text
+from ccfind.reading.workbench import STATE, Window, optional_item, storage_folders, window_of
 
 CHATS, LOOSE_CHATS = "chatSessions", "emptyWindowChatSessions"
 COMMANDS = {

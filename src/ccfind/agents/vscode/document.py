@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.messages import command, prompt, reply
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, items, obj, objects, text, unix_ms
 from ccfind.agents.vscode.tools import calls_by_position, markdown
 from ccfind.model import Message, ToolCall
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import command, prompt, reply
+from ccfind.reading.values import Json, items, obj, objects, text, unix_ms
 
 UNTYPED = ("isSystemInitiated", "hiddenFromTranscript", "confirmation")
 SLASH_PARTS = ("slash", "subcommand", "prompt")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import Json, items, obj
+from ccfind.reading.lines import Reading
+from ccfind.reading.values import Json, items, obj
 
 WHOLE, SET, PUSH, DELETE = range(4)
 KEYSTROKES = (b'{"kind":1,"k":["inputState"',)

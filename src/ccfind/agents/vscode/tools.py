@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from ccfind.agents.messages import tool_call
-from ccfind.agents.values import Json, embedded, items, obj, objects, text
-from ccfind.agents.workbench import native_path
 from ccfind.model import ToolCall
+from ccfind.reading.messages import tool_call
+from ccfind.reading.values import Json, embedded, items, obj, objects, text
+from ccfind.reading.workbench import native_path
 
 EDITS = ("textEditGroup", "notebookEditGroup")
 

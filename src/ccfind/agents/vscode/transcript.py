@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ccfind.agents.messages import prompt, reply, tool_call
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import embedded, obj, objects, text, unix_ms
-from ccfind.agents.workbench import path_window
 from ccfind.model import Message
+from ccfind.reading.lines import Reading
+from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.values import embedded, obj, objects, text, unix_ms
+from ccfind.reading.workbench import path_window
 
 
 def read(path: str, reading: Reading) -> Iterator[Message]:

@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Any, NamedTuple
 
-from ccfind.agents.files import DOCUMENT_LIMIT, MIB, BadFile
-from ccfind.agents.reading import Reading
-from ccfind.agents.values import loads
+from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile
+from ccfind.reading.lines import Reading
+from ccfind.reading.values import loads
 
 
 class Cells(NamedTuple):

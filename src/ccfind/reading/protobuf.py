@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ccfind.agents.files import BadFile
+from ccfind.reading.files import BadFile
 
 VARINT, DELIMITED = 0, 2
 FIXED_LENGTHS = {1: 8, 5: 4}

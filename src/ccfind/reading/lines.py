@@ -7,10 +7,10 @@ from io import BufferedReader, BytesIO
 from itertools import chain, islice
 from typing import Any
 
-from ccfind.agents import files
-from ccfind.agents.files import LINE_LIMIT, MIB, BadFile, checksum, open_regular, split_lines, stamp_of
-from ccfind.agents.values import Json, loads, read_json
 from ccfind.model import Event, Message
+from ccfind.reading import files
+from ccfind.reading.files import LINE_LIMIT, MIB, BadFile, checksum, open_regular, split_lines, stamp_of
+from ccfind.reading.values import Json, loads, read_json
 
 BATCH = 1 << 18
 SMALL_BATCH = 16_384

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ccfind.agents.files import DOCUMENT_LIMIT, BadFile, open_regular, stamp_of
-from ccfind.agents.scan import Scan
+from ccfind.reading.files import DOCUMENT_LIMIT, BadFile, open_regular, stamp_of
+from ccfind.reading.scan import Scan
 
 LOCK_WAIT_SECONDS = 0.25
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG")

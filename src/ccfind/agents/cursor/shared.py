@@ -2,9 +2,9 @@
 
 import re
 
-from ccfind.agents.messages import prompt
-from ccfind.agents.values import unix_ms
 from ccfind.model import Message, leaves
+from ccfind.reading.messages import prompt
+from ccfind.reading.values import unix_ms
 
 OPEN, CLOSE = "<user_query>", "</user_query>"
 INJECTED = ("<user_info>", "<system_reminder>", "<rules>", "<git_status>", "<agent_transcripts>")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ccfind.agents.values import items, text
 from ccfind.model import Event, Message, ToolCall
+from ccfind.reading.values import items, text
 
 PATH_KEYS = frozenset({
     "absolute_path", "AbsolutePath", "file", "file_path", "filePath", "filename", "files", "notebook_path",

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from ccfind.agents.files import BadFile, decode, open_regular, read_bytes, split_lines
+from ccfind.reading.files import BadFile, decode, open_regular, read_bytes, split_lines
 
 Json = dict[str, Any]
 TOO_DEEP = "nested over the limit of about 1,000 levels"

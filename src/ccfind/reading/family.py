@@ -7,12 +7,12 @@ from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from ccfind.agents.files import BadFile, reason_for
-from ccfind.agents.messages import as_subagent
-from ccfind.agents.reading import Reading, StartOver
-from ccfind.agents.scan import Scan, Source
-from ccfind.agents.values import YEAR_2200_MS
 from ccfind.model import Event, Message
+from ccfind.reading.files import BadFile, reason_for
+from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import as_subagent
+from ccfind.reading.scan import Scan, Source
+from ccfind.reading.values import YEAR_2200_MS
 
 
 class Member(NamedTuple):

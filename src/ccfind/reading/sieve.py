@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from heapq import nlargest
 
-from ccfind.agents.files import BadFile, open_regular
+from ccfind.reading.files import BadFile, open_regular
 
 CHUNK = 1 << 18
 OVERLAP = 256

@@ -6,10 +6,10 @@ import sqlite3
 from functools import partial
 from typing import Any, NamedTuple
 
-from ccfind.agents.files import DOCUMENT_LIMIT, MIB, BadFile, read_text
-from ccfind.agents.reading import Reading
-from ccfind.agents.scan import Scan
-from ccfind.agents.values import Json, loads, obj, objects, read_json, text
+from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile, read_text
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Scan
+from ccfind.reading.values import Json, loads, obj, objects, read_json, text
 
 STATE = "state.vscdb"
 DRIVE = r"/?([A-Za-z]):(?=[/\\]|$)"

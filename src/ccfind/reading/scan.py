@@ -5,7 +5,7 @@ from collections.abc import Callable
 from stat import S_ISDIR, S_ISREG
 from typing import Any, NamedTuple, TypeVar
 
-from ccfind.agents.files import BadFile, Problem, reason_for, stamp_of
+from ccfind.reading.files import BadFile, Problem, reason_for, stamp_of
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""What the readers share: finding files, decoding them within limits, and building messages."""
