@@ -74,5 +74,5 @@ def test_an_agent_that_is_not_installed_is_not_imported(home, agent):
 
 
 def test_every_agent_is_documented():
-    manual = (Path(__file__).parent.parent / "docs/agents.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8")
     assert [agent for agent in agents.TABLE if f"| `{agent}` |" not in manual] == []
