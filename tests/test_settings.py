@@ -3,11 +3,13 @@
 import codecs
 import re
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from ccfind import settings
+from ccfind.agents import TABLE
 from running import ccfind, write_settings
 from stores.claude import Chat
 
@@ -60,11 +62,18 @@ def test_any_way_to_write_a_table_can_be_saved_to(source):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+    ("mark", "encoding", "newline"),
+    [
+        (codecs.BOM_UTF8, "utf-8", "\n"),
+        (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
+        (codecs.BOM_UTF16_BE, "utf-16-be", "\r"),
+        (b"", "utf-8", "\r\n"),
+        (b"", "utf-8", "\r"),
+    ],
 )
-def test_a_bom_or_other_line_ends_are_no_mistake(encoding, newline):
+def test_a_bom_or_other_line_ends_are_no_mistake(mark, encoding, newline):
     path = write_settings("")
-    path.write_bytes(COMMENTED.replace("\n", newline).encode(encoding))
+    path.write_bytes(mark + COMMENTED.replace("\n", newline).encode(encoding))
     ccfind("config", "--disable", "pi")
     used = in_use()
     assert (used["quick"], used["agents"]["claude"]["args"]) == (True, ["--model", "opus"])
@@ -79,6 +88,9 @@ def test_a_bom_or_other_line_ends_are_no_mistake(encoding, newline):
         ('\nquick = "yes"', 2, "quick must be true or false"),
         ("version = true", 1, "version must be a whole number"),
         ("version = 2\nnovelty = 1", 1, "version is that of a newer ccfind"),
+        ("\r\r'quik' = true\r", 3, "quik is not known"),
+        ("\n[[agents]]\n[[agents]]", 2, "agents must be a table"),
+        ("[agents]\npi = { args = [\n], pth = 1 }", 3, "agents.pi.pth is not known"),
         ("agents = 3", 1, "agents must be a table"),
         ("[agents.pi]\n[agents.clyde]", 2, "agents.clyde is not known"),
         (
@@ -115,6 +127,18 @@ def test_a_file_with_a_mistake_is_not_rewritten_and_help_still_works():
     assert f"{path}, line 3: not UTF-8" in ccfind("config", "--disable", "pi", status=2).err
     assert path.read_bytes() == source
     assert "--auto" in ccfind("config", "--help").out
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_calls_at_once_lose_no_setting(home, is_indexed):
+    Chat(home).user("hello")
+    if is_indexed:
+        ccfind("index")
+    names = list(TABLE)[:8]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda name: ccfind("config", "--disable", name), names))
+    saved = tomllib.loads((home / ".config/ccfind/config.toml").read_text())
+    assert saved["agents"] == {name: {"enabled": False} for name in names}
 
 
 def test_a_new_file_has_the_version_and_follows_xdg(home):

@@ -60,7 +60,7 @@ def settings_path() -> str:
 
 
 def load(agent_names: Collection[str]) -> Settings:
-    source = _read()
+    source, _ = _read()
     if not source:
         return Settings()
     import tomllib
@@ -96,16 +96,21 @@ def load(agent_names: Collection[str]) -> Settings:
 
 def save(changes: Mapping[tuple[str, ...], object]) -> None:
     """Set the value at each path of keys (None removes it), and keep the rest of the file as it is."""
-    source = _read()
-    edited = source.replace("\r\n", "\n").removesuffix("\n") or f"version = {FORMAT_VERSION}"
-    edited += "\n"  # or tomlkit would go on in the last line
-    for keys, value in changes.items():
-        # Among dotted keys a new [table] would swallow the lines after it, and an inline one does not.
-        changed = _edited(edited, keys, value, inline=False) or _edited(edited, keys, value, inline=True)
-        if not changed:
-            raise SettingsError(f"{settings_path()}: cannot keep its layout; set {'.'.join(keys)} by hand")
-        edited = changed
-    replace_file(settings_path(), edited.replace("\n", "\r\n" if "\r\n" in source else "\n").encode())
+    from filelock import FileLock
+
+    # Or of two calls at once, the later would write back what it read before the other's change.
+    with FileLock(os.path.join(os.path.dirname(settings_path()), ".lock")):
+        source, newline = _read()
+        edited = source.removesuffix("\n") or f"version = {FORMAT_VERSION}"
+        edited += "\n"  # or tomlkit would go on in the last line
+        for keys, value in changes.items():
+            # Among dotted keys a new [table] would swallow the lines after it, and an inline one does not.
+            changed = _edited(edited, keys, value, inline=False) or _edited(edited, keys, value, inline=True)
+            if not changed:
+                name = ".".join(keys)
+                raise SettingsError(f"{settings_path()}: cannot keep its layout; set {name} by hand")
+            edited = changed
+        replace_file(settings_path(), edited.replace("\n", newline).encode())
 
 
 def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> str | None:
@@ -139,26 +144,31 @@ def replace_file(path: str, content: bytes) -> None:
     import tempfile
 
     target = os.path.realpath(path)
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".ccfind-") as scratch:
-        draft = os.path.join(scratch, "draft")
-        with open(draft, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if os.path.exists(target):
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".ccfind-") as scratch:
+            draft = os.path.join(scratch, "draft")
+            with open(draft, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if os.path.exists(target):
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:  # which names the draft, or on a full disk nothing
+        raise OSError(error.errno, error.strerror, path) from None
 
 
-def _read() -> str:
+def _read() -> tuple[str, str]:
+    """The text with plain line ends, and the line end to save it with."""
     try:
         with open(settings_path(), "rb") as file:
-            data = file.read()
-        source = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return source if "\n" in source else source.replace("\r", "\n")
+            import webencodings
+
+            text, _ = webencodings.decode(file.read(), "utf-8", "strict")
+        return re.sub("\r\n?", "\n", text), "\r\n" if "\r\n" in text else "\n"
     except (FileNotFoundError, NotADirectoryError):
-        return ""
+        return "", "\n"
     except OSError as error:
         raise SettingsError(f"{settings_path()}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -175,24 +185,20 @@ def _expanded(path: str) -> str | None:
 def _bad_syntax(source: str, error: str) -> SettingsError:
     complaint, _, where = error.rpartition(" (at ")
     number = int(at[1]) if (at := re.match(r"line (\d+)", where)) else source.rstrip().count("\n") + 1
-    line = source.split("\n")[number - 1].strip(" \t\r")[:200]
+    line = source.split("\n")[number - 1].strip(" \t")[:200]
     advice = "".join(f" ({advice})" for sign, advice in SLIPS.items() if re.search(sign, line))
     return SettingsError(f"{settings_path()}, line {number}: {complaint or error}: {line}{advice}")
 
 
 def _mistake(source: str, keys: list[str], complaint: str) -> SettingsError:
-    """tomllib keeps no positions, so ever longer beginnings of the file are parsed until one has the key."""
-    import tomllib
+    import spanned_toml  # tomllib keeps no positions
 
-    lines, start = source.split("\n"), 1
-    for end in range(1, len(lines) + 1):
-        try:
-            value: Any = tomllib.loads("\n".join([*lines[:end], ""]))
-        except tomllib.TOMLDecodeError:
-            continue  # inside a value of several lines
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        if value is not None:
-            break
-        start = end + 1
-    return SettingsError(f"{settings_path()}, line {start}: {'.'.join(keys)} {complaint}")
+    problem = f"{'.'.join(keys)} {complaint}"
+    try:
+        table: Any = spanned_toml.loads(source)
+    except (ValueError, RecursionError):  # it knows no TOML 1.1, which tomllib takes from Python 3.15
+        return SettingsError(f"{settings_path()}: {problem}")
+    for name in keys:
+        key, table = next(item for item in table.items() if item[0] == name)
+    number = source.count("\n", 0, key.span().start) + 1
+    return SettingsError(f"{settings_path()}, line {number}: {problem}")
