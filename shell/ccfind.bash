@@ -3,6 +3,15 @@
 function ccfind-widget {
   local line
   line=$(command ccfind resume --print --pick) && [ -n "$line" ] || return 0
-  READLINE_LINE=$line
-  READLINE_POINT=${#line}
+  if [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
+    READLINE_LINE=$line
+    READLINE_POINT=${#line}
+    return
+  fi
+  # The bash of macOS has no READLINE_LINE. Asked how it is (5n), a terminal answers as if a key were
+  # pressed (0n), and that key is bound to clear the line and type the command.
+  line=${line//\\/\\\\}
+  builtin bind '"\e[1n": kill-whole-line'
+  builtin bind "\"\\e[0n\": \"\\e[1n${line//\"/\\\"}\""
+  builtin printf '\033[5n' > /dev/tty
 }
