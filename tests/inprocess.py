@@ -4,14 +4,14 @@ from contextlib import closing
 
 from ccfind import settings
 from ccfind.agents import TABLE
-from ccfind.agents.host import Host
 from ccfind.index.builder import build
 from ccfind.index.ledger import Scope
 from ccfind.index.library import Library
+from ccfind.machine import Machine
 
 
 def scope():
-    return Scope(Host.current(), settings.load(TABLE), settings.cache_folder(), settings.data_folder())
+    return Scope(Machine.current(), settings.load(TABLE), settings.cache_folder(), settings.data_folder())
 
 
 def open_library():

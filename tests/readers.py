@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ccfind import agents
-from ccfind.agents.host import Host
+from ccfind.machine import Machine
 from ccfind.model import Message
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -42,7 +42,7 @@ def read_source(name, source, reading=None):
 
 def find_sources(name, root=None):
     """The source of each id, in `root` or in all of the agent's usual places."""
-    listing, host = agents.TABLE[name], Host.current()
+    listing, host = agents.TABLE[name], Machine.current()
     named = root and agents.load(name).store_for(str(root))
     roots = [named] if named else filter(None, [*listing.places(host), *listing.editor_places(host)])
     found = [source for root in roots for source in agents.load(name).sources(Scan(root))]

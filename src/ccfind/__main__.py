@@ -10,7 +10,7 @@ def main() -> None:
     # A call makes many objects and next to no cycles; looking for them is a tenth of its time.
     gc.set_threshold(200_000)
     try:
-        from ccfind.cli import run
+        from ccfind.cli.main import run
 
         status = run(sys.argv[1:])
     except KeyboardInterrupt:

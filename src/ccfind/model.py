@@ -1,6 +1,6 @@
 """What every layer talks about: sessions, their messages, and tool calls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
@@ -11,8 +11,8 @@ Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
 DAY_MS = 86_400_000
 
 
-class Trouble(Exception):
-    """Something the user can put right. The message names the cause; the exit status is 2."""
+class Error(Exception):
+    """Something the user can put right. The message names the cause; a command exits with status 2."""
 
 
 class Cancelled(Exception):
@@ -47,6 +47,7 @@ class Message:
     text: str
     timestamp_ms: int | None = None
     tool_calls: Sequence[ToolCall] = ()
+    index: int = 0  # its place in the session, which `History.messages` fills in
 
 
 Event = Message | ToolOutput
@@ -66,6 +67,10 @@ class Session(NamedTuple):
     path: str
     yolo: bool | None = None  # did it run with approvals off? None where the store does not say
     lost: bool = False  # the transcript is gone and only its prompts survive
+    resume: list[str] | None = None  # the argv that reopens it, if any can
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     @property
     def project(self) -> str | None:
@@ -84,8 +89,23 @@ class Hit(NamedTuple):
     session: Session
     snippet: str
     spans: Sequence[tuple[int, int]] = ()  # the matched parts of the snippet
-    messages: Sequence[int] = ()  # indexes into the session's messages
+    matched_messages: Sequence[int] = ()  # indexes into the session's messages
     score: float | None = None
+
+
+class Match(NamedTuple):
+    """What a search finds in one session."""
+
+    messages: Sequence[int] = ()
+    spans: Callable[[str], Sequence[tuple[int, int]]] = lambda text: ()  # the matched parts of any text
+
+
+class Launch(NamedTuple):
+    """What a reader says about resuming a session."""
+
+    argv: Sequence[str] = ()
+    hint: str | None = None  # what is left to do by hand
+    remote: bool = False  # its folder is on another machine
 
 
 def is_within(path: str | None, folders: Sequence[str]) -> bool:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ccfind.model import Error
+
 FORMAT_VERSION = 1
 TOP_KEYS = {"version": int, "workspace_only": bool, "quick": bool, "background_index": bool, "model": str}
 AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
@@ -14,10 +16,6 @@ SLIPS = {  # that are hard to see in an editor
     "[\xa0\u200b\u3000]": "it has a space that is not a plain one",
     "[\u2018\u2019\u201c\u201d]": "use straight quotes",
 }
-
-
-class SettingsError(Exception):
-    """A mistake in the settings file. The message names the file, the line and the key."""
 
 
 class AgentSettings(NamedTuple):
@@ -70,7 +68,7 @@ def load(agent_names: Collection[str]) -> Settings:
     except tomllib.TOMLDecodeError as error:
         raise _bad_syntax(source, str(error)) from None
     except RecursionError:
-        raise SettingsError(f"{settings_path()}: nested too deeply") from None
+        raise Error(f"{settings_path()}: nested too deeply") from None
 
     def check(table: object, where: list[str], known: Mapping[str, type]) -> dict[str, Any]:
         if not isinstance(table, dict):
@@ -108,7 +106,7 @@ def save(changes: Mapping[tuple[str, ...], object]) -> None:
             changed = _edited(edited, keys, value, inline=False) or _edited(edited, keys, value, inline=True)
             if not changed:
                 name = ".".join(keys)
-                raise SettingsError(f"{settings_path()}: cannot keep its layout; set {name} by hand")
+                raise Error(f"{settings_path()}: cannot keep its layout; set {name} by hand")
             edited = changed
         replace_file(settings_path(), edited.replace("\n", newline).encode())
 
@@ -170,10 +168,10 @@ def _read() -> tuple[str, str]:
     except (FileNotFoundError, NotADirectoryError):
         return "", "\n"
     except OSError as error:
-        raise SettingsError(f"{settings_path()}: {error.strerror}") from None
+        raise Error(f"{settings_path()}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
-        raise SettingsError(f"{settings_path()}, line {number}: not UTF-8; save the file as UTF-8") from None
+        raise Error(f"{settings_path()}, line {number}: not UTF-8; save the file as UTF-8") from None
 
 
 def _expanded(path: str) -> str | None:
@@ -182,23 +180,23 @@ def _expanded(path: str) -> str | None:
     return os.path.normpath(whole) if path else None
 
 
-def _bad_syntax(source: str, error: str) -> SettingsError:
+def _bad_syntax(source: str, error: str) -> Error:
     complaint, _, where = error.rpartition(" (at ")
     number = int(at[1]) if (at := re.match(r"line (\d+)", where)) else source.rstrip().count("\n") + 1
     line = source.split("\n")[number - 1].strip(" \t")[:200]
     advice = "".join(f" ({advice})" for sign, advice in SLIPS.items() if re.search(sign, line))
-    return SettingsError(f"{settings_path()}, line {number}: {complaint or error}: {line}{advice}")
+    return Error(f"{settings_path()}, line {number}: {complaint or error}: {line}{advice}")
 
 
-def _mistake(source: str, keys: list[str], complaint: str) -> SettingsError:
+def _mistake(source: str, keys: list[str], complaint: str) -> Error:
     import spanned_toml  # tomllib keeps no positions
 
     problem = f"{'.'.join(keys)} {complaint}"
     try:
         table: Any = spanned_toml.loads(source)
     except (ValueError, RecursionError):  # it knows no TOML 1.1, which tomllib takes from Python 3.15
-        return SettingsError(f"{settings_path()}: {problem}")
+        return Error(f"{settings_path()}: {problem}")
     for name in keys:
         key, table = next(item for item in table.items() if item[0] == name)
     number = source.count("\n", 0, key.span().start) + 1
-    return SettingsError(f"{settings_path()}, line {number}: {problem}")
+    return Error(f"{settings_path()}, line {number}: {problem}")

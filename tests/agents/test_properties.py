@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 import stores
 from auditing import opened_by
 from ccfind.agents import TABLE, load
-from ccfind.agents.host import Host
 from ccfind.index.ledger import Scope
 from ccfind.index.library import Library
-from ccfind.index.recognition import stores_in
-from ccfind.index.stores import places
-from ccfind.model import Trouble
+from ccfind.machine import Machine
+from ccfind.model import Error
 from ccfind.reading.values import content_text, unix_ms
 from ccfind.search.filters import Filters, Selection
 from ccfind.settings import AgentSettings, Settings
+from ccfind.stores.local import places
+from ccfind.stores.recognition import stores_in
 from readers import find_sources, read_all
 from stores import claude, codex, copilot, grok, kimi, kiro, pi, qwen
 
@@ -93,7 +93,7 @@ def session_id(number):
 
 
 def listed(home, filters=None, chosen=None, workspace=()):
-    scope = Scope(Host.current(), chosen or Settings(), str(home / "cache"), str(home / "data"), workspace)
+    scope = Scope(Machine.current(), chosen or Settings(), str(home / "cache"), str(home / "data"), workspace)
     with closing(Library(scope)) as library:
         return Selection(library, filters or Filters()).sessions()
 
@@ -104,7 +104,7 @@ def roots(host, agent):
 
 @given(paths, systems)
 def test_with_no_variables_every_place_is_in_the_home_and_only_editors_need_consent(folder, system):
-    found = places(Host(folder, {}, system), Settings())
+    found = places(Machine(folder, {}, system), Settings())
     assert {place.agent for place in found} == set(TABLE)
     assert all(place.root.startswith(f"{folder}/") for place in found)
     assert {place.agent for place in found if place.access != "allowed"} == {"kiro", "cursor", "vscode"}
@@ -119,7 +119,9 @@ def test_editors_are_where_the_system_keeps_applications(folder, system, variabl
         "macos": f"{folder}/Library/Application Support",
         "windows": variables.get("APPDATA") or f"{folder}/AppData/Roaming",
     }[system]
-    asked = {p.root for p in places(Host(folder, variables, system), Settings()) if p.access == "not asked"}
+    asked = {
+        p.root for p in places(Machine(folder, variables, system), Settings()) if p.access == "not asked"
+    }
     assert {
         f"{base}/{p}" for p in ("Code/User", "Cursor/User", "Kiro/User/globalStorage/kiro.kiroagent")
     } <= asked
@@ -129,7 +131,7 @@ def test_editors_are_where_the_system_keeps_applications(folder, system, variabl
     paths, systems, st.dictionaries(st.sampled_from(["XDG_DATA_HOME", "LOCALAPPDATA"]), paths | st.just(""))
 )
 def test_data_folders_follow_each_agents_own_convention(folder, system, variables):
-    host = Host(folder, variables, system)
+    host = Machine(folder, variables, system)
     xdg = variables.get("XDG_DATA_HOME") or f"{folder}/.local/share"
     local = variables.get("LOCALAPPDATA") or f"{folder}/AppData/Local"
     native = {"linux": xdg, "macos": f"{folder}/Library/Application Support", "windows": local}[system]
@@ -141,13 +143,15 @@ def test_data_folders_follow_each_agents_own_convention(folder, system, variable
 
 @given(paths, systems, st.sampled_from(list(OVERRIDES)), paths)
 def test_an_agents_variable_moves_that_agent_alone(folder, system, agent, moved):
-    usual, host = Host(folder, {}, system), Host(folder, {OVERRIDES[agent]: moved}, system)
+    usual, host = Machine(folder, {}, system), Machine(folder, {OVERRIDES[agent]: moved}, system)
     assert all(roots(host, name) == ([moved] if name == agent else roots(usual, name)) for name in TABLE)
 
 
 @given(paths, systems, st.sampled_from(list(TABLE)), paths, paths)
 def test_a_configured_path_is_the_only_place_whatever_the_variables(folder, system, agent, path, moved):
-    host = Host(folder, dict.fromkeys([*OVERRIDES.values(), "XDG_CONFIG_HOME", "KIRO_HOME"], moved), system)
+    host = Machine(
+        folder, dict.fromkeys([*OVERRIDES.values(), "XDG_CONFIG_HOME", "KIRO_HOME"], moved), system
+    )
     found = places(host, Settings(agents={agent: AgentSettings(path=path)}), [agent])
     assert [(place.root, place.access) for place in found] == [(path, "allowed")]
 
@@ -183,11 +187,11 @@ def test_a_folder_is_accepted_exactly_if_it_holds_a_valid_session(home, agent, c
             Path(find_sources(agent)[session_id(number)].path).write_bytes(
                 b"\x00{]\n" * (content == "garbage")
             )
-    root = roots(Host.current(), agent)[0]
+    root = roots(Machine.current(), agent)[0]
     if "valid" in contents:
         assert stores_in(root, TABLE) == {agent: root}
     else:
-        with pytest.raises(Trouble, match="no valid session"):
+        with pytest.raises(Error, match="no valid session"):
             stores_in(root, TABLE)
 
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from ccfind.agents import TABLE
-from ccfind.cli.commands import PUBLIC
+from ccfind.cli.main import PUBLIC
 from running import ccfind
 from stores.claude import Chat
 from terminal import PROMPT, Stubs, Terminal, require

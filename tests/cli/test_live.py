@@ -1,6 +1,5 @@
 """`watch` and `show --follow`."""
 
-import io
 import json
 import os
 import signal
@@ -12,8 +11,8 @@ import pytest
 import watchfiles
 
 import stores
-from ccfind.cli import changes
-from ccfind.cli.app import App
+from ccfind import History
+from ccfind.live import changes
 from running import PROGRAM, write_settings
 from stores import START_MS, gemini, write_jsonl
 from stores.claude import Chat
@@ -69,17 +68,17 @@ def chat(home):
 def libraries(chat, monkeypatch):
     """Each call gives the titles after the next change. Only events can bring one."""
     write_settings("background_index = false\n")
-    monkeypatch.setattr(changes, "LOOK_ANYWAY_SECONDS", 10**6)
-    app = App(io.StringIO(), io.StringIO())
-    each = changes.libraries(app)
+    monkeypatch.setattr("ccfind.live.LOOK_ANYWAY_SECONDS", 10**6)
+    history = History(live=False)
+    each = changes(history, lambda: True)
     give_up = threading.Timer(DEADLINE_SECONDS, os.kill, (os.getpid(), signal.SIGUSR1))
     usual = signal.signal(signal.SIGUSR1, lambda *_: pytest.fail("no change was seen"))
     give_up.start()
-    yield lambda: sorted(session.title for session in next(each).sessions())
+    yield lambda: next(each) or sorted(session.title for session in history.sessions())
     give_up.cancel()
     signal.signal(signal.SIGUSR1, usual)
     each.close()
-    app.close()
+    history.close()
 
 
 def test_watch_prints_what_appears_or_changes(home, chat, start):
@@ -150,7 +149,7 @@ def test_with_no_watches_left_it_looks_by_the_clock(chat, libraries, monkeypatch
         yield
 
     monkeypatch.setattr(watchfiles, "watch", refused)
-    monkeypatch.setattr(changes, "LOOK_ANYWAY_SECONDS", 0)
+    monkeypatch.setattr("ccfind.live.LOOK_ANYWAY_SECONDS", 0)
     libraries()
     for title in ("one", "two"):
         chat.title(title)

@@ -67,7 +67,7 @@ def index_state():
 # Kills the whole process group at the Nth SQL statement, with batches and transactions made small.
 KILLED_AT = """
 import os, signal, sqlite3, sys
-from ccfind.cli import run
+from ccfind.cli.main import run
 from ccfind.index import jobs, writer
 jobs.BATCH_COST, jobs.MOST_WORKERS, writer.BUFFER_SIZE = 100_000, 1, 5_000
 left, connect = int(sys.argv[1]), sqlite3.connect

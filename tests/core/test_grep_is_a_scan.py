@@ -67,7 +67,9 @@ def check(history, pattern, regex, lanes=frozenset(Lane)):
         for id, written in sessions.items()
     }
     hits = Grep(pattern, lanes, every_message=True).run(Selection(opened))
-    assert {hit.session.id: hit.messages for hit in hits} == {id: at for id, at in scanned.items() if at}
+    assert {hit.session.id: hit.matched_messages for hit in hits} == {
+        id: at for id, at in scanned.items() if at
+    }
     first_only = Grep(pattern, lanes).run(Selection(opened))
     assert [(hit.session, hit.snippet) for hit in first_only] == [(hit.session, hit.snippet) for hit in hits]
 

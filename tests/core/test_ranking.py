@@ -139,7 +139,7 @@ def test_what_is_not_understood_is_text_and_is_explained(home, typed, said):
 
 
 def test_matched_messages(search):
-    assert search("wombat", every_message=True).hits[-1].messages == [2]
+    assert search("wombat", every_message=True).hits[-1].matched_messages == [2]
 
 
 TRICKY = "wombat pool hello fine a the AND NOT OR NEAR re: agent: since:x dir: 连"

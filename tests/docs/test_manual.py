@@ -10,7 +10,7 @@ import click
 import pytest
 
 from ccfind import settings
-from ccfind.cli.commands import BARE, PUBLIC, load_command, split_command
+from ccfind.cli.main import BARE, PUBLIC, load_command, split_command
 from ccfind.render.rows import COLUMNS, FIELDS
 from running import ccfind, write_settings
 from terminal import require

@@ -1,6 +1,5 @@
 """`ccfind resume`: its checks, its questions, and what the agent is handed."""
 
-import io
 import os
 import shutil
 import subprocess
@@ -10,11 +9,8 @@ from pathlib import Path
 import pytest
 
 import stores
-from ccfind.cli import resuming
-from ccfind.cli.app import App
-from ccfind.model import Trouble
+from ccfind import Error, History
 from ccfind.reading.processes import is_alive
-from ccfind.resume.plan import Wishes
 from ccfind.resume.status import likely_folders
 from running import ccfind, write_settings
 from stores import write_json
@@ -97,12 +93,11 @@ def test_a_transcript_that_is_gone(home, chat, stubs):
 
 def test_a_transcript_that_goes_while_the_user_chooses(chat):
     write_settings("background_index = false\n")
-    app = App(io.StringIO(), io.StringIO())
-    [session] = app.library.sessions()
-    chat.path.unlink()
-    with pytest.raises(Trouble, match="the transcript is gone"):
-        resuming.resume(app, session, Wishes(), resuming.Destination(prints=True))
-    app.close()
+    with History(live=False) as history:
+        [session] = history.sessions()
+        chat.path.unlink()
+        with pytest.raises(Error, match="the transcript is gone"):
+            history.resume_plan(session, ask=lambda *_: None)
 
 
 @pytest.mark.parametrize("how", [[], ["--print"]])

@@ -65,10 +65,10 @@ def windows(home, tmp_path, monkeypatch):
 def test_every_module_imports():
     script = """
 import importlib, os, pkgutil, ccfind
-from ccfind.agents.host import Host
+from ccfind.machine import Machine
 for module in pkgutil.walk_packages(ccfind.__path__, "ccfind."):
     importlib.import_module(module.name)
-print(Host.current().system, hasattr(os, "fork"))
+print(Machine.current().system, hasattr(os, "fork"))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "windows False\n", done.stderr

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 from urllib.parse import quote
 
-from ccfind.agents.host import Host
+from ccfind.machine import Machine
 from stores import (
     CWD,
     FILE,
@@ -19,7 +19,7 @@ from stores import (
 
 
 def user_folder(home, product="Code"):
-    return home / Host.current()._replace(folder=str(home)).applications(product, "User")[0]
+    return home / Machine.current()._replace(folder=str(home)).applications(product, "User")[0]
 
 
 def file_uri(path):

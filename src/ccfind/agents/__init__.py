@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ccfind.agents.base import Agent
-from ccfind.agents.host import Host
+from ccfind.machine import Machine
 
-Places = Callable[[Host], Iterable[str | None]]
+Places = Callable[[Machine], Iterable[str | None]]
 
 
 class Listing(NamedTuple):

@@ -1,85 +1,25 @@
 """The options that several commands share, each declared once."""
 
 import functools
-import os
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ccfind.agents import TABLE
 from ccfind.cli.app import DEMO_NOTICE, App
-from ccfind.index.blocks import Lane
-from ccfind.render.rows import FIELDS
-from ccfind.search.filters import Filters
+from ccfind.model import Error
+from ccfind.render.rows import RowType
+from ccfind.search.options import ORDERS, PARTS, names_in
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
-
-
-class Names(click.ParamType[list[str]]):
-    """Some of a fixed set of names, separated by commas."""
-
-    name = "names"
-
-    def __init__(self, known: Collection[str]) -> None:
-        self.known = known
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[str]:
-        names = [name.strip().lower() for name in value.split(",")] if isinstance(value, str) else value
-        for name in names:
-            if name not in self.known:
-                self.fail(f"{name!r} is not one of {', '.join(self.known)}", param, ctx)
-        return list(names)
-
-
-def _time(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    from ccfind.search.times import parse_time
-
-    try:
-        return parse_time(text, end_of_day=option.name == "until")
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def _not_empty(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
-    """An unset variable in a script must not select every session."""
-    if text == "":
-        raise click.BadParameter("it is empty")
-    return text
-
-
-def _on_app(attribute: str) -> dict[str, Any]:
-    """Makes an option set an attribute of the App instead of being passed to the command."""
-
-    def store(context: click.Context, _: click.Parameter, value: object) -> None:
-        if value and context.obj:
-            setattr(context.obj, attribute, value)
-
-    return {"callback": store, "expose_value": False}
-
-
-def together(*decorators: Decorator) -> Decorator:
-    return lambda function: functools.reduce(
-        lambda inner, outer: outer(inner), reversed(decorators), function
-    )
-
-
-def gathered(name: str, options: Sequence[Decorator], gather: Function) -> Decorator:
-    """Options that reach the command as one argument: what `gather` makes of them."""
-
-    def decorate(function: Function) -> Function:
-        @functools.wraps(function)
-        def wrapper(*arguments: Any, **values: Any) -> Any:
-            code = gather.__code__
-            own = {key: values.pop(key) for key in code.co_varnames[: code.co_argcount]}
-            return function(*arguments, **values, **{name: gather(**own)})
-
-        return together(*options)(wrapper)
-
-    return decorate
+Values = dict[str, Any]  # of a group of options, by name: what a method of History takes as keywords
+MOST_COMPLETED = 30
 
 
 def subcommand(
@@ -92,129 +32,189 @@ def subcommand(
         @functools.wraps(function)
         def wrapper(**values: Any) -> None:
             app: App = click.get_current_context().obj
-            if app.is_demo:
+            if app.history.demo:
                 app.note(DEMO_NOTICE)
             function(app, **values)
 
         command = click.command(name, cls=cls, epilog=epilog)(wrapper)
-        demo = click.Option(["--demo"], is_flag=True, help="Use a made-up history.", **_on_app("is_demo"))
-        command.params.append(demo)
+        _on("obj.history")("--demo", is_flag=True, help="Use a made-up history.")(command)
         return command
 
     return decorate
 
 
-everywhere = click.option(
-    "--all", is_flag=True, help="Lift the workspace_only setting for this call.", **_on_app("everywhere")
+def together(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(
+        lambda inner, outer: outer(inner), reversed(decorators), function
+    )
+
+
+def group(name: str) -> Function:
+    """Like `click.option`, for options that reach the command together, as the `Values` of that name."""
+
+    def store(context: click.Context, option: click.Parameter, value: object) -> None:
+        context.params.setdefault(name, {})[option.name] = value
+
+    return functools.partial(click.option, callback=store, expose_value=False)
+
+
+def _on(owner: str) -> Callable[..., Callable[[Any], Any]]:
+    """Like `click.option`, for one that sets an attribute of the App or its history instead."""
+
+    def store(context: click.Context, option: click.Parameter, value: object) -> None:
+        if value and context.obj:
+            setattr(attrgetter(owner)(context), str(option.name), value)
+
+    return functools.partial(click.option, callback=store, expose_value=False)
+
+
+class Names(click.ParamType[str]):
+    """Some of a fixed set of names, separated by commas."""
+
+    name = "names"
+
+    def __init__(self, known: Collection[str], as_list: bool = False) -> None:
+        self.known, self.as_list = known, as_list
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            names = names_in(value, self.known)
+        except Error as error:
+            self.fail(str(error), param, ctx)
+        return names if self.as_list else value
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        *chosen, begun = incomplete.split(",")
+        return [
+            _item(",".join([*chosen, name]), help=TABLE[name].label if name in TABLE else None)
+            for name in self.known
+            if name.startswith(begun) and name not in chosen and all(c in self.known for c in chosen)
+        ]
+
+
+class Time(click.ParamType[int]):
+    """As Unix ms, so that "1h" stays the same moment while a command runs."""
+
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        from ccfind.search.times import parse_time
+
+        try:
+            return parse_time(value, end_of_day=bool(param and param.name == "until"))
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        usual = ("today", "yesterday", "1h", "1d", "1w", "1m", "1y")
+        return [_item(time) for time in usual if time.startswith(incomplete)]
+
+
+class WithExtraArguments(click.Command):
+    """What follows `--` is for the agent, and is one of the `wishes`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        ctx.params["wishes"] = {"extra": args[cut + 1 :]}
+        return super().parse_args(ctx, args[:cut])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- EXTRA ARGS]"]
+
+
+def complete_session(context: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem[str]"]:
+    app: App = context.obj
+    sessions = [s for part in app.history.sessions_as_known() for s in part if s.key.startswith(typed)]
+    return [_item(session.key, help=session.title) for session in sessions[:MOST_COMPLETED]]
+
+
+def _item(value: str, **how: Any) -> "CompletionItem[str]":
+    from click.shell_completion import CompletionItem
+
+    return CompletionItem(value, **how)
+
+
+session = functools.partial(click.argument, shell_complete=complete_session)
+everywhere = _on("obj.history")(
+    "--all", "everywhere", is_flag=True, help="Lift the workspace_only setting for this call."
 )
-colour = click.option(
+colour = _on("obj")(
     "--color",
+    "colour",
     type=click.Choice(["auto", "always", "never"]),
     help="Colour the output. The default is auto, which honours NO_COLOR.",
-    **_on_app("colour"),
 )
-as_json = click.option("--json", "--robot", "as_json", is_flag=True, help="Print JSON, one object per line.")
-lanes = click.option(
-    "--in",
-    "lanes",
-    type=Names([lane.name.lower() for lane in Lane]),
-    callback=lambda _, __, names: {Lane[name.upper()] for name in names} if names else set(Lane),
-    metavar="PARTS",
-    help="Look only in these: prompts, replies, tools.",
+as_json = _on("obj")("--json", "--robot", "as_json", is_flag=True, help="Print JSON, one object per line.")
+parts = click.option(
+    "--in", "parts", type=Names(PARTS), metavar="PARTS", help="Look only in these: prompts, replies, tools."
 )
 
 
-def _filters(
-    since: int | None,
-    until: int | None,
-    by: str,
-    last: int | None,
-    agent: Sequence[list[str]],
-    branch: str | None,
-    workspace: str | None,
-    here: bool,
-    file: str | None,
-    spec: str | None,
-) -> Filters:
-    workspaces = []
-    if workspace or here:
-        from ccfind.search.workspace import spellings_of, workspace_of
-
-        workspaces += [spellings_of(workspace)] if workspace else []
-        workspaces += [workspace_of(os.getcwd())] if here else []
-    agents = {name for names in agent for name in names} or None
-    branches, files = (branch,) if branch else (), (file,) if file else ()
-    return Filters(since, until, by, agents, branches, tuple(workspaces), files=files, spec=spec, last=last)
+def output(row_type: RowType) -> Decorator:
+    """For a command that prints rows of this type."""
+    names = Names(row_type.fields, as_list=True)
+    fields = _on("obj")("--fields", type=names, metavar="A,B", help="Print these columns, named as in JSON.")
+    return together(as_json, fields, colour)
 
 
-filters = gathered(
-    "filters",
-    [
-        click.option(
-            "--since",
-            metavar="TIME",
-            callback=_time,
-            help="From then on: 90min, 3h, 7d, 2w, 1m, 1y, today, yesterday, a date or an ISO time.",
-        ),
-        click.option("--until", metavar="TIME", callback=_time, help="Up to then; a day counts whole."),
-        click.option(
-            "--by",
-            type=click.Choice(["updated", "created"]),
-            default="updated",
-            help="Which time filters and sorts. The default is updated.",
-        ),
-        click.option(
-            "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
-        ),
-        click.option("--agent", type=Names(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
-        click.option("--branch", metavar="NAME", callback=_not_empty, help="Only this git branch."),
-        click.option(
-            "--workspace",
-            type=click.Path(readable=False),
-            metavar="DIR",
-            callback=_not_empty,
-            help="Only this folder or below.",
-        ),
-        click.option(
-            "--here",
-            "--workspace-only",
-            "here",
-            is_flag=True,
-            help="Only this repository with its worktrees, else this folder.",
-        ),
-        click.option(
-            "--file",
-            type=click.Path(readable=False),
-            metavar="PATH",
-            callback=_not_empty,
-            help="Only sessions whose tools read or changed this file.",
-        ),
-        click.option(
-            "--spec", metavar="NAME", callback=_not_empty, help="Only sessions linked to this spec."
-        ),
-        everywhere,
-    ],
-    _filters,
+# Each is a key of `search.options.Options`, which gives it its meaning.
+_filter = group("filters")
+filters = together(
+    _filter(
+        "--since",
+        type=Time(),
+        help="From then on: 90min, 3h, 7d, 2w, 1m, 1y, today, yesterday, a date or an ISO time.",
+    ),
+    _filter("--until", type=Time(), help="Up to then; a day counts whole."),
+    _filter("--by", type=click.Choice(ORDERS), help="Which time filters and sorts. The default is updated."),
+    _filter(
+        "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
+    ),
+    _filter("--agent", type=Names(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
+    _filter("--branch", metavar="NAME", help="Only this git branch."),
+    _filter(
+        "--workspace",
+        metavar="DIR",
+        shell_complete=lambda _, __, typed: [_item(typed, type="dir")],
+        help="Only this folder or below.",
+    ),
+    _filter(
+        "--here",
+        "--workspace-only",
+        "here",
+        is_flag=True,
+        help="Only this repository with its worktrees, else this folder.",
+    ),
+    _filter(
+        "--file",
+        type=click.Path(readable=False),
+        metavar="PATH",
+        help="Only sessions whose tools read or changed this file.",
+    ),
+    _filter("--spec", metavar="NAME", help="Only sessions linked to this spec."),
+    everywhere,
 )
 
+_want = group("wanted")
+wanted = together(
+    _want("-s", "words", metavar="WORDS", help="Find the session as `list WORDS` does."),
+    _want("-g", "pattern", metavar="PATTERN", help="Find the session as `grep PATTERN` does."),
+    _want(
+        "-q",
+        "--quick",
+        is_flag=True,
+        help="Take the top match, or alone the newest session: no menu, no clipboard.",
+    ),
+)
 
-class Output(NamedTuple):
-    as_json: bool
-    fields: list[str] | None
-
-    @property
-    def wants_every_message(self) -> bool:
-        return "matched_messages" in self.fields if self.fields else self.as_json
-
-
-output = gathered(
-    "output",
-    [
-        as_json,
-        click.option(
-            "--fields", type=Names(FIELDS), metavar="A,B", help="Print these columns, named as in JSON."
-        ),
-        colour,
-    ],
-    lambda as_json, fields: Output(as_json, fields),
+_wish = group("wishes")
+wishes = together(
+    _wish("--fork", is_flag=True, help="Continue in a copy of the session."),
+    _wish("--yolo", is_flag=True, help="Add the agent's flag that approves everything."),
+    _wish(
+        "--cwd",
+        type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
+        help="Resume in this folder instead.",
+    ),
 )

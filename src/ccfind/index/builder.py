@@ -11,10 +11,10 @@ from ccfind.index.jobs import Job, in_batches, in_parallel
 from ccfind.index.ledger import Identity, Ledger, Scope
 from ccfind.index.library import DAMAGE
 from ccfind.index.writer import Writer
-from ccfind.model import Trouble
+from ccfind.model import Error
 
 WAIT_SECONDS = 60
-Progress = Callable[[int, int], None]  # bytes done, bytes in all
+Progress = Callable[[int, int], object]  # bytes done, bytes in all
 
 
 def build(current_scope: Callable[[], Scope], progress: Progress) -> None:
@@ -28,7 +28,7 @@ def build(current_scope: Callable[[], Scope], progress: Progress) -> None:
         except (*DAMAGE, OSError) as error:
             folder = current_scope().folder
             if cache.is_refusal(error) or is_last_try:
-                raise Trouble(f"cannot write the index in {folder}: {error}") from error
+                raise Error(f"cannot write the index in {folder}: {error}") from error
             cache.discard(folder)
 
 
@@ -57,7 +57,7 @@ def _build_once(current_scope: Callable[[], Scope], progress: Progress, tried: s
 
 def _store(folder: str, workspace: Sequence[str], jobs: list[Job]) -> None:
     if not os.path.exists(os.path.join(folder, cache.INDEX)):
-        raise Trouble("the index was deleted while it was being built")
+        raise Error("the index was deleted while it was being built")
     with closing((catalog := _open(folder)).database):
         Writer(catalog, workspace).store(jobs)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from ccfind.index.catalog import AGENT, LISTED, LOST, NUMBER, PATH, ROOT
 from ccfind.index.library import Library
-from ccfind.index.stores import Place
 from ccfind.reading.files import Problem
+from ccfind.stores.local import Place
 
 NO_CONVERSATION = "no prompt and no reply, or a subagent's: not a session"
 

@@ -8,16 +8,16 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind import agents
-from ccfind.agents.host import Host
 from ccfind.index import cache
 from ccfind.index.catalog import AGENT, CWD, ID, LOST, PATH, ROOT, STAGE, STAMP, TEXT, Catalog, Row
 from ccfind.index.snapshot import MANY, Snapshot
 from ccfind.index.snapshot import Identity as Identity
-from ccfind.index.stores import Survey, places
+from ccfind.machine import Machine
 from ccfind.model import Session, is_within
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Source
 from ccfind.settings import Settings
+from ccfind.stores.local import Survey, places
 
 if TYPE_CHECKING:
     from ccfind.index.jobs import Job
@@ -29,7 +29,7 @@ STATE = attrgetter("id", "stamp", "path")
 class Scope(NamedTuple):
     """What one call may read, and where it keeps its cache and the user's data."""
 
-    host: Host
+    machine: Machine
     settings: Settings
     folder: str
     data_folder: str
@@ -44,7 +44,7 @@ class Scope(NamedTuple):
 class Ledger:
     def __init__(self, scope: Scope, catalog: Catalog) -> None:
         self.scope, self.catalog = scope, catalog
-        self.places = places(scope.host, scope.settings)
+        self.places = places(scope.machine, scope.settings)
         self.stores = [place for place in self.places if place.is_readable()]
         self.survey = Survey(self.stores, catalog.recall)
         self.stale: dict[Identity, Source] = {}  # the index lacks their present text

@@ -5,18 +5,18 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ccfind.index import cache, updates
 from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
 from ccfind.index.catalog import KEY, NUMBER, ROOT, TEXT, Catalog, Row, Stage
 from ccfind.index.keys import digest_of
 from ccfind.index.ledger import Identity, Ledger, Scope
-from ccfind.index.stores import Survey, places
 from ccfind.index.texts import Texts
-from ccfind.model import Message, Session, Trouble
+from ccfind.model import Error, Launch, Message, Session
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.scan import Source
+from ccfind.stores.local import Survey, places
 
 if TYPE_CHECKING:
     from ccfind.index.intake import Intake
@@ -51,7 +51,7 @@ class Library:
 
     def is_current(self) -> bool:
         """Whether the stores and the index are still as this library found them."""
-        stores = [place for place in places(self.scope.host, self.scope.settings) if place.is_readable()]
+        stores = [place for place in places(self.scope.machine, self.scope.settings) if place.is_readable()]
         found = self.ledger.survey.sources
         return self.hold() and self.healing(lambda: Survey(stores, self.catalog.recall).sources == found)
 
@@ -199,9 +199,8 @@ class Library:
 
         return self.healing(read)
 
-    def launch(self, session: Session) -> dict[str, Any]:
-        """What the reader said about resuming it: `argv`, `hint` and `remote`."""
-        return self.healing(lambda: self.catalog.launch(self._row(session)[NUMBER]))
+    def launch(self, session: Session) -> Launch:
+        return Launch(**self.healing(lambda: self.catalog.launch(self._row(session)[NUMBER])))
 
     def is_remote(self, session: Session) -> bool:
         """Whether its folder is on another machine."""
@@ -231,7 +230,7 @@ class Library:
         updates.catch_up(self.ledger, [who], provisional=False)  # the index was started anew
         if row := self.ledger.snapshot.row(who):
             return row
-        raise Trouble(f"session {session.key} has just been deleted")
+        raise Error(f"session {session.key} has just been deleted")
 
     def _start_anew(self, error: Exception) -> None:
         self.close()
@@ -249,4 +248,4 @@ class Library:
             try:
                 yield from read(Intake(session.agent, source))
             except OSError as error:
-                raise Trouble(f"cannot read {source.path}: {reason_for(error)}") from error
+                raise Error(f"cannot read {source.path}: {reason_for(error)}") from error

@@ -49,4 +49,4 @@ class Snapshot:
 
     def _keep(self, rows: list[Row]) -> None:
         self._rows.update({(row[AGENT], row[ID]): row for row in rows})
-        self._sessions.update({row[KEY]: Session._make(row[KEY:]) for row in rows if row[LISTED]})
+        self._sessions.update({row[KEY]: Session(*row[KEY:]) for row in rows if row[LISTED]})

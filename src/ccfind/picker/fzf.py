@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
-from ccfind.model import Trouble
+from ccfind.model import Error
 
 OLDEST = (0, 66)  # the first that listens on a Unix socket
 
@@ -34,7 +34,7 @@ def executable() -> str:
 
     if (installed := which("fzf")) and tuple(map(int, version(installed).split(".")[:2])) >= OLDEST:
         return installed
-    raise Trouble(f"iterfzf has no fzf for this system: install fzf {OLDEST[0]}.{OLDEST[1]} or later")
+    raise Error(f"iterfzf has no fzf for this system: install fzf {OLDEST[0]}.{OLDEST[1]} or later")
 
 
 def version(path: str) -> str:
@@ -103,7 +103,7 @@ def output_of(process: "subprocess.Popen[bytes]") -> list[str]:
     with process.stdout:
         printed = process.stdout.read().decode()
     if process.wait() > 1 and process.returncode != 130:
-        raise Trouble(f"fzf failed with status {process.returncode}")
+        raise Error(f"fzf failed with status {process.returncode}")
     return printed.splitlines()
 
 

@@ -1,11 +1,15 @@
-"""Tables and small charts for `stats`."""
+"""The text of `stats`: tables and small charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
 
 from ccfind.render.text import BOLD, CYAN, DIM, Paint, one_line, padded
 
 LEVELS = " ▁▂▃▄▅▆▇█"
 NAME_CELLS, BAR_CELLS, HEIGHT = 24, 20, 3
+CHARTED_DAYS = 35
+SHOWN_PROJECTS = 10
 
 
 def size(count: float) -> str:
@@ -35,3 +39,27 @@ def chart(title: str, counts: Sequence[int], axis: str, paint: Paint) -> Iterato
             "".join(LEVELS[min(8, max(0, level - 8 * floor))] * 2 for level in eighths).rstrip(), CYAN
         )
     yield paint(axis, DIM)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def stats(report: dict[str, Any], paint: Paint) -> Iterator[str]:
+    counts = (_counted(report["sessions"], "session"), _counted(report["messages"], "message"))
+    yield ", ".join([*counts, size(report["bytes"])])
+    yield from ("", *table("Agent", report["agents"], paint), "")
+    projects = list(report["projects"].items())
+    yield from table("Project", dict(projects[:SHOWN_PROJECTS]), paint)
+    if len(projects) > SHOWN_PROJECTS:
+        yield f"and {len(projects) - SHOWN_PROJECTS} more"
+    if report["days"]:
+        last = date.fromisoformat(max(report["days"]))
+        days = [str(last - timedelta(back)) for back in reversed(range(CHARTED_DAYS))]
+        axis = f"{days[0]}{days[-1]:>{2 * CHARTED_DAYS - 10}}"
+        yield from (
+            "",
+            *chart("Prompts by day", [report["days"].get(day, 0) for day in days], axis, paint),
+        )
+        axis = "".join(f"{hour:<6}" for hour in range(0, 24, 3)).rstrip()
+        yield from ("", *chart("Prompts by hour", report["hours"], axis, paint))

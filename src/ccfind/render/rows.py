@@ -1,36 +1,47 @@
-"""One line per session: tab-separated, or JSON."""
+"""One line for each thing found: tab-separated, or JSON."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from ccfind.model import Hit, Session, project_of
+from ccfind.agents import TABLE
+from ccfind.model import Session, project_of
 from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, one_line
 from ccfind.render.times import local_date
 
-JSON_FIELDS = (
+
+class RowType(NamedTuple):
+    """Each name is an attribute of the thing found or of its `session`, unless `DERIVED` has it."""
+
+    columns: Sequence[str]
+    json: Sequence[str]
+    fields: Sequence[str]  # all that --fields may name
+
+
+COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
+SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
     "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost",
 )  # fmt: skip
-HIT_FIELDS = ("snippet", "matched_messages", "score")
-FIELDS = (*JSON_FIELDS, "created", "updated", *HIT_FIELDS)
-COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
+FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", "score")
+
+SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
+HITS = RowType((*COLUMNS, "snippet"), (*SESSION_FIELDS, "snippet", "matched_messages"), FIELDS)
+RANKED_HITS = HITS._replace(json=(*HITS.json, "score"))
+
+DERIVED: dict[str, Callable[[Any], object]] = {
+    "created": lambda found: local_date(_attribute(found, "created_ms")),
+    "updated": lambda found: local_date(_attribute(found, "updated_ms")),
+    "yolo": lambda found: None if (yolo := _attribute(found, "yolo")) is None else bool(yolo),
+    "lost": lambda found: bool(_attribute(found, "lost")),
+    "snippet": lambda found: one_line(_attribute(found, "snippet") or "") or None,
+}
 STYLES = {"key": YELLOW, "updated": GREEN, "created": GREEN, "project": BLUE, "branch": DIM}
+COLOURS = {name: listing.colour for name, listing in TABLE.items()}
 LOST_MARK = "[lost] "
 
-Resume = Callable[[Session], list[str] | None]
 
-
-def as_object(found: Session | Hit, resume: Resume, fields: Sequence[str] | None = None) -> dict[str, Any]:
-    session = found.session if isinstance(found, Hit) else found
-    values = {name: resume(session) if name == "resume" else getattr(session, name) for name in JSON_FIELDS}
-    values["yolo"] = None if session.yolo is None else bool(session.yolo)
-    values["lost"] = bool(session.lost)
-    if isinstance(found, Hit):
-        values |= {"snippet": one_line(found.snippet) or None, "matched_messages": list(found.messages)}
-        values |= {} if found.score is None else {"score": found.score}
-    if fields:
-        values |= {"created": local_date(session.created_ms), "updated": local_date(session.updated_ms)}
-    return {name: values.get(name) for name in fields} if fields else values
+def as_object(found: object, fields: Sequence[str] = SESSION_FIELDS) -> dict[str, Any]:
+    return {name: DERIVED[name](found) if name in DERIVED else _attribute(found, name) for name in fields}
 
 
 def json_line(value: object) -> str:
@@ -44,25 +55,23 @@ def json_line(value: object) -> str:
     )
 
 
-def rows(
-    results: Iterable[Session | Hit],
-    fields: Sequence[str],
-    resume: Resume,
-    paint: Paint,
-    colours: Mapping[str, int],
-) -> Iterator[str]:
+def rows(results: Iterable[Any], fields: Sequence[str], paint: Paint) -> Iterator[str]:
     if tuple(fields) == COLUMNS and not paint.is_on:
         return map(_usual_row, results)
-    return ("\t".join(_cell(found, name, resume, paint, colours) for name in fields) for found in results)
+    return ("\t".join(_cell(found, name, paint) for name in fields) for found in results)
 
 
 def shown_title(session: Session) -> str:
     return LOST_MARK * session.lost + one_line(session.title)
 
 
-def _usual_row(found: Session | Hit) -> str:
+def _attribute(found: object, name: str) -> Any:
+    return getattr(found if hasattr(found, name) else getattr(found, "session", None), name, None)
+
+
+def _usual_row(found: Any) -> str:
     """Ten times as fast as going cell by cell, which matters at 20,000 rows."""
-    s = found.session if isinstance(found, Hit) else found
+    s = found if isinstance(found, Session) else found.session
     project, title, branch = project_of(s.cwd) or "-", s.title or "-", s.branch or "-"
     if s.lost or not f"{project}{title}{branch}".isprintable():
         project, title, branch = (
@@ -71,29 +80,23 @@ def _usual_row(found: Session | Hit) -> str:
     return f"{s.key}\t{local_date(s.updated_ms)}\t{project}\t{title}\t{s.agent}\t{branch}"
 
 
-def _cell(found: Session | Hit, name: str, resume: Resume, paint: Paint, colours: Mapping[str, int]) -> str:
-    hit = found if isinstance(found, Hit) else Hit(found, "")
-    session = hit.session
-    value: object
-    match name:
-        case "snippet":
-            return paint.marked(hit.snippet, hit.spans, mark="1;31") or "-"
-        case "agent":
-            return paint(session.agent, f"38;5;{colours[session.agent]}")
-        case "title":
-            value = shown_title(session)
-        case "updated" | "created":
-            value = local_date(getattr(session, f"{name}_ms"))
-        case "resume":
+def _cell(found: Any, name: str, paint: Paint) -> str:
+    value = DERIVED[name](found) if name in DERIVED else _attribute(found, name)
+    match name, value:
+        case _, None:
+            value = ""
+        case "snippet", _:
+            return paint.marked(found.snippet, _attribute(found, "spans") or (), mark="1;31")
+        case "agent", str():
+            return paint(value, f"38;5;{COLOURS[value]}")
+        case "title", _:
+            value = shown_title(getattr(found, "session", found))
+        case "resume", list():
             import shlex
 
-            value = shlex.join(resume(session) or ())
-        case "matched_messages":
-            value = ",".join(map(str, hit.messages))
-        case "score":
-            value = hit.score
-        case "yolo" | "lost" if getattr(session, name) is not None:
-            value = "true" if getattr(session, name) else "false"
-        case _:
-            value = getattr(session, name)
-    return paint(one_line("" if value is None else str(value)) or "-", STYLES.get(name, ""))
+            value = shlex.join(value)
+        case _, list() | tuple():
+            value = ",".join(map(str, value))
+        case _, bool():
+            value = str(value).lower()
+    return paint(one_line(str(value)) or "-", STYLES.get(name, ""))

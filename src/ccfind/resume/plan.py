@@ -1,11 +1,11 @@
 """What to run, and where, to get a session back."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.model import Session, Trouble
+from ccfind.model import Error, Launch, Session
 from ccfind.settings import AgentSettings
 
 
@@ -16,54 +16,78 @@ class Wishes(NamedTuple):
     extra: Sequence[str] = ()
 
 
+class Resumable(NamedTuple):
+    """All that is known about getting one session back."""
+
+    session: Session
+    launch: Launch
+    root: str | None  # the store to point the agent at; None in the demo, where nothing is real
+    own: AgentSettings
+
+
 class Plan(NamedTuple):
     argv: list[str]
     cwd: str | None
     variables: Mapping[str, str] = {}
-    hint: str | None = None
+    advice: Sequence[str] = ()  # what is left to do by hand, or may go wrong
 
 
-def usual_argv(session: Session, recorded: list[str], own: AgentSettings) -> list[str] | None:
+def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str] | None:
     """None for a session that no command can bring back."""
-    if session.lost or not recorded or _passes_for_an_option(session, recorded):
+    if session.lost or not launch.argv or _passes_for_an_option(session, launch.argv[-1]):
         return None
-    return _as_set(recorded, own)
+    return _as_set(launch.argv, own)
 
 
-def _passes_for_an_option(session: Session, recorded: list[str]) -> bool:
-    """The last word names what to open. A store may give another id for that than the session has."""
-    last = recorded[-1]
-    return session.id.startswith("-") or (last.startswith("-") and not last.endswith(f"={session.id}"))
-
-
-def _as_set(argv: list[str], own: AgentSettings) -> list[str]:
-    return [os.path.expanduser(own.program or argv[0]), *argv[1:], *own.args]
-
-
-def plan_for(
-    session: Session, launch: Mapping[str, Any], root: str | None, own: AgentSettings, wishes: Wishes
-) -> Plan:
-    """`launch` is what the reader said; `root` is the store to point the agent at."""
+def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
+    session, launch, root, own = resumable
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
     if session.lost:
-        raise Trouble(f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`")
-    if usual_argv(session, launch["argv"], own) is None:
-        raise Trouble(f"cannot resume {session.key}: {label} would take its id for an option")
-    recorded = agent.fork(launch["argv"]) if wishes.fork else launch["argv"]
+        raise Error(f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`")
+    if usual_argv(session, launch, own) is None:
+        raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
+    recorded = agent.fork(list(launch.argv)) if wishes.fork else launch.argv
     if recorded is None:
-        raise Trouble(f"{label} cannot fork a session from the command line: leave out --fork")
+        raise Error(f"{label} cannot fork a session from the command line: leave out --fork")
     if wishes.yolo and not agent.yolo_flags:
-        raise Trouble(f"{label} has no auto-approve flag: leave out --yolo")
-    argv = _as_set(recorded, own)
+        raise Error(f"{label} has no auto-approve flag: leave out --yolo")
+    argv, cwd = _as_set(recorded, own), None if launch.remote else session.cwd
     if wishes.cwd:
-        # An editor is given the folder as an argument too.
-        argv = [wishes.cwd if word == session.cwd else word for word in argv]
-    cwd = wishes.cwd or (None if launch["remote"] else session.cwd)
+        cwd = os.path.abspath(wishes.cwd)
+        argv = [cwd if word == session.cwd else word for word in argv]  # an editor is given the folder too
     if "\0" in "".join([cwd or "", *argv]):
-        raise Trouble(f"cannot resume {session.key}: its folder or id holds a NUL character")
+        raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
     return Plan(
         [*argv, *(agent.yolo_flags if wishes.yolo else ()), *wishes.extra],
         cwd,
         agent.environment(root) if root else {},
-        launch["hint"] and launch["hint"].replace("{title}", session.title),
+        list(_advice(session, launch, cwd)),
     )
+
+
+def how_to_move(session: Session) -> str:
+    return f"name a folder with `ccfind resume {session.key} --cwd DIR`"
+
+
+def caveat_on_moving(session: Session) -> str:
+    if agents.load(session.agent).resumes_anywhere:
+        return ""
+    return f"{agents.TABLE[session.agent].label} cannot resume a session from another folder"
+
+
+def _advice(session: Session, launch: Launch, cwd: str | None) -> Iterator[str]:
+    if launch.hint:
+        yield launch.hint.replace("{title}", session.title)
+    if not cwd and not session.cwd:
+        yield f"the store does not say which folder this session was in; {how_to_move(session)}"
+    elif cwd and session.cwd and cwd != session.cwd and (caveat := caveat_on_moving(session)):
+        yield f"warning: {caveat}"
+
+
+def _passes_for_an_option(session: Session, last: str) -> bool:
+    """The last word names what to open. A store may give another id for that than the session has."""
+    return session.id.startswith("-") or (last.startswith("-") and not last.endswith(f"={session.id}"))
+
+
+def _as_set(argv: Sequence[str], own: AgentSettings) -> list[str]:
+    return [os.path.expanduser(own.program or argv[0]), *argv[1:], *own.args]

@@ -2,8 +2,10 @@
 
 import re
 
+from ccfind.model import Error
 from ccfind.resume.plan import Plan
 
+SHELLS = ("posix", "sh", "bash", "zsh", "fish", "powershell")
 BARE = r"[A-Za-z0-9_./:+@-][A-Za-z0-9_./:+@=-]*"
 # What a terminal may act on, and Python's stand-ins for bytes that are not UTF-8.
 CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcff]"
@@ -11,6 +13,8 @@ CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcf
 
 def command_line(plan: Plan, shell: str = "posix") -> str:
     """For `posix`, the same line is right in sh, bash, zsh and fish."""
+    if shell not in SHELLS:
+        raise Error(f"the shell {shell!r} is not one of {', '.join(SHELLS)}")
     if shell == "powershell":
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]

@@ -3,9 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from typing import NamedTuple
 
 from ccfind import agents
 from ccfind.agents.base import Retention, Running
@@ -13,6 +14,11 @@ from ccfind.model import DAY_MS, Session, is_within
 
 SOON_DAYS = 7
 MOST_LIKELY = 8
+
+
+class Caution(NamedTuple):
+    word: str  # for a row in the picker
+    sentence: str
 
 
 class Status:
@@ -23,6 +29,21 @@ class Status:
         self.is_folder = cache(os.path.isdir)
         self.retention = cache(_retention)
         self._running = cache(_running)
+
+    def cautions(
+        self, session: Session, root: str, modified_ms: int | None, is_remote: Callable[[Session], bool]
+    ) -> Iterator[Caution]:
+        if session.lost:
+            yield Caution("", "Lost: the transcript is gone, and only these prompts survive.")
+            return
+        if running := self.running(session, root):
+            yield Caution("running", f"Running now, as process {running.pid}.")
+        if session.cwd and not self.is_folder(session.cwd) and not is_remote(session):
+            yield Caution("gone", "Its folder is gone.")
+        if modified_ms is not None and (days := self.days_left(session, root, modified_ms)) is not None:
+            left, when = (f"{int(days)}d", f"in {int(days)}d") if days >= 1 else ("now", "any time now")
+            sentence = f"The agent deletes it {when}; `ccfind doctor` tells how to prevent that."
+            yield Caution(f"expires {left}", sentence)
 
     def running(self, session: Session, root: str) -> Running | None:
         return self._running(session.agent, root).get(session.id)

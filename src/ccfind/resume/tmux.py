@@ -5,7 +5,7 @@ import re
 import subprocess
 from contextlib import suppress
 
-from ccfind.model import Trouble
+from ccfind.model import Error
 from ccfind.resume.plan import Plan
 from ccfind.resume.quoting import command_line
 
@@ -41,14 +41,14 @@ def start(plan: Plan, program: str, place: str, name: str) -> None:
 
 def announce(text: str) -> None:
     """In the status line, for what would vanish with the popup. The text must be safe already."""
-    with suppress(Trouble):
+    with suppress(Error):
         _tmux("display-message", "-d", str(NOTICE_MS), "--", text.replace("#", "##").replace("%", "%%"))
 
 
 def pane_of(target: str | None) -> str | None:
     """The id of the pane that a target such as `work:@0.%0` names, if this tmux server has it."""
     if target:
-        with suppress(Trouble):
+        with suppress(Error):
             panes = _tmux("list-panes", "-a", "-F", "#{session_name}:#{window_id}.#{pane_id}").split("\n")
             return target.rpartition(".")[2] if target in panes else None
     return None
@@ -68,7 +68,7 @@ def _require_a_prompt(pane: str) -> None:
     # Where `start` has run an agent, tmux sees only the sh around it.
     is_script = _value(pane, "pane_start_command").startswith("sh -c ")
     if is_script or _value(pane, "pane_current_command").lstrip("-") not in SHELLS:
-        raise Trouble("the pane is not at a shell prompt: open a window or a split instead")
+        raise Error("the pane is not at a shell prompt: open a window or a split instead")
 
 
 def _type(pane: str, line: str) -> None:
@@ -88,7 +88,7 @@ def _tmux(*arguments: str) -> str:
     try:
         done = subprocess.run(["tmux", *escaped], capture_output=True, stdin=subprocess.DEVNULL)
     except OSError as error:
-        raise Trouble(f"cannot run tmux: {error.strerror}") from error
+        raise Error(f"cannot run tmux: {error.strerror}") from error
     if done.returncode:
-        raise Trouble(f"tmux: {os.fsdecode(done.stderr).strip()}")
+        raise Error(f"tmux: {os.fsdecode(done.stderr).strip()}")
     return os.fsdecode(done.stdout).rstrip("\n")

@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -27,17 +26,19 @@ class Filters(NamedTuple):
     folder_parts: Sequence[str] = ()  # `dir:` with something other than a path
     files: Sequence[str] = ()
     spec: str | None = None
+    keys: Collection[str] | None = None  # only these: what `spec` comes to
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
-    last: int | None = None  # for the command to apply, once it has its results in order
+    last: int | None = None  # to be applied once the results are in order
 
     def accepts(self, session: Session) -> bool:
-        """By all that the session's row shows: not `files` or `spec`."""
+        """By all that the session's row shows: not `files`."""
         time = session.created_ms if self.by == "created" else session.updated_ms
         return (
             (self.lost is None or session.lost == self.lost)
             and (self.since is None or time >= self.since)
             and (self.until is None or time <= self.until)
             and (self.agents is None or session.agent in self.agents)
+            and (self.keys is None or session.key in self.keys)
             and all(session.branch == branch for branch in self.branches)
             and all(part.lower() in (session.cwd or "").lower() for part in self.folder_parts)
             and all(is_within(session.cwd, folders) for folders in self.workspaces)
@@ -62,17 +63,12 @@ class Selection(NamedTuple):
         sessions = list(filter(filters.accepts, sessions))
         for file in filters.files:
             sessions = _touching(library, sessions, file)
-        if filters.spec:
-            linked = _keys_of_spec(library, filters.spec)
-            sessions = [session for session in sessions if session.key in linked]
         if filters.by == "created":
             sessions.sort(key=attrgetter("created_ms"), reverse=True)
         return sessions
 
     def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
         """Ask this before `sessions`: one reading of what is not indexed then serves both."""
-        if self.filters.spec and not self.only:
-            _keys_of_spec(self.library, self.filters.spec)  # it reads too, which must come before the search
         return self.library.scan(
             probe, (lambda _: True) if self.only else self.filters.accepts, self.only, literals
         )
@@ -83,13 +79,6 @@ def absolute(path: str, session: Session) -> str:
     path = path.replace("\\", "/")
     folder = "" if path[1:2] == ":" else (session.cwd or "").replace("\\", "/")
     return posixpath.normpath(posixpath.join(folder, path))
-
-
-@lru_cache(1)
-def _keys_of_spec(library: Library, spec: str) -> set[str]:
-    from ccfind.search.specs import sessions_of_spec
-
-    return {session.key for session in sessions_of_spec(library, library.sessions(), spec)}
 
 
 def _touching(library: Library, sessions: list[Session], file: str) -> list[Session]:

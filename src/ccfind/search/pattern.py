@@ -9,7 +9,7 @@ from typing import Any
 
 from ccfind.index.blocks import Block
 from ccfind.index.terms import SEPARATOR, decode, plain, spaced
-from ccfind.model import Trouble
+from ccfind.model import Error
 from ccfind.search.snippets import MOST_SPANS, Span
 
 # All of the list are needed. Each is a literal, or a tuple of such lists of which any one will do.
@@ -42,7 +42,7 @@ class Pattern:
                     source = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
                 self.regex = re.compile(source, flags)
         except (re.error, ValueError, OverflowError, RecursionError) as error:
-            raise Trouble(f"{text!r} is not a regular expression: {error}") from None
+            raise Error(f"{text!r} is not a regular expression: {error}") from None
         self.needs = _as_words(needs)
         self.literals = [need for need in needs if isinstance(need, str)]  # as written
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ccfind.index.terms import plain
-from ccfind.model import Trouble
+from ccfind.model import Error
 from ccfind.search.filters import Filters
 from ccfind.search.pattern import Pattern
 from ccfind.search.snippets import Span
@@ -60,7 +60,7 @@ def _query_of(text: str) -> Query:
     if text.startswith("re:"):
         try:
             return Query(text, pattern=Pattern(text[3:], is_regex=True) if text[3:] else None)
-        except Trouble as trouble:
+        except Error as trouble:
             return Query(text, pattern=Pattern(text[3:]), remarks=[f"{trouble}; it is taken as text"])
     if re.fullmatch(LANGUAGE, name := text.strip('"')):
         return Query(text, pattern=Pattern(rf"\b{re.escape(name)}", is_regex=True, ignore_case=True))

@@ -2,11 +2,20 @@
 
 import os
 
+from ccfind.model import Error
+
 
 def spellings_of(folder: str) -> list[str]:
     """An agent may have recorded a folder with its symlinks resolved or not."""
     given = os.path.abspath(os.path.expanduser(folder))
     return list(dict.fromkeys([given, os.path.realpath(given)]))
+
+
+def current_workspace() -> list[str]:
+    try:
+        return workspace_of(os.getcwd())
+    except FileNotFoundError:
+        raise Error("the current folder is gone") from None
 
 
 def workspace_of(folder: str) -> list[str]:

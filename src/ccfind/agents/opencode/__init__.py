@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.agents.host import Host
+from ccfind.machine import Machine
 from ccfind.model import Event
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -52,7 +52,7 @@ class OpenCode(Agent):
 
 
 def _data_folder() -> str:
-    return Host.current().xdg_data("opencode")
+    return Machine.current().xdg_data("opencode")
 
 
 def _is_data_folder(path: str) -> bool:
@@ -60,7 +60,7 @@ def _is_data_folder(path: str) -> bool:
 
 
 def _relative_database() -> str | None:
-    named = Host.current().var("OPENCODE_DB")
+    named = Machine.current().var("OPENCODE_DB")
     return named if named and not os.path.isabs(named) else None
 
 

@@ -2,14 +2,14 @@
 
 from importlib.util import find_spec
 
-from ccfind.model import Trouble
+from ccfind.model import Error
 
 PACKAGES = ("apsw", "huggingface_hub", "numpy", "onnxruntime", "sqlite_vec", "tokenizers")
 
 
 def require_extra() -> None:
     if not all(map(find_spec, PACKAGES)):
-        raise Trouble(
+        raise Error(
             "search by meaning needs the extra [semantic]. Install it from a checkout or from git:\n"
             "  uv tool install --force '.[semantic]'\n"
             "  uv tool install --force 'ccfind[semantic] @ git+URL'\n"

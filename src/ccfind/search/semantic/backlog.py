@@ -9,7 +9,7 @@ from ccfind.index import cache
 from ccfind.index.catalog import CWD, LISTED, STAMP, TITLE, Row
 from ccfind.index.ledger import Identity, Scope
 from ccfind.index.library import Library
-from ccfind.model import Trouble, is_within
+from ccfind.model import Error, is_within
 from ccfind.search.semantic import store
 
 RETRY_SECONDS = 3600  # after a failure, such as a missing model: not a doomed builder for every command
@@ -56,7 +56,7 @@ def tend(library: Library, wait_seconds: float = 0.3) -> bool:
     """Erase the vectors of sessions that are gone. The result is whether a builder should be started."""
     scope = library.scope
     fetch_rows(library)
-    with suppress(Trouble):
+    with suppress(Error):
         with suppress(store.Spoilt), store.opened(scope, wait_seconds) as database:
             forget_what_is_gone(library, database)
             state = store.state_of(database)
@@ -80,7 +80,7 @@ def describe(library: Library) -> str:
         with store.opened(scope) as database:
             count, fault = len(waiting(library, database)), store.state_of(database).get("fault")
         megabytes = os.path.getsize(store.path_of(scope)) / 1e6
-    except Trouble as trouble:
+    except Error as trouble:
         return str(trouble)
     progress = f"{count} session{'s' * (count != 1)} to go" if count else "up to date"
     return f"{scope.vectors_folder}: {megabytes:.1f} MB, {progress}" + (f"; {fault}" if fault else "")

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ccfind.model import Hit, Trouble
+from ccfind.model import Error, Hit
 from ccfind.search.query import Query
 from ccfind.search.ranked import PHRASE, WORDS, Results, Search
 from ccfind.search.semantic import require_extra
@@ -35,7 +35,7 @@ def blended(search: Search, query: Query, is_forced: bool, note: Callable[[str],
         return results
     try:
         close = by_meaning(search, query)
-    except Trouble as trouble:
+    except Error as trouble:
         if is_forced:
             raise
         note(f"searched by words alone: {trouble}")

@@ -10,7 +10,7 @@ from ccfind.index import cache
 from ccfind.index.builder import Progress
 from ccfind.index.ledger import Identity, Scope
 from ccfind.index.library import DAMAGE, Library
-from ccfind.model import Session, Trouble
+from ccfind.model import Error, Session
 from ccfind.search.semantic import backlog, store
 from ccfind.search.semantic.model import Model, gist_of, unpacked
 from ccfind.search.semantic.passages import LANES, Passage, passages_of, pieces_of
@@ -50,7 +50,7 @@ class Embedder:
                     self.tried.clear()
                 except IndexDamaged as error:
                     cache.discard(scope.folder)
-                    raise Trouble("the index was damaged; run `ccfind index` again") from error
+                    raise Error("the index was damaged; run `ccfind index` again") from error
 
     def model(self, setting: str | None) -> Model:
         if setting not in self.models:

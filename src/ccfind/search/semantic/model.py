@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ccfind.model import Trouble
+from ccfind.model import Error
 
 # Each library reads its variable once, as it is imported.
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
@@ -22,7 +22,7 @@ MOST_TOKENS = 256
 Vector = NDArray[np.float32]
 
 
-def download(announce: Callable[[str], None]) -> None:
+def download(announce: Callable[[str], object]) -> None:
     """The only use of the network in ccfind, and none if the files are there."""
     if _downloaded():
         return
@@ -33,7 +33,7 @@ def download(announce: Callable[[str], None]) -> None:
         for file in (TOKENIZER, WEIGHTS[0]):
             hf_hub_download(NAME, file, token=False)
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
-        raise Trouble(
+        raise Error(
             f"cannot download {NAME}: {error}\nTry again, or name a folder that holds it as `model` "
             "in the settings."
         ) from error
@@ -46,7 +46,7 @@ class Model:
         """`folder` is the setting. With `threads` 0, every core is used."""
         self.files = _in_folder(folder) if folder else _downloaded()
         if not self.files:
-            raise Trouble(f"the model {NAME} is not on this machine; `ccfind index --semantic` downloads it")
+            raise Error(f"the model {NAME} is not on this machine; `ccfind index --semantic` downloads it")
         self.threads = threads
 
     @cached_property
@@ -59,7 +59,7 @@ class Model:
                     while data := file.read(1 << 20):
                         checksum = crc32(data, checksum)
             except OSError as error:
-                raise Trouble(f"cannot read {path}: {error.strerror}") from error
+                raise Error(f"cannot read {path}: {error.strerror}") from error
         return f"{checksum:08x}"
 
     def load(self) -> "Model":
@@ -74,7 +74,7 @@ class Model:
             known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
             output = network.run(None, {wanted.name: known[wanted.name] for wanted in network.get_inputs()})
         except Exception as error:  # neither library has a base class of its own
-            raise Trouble(f"cannot use the model {self.files[1]}: {error}") from error
+            raise Error(f"cannot use the model {self.files[1]}: {error}") from error
         return packed(np.atleast_2d(output[0][0]).mean(axis=0))
 
     def embed_query(self, text: str) -> bytes:
@@ -119,7 +119,7 @@ def _in_folder(folder: str) -> list[str]:
     tokenizer, *weights = (os.path.join(folder, name) for name in (TOKENIZER, *WEIGHTS))
     weights = list(filter(os.path.isfile, weights))
     if not (weights and os.path.isfile(tokenizer)):
-        raise Trouble(f"the setting `model` names {folder}, which needs {TOKENIZER} and model.onnx in it")
+        raise Error(f"the setting `model` names {folder}, which needs {TOKENIZER} and model.onnx in it")
     return [tokenizer, weights[0]]
 
 

@@ -10,7 +10,7 @@ import sqlite_vec
 
 from ccfind.index.blocks import Lane
 from ccfind.index.ledger import Scope
-from ccfind.model import Hit, Session, Trouble
+from ccfind.model import Error, Hit, Session
 from ccfind.search.filters import Selection
 from ccfind.search.semantic import store
 from ccfind.search.semantic.model import Model
@@ -66,7 +66,7 @@ def _measured(
             raise store.discard(scope, "were of another model")
         rows = database.execute("SELECT session, agent, id FROM sessions").fetchall()
     if not rows:
-        raise Trouble("no session has been embedded yet; run `ccfind index --semantic`")
+        raise Error("no session has been embedded yet; run `ccfind index --semantic`")
     wanted = {number: by_identity[agent, id] for number, agent, id in rows if (agent, id) in by_identity}
     values = {
         "query": model.embed_query(text),
@@ -82,7 +82,7 @@ def _measured(
             gists = {number: closeness or 0 for number, closeness in vectors.execute(GISTS, values)}
             passages = sorted(vectors.execute(PASSAGES, values), key=lambda row: -(row[1] or 0))
     except (*REFUSALS, apsw.ExtensionLoadingError) as error:
-        raise Trouble(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
+        raise Error(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
     except apsw.Error as error:
         raise store.discard(scope, "were damaged") from error
     found: dict[int, Near] = {}

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 
 from ccfind.index import cache
 from ccfind.index.ledger import Scope
-from ccfind.model import Trouble
+from ccfind.model import Error
 
 FILE = "vectors.db"
 VERSION = 1  # raise it when the schema, the passages or the packing change
@@ -35,7 +35,7 @@ COMMIT
 """
 
 
-class Spoilt(Trouble):
+class Spoilt(Error):
     """The vectors were of no use, and have been thrown away to be made again."""
 
 
@@ -50,9 +50,9 @@ def discard(scope: Scope, why: str) -> Spoilt:
 
 @contextmanager
 def opened(scope: Scope, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connection]:
-    """Raises Trouble. Any SQLite error in the body is taken to be this file's."""
+    """Raises Error. Any SQLite error in the body is taken to be this file's."""
     if not os.path.isdir(scope.vectors_folder):
-        raise Trouble("search by meaning is off; `ccfind index --semantic` turns it on")
+        raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
     try:
         path = cache.private_file(scope.vectors_folder, FILE)
         with closing(sqlite3.connect(path, wait_seconds, isolation_level="IMMEDIATE")) as database:
@@ -68,7 +68,7 @@ def opened(scope: Scope, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connecti
             yield database
     except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
         if cache.is_refusal(error):
-            raise Trouble(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
+            raise Error(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
         raise discard(scope, "were damaged") from error
 
 

@@ -8,11 +8,11 @@ from ccfind.index import cache
 from ccfind.index.builder import Progress
 from ccfind.index.ledger import Scope
 from ccfind.index.library import Library
-from ccfind.model import Trouble
+from ccfind.model import Error
 from ccfind.search.semantic import backlog, require_extra, store
 
 
-def turn_on(scope: Scope, announce: Callable[[str], None], anew: bool) -> None:
+def turn_on(scope: Scope, announce: Callable[[str], object], anew: bool) -> None:
     require_extra()
     from ccfind.search.semantic.model import Model, download
 
@@ -43,9 +43,9 @@ def _embed(current_scope: Callable[[], Scope], progress: Progress, threads: int)
         from ccfind.search.semantic.embedding import Embedder
 
         Embedder(current_scope, progress, threads).run()
-    except Trouble as trouble:
+    except Error as trouble:
         scope = current_scope()
-        with suppress(Trouble), store.opened(scope) as database:
+        with suppress(Error), store.opened(scope) as database:
             setting = scope.settings.model or ""
             store.set_state(database, setting=setting, fault=str(trouble), failed=str(time.time()))
         raise
@@ -53,7 +53,7 @@ def _embed(current_scope: Callable[[], Scope], progress: Progress, threads: int)
 
 def _follow(scope: Scope, progress: Progress) -> None:
     """Show how far another process has got."""
-    with closing(Library(scope)) as library, suppress(Trouble):
+    with closing(Library(scope)) as library, suppress(Error):
         sessions = library.sessions(provisional=True)
         with store.opened(scope) as database:
             waiting = backlog.waiting(library, database)

@@ -1,0 +1,147 @@
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from ccfind import settings
+from ccfind.agents import TABLE
+from ccfind.cli import options
+from ccfind.cli.app import App
+from ccfind.machine import Machine
+from ccfind.model import Error
+from ccfind.render.text import one_line
+from ccfind.stores.local import Place, places
+
+Changes = dict[tuple[str, ...], object]
+AGENT = click.Choice(list(TABLE))
+STATES = {"allowed": "read", "disabled": "disabled", "not asked": "needs consent", "declined": "declined"}
+
+
+class WithPlaces(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Places on this system (* only with consent)"):
+            for place in places(Machine.current(), settings.Settings()):
+                formatter.write(f"  {place.agent:<12}{'*' if place.is_editors else ' '} {place.root}\n")
+        super().format_epilog(ctx, formatter)
+
+
+@options.subcommand(
+    "config",
+    "ccfind config",
+    "ccfind config --path /mnt/backup/.claude",
+    "ccfind config --disable cursor",
+    cls=WithPlaces,
+)
+@click.option("--auto", is_flag=True, help="Enable every store that is found, without asking.")
+@click.option(
+    "--path",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="DIR",
+    help="Use this folder, and no default location, for the agent whose store it is.",
+)
+@click.option("--agent", type=AGENT, metavar="NAME", help="With --path: whose store it is.")
+@click.option(
+    "--enable",
+    type=AGENT,
+    multiple=True,
+    metavar="NAME",
+    help="Undo --disable; or else read this agent in all its default locations.",
+)
+@click.option(
+    "--disable",
+    type=AGENT,
+    multiple=True,
+    metavar="NAME",
+    help="Stop reading this agent, and remove it from the index.",
+)
+@click.option(
+    "--workspace-only/--no-workspace-only", default=None, help="Make --here the default, or stop that."
+)
+def command(
+    app: App,
+    auto: bool,
+    path: str | None,
+    agent: str | None,
+    enable: Sequence[str],
+    disable: Sequence[str],
+    workspace_only: bool | None,
+) -> None:
+    """Choose which stores are read.
+
+    Terminal agents need no set-up. An editor's own folder holds more than chats, so it is opened only with
+    your consent. With no option, this shows what was found and asks about each editor.
+    """
+    if app.history.demo:
+        raise Error("the demo has no settings")
+    if agent and not path:
+        raise click.UsageError("--agent goes with --path.")
+    found = [place for place in app.history.places() if place.exists()]
+    changes: Changes = {} if workspace_only is None else {("workspace_only",): workspace_only}
+    if path:
+        changes |= _with_path(app, os.path.abspath(path), agent)
+    for name in enable:
+        changes |= _enabled(app, name)
+    if auto or not (changes or disable):
+        changes = _with_consent(app, found, asks=not auto) | changes
+    changes |= {("agents", name, "enabled"): False for name in disable}
+    if changes:
+        app.history.configure(changes)
+        app.note(f"saved {settings.settings_path()}")
+    app.print(_row(place) for place in app.history.places() if place.exists())
+
+
+def _row(place: Place) -> str:
+    return f"{place.agent}\t{STATES[place.access]}\t{one_line(place.root)}"
+
+
+def _enabled(app: App, agent: str) -> Changes:
+    """Undoing --disable must neither lose a folder nor give a consent."""
+    changes: Changes = {("agents", agent, "enabled"): True}
+    if (own := app.history.settings.of(agent)).enabled:
+        if own.path:
+            app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
+            changes["agents", agent, "path"] = None
+        if any(TABLE[agent].editor_places(Machine.current())):
+            changes["agents", agent, "editor"] = True
+    return changes
+
+
+def _with_path(app: App, folder: str, named: str | None) -> Changes:
+    from ccfind.stores.recognition import stores_in
+
+    changes: Changes = {}
+    for agent, root in stores_in(folder, [named] if named else TABLE).items():
+        widened = f" (its sessions need more than {folder} holds)" if len(root) < len(folder) else ""
+        app.note(f"{TABLE[agent].label} is read from {root}{widened}, and from no default location")
+        changes |= {("agents", agent, "enabled"): True, ("agents", agent, "path"): root}
+    return changes
+
+
+def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
+    if not found:
+        checked = "".join(f"\n  {p.agent:<12} {p.root}" for p in app.history.places())
+        raise Error(
+            f"no agent's store was found. It checked:{checked}\nName one with `ccfind config --path DIR`."
+        )
+    changes: Changes = {}
+    editors = [place for place in found if place.is_editors and place.access != "disabled"]
+    for agent in dict.fromkeys(place.agent for place in editors):
+        folders = "".join(f"\n  {one_line(place.root)}" for place in editors if place.agent == agent)
+        question = (
+            f"{TABLE[agent].label} keeps its chats, among other things, in:{folders}\nRead the chats there?"
+        )
+        changes["agents", agent, "editor"] = not asks or _confirm(
+            app, question, bool(app.history.settings.of(agent).editor)
+        )
+    return changes
+
+
+def _confirm(app: App, question: str, default: bool) -> bool:
+    while True:
+        print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=app.err, flush=True)
+        if not (answer := sys.stdin.readline()):
+            print(file=app.err)
+            raise Error("no answer, so nothing was changed; `ccfind config --auto` needs none")
+        if (word := answer.strip().lower()) in ("", "y", "yes", "n", "no"):
+            return word.startswith("y") if word else default

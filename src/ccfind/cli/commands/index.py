@@ -1,0 +1,24 @@
+import click
+
+from ccfind.cli import options
+from ccfind.cli.app import App
+
+
+@options.subcommand("index", "ccfind index", "ccfind index --rebuild", "ccfind index --semantic")
+@click.option("--rebuild", is_flag=True, help="Throw the index away first; with --semantic, the vectors too.")
+@click.option(
+    "--semantic", is_flag=True, help="Turn search by meaning on: download a small model, and embed sessions."
+)
+@click.option("--background", is_flag=True, hidden=True)
+@options.everywhere
+def command(app: App, rebuild: bool, semantic: bool, background: bool) -> None:
+    """Bring the index up to date, with a progress bar.
+
+    Nothing needs this: commands keep the index fresh by themselves, and read the stores for what it lacks.
+    If indexing is going on in the background, this waits for it. Once --semantic has been given, new
+    messages are embedded as part of all indexing.
+    """
+    is_embedded = app.history.index(rebuild=rebuild, semantic=semantic, background=background)
+    if not background:
+        count = len(app.history.sessions(full=False))
+        app.note(f"{count} session{'s' * (count != 1)} indexed{' and embedded' * is_embedded}")

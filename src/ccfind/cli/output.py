@@ -1,0 +1,30 @@
+"""Printing what a listing command found, or saying why there is nothing."""
+
+from collections.abc import Iterable, Iterator, Sequence, Sized
+
+from ccfind.cli.app import App, NothingFound
+from ccfind.model import Error
+from ccfind.render.rows import RowType, as_object, json_line, rows
+
+
+def print_rows(app: App, results: Sequence[object], row_type: RowType) -> None:
+    require_any(app, results)
+    app.print(lines_of(app, results, row_type))
+
+
+def lines_of(app: App, results: Iterable[object], row_type: RowType) -> Iterator[str]:
+    if app.as_json:
+        return (json_line(as_object(found, app.fields or row_type.json)) for found in results)
+    return rows(results, app.fields or row_type.columns, app.paint)
+
+
+def require_any(app: App, results: Sized, sought: str | None = None) -> None:
+    """Also tells of agents that were asked for but may not be read."""
+    if advice := app.history.unread_agents(found_any=bool(results)):
+        if not results:
+            raise Error(advice)
+        app.note(advice)
+    if not results:
+        raise NothingFound(
+            f"no sessions found{f' for {sought!r}' if sought else ''}{app.history.why_nothing()}"
+        )

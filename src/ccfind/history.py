@@ -1,0 +1,378 @@
+"""Every question that a command, the picker or a script can ask. A method imports what only it needs."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+
+from ccfind import agents, settings
+from ccfind.index.ledger import Scope
+from ccfind.index.library import Library
+from ccfind.machine import Machine
+from ccfind.model import Error, Hit, Match, Message, Session
+from ccfind.reports import absence
+from ccfind.search import upkeep
+from ccfind.search.filters import Filters, Selection, absolute
+from ccfind.search.options import Names, Options, filters_of, lanes_of
+from ccfind.stores.local import Place, places
+
+if TYPE_CHECKING:
+    from ccfind.links.specs import Link
+    from ccfind.resume.plan import Plan, Resumable
+    from ccfind.resume.status import Caution, Status
+
+T = TypeVar("T")
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+class History:
+    """The user's sessions, with the settings and stores that the command sees.
+
+    It never prints, exits or takes over a signal. Trouble raises `Error`, and all else goes to the callbacks:
+    `note(sentence)` for a remark, `progress(task, done, total)` while indexing, and `checkpoint()`, which
+    long work calls now and then and which may raise to cancel it.
+
+    `demo` and `everywhere` are --demo and --all. Unless `live` is off, each question first looks whether
+    the stores have changed; with it off, that is left to `refresh`.
+    """
+
+    def __init__(
+        self,
+        *,
+        demo: bool = False,
+        everywhere: bool = False,
+        live: bool = True,
+        note: Callable[[str], object] = _nothing,
+        progress: Callable[[str, int, int], object] = _nothing,
+        checkpoint: Callable[[], object] = _nothing,
+    ) -> None:
+        self.demo, self.everywhere, self.live = demo, everywhere, live
+        self.note, self.progress, self.checkpoint = note, progress, checkpoint
+        self._opened: Library | None = None
+        self._status: Status | None = None
+        self._is_released = self._has_changed = False
+        self._asked = Filters()  # by the last question
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Finding sessions. With `full` off, what takes time and only JSON shows is left out: a session's
+    # `resume`, and all of a hit's `matched_messages` but that of its snippet.
+
+    def sessions(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Session]:
+        """Newest first. All the words must be in the title, first prompt, project or branch, or nearly so."""
+        found = self._ask(Selection.sessions, filters_of(filters))
+        if words.strip():
+            from ccfind.search.names import named
+
+            found, is_fuzzy = named(found, words)
+            if is_fuzzy:
+                self.note(f"no session has {words!r}; these are fuzzy matches")
+        found = found[: self._asked.last]
+        return list(map(self._full, found)) if full else found
+
+    def sessions_as_known(self, **filters: Unpack[Options]) -> Iterator[list[Session]]:
+        """The same at once, in parts and not `full`. Until a session is indexed, its title may be a guess."""
+        if (wanted := filters_of(filters)) == Filters():
+            return self._ask(lambda selection: selection.library.sessions_as_known(), wanted)
+        return iter([self.sessions(full=False, **filters)])
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        regex: bool = False,
+        ignore_case: bool = False,
+        case_sensitive: bool = False,
+        word: bool = False,
+        parts: Names = (),
+        full: bool = True,
+        **filters: Unpack[Options],
+    ) -> list[Hit]:
+        """Every session that holds the pattern, newest first. `parts` is --in."""
+        from ccfind.search.exact import Grep
+        from ccfind.search.pattern import Pattern
+
+        folds = True if ignore_case else False if case_sensitive else None
+        grep = Grep(Pattern(pattern, regex, folds, word), lanes_of(parts), full)
+        wanted = filters_of(filters, lost=None)
+        return self._hits(self._ask(lambda selection: grep.run(selection, wanted.last), wanted), full)
+
+    def search(
+        self,
+        text: str,
+        *,
+        semantic: bool | None = None,
+        parts: Names = (),
+        full: bool = True,
+        hasty: bool = False,
+        snippets: int | None = None,
+        **filters: Unpack[Options],
+    ) -> list[Hit]:
+        """The 50 sessions, or `limit`, that answer the text best. Corrections go to `note`.
+
+        For a live search: a `hasty` one gives what can be had within a key press, and with `snippets` there
+        is no usual limit, but only so many hits have a snippet.
+        """
+        from ccfind.search.answer import Question, answer
+        from ccfind.search.query import parse_query
+
+        query, wanted = parse_query(text, filters_of(filters, lost=None), agents.TABLE)
+        question = Question(query, lanes_of(parts), semantic, full, hasty, snippets)
+        return self._hits(self._ask(lambda selection: answer(selection, question, self.note), wanted), full)
+
+    def session(self, name: Session | str, *, provisional: bool = False) -> Session:
+        """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
+        if isinstance(name, Session):
+            return name
+        library = self._current()
+        found = library.find(name, provisional) if name else []
+        if len(found) != 1:
+            raise Error(absence.why_not_one(library, name, found))
+        return self._full(found[0])
+
+    def again(self, session: Session) -> Session | None:
+        """The session as it is now, unless its transcript has gone."""
+        found = (s for s in self._current().find(session.key) if s.id == session.id)
+        return next((s for s in found if session.lost or not s.lost), None)
+
+    def unread_agents(self, found_any: bool) -> str:
+        """What to do about agents that the last question named, but that may not be read."""
+        return absence.unread_agents(self._library, self._asked, found_any, self.demo)
+
+    def why_nothing(self) -> str:
+        """What can be added to "no sessions found" about the last question."""
+        return absence.why_nothing(self._library, self._asked)
+
+    # One session. It is given as a Session, a key or an id.
+
+    def messages(self, session: Session | str) -> list[Message]:
+        """Oldest first."""
+        return [replace(message, index=index) for index, message in self.read(session)]
+
+    def read(self, session: Session | str, start: int = 0) -> Iterator[tuple[int, Message]]:
+        """The messages from `start` on, numbered, one at a time: a session may not fit in memory."""
+        session = self.session(session)
+        return self._library.messages(session, start)
+
+    def prompts(self, session: Session | str, last: int | None = None) -> list[tuple[int, Message]]:
+        session = self.session(session)
+        return self._library.last_prompts(session, last)
+
+    def match(self, session: Session | str, text: str, *, full: bool = True, hasty: bool = False) -> Match:
+        """What `search` finds in this session."""
+        if not text.strip():
+            return Match()
+        from ccfind.search.answer import match
+        from ccfind.search.query import parse_query
+
+        only, (query, _) = self.session(session), parse_query(text, Filters(), agents.TABLE)
+        return self._library.healing(lambda: match(Selection(self._library, only=only), query, full, hasty))
+
+    def changed_files(self, session: Session | str) -> list[str]:
+        """Those inside its folder are relative to that."""
+        session = self.session(session)
+        changed = (path for path, is_changed in self._library.files(session).items() if is_changed)
+        return list(dict.fromkeys(absolute(p, session).removeprefix(f"{session.cwd}/") for p in changed))
+
+    def links(
+        self, session: Session | str, *, add: Sequence[str] = (), remove: Sequence[str] = ()
+    ) -> list["Link"]:
+        """Its links to specs, once the manual ones have been edited."""
+        from ccfind.links import specs
+
+        session = self.session(session)
+        specs.edit(self._library.scope.data_folder, session, add, remove)
+        return self._library.healing(lambda: specs.links_of(self._library, [session]))[session.key]
+
+    # Resuming. The wishes are `fork`, `yolo`, `cwd`, and `extra` arguments for the agent.
+
+    def resume_command(self, session: Session | str, *, shell: str = "posix", **wishes: Any) -> str:
+        """The line that `resume-cmd` prints. What may keep it from working goes to `note`."""
+        from ccfind.resume.checks import unchecked
+        from ccfind.resume.plan import Wishes
+        from ccfind.resume.quoting import command_line
+
+        return command_line(unchecked(self._resumable(session), Wishes(**wishes), self.note), shell)
+
+    def resume_plan(
+        self, session: Session | str, ask: Callable[[list[str], list[str]], int | None], **wishes: Any
+    ) -> "Plan | None":
+        """What to run, once `ask` has settled every obstacle: see `resume.checks.checked`."""
+        from ccfind.resume.checks import checked
+        from ccfind.resume.plan import Wishes
+
+        def folders() -> Iterable[str]:
+            return (other.cwd for other in self._library.sessions(provisional=True) if other.cwd)
+
+        return checked(self._resumable(session), Wishes(**wishes), ask, folders)
+
+    def cautions(self, session: Session) -> list["Caution"]:
+        """What stands between it and resuming, now or soon."""
+        from ccfind.resume.status import Status
+
+        if self.demo:
+            return []
+        library, self._status = self._library, self._status or Status()
+        root, source = library.root(session), library.source(session)
+        return list(
+            self._status.cautions(session, root, source.modified_ms if source else None, library.is_remote)
+        )
+
+    # The whole history.
+
+    def stats(self, **filters: Unpack[Options]) -> dict[str, Any] | None:
+        """As `stats --json` has them; None if no session passes the filters."""
+        from ccfind.reports.stats import stats
+
+        return self._ask(stats, filters_of(filters))
+
+    def doctor(self, fzf: Mapping[str, object] | None = None) -> dict[str, Any]:
+        """As `doctor --json` has it. Only the picker knows about `fzf`."""
+        from ccfind.reports.doctor import doctor
+
+        self.reopen()  # which does not mind that there is no store
+        return doctor(self._library, fzf)
+
+    def places(self) -> list[Place]:
+        """Everywhere that is looked at, or would be with consent."""
+        return places(self._scope().machine, self.settings)
+
+    def unasked_agents(self) -> list[str]:
+        """Those with a store that waits for the user's consent."""
+        known = self._library.ledger.places
+        return list(dict.fromkeys(p.agent for p in known if p.access == "not asked" and p.exists()))
+
+    def watched_paths(self) -> list[str]:
+        """Where a change to any session would show."""
+        from ccfind.stores.watching import paths_of
+
+        return paths_of(self._library.ledger.survey)
+
+    # Settings and upkeep.
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.Settings() if self.demo else settings.load(agents.TABLE)
+
+    def configure(self, changes: Mapping[tuple[str, ...], object]) -> None:
+        """Save settings, as `settings.save` takes them. What may no longer be read leaves the index now."""
+        settings.save(changes)
+        self._drop()
+        upkeep.erase_forgotten(self._scope(reread=True))
+
+    def index(self, *, rebuild: bool = False, semantic: bool = False, background: bool = False) -> bool:
+        """Bring the index up to date. The result is whether the vectors are, too."""
+        self._drop()
+        work = upkeep.Indexing(lambda: self._scope(reread=True), self.note, self.progress, background)
+        return work.run(rebuild, semantic)
+
+    def index_in_background(self) -> None:
+        """Start a process that finishes the index, if there is work for one and the settings allow it."""
+        if self._opened:
+            upkeep.tend(self._library, self.settings.background_index and not self.demo, self.everywhere)
+
+    def unindexed_bytes(self) -> int:
+        return upkeep.unindexed_bytes(self._library)
+
+    def refresh(self) -> bool:
+        """Take in any change to the stores, the index or the settings, and say whether there was one."""
+        self._status, library = None, self._opened
+        vars(self).pop("settings", None)
+        if library and (
+            library.scope.settings != self.settings or library.failures or not library.is_current()
+        ):
+            self.reopen()
+        has_changed, self._has_changed = self._has_changed, False
+        return has_changed
+
+    def release(self) -> None:
+        """Call before a long wait: while the index is being read, its log can only grow."""
+        if self._opened:
+            self._opened.release()
+            self._is_released = True
+
+    def reopen(self) -> None:
+        """Forget all that was read, as after a question that was given up half-way."""
+        self._drop()
+        self._opened, self._has_changed = Library(self._scope()), True
+
+    def close(self) -> None:
+        """What could not be read or saved goes to `note`."""
+        if self._opened:
+            for sentence in absence.troubles(self._opened):
+                self.note(sentence)
+            self.index_in_background()
+        self._drop()
+
+    def _drop(self) -> None:
+        if self._opened:
+            self._opened.close()
+        self._opened, self._status, self._is_released = None, None, False
+
+    def _scope(self, reread: bool = False) -> Scope:
+        if reread:
+            vars(self).pop("settings", None)
+        if self.demo:
+            from ccfind.stores import demo
+
+            folder = os.path.join(settings.cache_folder(), "demo")
+            return Scope(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
+        scope = Scope(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
+        if self.settings.workspace_only and not self.everywhere:
+            from ccfind.search.workspace import current_workspace
+
+            return scope._replace(workspace=current_workspace())
+        return scope
+
+    @property
+    def _library(self) -> Library:
+        if self._opened is None:
+            library = Library(self._scope())
+            if complaint := absence.no_store(library):
+                library.close()
+                raise Error(complaint)
+            self._opened = library
+        elif self._is_released and not self._opened.hold():
+            self.reopen()
+        self._is_released = False
+        return self._opened
+
+    def _current(self) -> Library:
+        if self.live:
+            self.refresh()
+        return self._library
+
+    def _ask(self, question: Callable[[Selection], T], filters: Filters) -> T:
+        """Put a question to the sessions that pass the filters."""
+        self.checkpoint()
+        library, self._asked = self._current(), filters
+        if spec := filters.spec:
+            from ccfind.links.specs import keys_of_spec
+
+            filters = filters._replace(keys=library.healing(lambda: keys_of_spec(library, spec)))
+        return library.healing(lambda: question(Selection(library, filters)))
+
+    def _full(self, session: Session) -> Session:
+        from ccfind.resume.plan import usual_argv
+
+        resume = usual_argv(session, self._library.launch(session), self.settings.of(session.agent))
+        yolo = None if session.yolo is None else bool(session.yolo)
+        return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost))
+
+    def _hits(self, hits: list[Hit], full: bool) -> list[Hit]:
+        return [hit._replace(session=self._full(hit.session)) for hit in hits] if full else hits
+
+    def _resumable(self, session: Session | str) -> "Resumable":
+        from ccfind.resume.plan import Resumable
+
+        session = self.session(session)
+        root = None if self.demo else self._library.root(session)
+        return Resumable(session, self._library.launch(session), root, self.settings.of(session.agent))

@@ -1,0 +1,1 @@
+"""What ties a session to something outside it."""

@@ -1,0 +1,107 @@
+"""Following the history as it changes: the sessions that do, and the messages that arrive in one."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from ccfind.history import History
+from ccfind.model import Error, Message, Session, ToolCall
+from ccfind.stores.watching import ticks
+
+# For what sends no event: a store that does not exist yet, or a network disk.
+LOOK_ANYWAY_SECONDS = 3
+STILL_GROWING = 64  # of a session's last messages, so many may yet be added to
+
+Going = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
+
+
+def changes(history: History, is_wanted: Going) -> Iterator[None]:
+    """Once now, and again whenever the history has taken in a change."""
+    yield
+    while True:
+        watched, due = history.watched_paths(), 0.0  # due at once, for what came before the watch began
+        history.release()
+        for has_events in ticks(watched):
+            if not is_wanted():
+                return
+            if not has_events and time.monotonic() < due:
+                continue
+            if history.refresh():
+                yield
+                history.index_in_background()
+            due = time.monotonic() + LOOK_ANYWAY_SECONDS
+            if history.watched_paths() != watched:
+                break
+            history.release()
+
+
+def changed_sessions(history: History, is_wanted: Going, **filters: Any) -> Iterator[list[Session]]:
+    """The `last` ones at first, and then those that have appeared or changed; the newest of each lot last."""
+    count, known = filters.pop("last", None) or 0, None
+    for _ in changes(history, is_wanted):
+        sessions = history.sessions(**filters)
+        yield (sessions[:count] if known is None else [s for s in sessions if s not in known])[::-1]
+        known = set(sessions)
+
+
+class Shown(NamedTuple):
+    """How much of a message has been printed. Agents add to a message, and a rewind replaces it."""
+
+    timestamp_ms: int | None
+    length: int
+    text_hash: int
+    answered: list[bool]  # for each call
+
+    @classmethod
+    def of(cls, message: Message) -> "Shown":
+        answered = [call.output is not None for call in message.tool_calls]
+        return cls(message.timestamp_ms, len(message.text), hash(message.text), answered)
+
+    def is_start_of(self, message: Message) -> bool:
+        is_same_text = hash(message.text[: self.length]) == self.text_hash
+        return is_same_text and (self.length > 0 or message.timestamp_ms == self.timestamp_ms)
+
+
+def arriving(
+    history: History, is_wanted: Going, session: Session, span: slice, with_output: bool
+) -> Iterator[tuple[int, Message]]:
+    """The messages of the span, numbered, and then whatever is added to them or follows."""
+    shown: dict[int, Shown] = {}
+    for _ in changes(history, is_wanted):
+        if not (current := history.again(session)):
+            raise Error(f"session {session.key} has been deleted")
+        start = end = _where_to_reread(history, current, shown, span.start)
+        for index, message in history.read(current, start):
+            if span.stop is not None and index >= span.stop:
+                return
+            for news in _news(message, shown.get(index), with_output):
+                yield index, news
+            shown[index], end = Shown.of(message), index + 1
+        if end == span.stop:
+            return
+        shown = {index: part for index, part in shown.items() if index < end}
+
+
+def _where_to_reread(history: History, session: Session, shown: dict[int, Shown], first: int) -> int:
+    """Only the last messages still grow, unless the conversation was rewound past them."""
+    start = max(shown, default=0) - STILL_GROWING
+    if start not in shown:
+        return first
+    there = next(history.read(session, start), None)
+    return start if there and shown[start].is_start_of(there[1]) else first
+
+
+def _news(message: Message, shown: Shown | None, with_output: bool) -> Iterator[Message]:
+    if shown is None or not shown.is_start_of(message):
+        yield message
+        return
+    late = [
+        ToolCall(call.name, None, call.output)
+        for call, was_answered in zip(message.tool_calls, shown.answered, strict=False)
+        if with_output and call.output is not None and not was_answered
+    ]
+    if late:
+        yield Message(message.role, "tool", "", None, late)
+    text, calls = message.text[shown.length :], message.tool_calls[len(shown.answered) :]
+    if text or calls:
+        yield Message(message.role, message.kind, text, message.timestamp_ms, calls)

@@ -1,0 +1,1 @@
+"""Accounts of the whole history, as values. Their text is in `render`."""

@@ -1,0 +1,75 @@
+"""The obstacles to resuming a session: warned of, or settled with the user."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from ccfind.model import Error, Session
+from ccfind.resume.plan import Plan, Resumable, Wishes, caveat_on_moving, how_to_move, plan_for
+
+# From the lines of a question and its choices to the place of the one chosen; None if nobody can be asked.
+Ask = Callable[[list[str], list[str]], int | None]
+
+
+def unchecked(resumable: Resumable, wishes: Wishes, note: Callable[[str], object]) -> Plan:
+    """For a command that may be run later, or elsewhere."""
+    plan = plan_for(resumable, wishes)
+    if resumable.root and _folder_is_gone(plan):
+        note(f"warning: the folder {plan.cwd} is gone; {how_to_move(resumable.session)}")
+    for sentence in plan.advice:
+        note(sentence)
+    return plan
+
+
+def checked(
+    resumable: Resumable, wishes: Wishes, ask: Ask, known_folders: Callable[[], Iterable[str]]
+) -> Plan | None:
+    """What to run once every obstacle is settled; None if the user went to the running agent instead."""
+    from ccfind.resume import handover, tmux
+    from ccfind.resume.status import Status, likely_folders
+
+    session, plan = resumable.session, plan_for(resumable, wishes)
+    if not resumable.root:
+        return plan
+    if not os.path.exists(session.path):
+        raise Error(f"the transcript is gone: {session.path}")
+    handover.find_program(plan, session.agent)
+    if not wishes.fork and (running := Status().running(session, resumable.root)):
+        pane = tmux.pane_of(running.tmux_pane)
+        way = _way_to_join(session, running.pid, running.tmux_pane if pane else None, ask)
+        if pane and way == "switch":
+            return tmux.switch_to(pane)
+        wishes = wishes._replace(fork=way == "fork")
+    if plan.cwd and _folder_is_gone(plan):
+        likely = likely_folders(plan.cwd, known_folders())
+        wishes = wishes._replace(cwd=_other_folder(session, plan.cwd, likely, ask))
+    return plan_for(resumable, wishes)
+
+
+def _folder_is_gone(plan: Plan) -> bool:
+    return bool(plan.cwd and not os.path.isdir(plan.cwd))
+
+
+def _way_to_join(session: Session, pid: int, pane: str | None, ask: Ask) -> str:
+    ways = {"switch": f"Switch to its tmux pane ({pane})"} if pane else {}
+    ways |= {"fork": "Fork it: go on in a copy", "again": "Resume it here as well"}
+    chosen = ask([f"This session is already running, as process {pid}."], list(ways.values()))
+    if chosen is None:
+        raise Error(f"{session.key} is already running, as process {pid}; --fork goes on in a copy")
+    return list(ways)[chosen]
+
+
+def _other_folder(session: Session, gone: str, likely: dict[str, str], ask: Ask) -> str:
+    caveat = caveat_on_moving(session)
+    question = [f"{_short(gone)} is gone.", *[f"{caveat}."] * bool(caveat), "Resume in:"]
+    choices = [f"{_short(folder)}  ({reason})" for folder, reason in likely.items()]
+    chosen = ask(question, choices) if choices else None
+    if chosen is None:
+        problem = f"the folder {gone} is gone".replace("\n", " ")
+        raise Error("; ".join(filter(None, (problem, caveat, how_to_move(session)))))
+    return list(likely)[chosen]
+
+
+def _short(folder: str) -> str:
+    """A menu cuts its lines on the right, where a path says most."""
+    home = os.path.expanduser("~")
+    return f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder

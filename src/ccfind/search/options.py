@@ -1,0 +1,89 @@
+"""The filters as a caller gives them: named as the options are, and taking what those take."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, TypedDict
+
+from ccfind.agents import TABLE
+from ccfind.index.blocks import Lane
+from ccfind.model import Error
+from ccfind.search.filters import Filters
+
+if TYPE_CHECKING:
+    from datetime import date
+
+Names = str | Iterable[str] | None  # "a,b" or ["a", "b"]
+PARTS = [lane.name.lower() for lane in Lane]
+ORDERS = ("updated", "created")
+
+
+class Options(TypedDict, total=False):
+    """None is as good as leaving one out."""
+
+    since: "str | int | date | None"  # a number is Unix ms
+    until: "str | int | date | None"
+    by: str | None
+    last: int | None
+    limit: int | None  # another name for `last`
+    agent: Names
+    branch: str | None
+    workspace: str | os.PathLike[str] | None
+    here: bool
+    file: str | os.PathLike[str] | None
+    spec: str | None
+    lost: bool
+
+
+def filters_of(given: Options, lost: bool | None = False) -> Filters:
+    for name, value in given.items():
+        if name not in Options.__annotations__:
+            raise Error(f"{name!r} is not a filter; use one of {', '.join(Options.__annotations__)}")
+        if value == "":  # an unset variable in a script must not select every session
+            raise Error(f"invalid value for '--{name}': it is empty")
+    last = given.get("limit", given.get("last"))
+    if last is not None and not (isinstance(last, int) and last >= 0):
+        raise Error(f"the limit {last!r} is not a count")
+    return Filters(
+        since=_ms(given.get("since")),
+        until=_ms(given.get("until"), end_of_day=True),
+        by=names_in(given.get("by") or "updated", ORDERS)[0],
+        agents=set(names_in(given.get("agent"), TABLE)) or None,
+        branches=(branch,) if (branch := given.get("branch")) else (),
+        workspaces=_workspaces(given),
+        files=(os.fspath(file),) if (file := given.get("file")) else (),
+        spec=given.get("spec"),
+        lost=given.get("lost", lost),
+        last=last,
+    )
+
+
+def lanes_of(parts: Names) -> set[Lane]:
+    return {Lane[name.upper()] for name in names_in(parts, PARTS) or PARTS}
+
+
+def names_in(given: Names, known: Collection[str]) -> list[str]:
+    texts = [given] if isinstance(given, str) else given or ()
+    names = [name.strip().lower() for text in texts for name in text.split(",")]
+    if unknown := [name for name in names if name not in known]:
+        raise Error(f"{unknown[0]!r} is not one of {', '.join(known)}")
+    return names
+
+
+def _ms(time: "str | int | date | None", end_of_day: bool = False) -> int | None:
+    if time is None or isinstance(time, int):
+        return time
+    from ccfind.search.times import parse_time
+
+    try:
+        return parse_time(str(time), end_of_day)
+    except ValueError as error:
+        raise Error(str(error)) from None
+
+
+def _workspaces(given: Options) -> tuple[list[str], ...]:
+    if not ((folder := given.get("workspace")) or given.get("here")):
+        return ()
+    from ccfind.search.workspace import current_workspace, spellings_of
+
+    named = [spellings_of(os.fspath(folder))] if folder else []
+    return (*named, current_workspace()) if given.get("here") else (*named,)

@@ -1,0 +1,72 @@
+"""Which stores this machine has, which of them may be read, and what sessions they hold."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from ccfind.agents import TABLE, load
+from ccfind.machine import Machine
+from ccfind.reading.scan import Scan, Source
+from ccfind.settings import Settings
+
+Access = Literal["allowed", "disabled", "not asked", "declined"]
+
+
+class Place(NamedTuple):
+    agent: str
+    root: str
+    access: Access
+    is_editors: bool = False  # the editor's own folder, which holds more than chats
+
+    def exists(self) -> bool:
+        return os.path.exists(self.root)
+
+    def is_readable(self) -> bool:
+        return self.access == "allowed" and self.exists()
+
+
+def places(machine: Machine, settings: Settings, agents: Iterable[str] = TABLE) -> list[Place]:
+    """Everywhere that is looked at, or would be with consent."""
+    found = []
+    for agent in agents:
+        listing, own = TABLE[agent], settings.of(agent)
+        access: Access = "allowed" if own.enabled else "disabled"
+        consent: Access = "allowed" if own.editor else "not asked" if own.editor is None else "declined"
+        if own.path:
+            found.append(Place(agent, own.path, access))
+            continue
+        found += [Place(agent, os.path.abspath(root), access) for root in listing.places(machine) if root]
+        editors = filter(None, listing.editor_places(machine))
+        found += [Place(agent, root, consent if own.enabled else access, True) for root in editors]
+    return list(dict.fromkeys(found))
+
+
+class Survey:
+    """The sessions that the stores hold right now: one source for each."""
+
+    def __init__(self, stores: Iterable[Place], recall: Callable[[str, str], dict[str, Any]]) -> None:
+        self.scans: dict[Place, Scan] = {}
+        self.sources: dict[str, dict[str, Source]] = {}
+        last_resorts = []
+        for store in stores:
+            scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
+            best = self.sources.setdefault(store.agent, {})
+            found = load(store.agent).find(scan)
+            unique = {source.id: source for source in found}
+            if len(unique) < len(found) or not best.keys().isdisjoint(unique):
+                rivals = [*(best[id] for id in unique if id in best), *found]
+                rivals.reverse()  # of equals, the one that was found first wins
+                unique = {s.id: s for s in sorted(rivals, key=attrgetter("rank", "modified_ms"))}
+            best |= unique
+            last_resorts += [(best, source.id) for source in found if source.rank < 0]
+        for own, id in last_resorts:
+            elsewhere = any(id in other and other[id].rank >= 0 for other in self.sources.values())
+            if elsewhere and id in own and own[id].rank < 0:
+                del own[id]
+
+    def is_unreadable(self, path: str) -> bool:
+        """Whether something at or above `path` could not be looked at this time."""
+        failed = (failure for scan in self.scans.values() for failure in scan.unreadable)
+        return any(path == failure or path.startswith(os.path.join(failure, "")) for failure in failed)

@@ -1,0 +1,51 @@
+"""Telling whose store a folder is, by letting the readers try."""
+
+from collections.abc import Collection
+
+from ccfind import agents
+from ccfind.model import Error, Message
+from ccfind.reading.files import reason_for
+from ccfind.reading.lines import Reading
+from ccfind.reading.scan import Source
+from ccfind.stores.local import Place, Survey
+
+MOST_TRIED = 200
+
+
+def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
+    """The root to read, for each candidate that has a valid session there: an editor and its CLI may both.
+
+    Raises Error, with the reason, if there is none.
+    """
+    stores = [Place(agent, agents.load(agent).store_for(folder), "allowed") for agent in candidates]
+    survey = Survey(stores, lambda agent, root: {})
+    proofs, faults = {}, []
+    for store in stores:
+        sources = sorted(survey.sources[store.agent].values(), key=lambda source: -source.size)
+        reasons = [f"{problem.path}: {problem.reason}" for problem in survey.scans[store].problems]
+        if proof := next((s for s in sources[:MOST_TRIED] if _is_valid(store.agent, s, reasons)), None):
+            proofs[store] = proof.path
+        elif reasons or sources:
+            faults.append(f"as {store.agent}, {reasons[0] if reasons else 'no file has a prompt or a reply'}")
+    if not proofs:
+        whose = stores[0].agent if len(stores) == 1 else "any agent"
+        why = "; ".join(faults) or "it has no transcript files"
+        raise Error(f"{folder} holds no valid session of {whose}: {why}")
+    if len(set(proofs.values())) < len(proofs):
+        rivals = " or ".join(store.agent for store in proofs)
+        raise Error(f"the sessions in {folder} may be those of {rivals}: choose one with --agent")
+    return {store.agent: store.root for store in proofs}
+
+
+def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:
+    """If it is not, whatever was skipped is added to `reasons`."""
+    reading = Reading()
+    try:
+        events = agents.load(agent).events(source, reading)
+        if any(isinstance(event, Message) and event.kind in ("prompt", "reply") for event in events):
+            # Several agents keep an input history, and they look alike.
+            return not (reading.hidden or reading.lost)
+    except OSError as error:
+        reading.skip(source.path, reason_for(error))
+    reasons += [f"{path}: {reason}" for path, skipped in reading.skipped.items() for reason in skipped]
+    return False
