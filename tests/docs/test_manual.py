@@ -23,6 +23,23 @@ def section(page, name):
     return roff.partition(f".SH {name}\n")[2].partition("\n.SH ")[0]
 
 
+def flags_defined_in(roff):
+    """Those that head an entry, and not those that prose or an example mentions."""
+    heads = re.sub(r"\\f[BR]|\\fI.*?\\fR", " ", " ".join(re.findall(r"(?m)^\.TP\n(.*)", roff)))
+    flags = set(re.findall(r"(?<![\w-])--?\w[\w-]*", heads))
+    return flags | flags_defined_in(section("ccfind.1", "FILTERS")) if ".BR FILTERS ." in roff else flags
+
+
+@pytest.mark.parametrize("name", [BARE, *PUBLIC])
+def test_the_manual_defines_exactly_the_flags_of_each_command(name):
+    everywhere, _, bare = section("ccfind.1", "OPTIONS").partition("These are for")
+    parts = dict(re.findall(r'(?ms)^\.SS "ccfind ([\w-]+)(.*?)(?=^\.SS|\Z)', section("ccfind.1", "COMMANDS")))
+    context = click.Context(load_command(name), help_option_names=["-h", "--help"])
+    options = [p for p in context.command.get_params(context) if isinstance(p, click.Option) and not p.hidden]
+    flags = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+    assert flags_defined_in(everywhere) | flags_defined_in(bare if name == BARE else parts[name]) == flags
+
+
 def test_the_generated_parts_are_current():
     done = subprocess.run([sys.executable, TOP / "bin/make-man", "--check"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -41,8 +58,6 @@ def test_help_explains_every_option_and_has_examples_that_parse(name):
     command = load_command(name)
     options = [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
     assert [option.name for option in options if not option.help] == []
-    page = (TOP / "man/ccfind.1").read_text().replace("\\-", "-")
-    assert [flag for option in options for flag in option.opts if flag not in page] == []
 
     examples = ccfind(*[name] * (name != BARE), "--help").out.partition("Examples:")[2].strip().splitlines()
     calls = [shlex.split(part) for line in examples for part in line.split(" | ")]
