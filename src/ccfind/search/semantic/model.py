@@ -1,7 +1,8 @@
 """The embedding model: where its files are, and turning text into a vector."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -11,15 +12,25 @@ from numpy.typing import NDArray
 
 from ccfind.model import Error
 
-# Each library reads its variable once, as it is imported.
-os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
-
 NAME = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER = "tokenizer.json"
 # The first is the one downloaded: a quarter of the size, and it ranks as well.
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MOST_TOKENS = 256
 Vector = NDArray[np.float32]
+
+
+@contextmanager
+def _switched_on(variable: str) -> Iterator[None]:
+    """Each library reads its variable once, as it loads. An agent that is resumed must not inherit it."""
+    before, os.environ[variable] = os.environ.get(variable), "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[variable]
+        else:
+            os.environ[variable] = before
 
 
 def download(announce: Callable[[str], object]) -> None:
@@ -83,6 +94,7 @@ class Model:
         return packed(vector - (vector @ blank) * blank)
 
     @cached_property
+    @_switched_on("ORT_DISABLE_TELEMETRY")
     def _parts(self) -> tuple[Any, Any]:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
@@ -124,7 +136,8 @@ def _in_folder(folder: str) -> list[str]:
 
 
 def _downloaded() -> list[str]:
-    from huggingface_hub import constants
+    with _switched_on("HF_HUB_DISABLE_TELEMETRY"):
+        from huggingface_hub import constants
 
     repository = os.path.join(constants.HF_HUB_CACHE, f"models--{NAME.replace('/', '--')}")
     try:
