@@ -131,6 +131,8 @@ class History:
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
         if isinstance(name, Session):
+            if self.live and self._may_have_changed(name):
+                self.refresh()
             return name
         library = self._current()
         found = library.find(name, provisional) if name else []
@@ -349,6 +351,15 @@ class History:
         if self.live:
             self.refresh()
         return self._library
+
+    def _may_have_changed(self, session: Session) -> bool:
+        """By a look at its own file, so that a loop over all sessions need not look at all for each."""
+        source = self._library.source(session)
+        try:
+            now = os.stat(session.path)
+        except OSError:
+            return True
+        return not source or (source.size, source.modified_ms) != (now.st_size, now.st_mtime_ns // 10**6)
 
     def _ask(self, question: Callable[[Selection], T], filters: Filters) -> T:
         """Put a question to the sessions that pass the filters."""

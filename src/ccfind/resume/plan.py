@@ -53,7 +53,8 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
         raise Error(f"{label} has no auto-approve flag: leave out --yolo")
     argv, cwd = _as_set(recorded, own), None if launch.remote else session.cwd
     if wishes.cwd:
-        cwd = os.path.abspath(wishes.cwd)
+        if not os.path.isdir(cwd := os.path.abspath(wishes.cwd)):
+            raise Error(f"{cwd} is not a folder")
         argv = [cwd if word == session.cwd else word for word in argv]  # an editor is given the folder too
     if "\0" in "".join([cwd or "", *argv]):
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")

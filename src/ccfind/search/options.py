@@ -40,7 +40,7 @@ def filters_of(given: Options, lost: bool | None = False) -> Filters:
             raise Error(f"{name!r} is not a filter; use one of {', '.join(Options.__annotations__)}")
         if value == "":  # an unset variable in a script must not select every session
             raise Error(f"invalid value for '--{name}': it is empty")
-    last = given.get("limit", given.get("last"))
+    last = given.get("last") if given.get("limit") is None else given["limit"]
     if last is not None and not (isinstance(last, int) and last >= 0):
         raise Error(f"the limit {last!r} is not a count")
     return Filters(
@@ -52,7 +52,7 @@ def filters_of(given: Options, lost: bool | None = False) -> Filters:
         workspaces=_workspaces(given),
         files=(os.fspath(file),) if (file := given.get("file")) else (),
         spec=given.get("spec"),
-        lost=given.get("lost", lost),
+        lost=lost if given.get("lost") is None else given["lost"],
         last=last,
     )
 
