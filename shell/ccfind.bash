@@ -3,15 +3,19 @@
 function ccfind-widget {
   local line
   line=$(command ccfind resume --print --pick) && [ -n "$line" ] || return 0
-  if [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
+  if [ -n "${READLINE_LINE+set}" ]; then
     READLINE_LINE=$line
     READLINE_POINT=${#line}
-    return
+  elif [[ -o emacs ]]; then
+    # bash 3.2, as on macOS, cannot set the line. Asked how it is (5n), a terminal answers as if a key
+    # were pressed (0n), and that key is bound to clear the line and type the command.
+    line=${line//\\/\\\\}
+    builtin bind '"\e[1n": kill-whole-line'
+    builtin bind "\"\\e[0n\": \"\\e[1n${line//\"/\\\"}\""
+    builtin printf '\033[5n' > /dev/tty
+  else
+    # Its vi mode does not take that answer for a key.
+    builtin history -s -- "$line"
+    builtin printf '%s\n' 'ccfind: press Up for the command'
   fi
-  # The bash of macOS has no READLINE_LINE. Asked how it is (5n), a terminal answers as if a key were
-  # pressed (0n), and that key is bound to clear the line and type the command.
-  line=${line//\\/\\\\}
-  builtin bind '"\e[1n": kill-whole-line'
-  builtin bind "\"\\e[0n\": \"\\e[1n${line//\"/\\\"}\""
-  builtin printf '\033[5n' > /dev/tty
 }

@@ -22,7 +22,8 @@ function __ccfind_complete {
   esac
   return 0
 }
-case $- in
-  *i*) builtin complete -o nosort -F __ccfind_complete ccfind 2> /dev/null ||
+case $-:$BASH_VERSION in
+  *i*:3.*) builtin complete -o default -F __ccfind_complete ccfind ;; # it has no compopt
+  *i*:*) builtin complete -o nosort -F __ccfind_complete ccfind 2> /dev/null ||
     builtin complete -F __ccfind_complete ccfind ;;
 esac

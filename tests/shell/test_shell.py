@@ -22,6 +22,7 @@ BINDINGS = {
     "zsh": "bindkey -e; bindkey '^X^R' ccfind-widget",
     "fish": r"bind \cx\cr ccfind-widget",
 }
+AS_IN_BASH_3 = BINDINGS["bash"].replace("ccfind-widget", "unset READLINE_LINE; ccfind-widget")
 RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 
 
@@ -96,8 +97,32 @@ def test_the_picker_and_the_menu(shell, stubs, login, home):
 
 
 def test_the_widget_puts_the_command_on_the_line(shell, stubs, login):
+    use_the_widget(shell, BINDINGS[shell], stubs, login)
+
+
+@pytest.mark.parametrize("shell", ["bash"], indirect=True)
+def test_the_widget_needs_nothing_of_bash_4(shell, stubs, login):
+    use_the_widget(shell, AS_IN_BASH_3, stubs, login)
+
+
+@pytest.mark.parametrize("shell", ["bash"], indirect=True)
+def test_in_the_vi_mode_of_bash_3_the_command_is_one_key_away(shell, stubs, login):
+    with Terminal(250) as terminal:
+        terminal.run(f"source ./setup; set -o vi; {AS_IN_BASH_3}; clear; echo bound$HOME")
+        terminal.wait_for("bound/")
+        terminal.wait_for_prompt()
+        terminal.press("C-x", "C-r")
+        terminal.wait_for("▌ Fix the build", "Fix the login")
+        terminal.press("Down", "Enter")
+        terminal.wait_for("press Up")
+        terminal.wait_for_prompt()
+        terminal.press("Up", "Enter")
+        assert stubs.wait_for_call().argv == ["-r", login.id]
+
+
+def use_the_widget(shell, binding, stubs, login):
     with Terminal(250, shell=shell) as terminal:
-        terminal.run(f"source ./setup; {BINDINGS[shell]}; clear; echo bound$HOME")
+        terminal.run(f"source ./setup; {binding}; clear; echo bound$HOME")
         terminal.wait_for("bound/")
         terminal.wait_for_prompt()
         terminal.type("half typed")
