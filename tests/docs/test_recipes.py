@@ -36,7 +36,7 @@ SCRIPTED = {
     "Find who touched a file": r"claude\tmain\tFix the login loop\n",
     "Read around a hit": r"(?s)(?!.*The test passes).*ECONNRESET.*",
     "List what you asked today": r"Fix the login loop\nnow add a test\n",
-    "List the commands that an agent ran": r"(?s).*make check.*",
+    "List the commands that an agent ran": r"make check\n",
     "Check for a leaked key": rf"claude\t\S+{OLD}\.jsonl\nThese transcripts hold an AWS access key\.\n",
 }
 
