@@ -1,6 +1,7 @@
 """Every question that a command, the picker or a script can ask. A method imports what only it needs."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from ccfind import agents, settings
 from ccfind.index.ledger import Scope
 from ccfind.index.library import Library
 from ccfind.machine import Machine
-from ccfind.model import Error, Hit, Match, Message, Session
+from ccfind.model import Error, Hit, Match, Message, MessageHit, Session
 from ccfind.reports import absence
 from ccfind.search import upkeep
 from ccfind.search.filters import Filters, Selection, absolute
@@ -163,6 +164,21 @@ class History:
         """The messages from `start` on, numbered, one at a time: a session may not fit in memory."""
         session = self.session(session)
         return self._library.messages(session, start)
+
+    def outline(
+        self, session: Session | str, match: str = "", *, last: int | None = None
+    ) -> Iterator[MessageHit]:
+        """Its messages, oldest first: all, or those in which `search` finds the `match`."""
+        session = self.session(session)
+        if not match.strip():
+            hits = (MessageHit(session, *numbered) for numbered in self.read(session))
+            return iter(deque(hits, last)) if last else hits
+        from ccfind.search.messages import hits_in
+
+        found = self.match(session, match)
+        if not (indexes := sorted(found.messages)[-(last or 0) :]):
+            return iter(())
+        return hits_in(session, self.read(session, indexes[0]), found)
 
     def prompts(self, session: Session | str, last: int | None = None) -> list[tuple[int, Message]]:
         session = self.session(session)

@@ -9,6 +9,7 @@ Role = Literal["user", "assistant", "system"]
 Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
 
 DAY_MS = 86_400_000
+CLOSE_TOGETHER = 80  # characters
 
 
 class Error(Exception):
@@ -48,6 +49,10 @@ class Message:
     timestamp_ms: int | None = None
     tool_calls: Sequence[ToolCall] = ()
     index: int = 0  # its place in the session, which `History.messages` fills in
+
+    def texts(self) -> list[str]:
+        """All that is searched: its own text, then the input and the output of each call."""
+        return [self.text, *(t for call in self.tool_calls for t in (leaves(call.input), call.output or ""))]
 
 
 Event = Message | ToolOutput
@@ -98,6 +103,28 @@ class Match(NamedTuple):
 
     messages: Sequence[int] = ()
     spans: Callable[[str], Sequence[tuple[int, int]]] = lambda text: ()  # the matched parts of any text
+
+    def best_place(self, texts: Sequence[str]) -> tuple[int, Sequence[tuple[int, int]], int]:
+        """Where most of the match is close together: which text, its spans from there on, and how much."""
+        best: tuple[int, Sequence[tuple[int, int]], int] = (0, (), 0)
+        for number, text in enumerate(texts):
+            spans = self.spans(text)
+            for at, (start, _) in enumerate(spans):
+                near = {text[a:b].lower() for a, b in spans[at : at + 8] if a - start < CLOSE_TOGETHER}
+                if (merit := sum(map(len, near))) > best[2]:
+                    best = number, spans[at:], merit
+        return best
+
+
+class MessageHit(NamedTuple):
+    """A message of a session and, if it was searched for, the place that matched."""
+
+    session: Session
+    index: int  # type: ignore[assignment]
+    message: Message
+    snippet: str = ""
+    spans: Sequence[tuple[int, int]] = ()
+    score: float | None = None
 
 
 class Launch(NamedTuple):

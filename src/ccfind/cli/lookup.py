@@ -1,5 +1,6 @@
 """Turning what the user gave into sessions: SESSION, rows on stdin, or -s, -g and -q."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -17,21 +18,20 @@ def is_piped() -> bool:
 
 
 def sessions_named(app: App, given: Sequence[str], provisional: bool = False) -> Iterator[Session]:
-    """With `-`, or with nothing given and a pipe, each line of stdin names one."""
-    if not given and not is_piped():
-        raise click.UsageError("Name a session, or pipe in rows from `ccfind list`.")
-    texts = [line for text in given or ["-"] for line in (_stdin() if text == "-" else text).split("\n")]
-    if not (names := [name for text in texts if (name := _name_in(text))]):
-        raise Cancelled
-    return (app.history.session(name, provisional=provisional) for name in names)
+    return (app.history.session(name, provisional=provisional) for name, _ in _names(given))
 
 
 def session_named(app: App, name: str | None, command: str) -> Session:
     """For a command that takes only one."""
-    session, *others = sessions_named(app, [name] if name else [])
+    return message_named(app, name, command)[0]
+
+
+def message_named(app: App, name: str | None, command: str) -> tuple[Session, int | None]:
+    """One session, and the index of a message if the row or JSON line names one."""
+    (first, index), *others = _names([name] if name else [])
     if others:
         raise Error(f"{command} takes one session, and was given {1 + len(others)}")
-    return session
+    return app.history.session(first), index
 
 
 def is_wanted(wanted: Values) -> bool:
@@ -68,17 +68,35 @@ def _from_menu(app: App, results: Sequence[Session | Hit]) -> int:
     return menu.choose(f"{len(results)} sessions match", choices, app.allows_colour, note)
 
 
+def _names(given: Sequence[str]) -> list[tuple[str, int | None]]:
+    """With `-`, or with nothing given and a pipe, each line of stdin is one."""
+    if not given and not is_piped():
+        raise click.UsageError("Name a session, or pipe in rows from `ccfind list`.")
+    texts = [line for text in given or ["-"] for line in (_stdin() if text == "-" else text).split("\n")]
+    if not (names := [(name, index) for name, index in map(_name_in, texts) if name]):
+        raise Cancelled
+    return names
+
+
 def _stdin() -> str:
     return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if sys.stdin else ""
 
 
-def _name_in(line: str) -> str:
+def _name_in(line: str) -> tuple[str, int | None]:
     if line.lstrip().startswith("{"):
         import json
 
         try:
             row = json.loads(line)
-            return str(row.get("key") or row["id"])
-        except (ValueError, KeyError, RecursionError):
+            indexes = [row.get("index"), *(row.get("matched_messages") or ())]
+            return str(row.get("key") or row["id"]), _first_index(indexes)
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise Error(f"this JSON names no session: {line[:80]}") from None
-    return safe(line).strip().partition("\t")[0].strip()
+    # A row that was copied from a terminal has spaces for tabs.
+    name, *cells = re.split("\t" if "\t" in line else " {2,}", safe(line).strip())
+    # The index follows the key, except in a row of `blame`, where it follows the columns of `search`.
+    return name.strip(), _first_index(cells[:1] + cells[6:7])
+
+
+def _first_index(values: Sequence[object]) -> int | None:
+    return next((int(text) for text in map(str, values) if re.fullmatch("[0-9]{1,12}", text)), None)

@@ -14,8 +14,8 @@ def print_rows(app: App, results: Sequence[object], row_type: RowType) -> None:
 
 def lines_of(app: App, results: Iterable[object], row_type: RowType) -> Iterator[str]:
     if app.as_json:
-        return (json_line(as_object(found, app.fields or row_type.json)) for found in results)
-    return rows(results, app.fields or row_type.columns, app.paint)
+        return (json_line(as_object(found, row_type, app.fields)) for found in results)
+    return rows(results, row_type, app.fields, app.paint)
 
 
 def require_any(app: App, results: Sized, sought: str | None = None) -> None:

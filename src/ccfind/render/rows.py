@@ -1,6 +1,6 @@
 """One line for each thing found: tab-separated, or JSON."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ccfind.agents import TABLE
@@ -9,12 +9,26 @@ from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, one_line
 from ccfind.render.times import local_date
 
 
+class Cell(NamedTuple):
+    text: str  # on one line
+    spans: Sequence[tuple[int, int]] = ()  # what matched
+
+
 class RowType(NamedTuple):
-    """Each name is an attribute of the thing found or of its `session`, unless `DERIVED` has it."""
+    """A name is an attribute of the thing found or of its `session`, unless `values` or `DERIVED` has it."""
 
     columns: Sequence[str]
     json: Sequence[str]
     fields: Sequence[str]  # all that --fields may name
+    values: Mapping[str, Callable[[Any], object]] = {}
+    cells: Mapping[str, Callable[[Any], Cell]] = {}  # where a row shows something other than the value
+
+    def value(self, name: str) -> Callable[[Any], object]:
+        return self.values.get(name) or DERIVED.get(name) or (lambda found: _attribute(found, name))
+
+    def cell(self, name: str) -> Callable[[Any], Cell]:
+        value = self.value(name)
+        return self.cells.get(name) or CELLS.get(name) or (lambda found: Cell(_as_text(value(found))))
 
 
 COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
@@ -35,13 +49,23 @@ DERIVED: dict[str, Callable[[Any], object]] = {
     "lost": lambda found: bool(_attribute(found, "lost")),
     "snippet": lambda found: one_line(_attribute(found, "snippet") or "") or None,
 }
-STYLES = {"key": YELLOW, "updated": GREEN, "created": GREEN, "project": BLUE, "branch": DIM}
+CELLS: dict[str, Callable[[Any], Cell]] = {
+    "title": lambda found: Cell(shown_title(getattr(found, "session", found))),
+    "snippet": lambda found: Cell(_attribute(found, "snippet") or "", _attribute(found, "spans") or ()),
+    "resume": lambda found: Cell(_as_text(_joined(_attribute(found, "resume")))),
+}
+STYLES = {
+    "key": YELLOW, "updated": GREEN, "created": GREEN, "time": GREEN,
+    "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM,
+}  # fmt: skip
 COLOURS = {name: listing.colour for name, listing in TABLE.items()}
 LOST_MARK = "[lost] "
 
 
-def as_object(found: object, fields: Sequence[str] = SESSION_FIELDS) -> dict[str, Any]:
-    return {name: DERIVED[name](found) if name in DERIVED else _attribute(found, name) for name in fields}
+def as_object(
+    found: object, row_type: RowType = SESSIONS, fields: Sequence[str] | None = None
+) -> dict[str, Any]:
+    return {name: row_type.value(name)(found) for name in fields or row_type.json}
 
 
 def json_line(value: object) -> str:
@@ -55,10 +79,19 @@ def json_line(value: object) -> str:
     )
 
 
-def rows(results: Iterable[Any], fields: Sequence[str], paint: Paint) -> Iterator[str]:
-    if tuple(fields) == COLUMNS and not paint.is_on:
+def rows(
+    results: Iterable[Any], row_type: RowType, fields: Sequence[str] | None, paint: Paint
+) -> Iterator[str]:
+    names = tuple(fields or row_type.columns)
+    if names == COLUMNS and not paint.is_on:
         return map(_usual_row, results)
-    return ("\t".join(_cell(found, name, paint) for name in fields) for found in results)
+    columns = [(name, row_type.cell(name)) for name in names]
+    return ("\t".join([painted(name, cell(found), paint) for name, cell in columns]) for found in results)
+
+
+def painted(name: str, cell: Cell, paint: Paint) -> str:
+    style = f"38;5;{COLOURS[cell.text]}" if name == "agent" else STYLES.get(name, "")
+    return paint.marked(cell.text or "-", cell.spans, style, mark="1;31")
 
 
 def shown_title(session: Session) -> str:
@@ -80,23 +113,18 @@ def _usual_row(found: Any) -> str:
     return f"{s.key}\t{local_date(s.updated_ms)}\t{project}\t{title}\t{s.agent}\t{branch}"
 
 
-def _cell(found: Any, name: str, paint: Paint) -> str:
-    value = DERIVED[name](found) if name in DERIVED else _attribute(found, name)
-    match name, value:
-        case _, None:
-            value = ""
-        case "snippet", _:
-            return paint.marked(found.snippet, _attribute(found, "spans") or (), mark="1;31")
-        case "agent", str():
-            return paint(value, f"38;5;{COLOURS[value]}")
-        case "title", _:
-            value = shown_title(getattr(found, "session", found))
-        case "resume", list():
-            import shlex
-
-            value = shlex.join(value)
-        case _, list() | tuple():
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case list() | tuple():
             value = ",".join(map(str, value))
-        case _, bool():
-            value = str(value).lower()
-    return paint(one_line(str(value)) or "-", STYLES.get(name, ""))
+    return one_line(str(value))
+
+
+def _joined(argv: Sequence[str] | None) -> str:
+    import shlex
+
+    return shlex.join(argv or ())

@@ -221,15 +221,3 @@ def markdown(
 def _fenced(text: str, least: int, gap: str) -> str:
     fence = "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{gap}{text}{gap}{fence}"
-
-
-def message_object(index: int, message: Message) -> dict[str, object]:
-    calls = [{"name": call.name, "input": call.input, "output": call.output} for call in message.tool_calls]
-    return {
-        "index": index,
-        "role": message.role,
-        "kind": message.kind,
-        "text": message.text,
-        "timestamp_ms": message.timestamp_ms,
-        "tool_calls": calls,
-    }

@@ -12,9 +12,10 @@ from ccfind.cli import options
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import sessions_named
 from ccfind.model import Match, Message, Session
+from ccfind.render.messages import message_object
 from ccfind.render.rows import as_object, json_line
 from ccfind.render.text import DIM
-from ccfind.render.transcript import Heading, Transcript, markdown, message_object
+from ccfind.render.transcript import Heading, Transcript, markdown
 
 Numbered = Iterable[tuple[int, Message]]
 BRIEF_MESSAGES, BRIEF_LINES = 60, 150
@@ -32,6 +33,7 @@ class View(NamedTuple):
     is_brief: bool
     width: int | None
     form: str
+    has_header: bool
 
 
 def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
@@ -74,6 +76,7 @@ def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice
 @click.option("-f", "--follow", is_flag=True, help="Go on printing messages as they arrive.")
 @click.option("--brief", is_flag=True, help="For a preview: a few screens, starting at the best --match.")
 @click.option("--width", type=click.IntRange(0), metavar="N", help="Wrap at N columns.")
+@click.option("--no-header", is_flag=True, help="Leave out the title and the facts below it.")
 @click.option("--no-pager", is_flag=True, help="Use no pager on a terminal.")
 @options.colour
 @options.everywhere
@@ -89,6 +92,7 @@ def command(
     follow: bool,
     brief: bool,
     width: int | None,
+    no_header: bool,
     no_pager: bool,
 ) -> None:
     """Print a conversation.
@@ -108,7 +112,15 @@ def command(
         raise click.UsageError("Give --json or --markdown, not both.")
     form = "json" if app.as_json else "markdown" if as_markdown else "text"
     view = View(
-        int(prompts) if prompts else None, span, match, context, tools, brief, width or _width(app), form
+        int(prompts) if prompts else None,
+        span,
+        match,
+        context,
+        tools,
+        brief,
+        width or _width(app),
+        form,
+        not no_header,
     )
     sessions = list(sessions_named(app, names, provisional=brief))
     full = context is not None or app.as_json
@@ -134,7 +146,8 @@ def command(
 
 def _transcript(app: App, session: Session, view: View, match: Match) -> Transcript:
     listing = TABLE[session.agent]
-    changed = [] if view.is_brief or view.prompts is not None else app.history.changed_files(session)
+    lists_files = view.has_header and not view.is_brief and view.prompts is None
+    changed = app.history.changed_files(session) if lists_files else []
     notes = [caution.sentence for caution in app.history.cautions(session)]
     heading = Heading(session, listing.label, listing.colour, changed, notes)
     return Transcript(heading, app.paint, view.width, view.tools, match.spans, view.is_brief)
@@ -172,7 +185,10 @@ def _lines(app: App, session: Session, view: View, match: Match) -> Iterator[str
     hits = match.messages
     transcript, messages = _transcript(app, session, view, match), _messages(app, session, view, hits)
     if view.form == "markdown":
-        yield from markdown(transcript.heading, messages, view.tools)
+        yield from markdown(transcript.heading, messages, view.tools, view.has_header)
+        return
+    if not view.has_header:
+        yield from islice(transcript.body(messages), 1, None)
         return
     yield from transcript.header()
     if view.prompts is not None:

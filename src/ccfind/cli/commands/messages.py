@@ -1,0 +1,31 @@
+from itertools import chain
+
+import click
+
+from ccfind.cli import options
+from ccfind.cli.app import App, NothingFound
+from ccfind.cli.lookup import session_named
+from ccfind.cli.output import lines_of
+from ccfind.render.messages import MESSAGES
+
+
+@options.subcommand(
+    "messages",
+    "ccfind messages k3x9a1b --match ECONNRESET",
+    "ccfind messages k3x9a1b | fzf --preview 'ccfind show {1} --range {2} --tools --no-header'",
+)
+@options.session("name", required=False, metavar="SESSION")
+@click.option("--match", metavar="TEXT", default="", help="Only those in which `ccfind search` finds TEXT.")
+@click.option("--last", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the last N.")
+@options.output(MESSAGES)
+@options.everywhere
+def command(app: App, name: str | None, match: str, last: int | None) -> None:
+    """Print one row per message of a session, oldest first.
+
+    A row is key, index, time, role, kind and text. `show --range INDEX` prints that message in full.
+    """
+    session = session_named(app, name, "messages")
+    hits = app.history.outline(session, match, last=last)
+    if not (first := next(hits, None)):
+        raise NothingFound(f"the session has no message{f' that matches {match!r}' * bool(match)}")
+    app.print(lines_of(app, chain([first], hits), MESSAGES))
