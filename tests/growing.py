@@ -3,10 +3,8 @@
 import json
 from dataclasses import asdict
 
-from ccfind import agents
-from ccfind.model import Message
 from ccfind.reading.lines import Reading, StartOver
-from readers import find_sources
+from readers import events_of, find_sources, folded, read_source
 
 
 class Follower:
@@ -16,20 +14,20 @@ class Follower:
 
     def catch_up(self):
         """Goes on from the last pass if it can, and checks the result against a fresh read."""
-        source, read = find_sources(self.agent)[self.id], agents.load(self.agent).read
+        source = find_sources(self.agent)[self.id]
         try:
             if self.reading is None or self.reading.unread_bytes() is None:
                 raise StartOver
             self.reading = Reading(**json.loads(json.dumps(asdict(self.reading))) | {"continued": True})
-            self.events += read(source, self.reading)
+            self.events += events_of(self.agent, source, self.reading)
         except StartOver:
             self.reading, self.fresh_starts = Reading(), self.fresh_starts + 1
-            self.events = list(read(source, self.reading))
-        fresh = Reading()
-        assert self.events == list(read(source, fresh))
-        for fact in ("title", "cwd", "branch", "created_ms", "yolo"):
-            assert getattr(self.reading, fact) == getattr(fresh, fact)
-        return [event.text for event in self.events if isinstance(event, Message) and event.text]
+            self.events = events_of(self.agent, source, self.reading)
+        self.facts, messages = folded(self.events)
+        fresh = read_source(self.agent, source)
+        assert messages == fresh.messages
+        assert self.facts._replace(anchors=None) == fresh.facts._replace(anchors=None)
+        return [message.text for message in messages if message.text]
 
     def replay(self, path):
         """Writes the file anew in pieces that end anywhere, and catches up after each."""

@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
@@ -158,7 +157,7 @@ class History:
 
     def messages(self, session: Session | str) -> list[Message]:
         """Oldest first."""
-        return [replace(message, index=index) for index, message in self.read(session)]
+        return [message._replace(index=index) for index, message in self.read(session)]
 
     def read(self, session: Session | str, start: int = 0) -> Iterator[tuple[int, Message]]:
         """The messages from `start` on, numbered, one at a time: a session may not fit in memory."""

@@ -1,12 +1,13 @@
 """What every layer talks about: sessions, their messages, and tool calls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
 Role = Literal["user", "assistant", "system"]
 Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
+Action = Literal["read", "edit", "run"]
+Status = Literal["done", "failed", "refused"]
 
 DAY_MS = 86_400_000
 CLOSE_TOGETHER = 80  # characters
@@ -20,27 +21,39 @@ class Cancelled(Exception):
     """The user backed out. Nothing is printed; the exit status is 130."""
 
 
-@dataclass(slots=True)
-class ToolCall:
-    """A tool that the agent ran."""
+class FileTouch(NamedTuple):
+    path: str  # as the agent wrote it: absolute, or relative to the session's folder
+    changed: bool
+
+
+class Edit(NamedTuple):
+    """One change to a file. Both texts are as the tool got them, so they may share unchanged lines."""
+
+    path: str
+    removed: str
+    added: str
+
+
+class ToolCall(NamedTuple):
+    """A tool that the agent called."""
 
     name: str
     input: object = None
     output: str | None = None
-    id: str | None = None  # lets a later ToolOutput find this call
-    files: Sequence[str] = ()  # as the agent wrote them: absolute, or relative to the session's folder
-    changes_files: bool = False
+    status: Status = "done"
+    action: Action | None = None
+    about: str | None = None  # the key of the argument that says most
+    # These two serve while a session is read. The index keeps neither with the call.
+    id: str | None = None
+    files: Sequence[FileTouch] = ()
+
+    @property
+    def took_effect(self) -> bool:
+        """A command that fails has still run."""
+        return self.status == "done" or (self.status == "failed" and self.action == "run")
 
 
-class ToolOutput(NamedTuple):
-    """The output of an earlier call, for stores that record the two apart."""
-
-    call_id: str
-    text: str
-
-
-@dataclass(slots=True)
-class Message:
+class Message(NamedTuple):
     """One turn, or one step of a turn."""
 
     role: Role
@@ -48,14 +61,12 @@ class Message:
     text: str
     timestamp_ms: int | None = None
     tool_calls: Sequence[ToolCall] = ()
-    index: int = 0  # its place in the session, which `History.messages` fills in
+    # Its place in the session, which `History.messages` fills in.
+    index: int = 0  # type: ignore[assignment]
 
     def texts(self) -> list[str]:
         """All that is searched: its own text, then the input and the output of each call."""
         return [self.text, *(t for call in self.tool_calls for t in (leaves(call.input), call.output or ""))]
-
-
-Event = Message | ToolOutput
 
 
 class Session(NamedTuple):

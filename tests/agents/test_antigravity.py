@@ -72,7 +72,7 @@ def test_the_database_serves_when_there_is_no_log(home):
         ("user", "go", START_MS),
         ("assistant", "é" * 200, START_MS),
     ]
-    assert (read.facts.cwd, read.facts.skipped) == (CWD, {str(path): {"step is not valid protobuf": 1}})
+    assert (read.facts.cwd, read.skipped) == (CWD, {str(path): {"step is not valid protobuf": 1}})
 
 
 def test_a_damaged_database_does_not_cost_the_log(home):

@@ -5,7 +5,7 @@ import pytest
 from ccfind.agents import load
 from ccfind.reading.lines import Reading
 from growing import Follower
-from readers import find_sources, read_all, read_source
+from readers import changes, find_sources, paths, read_all, read_source
 from running import ccfind
 from stores import CWD, NOISE, START_MS, write_json
 from stores.claude import Chat
@@ -70,7 +70,7 @@ def test_a_prompt_is_what_was_typed(chat, content, typed):
     assert said(only()) == [("prompt", typed)]
 
 
-@pytest.mark.parametrize("source", ["typed", "queued", "sdk"])
+@pytest.mark.parametrize("source", ["typed", "queued"])
 def test_a_marked_prompt_counts_whatever_it_looks_like(chat, source):
     chat.user("<bash-stdout> is a tag", promptSource=source).user("<task-notification>", promptSource=source)
     assert only().texts("prompt") == ["<bash-stdout> is a tag", "<task-notification>"]
@@ -95,7 +95,10 @@ def test_other_records_are_ignored_however_long_and_wherever_they_stand(chat):
     chat.user("hello").record("system", subtype="turn_duration", content=NOISE)
     chat.raw(type="cost-state", message=message)
     read = only()
-    assert (said(read), read.facts.skipped) == ([("prompt", "hello")], {})
+    assert (said(read), read.skipped) == (
+        [("prompt", "hello")],
+        {str(chat.path): {"unknown record type 'novelty'": 2}},
+    )
 
 
 def test_slash_and_shell_commands(chat):
@@ -156,7 +159,7 @@ def test_each_output_finds_its_call(chat):
         {"type": "text", "text": "two"},
     ]
     chat.result("written", "2", toolUseResult={"stdout": NOISE}).result(blocks, "1", toolUseResult=NOISE)
-    assert [(call.name, call.output, call.files, call.changes_files) for call in only().calls] == [
+    assert [(call.name, call.output, paths(call), changes(call)) for call in only().calls] == [
         ("Read", "one\ntwo", ["a.py"], False),
         ("Write", "written", ["b.py"], True),
     ]
@@ -280,7 +283,7 @@ def test_a_subagent_that_vanishes_costs_only_itself(home, chat):
     source = find_sources("claude")["s1"]
     child.path.unlink()
     read = read_source("claude", source)
-    assert (said(read), list(read.facts.skipped)) == ([("prompt", "go")], [str(child.path)])
+    assert (said(read), list(read.skipped)) == ([("prompt", "go")], [str(child.path)])
 
 
 def test_what_is_not_a_session(home, chat):
@@ -375,7 +378,7 @@ def test_continuing_takes_in_new_subagents_and_a_renaming(home, chat):
     follower.catch_up()
     write_json(side(chat) / "custom-title.json", {"customTitle": "Named"})
     assert follower.catch_up() == ["go", "look", "Seen.", "Done."]
-    assert (follower.reading.title, follower.fresh_starts) == ("Named", 1)
+    assert (follower.facts.title, follower.fresh_starts) == ("Named", 1)
     child.path.unlink()
     assert follower.catch_up() == ["go", "Done."]
 

@@ -11,7 +11,7 @@ from ccfind.reading import files
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan
 from growing import Follower
-from readers import find_sources, read_all, read_source
+from readers import changes, find_sources, paths, read_all, read_source
 from stores import CWD, START_MS, iso, write_jsonl
 from stores.codex import Rollout, thread_id
 
@@ -199,10 +199,10 @@ def test_files_and_whole_output_come_from_the_events(home):
     rollout.completed("FileChange", id="p1", changes={"/a.py": {"move_path": "/b.py"}})
     rollout.result([{"type": "input_text", "text": "done"}, {"type": "input_image"}], "p1")
     rollout.completed("CommandExecution", id="nested", command=["make"], aggregated_output="built")
-    assert [(list(call.files), call.changes_files, call.output) for call in only().calls] == [
+    assert [(paths(call), changes(call), call.output) for call in only().calls] == [
         (["/my app/lib/a.py"], False, "whole"),
         (["/a.py", "/b.py"], True, "done"),
-        (["/no.py"], False, None),
+        (["/no.py"], False, ""),
         ([], False, "built"),
     ]
 
@@ -213,7 +213,7 @@ def test_files_of_legacy_calls(home):
     rollout.call("shell", {"command": ["apply_patch", patch], "workdir": "/app/lib"}, "p").result("ok", "p")
     rollout.call("shell_command", {"command": "cat a.py"}, "c")
     rollout.event("exec_command_end", call_id="c", cwd="/app", parsed_cmd=[{"type": "read", "name": "a.py"}])
-    assert [call.files for call in only().calls] == [["/app/lib/new.py"], ["/app/a.py"]]
+    assert [paths(call) for call in only().calls] == [["/app/lib/new.py"], ["/app/a.py"]]
 
 
 def test_the_last_name_is_the_title_and_changes_only_its_own_stamp(home):

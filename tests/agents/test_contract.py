@@ -10,7 +10,7 @@ import pytest
 import stores
 from ccfind.agents import TABLE
 from ccfind.reading.files import BadFile
-from readers import find_sources, read_all, read_source
+from readers import changes, find_sources, paths, read_all, read_source
 
 pytestmark = pytest.mark.parametrize("agent", TABLE)
 ODD_VALUES = [
@@ -52,7 +52,7 @@ def read_whatever_is_there(agent):
                 isinstance(m.text, str) and isinstance(m.timestamp_ms, int | None) for m in read.messages
             )
             assert all(isinstance(c.name, str) and isinstance(c.output, str | None) for c in read.calls)
-            assert all(isinstance(path, str) for call in read.calls for path in call.files)
+            assert all(isinstance(path, str) for call in read.calls for path in paths(call))
 
 
 def test_reads_the_conversation(agent, home):
@@ -67,8 +67,8 @@ def test_reads_the_conversation(agent, home):
     assert spoken == [line for asked, said in turns for line in (("user", asked), ("assistant", said))]
     (call,) = read.calls
     assert stores.TOOL_OUTPUT in call.output
-    assert call.changes_files
-    assert [path.removeprefix(f"{stores.CWD}/") for path in call.files] == [stores.FILE]
+    assert changes(call)
+    assert [path.removeprefix(f"{stores.CWD}/") for path in paths(call)] == [stores.FILE]
     assert stores.NOISE not in repr(read.messages)
     times = [read.facts.created_ms, *(message.timestamp_ms for message in read.messages)]
     assert 0 <= min(filter(None, times)) - stores.START_MS < 60_000

@@ -1,7 +1,7 @@
 import pytest
 
 from growing import Follower
-from readers import find_sources, read_all
+from readers import find_sources, paths, read_all
 from stores import CWD, START_MS, iso, write_json
 from stores.copilot import Chat
 
@@ -23,7 +23,7 @@ def test_only_typed_messages_are_prompts(home):
         ("subagent", "found"),
         ("reply", "done"),
     ]
-    assert [(call.files, call.output) for call in read.calls] == [(["a.py"], "seen")]
+    assert [(paths(call), call.output) for call in read.calls] == [(["a.py"], "seen")]
 
 
 def test_tools_and_shell_commands(home):
@@ -119,7 +119,7 @@ def test_continuing_equals_a_fresh_read(home):
     assert follower.replay(chat.path) == ["a", "b"]
     chat.workspace("name: renamed")
     follower.catch_up()
-    assert (follower.reading.title, follower.fresh_starts) == ("renamed", 1)
+    assert (follower.facts.title, follower.fresh_starts) == ("renamed", 1)
 
 
 def test_the_state_folder_can_be_named(home):

@@ -9,7 +9,7 @@ import stores
 from ccfind import agents
 from ccfind.agents.cursor import composer_rows
 from ccfind.reading.scan import Scan
-from readers import find_sources, read_all
+from readers import changes, find_sources, paths, read_all
 from stores import CWD, START_MS, write_json, write_jsonl
 from stores.cursor import asked, composer, global_database, put_rows, put_workspace, said
 from stores.vscode import user_folder
@@ -80,7 +80,7 @@ def test_the_headers_decide_which_bubbles_count(home):
     rows["bubbleId:chat:b95"] = b'{"rawText": "bytes"}'
     path = put_rows(home, rows | {"bubbleId:chat:left-over": asked("rewound")})
     assert texts(only()) == ["one", "mapped", "bytes"]
-    assert list(only().facts.skipped) == [str(path)]
+    assert list(only().skipped) == [str(path)]
 
 
 def test_headers_in_numbered_rows(home):
@@ -111,7 +111,7 @@ def test_tool_data_as_strings_or_objects(home):
     put_rows(home, composer("chat", *(said("", toolFormerData=tool) for tool in tools)))
     run, patch, screenshot = only().calls
     assert (run.input, run.output) == ({"command": "ls"}, "denied")
-    assert (patch.files, patch.changes_files, screenshot.output) == (["a.py"], True, "taken")
+    assert (paths(patch), changes(patch), screenshot.output) == (["a.py"], True, "taken")
 
 
 CLUES = ["own uri", "header uri", "own id", "header id", "listed", "selected", "pane", "bubble"]

@@ -48,7 +48,7 @@ def test_unknown_fields_and_missing_blobs_are_skipped(home):
     more = unknown + field(1, bytes(32), store.add(said("yes"))) + field(8, store.add(asked("display")))
     store.point_at(store.node(asked("hi"), more=more))
     assert texts() == ["hi", "yes"]
-    assert only().facts.skipped == {str(store.path): {"blob is missing": 1}}
+    assert only().skipped == {str(store.path): {"blob is missing": 1}}
 
 
 @pytest.mark.parametrize("root", [None, b"\x0a\x7fcut", b""])

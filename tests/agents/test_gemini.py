@@ -111,7 +111,14 @@ def test_parts_and_copies_make_one_session(home):
     for project in ({}, {"project": "bob-s-app"}):
         write_document(home, ASKED, SAID, **project)
         write_document(home, *later, second=5, summary="Named", **project)
-    write_log(home, *later, {"$rewindTo": "m7"}, message(8, "user", "eight"), second=5)
+    write_log(
+        home,
+        *later,
+        message(9, "gemini", "undone too"),
+        {"$rewindTo": "m7"},
+        message(8, "user", "eight"),
+        second=5,
+    )
     facts = only().facts
     assert texts() == ["one", "two", "six", "eight"]
     assert (facts.title, facts.cwd, facts.created_ms) == ("Named", CWD, START_MS)

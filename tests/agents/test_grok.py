@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from ccfind.agents import load
-from readers import read_all
+from readers import changes, paths, read_all
 from stores import CWD, START_MS, write_jsonl
 from stores.grok import Chat, shown
 
@@ -35,7 +35,7 @@ def test_updates_complete_their_calls(home):
     chat.progress("b", content=[{"type": "diff", "path": "x.py"}], rawInput={"new": "x = 1"})
     chat.update("tool_call", toolCallId="c", title="Building", _meta={"x.ai/tool": {"name": "make"}})
     chat.reply("Meanwhile.").progress("c", "failed", rawOutput={"output": [110], "output_for_prompt": "no"})
-    assert [(c.name, c.input, c.output, c.files, c.changes_files) for c in only().calls] == [
+    assert [(c.name, c.input, c.output, paths(c), changes(c)) for c in only().calls] == [
         ("shell", {"command": "ls"}, "a b", [], False),
         ("Change", {"new": "x = 1"}, None, ["x.py"], True),
         ("make", None, "no", [], False),
@@ -88,7 +88,7 @@ def test_the_models_view_serves_when_there_is_no_display_log(home):
     write_jsonl(Chat(home, "a", last_active_at="2026-03-01T10:00:09Z").folder / "chat_history.jsonl", records)
     read = only()
     assert [m.text for m in read.messages] == ["go", "Reading."]
-    assert (read.calls[0].files, read.calls[0].output) == (["a.py"], "x = 1")
+    assert (paths(read.calls[0]), read.calls[0].output) == (["a.py"], "x = 1")
     assert read.facts.updated_ms == START_MS + 9000
 
 

@@ -116,11 +116,13 @@ def test_continuing_equals_a_fresh_read(home, steps):
         STEPS[step](wire)
         source = find_sources("kimi", folder / ".kimi-code")[ID]
         try:
-            messages += read_source("kimi", source, reading).messages
+            read = read_source("kimi", source, reading)
+            messages += read.messages
         except StartOver:
             assert step == "undo"
             reading = Reading()
-            messages = read_source("kimi", source, reading).messages
+            read = read_source("kimi", source, reading)
+            messages = read.messages
         fresh = read_source("kimi", source)
-        assert (messages, reading.title) == (fresh.messages, fresh.facts.title)
+        assert (messages, read.facts.title) == (fresh.messages, fresh.facts.title)
         reading.continued = True

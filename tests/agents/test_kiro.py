@@ -7,7 +7,7 @@ from ccfind.agents import load
 from ccfind.agents.kiro.editor import LIVE_SESSIONS, LIVE_TURNS
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Scan
-from readers import find_sources, read_all, read_source
+from readers import changes, find_sources, paths, read_all, read_source
 from stores import CWD, START_MS, build, write_json
 from stores.kiro import Chat, Workspace, action, answers, asks, editor_root, h32, says
 
@@ -41,7 +41,7 @@ def test_replies_and_tools_come_from_the_execution(old):
     read = only()
     assert read.texts("reply") == ["Looking.", "Done."]
     assert [m.timestamp_ms for m in read.messages[:2]] == [START_MS, START_MS + 5]
-    assert [(c.name, c.output, list(c.files), c.changes_files) for c in read.calls] == [
+    assert [(c.name, c.output, paths(c), changes(c)) for c in read.calls] == [
         ("runCommand", "a.py", [], False),
         ("create", None, ["b.py"], True),
         ("readFiles", None, ["a.py"], False),
@@ -72,7 +72,7 @@ def test_a_damaged_execution_costs_only_its_turn(old):
     damaged.write_text("{")
     old.execution("b", says("fine"))
     assert only().texts("reply") == ["fine"]
-    assert list(only().facts.skipped) == [str(damaged)]
+    assert list(only().skipped) == [str(damaged)]
 
 
 def test_the_longest_snapshot_gives_what_follows_the_last_prompt(old):
@@ -138,7 +138,7 @@ def test_the_reference_shape(home, base):
     read = only()
     assert (read.facts.title, read.facts.created_ms, read.facts.cwd) == ("Docs", START_MS, "/w")
     assert [message.text for message in read.messages] == ["go", "Reading."]
-    assert [(call.files, call.output) for call in read.calls] == [(["a.md"], "# A")]
+    assert [(paths(call), call.output) for call in read.calls] == [(["a.md"], "# A")]
 
 
 def test_a_running_turn_changes_only_the_stamps_of_recent_sessions(old):
@@ -244,15 +244,15 @@ def test_continuing_equals_a_fresh_read(home):
     first = only()
     chat.reply("b", to="sub-executions/x.jsonl").reply("c", to="sub-executions/y.jsonl").reply("d")
     chat.describe(title="Named")
-    first.facts.continued = True
-    rest = read_source("kiro", find_sources("kiro")["p"], first.facts)
+    first.reading.continued = True
+    rest = read_source("kiro", find_sources("kiro")["p"], first.reading)
     assert (first.messages + rest.messages, rest.facts.title) == (only().messages, "Named")
 
 
 def test_a_child_that_leaves_the_family_starts_the_reading_over(home):
     Chat(home, "p").user("one")
     child = Chat(home, "c", parentSessionId="p", createdReason="subagent").user("task")
-    reading = only().facts
+    reading = only().reading
     child.describe(createdReason="tangent")
     reading.continued = True
     with pytest.raises(StartOver):

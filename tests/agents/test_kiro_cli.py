@@ -7,7 +7,7 @@ import pytest
 from ccfind.agents import load
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import StartOver
-from readers import find_sources, read_all, read_source
+from readers import find_sources, paths, read_all, read_source
 from stores import CWD, START_MS, kiro
 from stores.kiro_cli import Chat, block, database, save, turn, typed
 
@@ -40,7 +40,7 @@ def test_v1_prompts_tools_and_cancelled_tools(db):
     read = only()
     assert read.texts("prompt") == ["tidy up", "no, keep it"]
     assert read.texts("reply") == ["Looking.", "Kept.", "Stopped."]
-    assert [call.output for call in read.calls] == ["a\nb", None]
+    assert [call.output for call in read.calls] == ["a\nb", ""]
     assert (read.facts.cwd, read.facts.created_ms, read.messages[0].timestamp_ms) == (CWD, START_MS, START_MS)
     assert read.resume == ["kiro-cli", "chat", "--resume-id", "a"]
 
@@ -84,12 +84,15 @@ def test_a_row_tells_its_workspace(db):
     assert [load("kiro-cli").may_be_in(only().source, f) for f in folders] == [True] * 3 + [False] * 2
 
 
-def test_the_newer_engine_wins_by_time(home, db):
+def test_the_engine_with_the_later_message_wins(home, db):
     save(db, "a", [turn(typed("in v1"), "Yes.")])
-    chat = Chat(home, "a").user("in v2")
-    assert only().texts("prompt") == ["in v2"]
-    os.utime(chat.path, (1, 1))
+    chat = Chat(home, "a")
+    chat.clock = START_MS - 60_000
+    chat.user("in v2")
     assert only().texts("prompt") == ["in v1"]
+    chat.clock = START_MS + 86_400_000
+    os.utime(chat.user("later").path, (1, 1))
+    assert only().texts("prompt") == ["in v2", "later"]
 
 
 def test_v2_goes_on_after_clear_and_compaction(home):
@@ -103,7 +106,7 @@ def test_v2_goes_on_after_clear_and_compaction(home):
     Chat(home, "unused")
     read = only()
     assert [m.text for m in read.messages] == ["one", "", "", "two", "Done."]
-    assert [(call.output, call.files) for call in read.calls] == [("a\nb", []), ("x = 1", ["a.py"])]
+    assert [(call.output, paths(call)) for call in read.calls] == [("a\nb", []), ("x = 1", ["a.py"])]
     assert (read.facts.created_ms, read.messages[0].timestamp_ms) == (START_MS, START_MS + 10_000)
 
 
@@ -121,12 +124,12 @@ def test_continuing_equals_a_fresh_read(home):
     chat = Chat(home, "p").user("one")
     first = only()
     chat.reply("Done.").user("two")
-    first.facts.continued = True
-    rest = read_source("kiro-cli", find_sources("kiro-cli")["p"], first.facts)
+    first.reading.continued = True
+    rest = read_source("kiro-cli", find_sources("kiro-cli")["p"], first.reading)
     assert first.messages + rest.messages == only().messages
     Chat(home, "c", parent_session_id="p").user("task")
     with pytest.raises(StartOver):
-        read_source("kiro-cli", find_sources("kiro-cli")["p"], rest.facts)
+        read_source("kiro-cli", find_sources("kiro-cli")["p"], rest.reading)
 
 
 def test_the_shared_store_is_left_to_kiro(home):

@@ -6,7 +6,7 @@ import pytest
 
 from ccfind.agents import load
 from ccfind.reading.scan import Scan
-from readers import find_sources, read_all
+from readers import find_sources, paths, read_all
 from stores import CWD, START_MS, write_json
 from stores.opencode import DATA, V1, V2, Split, say, tool
 
@@ -56,7 +56,7 @@ def test_shell_command_and_failed_tool(home, generation):
     session.user("go").assistant(tool("write", {"filePath": "b.py"}, error="denied"))
     read = only()
     assert read.texts("command") == ["!ls"]
-    assert [(c.output, list(c.files)) for c in read.calls] == [("a.py", []), ("denied", ["b.py"])]
+    assert [(c.output, paths(c)) for c in read.calls] == [("a.py", []), ("denied", ["b.py"])]
 
 
 @with_parts
@@ -128,13 +128,14 @@ def test_an_unchanged_store_is_not_opened_again(home, generation):
     assert not second.learned
 
 
-def test_a_bad_or_huge_row_costs_only_itself(home):
+def test_a_bad_or_huge_row_costs_only_itself(home, monkeypatch):
+    monkeypatch.setattr("ccfind.reading.database.DOCUMENT_LIMIT", 1 << 20)
     session = V1(home).user("bad").user("huge").user("good")
     session.sql("UPDATE part SET data = '{' WHERE data LIKE '%bad%'")
-    session.sql("UPDATE part SET data = zeroblob(65 << 20) WHERE data LIKE '%huge%'")
+    session.sql("UPDATE part SET data = zeroblob(2 << 20) WHERE data LIKE '%huge%'")
     read = only()
     assert read.texts("prompt") == ["good"]
-    assert len(read.facts.skipped[str(session.path)]) == 2
+    assert len(read.skipped[str(session.path)]) == 2
 
 
 def test_channels_and_named_databases(home, monkeypatch):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import stores
 from ccfind import agents
 from ccfind.reading.workbench import folder_window
-from readers import find_sources, read_all
+from readers import changes, find_sources, paths, read_all
 from stores import CWD, START_MS, iso, write_json, write_jsonl
 from stores.vscode import document, file_uri, invocation, put, request, result, user_folder, workspace
 
@@ -63,7 +63,7 @@ def test_a_damaged_line_costs_only_itself(home):
     path.write_text(path.read_text().replace('"LOST"', '"') + '{"kind":2,"k":["requ')
     read = only()
     assert [m.text for m in read.messages] == ["one", "kept", "two"]
-    assert sum(read.facts.skipped[str(path)].values()) == 3
+    assert sum(read.skipped[str(path)].values()) == 3
 
 
 def test_the_log_is_preferred_then_the_later_copy(home):
@@ -120,7 +120,7 @@ def test_an_edit_with_no_call_becomes_one_and_its_fences_go(home):
     read = only()
     assert read.texts("reply") == ["Editing.", "Done."]
     (call,) = read.calls
-    assert (call.input["text"], call.files, call.changes_files) == ("x = 1", ["C:\\src\\a.py"], True)
+    assert (call.input["text"], paths(call), changes(call)) == ("x = 1", ["C:\\src\\a.py"], True)
 
 
 def test_calls_are_paired_in_order_when_their_ids_are_unrelated(home):
@@ -247,7 +247,7 @@ def extension_copy(storage):
 def test_the_extensions_copy_serves_only_where_it_is_the_only_trace(home):
     extension_copy(home / ".vscode-server" / "data" / "User" / "workspaceStorage" / "w1")
     read = only()
-    assert (read.texts("prompt"), read.facts.cwd, read.calls[0].files) == (
+    assert (read.texts("prompt"), read.facts.cwd, paths(read.calls[0])) == (
         ["from the copy"],
         "/srv/app",
         ["a.py"],

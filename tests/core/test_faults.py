@@ -248,9 +248,10 @@ def test_a_fifo_and_symlink_loops_in_a_store(home, truth):
 
 
 def test_a_line_past_a_limit_costs_only_itself(home):
-    chat = Chat(home).user("before").user("x" * files.LINE_LIMIT)
+    chat = Chat(home).user("before")
     with chat.path.open("a") as file:
-        file.write("[" * 5000 + "]" * 5000 + "\n")
+        file.truncate(file.tell() + files.LINE_LIMIT + 1)
+        file.write("\n" + "[" * 5000 + "]" * 5000 + "\n")
     deep = "bottom"
     for _ in range(400):
         deep = [deep]
@@ -260,7 +261,7 @@ def test_a_line_past_a_limit_costs_only_itself(home):
     texts = [message["text"] for message in ccfind("show", chat.id, "--json").objects[0]["messages"]]
     assert texts == ["before", "", "after"]
     report = ccfind("doctor").out
-    assert "line is over the limit of 32 MiB" in report
+    assert "line is over the limit of 256 MiB" in report
     assert "nested over the limit" in report
 
 

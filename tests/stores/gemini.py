@@ -67,6 +67,7 @@ def build(home):
         message(7, "gemini", [{"text": REPLIES[0]}]),
         {"$patch": {"removeIds": ["m1", "m5"], "updates": [{"id": "m5", "content": [{"text": REPLIES[0]}]}]}},
         message(8, "user", NOISE),
+        message(11, "gemini", NOISE),
         {"$rewindTo": "m8"},
         message(9, "user", [{"text": NOISE}], displayContent=[{"text": PROMPTS[1]}]),
         message(10, "gemini", REPLIES[1]),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ccfind.agents.base import Agent
 from ccfind.machine import Machine
+from ccfind.model import Edit, ToolCall
 
 Places = Callable[[Machine], Iterable[str | None]]
 
@@ -112,3 +113,13 @@ TABLE = {
 def load(name: str) -> Agent:
     agent: Agent = import_module(f"{__name__}.{name.replace('-', '_')}").AGENT
     return agent
+
+
+def command_of(agent: str, call: ToolCall) -> str | None:
+    """The shell command that a call ran, exactly. A person's own `!` command is not the agent's."""
+    return load(agent).tools.command(call) if call.action else None
+
+
+def edits_of(agent: str, call: ToolCall) -> list[Edit]:
+    """What a call changed. One that failed or was refused changed nothing."""
+    return load(agent).tools.edits(call) if call.action else []

@@ -1,14 +1,22 @@
 """What a reader supplies. Indexing, searching and layout are shared."""
 
 import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
-from ccfind.model import Event, Message
-from ccfind.reading.files import BadFile, Problem, reason_for
+from ccfind.model import Message
+from ccfind.reading.events import Event, Facts
+from ccfind.reading.files import BadFile, Problem, reason_for, without_verbatim_prefix
 from ccfind.reading.lines import Reading, StartOver
+from ccfind.reading.messages import as_subagent
 from ccfind.reading.scan import Scan, Source
+from ccfind.reading.tools import Toolbox
+
+MARKER = r"(?s)<([a-z]+[-_][\w-]{1,40})[\s>].*</\1>"  # no tag of HTML has a dash
 
 
 class Retention(NamedTuple):
@@ -25,6 +33,7 @@ class Running(NamedTuple):
 
 
 class Agent(ABC):
+    tools: Toolbox
     fork_flags: Sequence[str] = ()
     yolo_flags: Sequence[str] = ()
     resumes_anywhere = False  # does it find a session when started in another folder?
@@ -38,11 +47,11 @@ class Agent(ABC):
 
     @abstractmethod
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
-        """The conversation in order. Facts about it go on `reading`."""
+        """The conversation in order, and facts about it as they are learnt."""
 
     @abstractmethod
-    def resume(self, source: Source, reading: Reading) -> list[str]:
-        """The argv that reopens a session, to be run in its folder. Called once `read` has ended."""
+    def resume(self, source: Source, facts: Facts) -> list[str]:
+        """The argv that reopens a session, to be run in its folder."""
 
     def find(self, scan: Scan) -> list[Source]:
         """`sources`, run so that a bad store costs that store only."""
@@ -54,18 +63,48 @@ class Agent(ABC):
             scan.unreadable.append(scan.root)
         return [source for source in found if source.path.isascii() or _is_text(source.path, scan)]
 
+    def best(self, rivals: Sequence[Source], scans: Mapping[str, Scan]) -> Source:
+        """Of the sources with one id, the session. `scans` holds the scan of each root.
+
+        Of two copies it is the one that went on. Their mtimes do not tell.
+        """
+        top = max(source.rank for source in rivals)
+        copies = [source for source in rivals if source.rank == top]
+        if len({source.size for source in copies}) == 1:
+            return max(copies, key=attrgetter("modified_ms"))
+
+        def progress(copy: Source) -> tuple[int, int]:
+            last_ms = scans[copy.root].remember(
+                f"{copy.path}#last {copy.id}", partial(self._last_ms, copy), copy.stamp
+            )
+            return last_ms or 0, copy.size
+
+        return max(copies, key=progress)
+
+    def _last_ms(self, source: Source) -> int:
+        last_ms = updated_ms = 0
+        for event in self.events(source, Reading(hasty=self.appends)):
+            if isinstance(event, Message) and event.kind != "command":
+                last_ms = max(last_ms, event.timestamp_ms or 0)
+            elif isinstance(event, Facts):
+                updated_ms = event.updated_ms or updated_ms
+        return last_ms or updated_ms
+
     def events(self, source: Source, reading: Reading) -> Iterator[Event]:
         """`read`, run so that a bad file costs that file only. An OSError means: try again later."""
         try:
-            for event in self.read(source, reading):
-                if reading.hasty:
-                    reading.notice(event)
-                if (
-                    not isinstance(event, Message)
-                    or event.tool_calls
-                    or (event.text and not event.text.isspace())
-                ):
-                    yield event
+            events = self.read(source, reading)
+            for event in _orphaned(events) if source.orphan else events:
+                if isinstance(event, Message):
+                    if not event.tool_calls and (not event.text or event.text.isspace()):
+                        continue
+                    if event.kind == "prompt" and (marker := re.match(MARKER, event.text)):
+                        reading.skip(source.path, f"unknown marker <{marker[1]}>, shown as typed")
+                    if reading.hasty:
+                        reading.notice(event)
+                elif isinstance(event, Facts) and event.cwd:
+                    event = event._replace(cwd=without_verbatim_prefix(event.cwd))
+                yield event
         except (OSError, StartOver):
             raise
         except Exception as error:
@@ -89,7 +128,7 @@ class Agent(ABC):
         return True
 
     def may_label(self, source: Source) -> bool:
-        """Whether reading it could give a title to another session: see `Reading.labels`."""
+        """Whether reading it could give a title to another session: see `Facts.labels`."""
         return False
 
     def may_be_in(self, source: Source, folder: str) -> bool:
@@ -111,6 +150,12 @@ class Agent(ABC):
     def running(self, root: str) -> dict[str, Running]:
         """The sessions that are open right now, by id."""
         return {}
+
+
+def _orphaned(events: Iterable[Event]) -> Iterator[Event]:
+    yield Facts(lost=True)
+    for event in events:
+        yield from [event] if isinstance(event, Facts) else as_subagent([event])
 
 
 def _explain(error: Exception) -> str:

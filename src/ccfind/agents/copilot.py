@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event, ToolCall, ToolOutput
+from ccfind.model import ToolCall
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.messages import as_subagent, command, failure, prompt, reply
 from ccfind.reading.scan import Scan, Source
+from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 
 STATE, HISTORY = "session-state", "history-session-state"
@@ -22,9 +24,24 @@ WRAPPERS = r"(?s)\A\s*<current_datetime>.*?</current_datetime>|<reminder>(?:(?!<
 NOTE_LENGTH = 200
 OPENING_LENGTH = 200
 REQUEST_LIMIT = 64
+REFUSAL = r"The user rejected this tool call\.(?: User feedback: (.*))?|Permission denied and could not"
+# An event's type starts with one of these.
+SUBJECTS = frozenset({
+    "abort", "assistant", "command", "elicitation", "exit_plan_mode", "external_tool", "hook", "mcp", "model",
+    "permission", "session", "skill", "subagent", "system", "tool", "user_input",
+})  # fmt: skip
+TOOLS = Toolbox({
+    "bash powershell": runs("command"),
+    "view": reads("path"),
+    "grep rg glob": reads("path paths", about="pattern"),
+    "create edit insert str_replace str_replace_editor": edits("path", "old_str", "new_str file_text"),
+    "apply_patch": patches("input patch"),
+    "web_fetch web_search task": other("url query description"),
+})  # fmt: skip
 
 
 class Copilot(Agent):
+    tools = TOOLS
     yolo_flags = ("--yolo",)
     resumes_anywhere = True
     appends = True
@@ -35,7 +52,7 @@ class Copilot(Agent):
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         if source.path.endswith(".json"):
-            yield from _read_history(obj(read_json(source.path)), reading)
+            yield from _read_history(obj(read_json(source.path)))
             return
         for event in reading.follow(source.path, BULK):
             data = obj(event.get("data"))
@@ -47,10 +64,12 @@ class Copilot(Agent):
                 yield from as_subagent(_work(kind, data, time, reading.state))
             else:
                 yield from _work(kind, data, time, reading.state)
-                _note_fact(kind, data, reading)
-        _settle_facts(_workspace(source.extra, reading) if source.extra else {}, reading)
+                _note_fact(kind, data, reading.state)
+                if text(kind).partition(".")[0] not in SUBJECTS:
+                    reading.expect(source.path, kind)
+        yield _facts(_workspace(source.extra, reading) if source.extra else {}, reading.state)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["copilot", f"--resume={source.id}"]  # the value is optional, so it needs the "="
 
     def environment(self, root: str) -> dict[str, str]:
@@ -79,12 +98,13 @@ def _candidates(scan: Scan) -> Iterator[Source | None]:
 
 def _user(data: Json, time: int | None, of_subagent: bool, state: Json) -> Iterator[Event]:
     typed = text(data.get("content")).strip()
+    if typed.startswith("<skill-context"):
+        return
     if of_subagent:
         yield from as_subagent([prompt(typed, time)])
     elif data.get("isAutopilotContinuation") or text(data.get("source")).startswith(UNTYPED_SOURCES):
         return
     elif typed:
-        state["opened"] = True
         state.setdefault("opening", _opening(typed))
         yield prompt(typed, time)
 
@@ -95,52 +115,58 @@ def _work(kind: object, data: Json, time: int | None, state: Json) -> Iterator[E
     match kind:
         case "assistant.message":
             calls = [
-                tool_call(request.get("name"), request.get("arguments"), id=request.get("toolCallId"))
+                TOOLS.call(request.get("name"), request.get("arguments"), request.get("toolCallId"))
                 for request in objects(data.get("toolRequests"))
             ]
             requested[:] = [*requested[-REQUEST_LIMIT:], *(call.id for call in calls)]
             yield reply(text(data.get("content")), time, calls)
         case "tool.user_requested":
-            message = command(f"!{text(obj(data, 'arguments').get('command'))}", time)
-            message.tool_calls = [ToolCall("shell", id=id)]
             requested[:] = [*requested[-REQUEST_LIMIT:], id]
-            yield message
+            yield command(f"!{text(obj(data, 'arguments').get('command'))}", time, id=id)
         case "tool.execution_start" if id in requested:
             requested.remove(id)
         case "tool.execution_start":
-            yield reply("", time, [tool_call(data.get("toolName"), data.get("arguments"), id=id)])
+            yield reply("", time, [TOOLS.call(data.get("toolName"), data.get("arguments"), id)])
         case "tool.execution_complete":
             output = text(obj(data, "result").get("content")) or text(obj(data, "error").get("message"))
-            yield ToolOutput(id, _without_shell_note(output))
+            output, status, typed = (
+                failure(output, REFUSAL) if data.get("success") is False else (output, "done", "")
+            )
+            yield ToolOutput(id, _without_shell_note(output), status)
+            yield prompt(typed, time)
 
 
 def _without_shell_note(output: str) -> str:
     return output[:-NOTE_LENGTH] + re.sub(SHELL_NOTE, "", output[-NOTE_LENGTH:])
 
 
-def _note_fact(kind: object, data: Json, reading: Reading) -> None:
+def _note_fact(kind: object, data: Json, seen: Json) -> None:
     match kind:
         case "session.start" | "session.resume" | "session.context_changed":
             context = obj(data, "context") or data
-            reading.created_ms = unix_ms(data.get("startTime")) or reading.created_ms
+            seen["started"] = unix_ms(data.get("startTime")) or seen.get("started")
             if cwd := text(context.get("cwd")):
-                reading.state["place"] = [cwd, text(context.get("branch"))]
+                seen["place"] = [cwd, text(context.get("branch"))]
         case "session.info" if data.get("infoType") == "folder_trust":
             if trusted := re.match(TRUSTED_FOLDER, text(data.get("message"))):
-                reading.state.setdefault("place", [trusted[1], ""])
+                seen.setdefault("place", [trusted[1], ""])
         case "session.permissions_changed":
-            reading.yolo = data.get("allowAllPermissions") is True
+            seen["yolo"] = data.get("allowAllPermissions") is True
 
 
-def _settle_facts(workspace: Json, reading: Reading) -> None:
+def _facts(workspace: Json, seen: Json) -> Facts:
     """The workspace file is kept up to date, so it overrules the events."""
-    cwd, branch = reading.state.get("place", ("", ""))
-    reading.cwd = text(workspace.get("cwd")) or cwd or None
-    reading.branch = text(workspace.get("branch")) or (branch if reading.cwd == cwd else "") or None
-    reading.created_ms = unix_ms(workspace.get("created_at")) or reading.created_ms
+    last_cwd, branch = seen.get("place", ("", ""))
+    cwd = text(workspace.get("cwd")) or last_cwd
     name = text(workspace.get("name") or workspace.get("summary")).strip()
-    repeats_prompt = reading.state.get("opening", "").startswith(_opening(name.removesuffix(" (fork)")))
-    reading.title = name if name and (workspace.get("user_named") == "true" or not repeats_prompt) else None
+    repeats_prompt = seen.get("opening", "").startswith(_opening(name.removesuffix(" (fork)")))
+    return Facts(
+        title=name if workspace.get("user_named") == "true" or not repeats_prompt else "",
+        cwd=cwd,
+        branch=text(workspace.get("branch")) or (branch if cwd == last_cwd else ""),
+        created_ms=unix_ms(workspace.get("created_at")) or seen.get("started"),
+        yolo=seen.get("yolo"),
+    )
 
 
 def _opening(typed: str) -> str:
@@ -162,9 +188,9 @@ def _workspace(path: str, reading: Reading) -> Json:
     return {}
 
 
-def _read_history(session: Json, reading: Reading) -> Iterator[Event]:
+def _read_history(session: Json) -> Iterator[Event]:
     """Before 0.0.342: one document, with the messages as they were sent to the model, and no folder."""
-    reading.created_ms = unix_ms(session.get("startTime"))
+    yield Facts(created_ms=unix_ms(session.get("startTime")))
     for message in objects(session.get("chatMessages")):
         content = content_text(message.get("content"))
         match message.get("role"):
@@ -178,7 +204,7 @@ def _read_history(session: Json, reading: Reading) -> Iterator[Event]:
 
 def _history_call(call: Json) -> ToolCall:
     function = obj(call, "function")
-    return tool_call(function.get("name"), embedded(function.get("arguments")), id=call.get("id"))
+    return TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))
 
 
 AGENT = Copilot()

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event, ToolOutput, is_within
+from ccfind.model import is_within
 from ccfind.reading.cells import Cells
 from ccfind.reading.database import columns, database_stamp, read_only
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import Family, Member, families, interleaved
 from ccfind.reading.files import digest
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.messages import command, failure, prompt, reply
 from ccfind.reading.scan import Scan, Source
+from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, embedded, obj, objects, read_json, text, unix_ms
 
 DATA_FOLDER = ".crush"
@@ -23,6 +25,16 @@ UNTYPED = (
     "Analyze this codebase and create/update",
     "The previous session was interrupted because it got too long",
 )
+PARTS = ("text", "tool_call", "tool_result", "shell_command", "reasoning", "finish", "binary", "image_url")
+REFUSAL = r"(?:User denied permission|permission denied)\Z"
+TOOLS = Toolbox({
+    "bash": runs("command", "working_dir"),
+    "view ls": reads("file_path path"),
+    "grep glob": reads("path", about="pattern"),
+    "edit multiedit": edits("file_path", "old_string", "new_string", each="edits"),
+    "write download": edits("file_path", added="content"),
+    "fetch sourcegraph": other("url query"),
+})  # fmt: skip
 
 # Times are whole seconds, so a reply that is streaming shows its growth by its length alone.
 SESSIONS = """
@@ -34,6 +46,7 @@ SESSIONS = """
 
 
 class Crush(Agent):
+    tools = TOOLS
     yolo_flags = ("--yolo",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
@@ -48,18 +61,18 @@ class Crush(Agent):
                 yield Source(id, scan.root, path, f"{stamp} {cwd}", modified_ms, size, (cwd, children))
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
-        reading.cwd, children = source.extra
+        cwd, children = source.extra
         with read_only(source.path) as database:
             query = "SELECT title, created_at, updated_at FROM sessions WHERE id = ?"
             for title, created, updated in database.execute(query, (source.id,)):
-                reading.title = None if title in PLACEHOLDERS else text(title).strip() or None
-                reading.created_ms, reading.updated_ms = unix_ms(created), unix_ms(updated)
+                title = "" if title in PLACEHOLDERS else text(title).strip()
+                yield Facts(title=title, cwd=cwd, created_ms=unix_ms(created), updated_ms=unix_ms(updated))
             events = partial(_events, Cells(database, source.path, reading))
             # The exchange that names a session is stored as its child.
             subagents = (events(id) for id in children if not id.startswith("title-"))
             yield from interleaved(events(source.id), subagents)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         folder, argv = os.path.dirname(source.path), ["crush", "--session", source.id]
         return argv if _is_default(folder, source.extra[0]) else [*argv, "--data-dir", folder]
 
@@ -114,7 +127,10 @@ def _events(cells: Cells, session: str) -> Iterator[Event]:
     if "summary_message_id" in columns(cells.database, "sessions"):
         query += " AND id IS NOT (SELECT summary_message_id FROM sessions WHERE id = ?1)"
     for rowid, role, created in cells.database.execute(f"{query} ORDER BY created_at, rowid", (session,)):
-        yield from _message(role, objects(cells.json("messages", "parts", rowid)), unix_ms(created))
+        parts = objects(cells.json("messages", "parts", rowid))
+        for part in parts:
+            cells.reading.expect(cells.path, part.get("type"), PARTS, "part")
+        yield from _message(role, parts, unix_ms(created))
 
 
 def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Event]:
@@ -124,7 +140,7 @@ def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Even
     said = "\n".join(text(data.get("text")) for data in of_type("text")).strip()
     if role == "assistant":
         calls = [
-            tool_call(data.get("name"), embedded(data.get("input")), id=data.get("id"))
+            TOOLS.call(data.get("name"), embedded(data.get("input")), data.get("id"))
             for data in of_type("tool_call")
         ]
         yield reply(said, time, calls)
@@ -133,7 +149,12 @@ def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Even
     for data in of_type("shell_command"):
         yield command(f"!{text(data.get('command'))}", time, _without_cwd(text(data.get("output"))))
     for data in of_type("tool_result"):
-        yield ToolOutput(text(data.get("tool_call_id")), _without_cwd(text(data.get("content"))))
+        output = _without_cwd(text(data.get("content")))
+        yield ToolOutput(
+            text(data.get("tool_call_id")),
+            output,
+            failure(output, REFUSAL)[1] if data.get("is_error") else "done",
+        )
 
 
 def _without_cwd(output: str) -> str:

@@ -5,22 +5,43 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event, ToolCall, ToolOutput
-from ccfind.reading.family import if_readable, interleaved
-from ccfind.reading.files import MIB, open_regular
+from ccfind.reading.events import Event, Facts, ToolOutput
+from ccfind.reading.family import if_readable, interleaved, orphan
+from ccfind.reading.files import mentions
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.messages import command, failure, prompt, reply, tagged
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
+from ccfind.reading.tools import Toolbox, edits, other, reads, runs
+from ccfind.reading.values import Json, content_text, embedded, items, obj, text, unix_ms
 
 WIRE = "wire.jsonl"
 # Nine tenths of a short log. A line that starts any other way is decoded, and ignored then.
 BULK = (b'{"type":"llm.', b'{"type":"profile.bind"', b'{"type":"turn.', b'{"type":"usage.')
 UNDO = b'"context.undo"'
 SHELL_CALL = "!"
+REFUSAL = r'Tool "[^"]*" was not run because(?: the user rejected the approval request\. Reason: (.*))?'
+# A record's type starts with one of these.
+SUBJECTS = frozenset({
+    "agent", "config", "context", "cron", "forked", "full_compaction", "goal", "interaction", "llm", "mcp",
+    "metadata", "micro_compaction", "permission", "plan_mode", "plugin", "profile", "prompt", "runtime",
+    "skill", "subagent", "task", "token_counting", "tools", "turn", "usage",
+})  # fmt: skip
+ORIGINS = frozenset({
+    "background_task", "compaction_summary", "cron_job", "cron_missed", "hook_result", "injection",
+    "plugin_command", "retry", "shell_command", "skill_activation", "system_trigger", "task", "user",
+})  # fmt: skip
+TOOLS = Toolbox({
+    "Bash": runs("command", "cwd"),
+    "Read ReadMediaFile": reads("path file_path"),
+    "Grep Glob": reads("path", about="pattern"),
+    "Edit": edits("path file_path", "old_string", "new_string"),
+    "Write": edits("path file_path", added="content"),
+    "FetchURL WebSearch Agent": other("url query description"),
+})  # fmt: skip
 
 
 class Kimi(Agent):
+    tools = TOOLS
     yolo_flags = ("--auto",)  # its `--yolo` still asks about risky actions
     appends = True
     profile = ("KIMI_CODE_HOME", ".kimi-code")
@@ -33,6 +54,8 @@ class Kimi(Agent):
                 children, state = [wire for wire in wires if wire != main], os.path.join(folder, "state.json")
                 if source := scan.source(id, main, state, *children, extra=(state, children)):
                     yield source
+                elif children and (left := scan.source(id, *children, state, extra=(state, children[1:]))):
+                    yield orphan(left, id)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         state_path, children = source.extra
@@ -40,14 +63,17 @@ class Kimi(Agent):
             raise StartOver
         state = obj(reading.side_json(state_path))
         folders = (state.get("cwd"), state.get("workDir"), obj(state, "custom").get("cwd"))
-        reading.cwd = next(filter(None, map(text, folders)), None)
-        reading.title = _title(state)
-        reading.created_ms = unix_ms(state.get("createdAt"))
-        reading.updated_ms = unix_ms(state.get("updatedAt"))
+        yield Facts(
+            title=_title(state) or "",
+            cwd=next(filter(None, map(text, folders)), ""),
+            created_ms=unix_ms(state.get("createdAt")),
+            updated_ms=unix_ms(state.get("updatedAt")),
+        )
+        own = _events(source.path, reading, subagent=source.orphan)
         subagents = (if_readable(path, reading, _events(path, reading, subagent=True)) for path in children)
-        yield from interleaved(_events(source.path, reading), () if reading.hasty else subagents)
+        yield from interleaved(own, () if reading.hasty else subagents)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["kimi", "--session", source.id]
 
     def fork(self, resume: list[str]) -> list[str]:
@@ -83,13 +109,14 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
         match record.get("type"):
             case "context.append_message":
                 message = obj(record, "message")
-                if _opens_turn(message):
-                    reading.state["opened"] = True
+                reading.expect(path, obj(message, "origin").get("kind"), ORIGINS, "message")
                 yield from _from_user(message, time, subagent)
             case "context.append_loop_event":
                 yield from _from_model(obj(record, "event"), time)
             case "permission.set_mode" if not subagent:
-                reading.yolo = record.get("mode") == "auto"
+                yield Facts(yolo=record.get("mode") == "auto")
+            case str(kind) if kind.partition(".")[0] not in SUBJECTS:
+                reading.expect(path, kind)
 
 
 def _standing(path: str, reading: Reading) -> Iterator[Json]:
@@ -116,7 +143,7 @@ def _look_ahead(path: str) -> tuple[set[int], int]:
     standing: list[int] = []
     undone: set[int] = set()
     turn = undos = 0
-    for record in Reading().records(path, BULK) if _holds(path, UNDO) else ():
+    for record in Reading().records(path, BULK) if mentions(path, UNDO) else ():
         match record.get("type"):
             case "context.append_message" if _opens_turn(obj(record, "message")):
                 turn += 1
@@ -132,39 +159,34 @@ def _look_ahead(path: str) -> tuple[set[int], int]:
     return undone, undos
 
 
-def _holds(path: str, needle: bytes) -> bool:
-    with open_regular(path) as file:
-        overlap = b""
-        while block := file.read(MIB):
-            if needle in overlap + block:
-                return True
-            overlap = block[-len(needle) :]
-    return False
+def _is_typed(message: Json) -> bool:
+    origin = obj(message, "origin")
+    return origin.get("kind") == "user" or origin.get("trigger") == "user-slash"
 
 
 def _opens_turn(message: Json) -> bool:
-    origin = obj(message, "origin")
-    return origin.get("kind") == "user" or origin.get("trigger") == "user-slash"
+    """What is typed while a turn runs belongs to that turn, and is undone with it."""
+    return _is_typed(message) and not obj(message, "origin").get("inTurn")
 
 
 def _from_user(message: Json, time: int | None, subagent: bool) -> Iterator[Event]:
     origin, content = obj(message, "origin"), content_text(message.get("content")).strip()
     match origin.get("kind"):
+        case "user" if skills := items(origin.get("skillActivations")):  # their texts come first
+            yield prompt(content_text(items(message.get("content"))[len(skills) :]).strip(), time)
         case "user":
             yield prompt(content, time)
         case "system_trigger" if subagent:
             yield prompt(re.sub(r"(?s)\A<git-context>.*?</git-context>\s*", "", content), time)
         case "shell_command" if origin.get("phase") == "input":
-            typed = command(f"!{_inside('bash-input', content)}", time)
-            typed.tool_calls = [ToolCall("shell", id=SHELL_CALL)]
-            yield typed
+            yield command(f"!{tagged('bash-input', content)}", time, id=SHELL_CALL)
         case "shell_command":
-            printed = (_inside("bash-stdout", content), _inside("bash-stderr", content))
-            tagged = content.startswith("<bash-std")
-            yield ToolOutput(SHELL_CALL, "\n".join(filter(None, printed)) if tagged else content)
-        case "skill_activation" if _opens_turn(message):
+            printed = (tagged("bash-stdout", content), tagged("bash-stderr", content))
+            is_tagged = content.startswith("<bash-std")
+            yield ToolOutput(SHELL_CALL, "\n".join(filter(None, printed)) if is_tagged else content)
+        case "skill_activation" if _is_typed(message):
             yield _slash("skill", origin.get("skillName"), origin.get("skillArgs"), time)
-        case "plugin_command" if _opens_turn(message):
+        case "plugin_command" if _is_typed(message):
             yield _slash(origin.get("pluginId"), origin.get("commandName"), origin.get("commandArgs"), time)
 
 
@@ -177,14 +199,16 @@ def _from_model(event: Json, time: int | None) -> Iterator[Event]:
         case "content.part" if said := content_text([obj(event, "part")]):
             yield reply(said, time)
         case "tool.call":
-            call = tool_call(event.get("name"), embedded(event.get("args")), id=event.get("toolCallId"))
+            call = TOOLS.call(event.get("name"), embedded(event.get("args")), event.get("toolCallId"))
             yield reply("", time, [call])
         case "tool.result":
-            yield ToolOutput(text(event.get("toolCallId")), content_text(obj(event, "result").get("output")))
-
-
-def _inside(tag: str, content: str) -> str:
-    return content.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+            result = obj(event, "result")
+            output = content_text(result.get("output"))
+            output, status, typed = (
+                failure(output, REFUSAL) if result.get("isError") else (output, "done", "")
+            )
+            yield ToolOutput(text(event.get("toolCallId")), output, status)
+            yield prompt(typed, time)
 
 
 AGENT = Kimi()

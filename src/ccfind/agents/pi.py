@@ -4,13 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event, Message, ToolOutput
+from ccfind.model import Message
+from ccfind.reading.events import Event, Facts, ToolOutput
+from ccfind.reading.family import orphan, read_logs
 from ccfind.reading.files import BadFile, open_regular, split_lines
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.messages import command, prompt, reply
 from ccfind.reading.scan import Scan, Source
+from ccfind.reading.tools import Toolbox, edits, reads, runs
 from ccfind.reading.values import (
     Json,
     content_text,
@@ -27,9 +31,28 @@ FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
 ENTRY_START = rb'\{"type":"\w+","id":"(\w+)","parentId":(?:null|"(\w+)")'
 SKILL = r'(?s)<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>(?:\n\n(.*))?'
 ATTACHED_FILE = r'(?s)<file name="([^"]+)">.*?</file>(?:\n|\Z)'
+RUN = "session.jsonl"
+SILENT = frozenset({
+    "branch_summary", "compaction", "context_edit", "custom", "custom_message", "label", "model_change",
+    "session", "session_info", "thinking_level_change", "usage",
+})  # fmt: skip
+ROLES = ("user", "assistant", "toolResult", "bashExecution", "system", "custom", "hookMessage")
+TOOLS = Toolbox({
+    "bash powershell": runs("command"),
+    "read ls": reads("path"),
+    "grep find": reads("path", about="pattern"),
+    "edit": edits("path", "oldText", "newText", each="edits"),
+    "write": edits("path", added="content"),
+})  # fmt: skip
+
+
+class Extra(NamedTuple):
+    found_by_id: bool
+    subagents: list[str]
 
 
 class Pi(Agent):
+    tools = TOOLS
     appends = True
     profile = ("PI_CODING_AGENT_DIR", os.path.join(".pi", "agent"))
 
@@ -37,25 +60,27 @@ class Pi(Agent):
         usual = os.path.join(scan.root, "sessions")
         moved = _moved_sessions(scan)
         names: dict[str, str] = {}
-        for name, path in sorted((os.path.basename(path), path) for path in _files(scan, usual, moved)):
+        paths, runs = _files(scan, usual, moved)
+        for name, path in sorted((os.path.basename(path), path) for path in paths):
             named = FILE_NAME.fullmatch(name)
             if id := named[1] if named else scan.remember(path, partial(_header_id, path)):
                 # An id that the person chose is unique in its project only.
                 is_unique = names.setdefault(id, name) == name
                 found_by_id = is_unique and not moved and path.startswith(usual + os.sep)
                 listed = id if is_unique or not named else name.removesuffix(".jsonl")
-                if source := scan.source(listed, path, extra=found_by_id):
+                subagents = runs.pop(path, [])
+                if source := scan.source(listed, path, *subagents, extra=Extra(found_by_id, subagents)):
                     yield source._replace(stamp=f"{source.stamp} {found_by_id:d}")
+        for gone, (first, *rest) in runs.items():
+            named = FILE_NAME.fullmatch(os.path.basename(gone))
+            if named and (left := scan.source("", first, *rest, extra=Extra(False, rest))):
+                yield orphan(left, named[1])
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
-        for entry in _live_entries(source.path, reading):
-            if entry.get("type") == "message":
-                message = obj(entry, "message")
-                time = unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
-                yield from _events_of(message, time, reading)
+        return read_logs(source.path, source.extra.subagents, reading, partial(_events, reading))
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
-        return ["pi", "--session", source.id if source.extra else source.path]
+    def resume(self, source: Source, facts: Facts) -> list[str]:
+        return ["pi", "--session", source.id if source.extra.found_by_id else source.path]
 
     def fork(self, resume: list[str]) -> list[str]:
         return [resume[0], "--fork", *resume[2:]]
@@ -88,13 +113,23 @@ def _sessions_setting(path: str) -> str:
     return text(optional_object(path).get("sessionDir")).replace("\0", "")
 
 
-def _files(scan: Scan, usual: str, moved: str | None) -> set[str]:
+def _files(scan: Scan, usual: str, moved: str | None) -> tuple[set[str], dict[str, list[str]]]:
+    """The files of sessions; and by such a path, the runs of subagents in the folder of the same name."""
     top = usual if os.path.isdir(usual) else scan.root
-    folders = [top, *(path for path in scan.folders(top) if path.endswith("--"))]
-    below = [moved] if moved else []
-    for folder in below:
-        below += [path for path in scan.folders(folder) if not os.path.islink(path)]
-    return {path for folder in (*folders, *below) for path in scan.files(folder, ".jsonl")}
+    folders = {top: False} | {path: False for path in scan.folders(top) if path.endswith("--")}
+    pending = list((folders | ({moved: True} if moved else {})).items())  # a moved folder may have any depth
+    paths, runs = set(), {}
+    for folder, is_deep in pending:
+        entries = {entry.name: entry for entry in scan.entries(folder) if entry.name[0] != "."}
+        for name, entry in entries.items():
+            if name.endswith(".jsonl"):
+                paths.add(entry.path)
+            elif f"{name}.jsonl" in entries or FILE_NAME.fullmatch(f"{name}.jsonl"):
+                if logs := scan.files_below(entry.path, RUN):
+                    runs[f"{entry.path}.jsonl"] = logs
+            elif is_deep and entry.is_dir(follow_symlinks=False):
+                pending.append((entry.path, True))
+    return paths, runs
 
 
 def _header_id(path: str) -> str | None:
@@ -102,22 +137,39 @@ def _header_id(path: str) -> str | None:
     return text(header.get("id")) if header.get("type") == "session" and "cwd" in header else None
 
 
-def _live_entries(path: str, reading: Reading) -> Iterator[Json]:
-    """The entries that lead to the last one. Facts are taken from every branch."""
-    state = reading.state
+def _events(reading: Reading, path: str) -> Iterator[Event]:
+    for entry, is_live in _entries(path, reading):
+        match entry.get("type"):
+            case "message" if is_live:
+                message = obj(entry, "message")
+                reading.expect(path, message.get("role"), ROLES, "message")
+                yield from _events_of(
+                    message, unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
+                )
+            case "session_info":  # facts are taken from every branch
+                yield Facts(title=text(entry.get("name")).strip())
+            case "session" if not reading.state[path].get("cwd"):
+                cwd = reading.state[path]["cwd"] = text(entry.get("cwd"))
+                yield Facts(cwd=cwd, created_ms=unix_ms(entry.get("timestamp")))
+            case kind if kind != "message":
+                reading.expect(path, kind, SILENT)
+
+
+def _entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
+    """Each entry, and whether it leads to the last one."""
+    continued = path in reading.state
+    state = reading.state.setdefault(path, {})
     if state.get("outdated"):
         raise StartOver
-    fresh = not reading.continued and not reading.hasty
+    fresh = not continued and not reading.hasty
     abandoned, leaf = _abandoned(path) if fresh else (set(), None)
     for entry in reading.follow(path):
-        _note_facts(entry, reading)
         id = text(entry.get("id")) if "parentId" in entry else ""
         if id:
-            if reading.continued and entry["parentId"] != state.get("leaf"):
+            if continued and entry["parentId"] != state.get("leaf"):
                 raise StartOver
             state["leaf"] = id
-        if id not in abandoned:
-            yield entry
+        yield entry, id not in abandoned
     # What was written between the two passes may have left the branch.
     state["outdated"] = fresh and state.get("leaf") != leaf
 
@@ -152,27 +204,23 @@ def _links(path: str) -> Iterator[tuple[str, str | None]]:
                 yield id, text(entry["parentId"]) or None
 
 
-def _note_facts(entry: Json, reading: Reading) -> None:
-    if entry.get("type") == "session_info":
-        reading.title = text(entry.get("name")).strip() or None
-    elif entry.get("type") == "session" and not reading.cwd:
-        reading.cwd, reading.created_ms = text(entry.get("cwd")) or None, unix_ms(entry.get("timestamp"))
-
-
-def _events_of(message: Json, time: int | None, reading: Reading) -> Iterator[Event]:
+def _events_of(message: Json, time: int | None) -> Iterator[Event]:
     content = message.get("content")
     match message.get("role"):
         case "user":
-            reading.state["opened"] = True
             yield _typed(content_text(content).strip(), time)
         case "assistant":
             blocks = [block for block in objects(content) if block.get("type") == "toolCall"]
             calls = [
-                tool_call(block.get("name"), block.get("arguments"), id=block.get("id")) for block in blocks
+                TOOLS.call(block.get("name"), block.get("arguments"), block.get("id")) for block in blocks
             ]
             yield reply(content_text(content), time, calls)
         case "toolResult":
-            yield ToolOutput(text(message.get("toolCallId")), content_text(content))
+            yield ToolOutput(
+                text(message.get("toolCallId")),
+                content_text(content),
+                "failed" if message.get("isError") else "done",
+            )
         case "bashExecution":
             mark = "!!" if message.get("excludeFromContext") else "!"
             yield command(mark + text(message.get("command")), time, text(message.get("output")))

@@ -7,12 +7,14 @@ from functools import partial
 from itertools import takewhile
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event, ToolOutput, leaves
-from ccfind.reading.family import if_readable, merged
-from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, read_text, reason_for, slug_of
+from ccfind.model import Status, leaves
+from ccfind.reading.events import Event, Facts, ToolOutput
+from ccfind.reading.family import if_readable, merged, orphan
+from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, is_slug_of, read_text, reason_for, slug_of
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.messages import as_subagent, command, prompt, reply
 from ccfind.reading.scan import Scan, Source
+from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, obj, objects, optional_object, text, unix_ms
 
 # Gemini CLI has `chats` folders too, with other names in them.
@@ -20,11 +22,23 @@ CHAT_NAME = re.compile(r"[0-9a-fA-F-]{32,36}\.jsonl")
 BELOW_HOME = r"[/\\]projects([/\\][^/\\]+([/\\]chats([/\\]archive)?)?)?[/\\]?$"
 SLUG = r"[/\\]((?:-|[A-Za-z]--)[A-Za-z0-9-]*)[/\\]chats[/\\](archive[/\\])?[^/\\]+$"
 REFERENCED_FILES = "--- Content from referenced files ---"
+TYPES = ("user", "assistant", "tool_result", "system")
+STATUSES: dict[str, Status] = {"error": "failed", "cancelled": "refused"}
 TRUNCATED = "Tool output was too large"
 SPILLED_PATH = r"saved to: .*[/\\](\w+)[/\\]([\w.-]+\.output)"
+TOOLS = Toolbox({
+    "run_shell_command": runs("command", "directory"),
+    "read_file read_many_files list_directory": reads("file_path absolute_path path paths"),
+    "glob grep_search": reads("path", about="pattern"),
+    "edit replace": edits("file_path", "old_string", "new_string"),
+    "write_file": edits("file_path", added="content"),
+    "notebook_edit": edits("notebook_path", added="new_source"),
+    "web_search web_fetch agent task": other("query url description"),
+})  # fmt: skip
 
 
 class Qwen(Agent):
+    tools = TOOLS
     fork_flags = ("--fork-session",)
     yolo_flags = ("--yolo",)
     appends = True
@@ -37,20 +51,25 @@ class Qwen(Agent):
             for project in _projects(scan, home):
                 subagents = {os.path.basename(path): path for path in scan.folders(project, "subagents")}
                 yield from _chats(scan, home, os.path.join(project, "chats"), subagents)
+                for id, folder in subagents.items():  # no chat has claimed these
+                    paths = scan.files_below(folder, ".jsonl")
+                    if paths and (left := scan.source(id, *paths, extra=(home, paths[1:]))):
+                        yield orphan(left, id)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         home, subagents = source.extra
-        streams = [_timed_events(source.path, home, reading)]
+        streams = [_timed_events(source.path, home, reading, is_orphan=source.orphan)]
         for path in () if reading.hasty else subagents:
             streams.append(if_readable(path, reading, _timed_events(path, home, reading, subagent=True)))
-        return merged(streams)
+        yield from merged(streams)
+        yield _place(source.path, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["qwen", "--resume", source.id]
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         found = re.search(SLUG, source.path)
-        wanted = slug_of(folder)
+        wanted = slug_of(folder).rstrip("-")
         return not found or f"{found[1]}-".lower().startswith(f"{wanted}-".lower())
 
     def environment(self, root: str) -> dict[str, str]:
@@ -81,13 +100,13 @@ def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, str]) -> Ite
             yield from _chats(scan, home, entry.path, subagents)
         elif CHAT_NAME.fullmatch(entry.name):
             id = entry.name.removesuffix(".jsonl")
-            children = scan.files(subagents[id], ".jsonl") if id in subagents else []
+            children = scan.files_below(subagents.pop(id), ".jsonl") if id in subagents else []
             if source := scan.source(id, entry.path, *children, extra=(home, children)):
                 yield source
 
 
 def _timed_events(
-    path: str, home: str, reading: Reading, subagent: bool = False
+    path: str, home: str, reading: Reading, subagent: bool = False, is_orphan: bool = False
 ) -> Iterator[tuple[int, Event]]:
     """Each event after a time that never runs backwards."""
     clock = 0
@@ -95,10 +114,11 @@ def _timed_events(
         time = unix_ms(record.get("timestamp"))
         clock = max(clock, time or 0)
         events = _events_of(record, time, home, reading)
-        if subagent or record.get("isSidechain") is True:
+        reading.expect(path, record.get("type"), TYPES)
+        if subagent or (record.get("isSidechain") is True and not is_orphan):
             events = as_subagent(events)
-        else:
-            _note_facts(record, reading)
+        elif cwd := text(record.get("cwd")):
+            reading.state.setdefault("branches", {})[cwd] = text(record.get("gitBranch"))
         for event in events:
             yield clock, event
 
@@ -110,14 +130,11 @@ def _events_of(record: Json, time: int | None, home: str, reading: Reading) -> I
         case "user" if _is_typed(record):
             texts = (text(part.get("text")) for part in parts)
             typed = takewhile(lambda part: not part.lstrip().startswith(REFERENCED_FILES), texts)
-            reading.state["opened"] = True
             yield prompt((text(payload.get("displayText")) or "\n".join(filter(None, typed))).strip(), time)
         case "assistant":
             said = "".join(text(part.get("text")) for part in parts if not part.get("thought"))
             requests = filter(None, (obj(part, "functionCall") for part in parts))
-            yield reply(
-                said, time, [tool_call(r.get("name"), r.get("args"), id=r.get("id")) for r in requests]
-            )
+            yield reply(said, time, [TOOLS.call(r.get("name"), r.get("args"), r.get("id")) for r in requests])
         case "tool_result":
             result = obj(record, "toolCallResult")
             for answer in filter(None, (obj(part, "functionResponse") for part in parts)):
@@ -125,7 +142,13 @@ def _events_of(record: Json, time: int | None, home: str, reading: Reading) -> I
                 if output.startswith(TRUNCATED):
                     shown = text(obj(result, "resultDisplay").get("output"))
                     output = _spilled(output, home, reading) or max(output, shown, key=len)
-                yield ToolOutput(text(answer.get("id") or result.get("callId")), output)
+                yield ToolOutput(
+                    text(answer.get("id") or result.get("callId")),
+                    output,
+                    STATUSES.get(text(result.get("status")), "done"),
+                )
+        case _ if record.get("subtype") == "custom_title":
+            yield Facts(title=text(payload.get("customTitle")).strip())
         case "system" if record.get("subtype") == "slash_command":
             if payload.get("phase") != "result" and not payload.get("hiddenInvocation"):
                 yield command(text(payload.get("rawCommand")).strip(), time)
@@ -150,14 +173,16 @@ def _spilled(preview: str, home: str, reading: Reading) -> str | None:
     return None
 
 
-def _note_facts(record: Json, reading: Reading) -> None:
-    if cwd := text(record.get("cwd")):
-        reading.cwd = reading.cwd or cwd  # the project that the chat is filed under
-        if cwd == reading.cwd:
-            branch = text(record.get("gitBranch"))
-            reading.branch = None if branch in ("", "HEAD") else branch
-    if record.get("subtype") == "custom_title":
-        reading.title = text(obj(record, "systemPayload").get("customTitle")).strip() or None
+def _place(path: str, reading: Reading) -> Facts:
+    """A chat resumes only in the project that it is filed under. `/cd` moves it, but not its old records."""
+    branches = reading.state.get("branches", {})
+    filed = re.search(SLUG, path)
+    folders = [folder for folder in branches if filed and is_slug_of(folder, filed[1])]
+    if filed and not folders:
+        runtime = text(optional_object(f"{path.removesuffix('.jsonl')}.runtime.json").get("work_dir"))
+        folders = [runtime] if is_slug_of(runtime, filed[1]) else []
+    cwd = next(iter(folders or branches), "")
+    return Facts(cwd=cwd, branch="" if branches.get(cwd) == "HEAD" else branches.get(cwd, ""))
 
 
 AGENT = Qwen()

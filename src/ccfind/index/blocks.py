@@ -26,8 +26,8 @@ class Lane(IntEnum):
 
 # One per text: [the newest message so far, the message it belongs to, its part, *details], where the part is
 #   "message", role, kind, time
-#   "input", the tool's name, its input
-#   "output", the call's place in its message
+#   "input", the tool's name, its input, its action, the key of its telling argument
+#   "output", the call's place in its message, its status
 Entry = list[Any]
 
 
@@ -95,9 +95,10 @@ def assemble(entries: Iterable[tuple[Entry, str]]) -> Iterator[tuple[int, Messag
             calls_of[index] = []
             waiting.append((index, Message(role, kind, text, time, calls_of[index])))
         elif index in calls_of and part == "input":
-            calls_of[index].append(ToolCall(*details))
+            calls_of[index].append(ToolCall(details[0], details[1], None, "done", *details[2:]))
         elif index in calls_of:
-            calls_of[index][details[0]].output = text
+            place, status = details
+            calls_of[index][place] = calls_of[index][place]._replace(output=text, status=status)
     yield from waiting
 
 

@@ -11,7 +11,7 @@ from zlib import crc32
 from ccfind import __version__
 
 # Raise it when the schema or a reader's results change between releases.
-REVISION = 6
+REVISION = 7
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 INDEX = "index.db"

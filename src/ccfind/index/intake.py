@@ -1,18 +1,22 @@
 """Taking in one session: its reader's events become entries of text and a summary."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
 from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
-from ccfind.model import Message, ToolCall, ToolOutput, leaves
+from ccfind.model import FileTouch, Message, ToolCall, leaves
+from ccfind.reading.events import Facts, ToolOutput
+from ccfind.reading.files import without_verbatim_prefix
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Source
 
 TITLE_LENGTH = 200
 FIRST_PROMPT_LENGTH = 4000
 MOST_FILES = 20_000
+MOST_AWAITED = 16 * WINDOW
 DEEPEST_INPUT = 100
 TYPED = ("prompt", "command")
 
@@ -45,66 +49,129 @@ class Summary(NamedTuple):
 
 @dataclass(slots=True)
 class Tally:
+    """The events so far, folded. It is kept as JSON for the next pass."""
+
     messages: int = 0
     spoken: int = 0
     has_substance: bool = False
     first_prompt: str | None = None
     first_command: str | None = None
+    last_command: str | None = None
+    answered_command: str | None = None  # it set the model to work before any prompt did
+    first_brief: str | None = None  # of a subagent
     first_ms: int | None = None
     last_ms: int | None = None
     files: dict[str, bool] = field(default_factory=dict)
-    awaited: dict[str, list[int]] = field(default_factory=dict)  # call id: its message, its place there
+    # By the id of a call that has no output yet: its message, its place there, its action, its files.
+    awaited: dict[str, list[Any]] = field(default_factory=dict)
+
+    def count(self, message: Message) -> None:
+        _, kind, text, time, calls, _ = message
+        if calls:
+            self._await(calls)
+        self.messages += 1
+        if time and (self.first_ms is None or time < self.first_ms):
+            self.first_ms = time
+        if kind == "command":
+            # Opening a chat to type /exit is no activity, and /clear ended the chat before this one.
+            if self.first_prompt is None and text != "/clear":
+                self.last_command = text[:FIRST_PROMPT_LENGTH]
+                self.first_command = self.first_command or (self.last_command if text[0] == "/" else None)
+            return
+        if time and time > (self.last_ms or 0):
+            self.last_ms = time
+        self.spoken += kind == "prompt" or kind == "reply"
+        if kind == "subagent":
+            self.first_brief = self.first_brief or text[:FIRST_PROMPT_LENGTH]
+            return
+        self.has_substance = True
+        if self.first_prompt is None and kind == "prompt":
+            self.first_prompt = text[:FIRST_PROMPT_LENGTH]
+        elif self.first_prompt is None and (self.last_command or "").startswith("/"):
+            self.answered_command = self.answered_command or self.last_command
+
+    def end(self, output: ToolOutput) -> list[Any] | None:
+        """The call that this is the output of, if it is awaited."""
+        call = self.awaited.pop(output.call_id, None)
+        if files := output.files or (call and call[3]):
+            ended = ToolCall("", status=output.status, action=call[2] if call else None)
+            self._touch(files, ended.took_effect)
+        return call
+
+    def touched(self) -> dict[str, bool]:
+        """Whether each file was changed. A call that has not ended is taken at its word."""
+        files = dict(self.files)
+        for path, changed in (file for call in self.awaited.values() for file in call[3]):
+            files[path] = changed or files.get(path, False)
+        return {without_verbatim_prefix(path): changed for path, changed in files.items() if "\n" not in path}
+
+    def _await(self, calls: Sequence[ToolCall]) -> None:
+        for place, call in enumerate(calls):
+            if call.output is not None or not call.id:
+                self._touch(call.files, call.took_effect)
+                continue
+            if call.id in self.awaited or len(self.awaited) >= MOST_AWAITED:
+                self.end(ToolOutput(call.id if call.id in self.awaited else next(iter(self.awaited)), ""))
+            self.awaited[call.id] = [self.messages, place, call.action, call.files]
+
+    def _touch(self, files: Iterable[FileTouch], took_effect: bool) -> None:
+        for path, changed in files:
+            if len(self.files) < MOST_FILES:
+                self.files[path] = (changed and took_effect) or self.files.get(path, False)
 
 
 class Intake:
     def __init__(self, agent: str, source: Source, cursor: bytes | None = None, hasty: bool = False) -> None:
         """With the `cursor` of an earlier intake, it goes on from there if the files have only grown."""
         self.agent, self.source = agent, source
-        self.reading, self.tally, self.cost = Reading(hasty=hasty), Tally(), source.size
+        self.reading, self.facts, self.tally, self.cost = Reading(hasty=hasty), Facts(), Tally(), source.size
         if cursor:
             import json
 
             try:
-                path, facts, counts = json.loads(cursor)
-                earlier, tally = Reading(**facts), Tally(**counts)
+                path, place, known, counts = json.loads(cursor)
+                earlier, facts, tally = Reading(**place), Facts(*known), Tally(**counts)
                 unread = earlier.unread_bytes() if path == source.path else None
             except (ValueError, TypeError, AttributeError) as error:
                 raise Damaged(str(error)) from error
             if unread is not None:
                 earlier.continued = True
-                self.reading, self.tally, self.cost = earlier, tally, unread
+                self.reading, self.facts, self.tally, self.cost = earlier, facts, tally, unread
 
     def run(self) -> None:
         """Read for the summary alone."""
         for event in agents.load(self.agent).events(self.source, self.reading):
             if isinstance(event, Message):
-                self._count(event)
+                self.tally.count(event)
+            elif isinstance(event, ToolOutput):
+                self.tally.end(event)
+            else:
+                self.facts = self.facts.updated(event)
 
     def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
-        tally, awaited = self.tally, self.tally.awaited
+        tally = self.tally
         prompts, replies, tools = Lane
         for event in agents.load(self.agent).events(self.source, self.reading):
             index = tally.messages
             if isinstance(event, ToolOutput):
-                call = awaited.pop(event.call_id, None)
-                if call and index - call[0] <= WINDOW:
-                    yield tools, [index - 1, call[0], "output", call[1]], event.text
+                if (call := tally.end(event)) and index - call[0] <= WINDOW:
+                    yield tools, [index - 1, call[0], "output", call[1], event.status], event.text
                     continue
                 if not event.text:
                     continue
                 event = Message("assistant", "tool", "", None, [ToolCall("tool", None, event.text)])
-            self._count(event)
-            lane = prompts if event.kind in TYPED else replies if event.text else tools
-            yield lane, [index, index, "message", event.role, event.kind, event.timestamp_ms], event.text
-            for place, tool in enumerate(event.tool_calls):
+            elif isinstance(event, Facts):
+                self.facts = self.facts.updated(event)
+                continue
+            tally.count(event)
+            role, kind, text, time, calls, _ = event
+            lane = prompts if kind in TYPED else replies if text else tools
+            yield lane, [index, index, "message", role, kind, time], text
+            for place, tool in enumerate(calls):
                 arguments, searched = _input_of(tool)
-                yield tools, [index, index, "input", tool.name, arguments], searched
-                if tool.output is not None:
-                    yield tools, [index, index, "output", place], tool.output
-                elif tool.id:
-                    awaited[tool.id] = [index, place]
-                    if len(awaited) > 16 * WINDOW:
-                        del awaited[next(iter(awaited))]
+                yield tools, [index, index, "input", tool.name, arguments, tool.action, tool.about], searched
+                if tool.output is not None or tool.status != "done":
+                    yield tools, [index, index, "output", place, tool.status], tool.output or ""
 
     def blocks(self) -> Iterator[Block]:
         return in_blocks(self.entries())
@@ -114,52 +181,35 @@ class Intake:
         if not (agents.load(self.agent).appends and self.reading.marks):
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
-        return dump_json([self.source.path, _values(self.reading) | {"anchors": ""}, _values(self.tally)])
+        facts = self.facts._replace(anchors=None)
+        return dump_json([self.source.path, _values(self.reading), facts, _values(self.tally)])
 
     def summary(self) -> Summary:
-        source, reading, tally = self.source, self.reading, self.tally
-        listed = tally.has_substance and not reading.hidden
-        updated_ms = tally.last_ms or reading.updated_ms or source.modified_ms
-        argv = agents.load(self.agent).resume(source, reading) if listed else []
+        source, facts, tally, skipped = self.source, self.facts, self.tally, self.reading.skipped
+        is_session = (tally.has_substance or (source.orphan and tally.messages > 0)) and not facts.hidden
+        listed = is_session and not (facts.successor and os.path.exists(facts.successor))
+        updated_ms = tally.last_ms or facts.updated_ms or source.modified_ms
+        argv = agents.load(self.agent).resume(source, facts) if listed else []
+        openings = (facts.opening, tally.answered_command, tally.first_prompt, tally.first_command)
+        opening = next(filter(None, (*openings, tally.last_command, tally.first_brief)), "")
         return Summary(
             *(self.agent, source.id, source.root, source.path, source.stamp, listed),
-            title=_one_line(reading.title or "") or None,
-            opening=_one_line(tally.first_prompt or tally.first_command or "") or "(no prompt)",
+            title=_one_line(facts.title or "") or None,
+            opening=_one_line(opening) or "(no prompt)",
             first_prompt=tally.first_prompt,
-            cwd=reading.cwd or None,
-            branch=reading.branch or None,
-            created_ms=min(reading.created_ms or tally.first_ms or updated_ms, updated_ms),
+            cwd=facts.cwd or None,
+            branch=facts.branch or None,
+            created_ms=min(facts.created_ms or tally.first_ms or updated_ms, updated_ms),
             updated_ms=updated_ms,
             message_count=tally.spoken,
-            yolo=reading.yolo,
-            lost=reading.lost,
-            launch=dump_json({"argv": argv, "hint": reading.hint, "remote": reading.remote}).decode(),
-            files="".join(f"{'w' if changed else 'r'}{path}\n" for path, changed in tally.files.items()),
-            labels=dump_json(reading.labels).decode() if reading.labels else None,
-            anchors=reading.anchors,
-            problems=dump_json(reading.skipped).decode() if reading.skipped else None,
+            yolo=facts.yolo,
+            lost=bool(facts.lost),
+            launch=dump_json({"argv": argv, "hint": facts.hint, "remote": bool(facts.remote)}).decode(),
+            files="".join(f"{'w' if changed else 'r'}{path}\n" for path, changed in tally.touched().items()),
+            labels=dump_json(facts.labels).decode() if facts.labels else None,
+            anchors=facts.anchors or "",
+            problems=dump_json(skipped).decode() if skipped else None,
         )
-
-    def _count(self, message: Message) -> None:
-        tally, kind, time = self.tally, message.kind, message.timestamp_ms
-        tally.messages += 1
-        if time and (tally.first_ms is None or time < tally.first_ms):
-            tally.first_ms = time
-        if kind == "command":
-            # Opening a chat to type /exit is no activity, and /clear ended the chat before this one.
-            if tally.first_command is None and message.text.startswith("/") and message.text != "/clear":
-                tally.first_command = message.text[:FIRST_PROMPT_LENGTH]
-            return
-        if time and time > (tally.last_ms or 0):
-            tally.last_ms = time
-        if kind == "prompt" and tally.first_prompt is None:
-            tally.first_prompt = message.text[:FIRST_PROMPT_LENGTH]
-        tally.spoken += kind == "prompt" or kind == "reply"
-        tally.has_substance = tally.has_substance or kind in ("prompt", "reply", "tool")
-        for call in message.tool_calls:
-            for path in call.files:
-                if len(tally.files) < MOST_FILES and "\n" not in path:
-                    tally.files[path] = call.changes_files or tally.files.get(path, False)
 
 
 def _values(instance: Any) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from ccfind.model import Event, Message
+from ccfind.model import Message
+from ccfind.reading.events import Event
 from ccfind.reading.files import BadFile, reason_for
 from ccfind.reading.lines import Reading, StartOver
 from ccfind.reading.messages import as_subagent
@@ -52,27 +53,33 @@ def descendants(id: str, children: Mapping[str, Iterable[str]]) -> list[str]:
 
 
 def families(members: Iterable[Member]) -> Iterator[Family]:
-    for head, *rest in _grouped((member, member.parent or None) for member in members):
-        yield Family(
-            head.id,
-            " ".join(member.stamp for member in (head, *rest)),
-            max(member.modified_ms for member in (head, *rest)),
-            sum(member.size for member in (head, *rest)),
-            [member.id for member in rest],
-        )
+    """In a database a session goes only when it is deleted, so children whose parent is gone are left out."""
+    for gone, (head, *rest) in _grouped((member, member.parent or None) for member in members):
+        if not gone:
+            yield Family(
+                head.id,
+                " ".join(member.stamp for member in (head, *rest)),
+                max(member.modified_ms for member in (head, *rest)),
+                sum(member.size for member in (head, *rest)),
+                [member.id for member in rest],
+            )
 
 
 def heads(logs: Iterable[Log]) -> Iterator[Source]:
     """The sessions with no parent. Each one's `extra`, a list of paths, gains those of its descendants."""
-    for family in _grouped(logs):
-        if len(family) == 1:
-            yield family[0]
-            continue
-        yield family[0]._replace(
-            stamp=" ".join(member.stamp for member in family),
-            size=sum(member.size for member in family),
-            extra=[path for member in family for path in (member.path, *member.extra)][1:],
-        )
+    for gone, (head, *rest) in _grouped(logs):
+        if rest:
+            head = head._replace(
+                stamp=" ".join(member.stamp for member in (head, *rest)),
+                size=sum(member.size for member in (head, *rest)),
+                extra=[*head.extra, *(path for member in rest for path in (member.path, *member.extra))],
+            )
+        yield orphan(head, gone) if gone else head
+
+
+def orphan(child: Source, parent: str) -> Source:
+    """Subagents that outlive their session stand for it, as a last resort."""
+    return child._replace(id=parent, rank=-1, orphan=True)
 
 
 def with_parent(scan: Scan, log: Source, facts: str, stamp: str, parent: Callable[[str], str | None]) -> Log:
@@ -80,17 +87,21 @@ def with_parent(scan: Scan, log: Source, facts: str, stamp: str, parent: Callabl
     return log._replace(stamp=f"{log.stamp} {stamp}"), scan.remember(facts, partial(parent, facts), stamp)
 
 
-def _grouped(members: Iterable[tuple[Kin, str | None]]) -> Iterator[list[Kin]]:
-    """Each head, followed by its descendants. A child whose parent is gone belongs to none."""
+def _grouped(members: Iterable[tuple[Kin, str | None]]) -> Iterator[tuple[str | None, list[Kin]]]:
+    """Each head with its descendants after it; then the children of each parent that is gone, with its id."""
     children = defaultdict(list)
     for member, parent in members:
         children[parent].append(member)
-    for head in children.pop(None, []):
-        family = [head]
+    present = {member.id for siblings in children.values() for member in siblings}
+    starts: list[tuple[str | None, list[Kin]]] = [(None, [head]) for head in children.pop(None, [])]
+    starts += [
+        (id, sorted(children.pop(id), key=itemgetter(0))) for id in list(children) if id and id not in present
+    ]
+    for gone, family in starts:
         for member in family:
             if member.id in children:
                 family += sorted(children.pop(member.id), key=itemgetter(0))
-        yield family
+        yield gone, family
 
 
 def if_readable(path: str, reading: Reading, events: Iterable[T]) -> Iterator[T]:
@@ -112,12 +123,14 @@ def interleaved(own: Iterable[Event], children: Iterable[Iterable[Event]]) -> It
     return merged([_timed(own, 0), *others]) if others else iter(own)
 
 
-def read_logs(head: Source, reading: Reading, read: Callable[[str], Iterator[Event]]) -> Iterator[Event]:
-    """What `read` finds in the logs of one of the `heads`."""
-    if reading.continued and reading.marks.keys() - {head.path, *head.extra}:
+def read_logs(
+    own: str, children: Sequence[str], reading: Reading, read: Callable[[str], Iterator[Event]]
+) -> Iterator[Event]:
+    """What `read` finds in the log of a session and in those of its subagents."""
+    if reading.continued and reading.marks.keys() - {own, *children}:
         raise StartOver
-    children = (if_readable(path, reading, read(path)) for path in head.extra if not reading.hasty)
-    return interleaved(read(head.path), children)
+    others = (if_readable(path, reading, read(path)) for path in children if not reading.hasty)
+    return interleaved(read(own), others)
 
 
 def _timed(events: Iterable[Event], clock: int) -> Iterator[tuple[int, Event]]:

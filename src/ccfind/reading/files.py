@@ -9,10 +9,10 @@ from typing import NamedTuple
 from zlib import crc32
 
 MIB = 1 << 20
-LINE_LIMIT = 32 * MIB
-DOCUMENT_LIMIT = 64 * MIB
+LINE_LIMIT = DOCUMENT_LIMIT = 256 * MIB
 UNPACKED_LIMIT = 8192 * MIB
 PACKING_LIMIT = 2000  # unpacked bytes per packed byte; real transcripts stay under 100
+SLUG_LIMIT = 200  # a longer name is cut, and gets a hash
 SAMPLE, SAMPLES = 16_384, 64
 
 
@@ -60,11 +60,23 @@ def is_inside(path: str, folder: str) -> bool:
 
 @cache
 def slug_of(folder: str) -> str:
-    """A path with a dash for all but ASCII letters and digits, and none at the end."""
+    """A path with a dash for all but ASCII letters and digits."""
     # JavaScript counts a character beyond the first plane as two.
-    return "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder).rstrip(
-        "-"
+    return "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
+
+
+def is_slug_of(folder: str, name: str) -> bool:
+    slug = slug_of(folder)[:SLUG_LIMIT]
+    return slug == name[:SLUG_LIMIT] or (
+        not folder.startswith("/") and slug.lower() == name[:SLUG_LIMIT].lower()
     )
+
+
+def without_verbatim_prefix(path: str) -> str:
+    r"""Windows can write D:\x as \\?\D:\x, and \\host\x as \\?\UNC\host\x."""
+    if not path.startswith(("\\\\?\\", "//?/")):
+        return path
+    return path[0] + path[7:] if path[4:8].upper() == f"UNC{path[0]}" else path[4:]
 
 
 def open_regular(path: str) -> BufferedReader:
@@ -89,19 +101,45 @@ def read_text(path: str, limit: int = DOCUMENT_LIMIT) -> str:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, unless a byte-order mark shows that Windows saved it as UTF-16."""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    """UTF-8, unless a byte-order mark says otherwise."""
+    import webencodings
+
+    return webencodings.decode(data, "utf-8", "replace")[0]
 
 
 def split_lines(file: BufferedReader) -> Iterator[bytes | None]:
     """Each line with its newline, or None in place of one that is over the limit."""
-    while line := file.readline(LINE_LIMIT):
-        if len(line) < LINE_LIMIT or line[-1] == 10:
-            yield line
-            continue
-        while line and line[-1] != 10:
-            line = file.readline(MIB)
-        yield None
+    while line := file.readline(MIB):
+        yield line if len(line) < MIB or line[-1] == 10 else _long_line(file, line)
+
+
+def _long_line(file: BufferedReader, piece: bytes) -> bytes | None:
+    """Measured first where the file allows: then it is in memory once, and never if it is too long."""
+    length, pieces = len(piece), [] if file.seekable() else [piece]
+    while piece and piece[-1] != 10:
+        piece = file.readline(MIB)
+        length += len(piece)
+        if pieces and length <= LINE_LIMIT:
+            pieces.append(piece)
+    if length > LINE_LIMIT:
+        return None
+    if pieces:
+        return b"".join(pieces)
+    file.seek(-length, os.SEEK_CUR)
+    return file.read(length)
+
+
+def mentions(path: str, *needles: bytes) -> bool:
+    """Whether a file, plain or `.zst`, has one of these. Searching costs a fraction of decoding."""
+    if path.endswith(".zst"):
+        return any(needle in line for line in unpacked_lines(path) if line for needle in needles)
+    with open_regular(path) as file:
+        tail, overlap = b"", max(map(len, needles))
+        while block := file.read(1 << 17):
+            if any(needle in block or needle in tail + block[:overlap] for needle in needles):
+                return True
+            tail = block[-overlap:]
+    return False
 
 
 def unpacked_lines(path: str) -> Iterator[bytes | None]:

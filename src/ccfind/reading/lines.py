@@ -1,13 +1,13 @@
-"""One pass over one session: the facts learnt so far, and how far each file has been read."""
+"""One pass over one session: how far each file has been read, and what was skipped."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
 from itertools import chain, islice
 from typing import Any
 
-from ccfind.model import Event, Message
+from ccfind.model import Message
 from ccfind.reading import files
 from ccfind.reading.files import LINE_LIMIT, MIB, BadFile, checksum, open_regular, split_lines, stamp_of
 from ccfind.reading.values import Json, loads, read_json
@@ -15,6 +15,7 @@ from ccfind.reading.values import Json, loads, read_json
 BATCH = 1 << 18
 SMALL_BATCH = 16_384
 GLANCE = 16_384
+MOST_REASONS, LONGEST_NAME = 32, 60
 
 
 class StartOver(Exception):
@@ -23,37 +24,29 @@ class StartOver(Exception):
 
 @dataclass(slots=True)
 class Reading:
-    """A reader sets the facts; the core reads them once the pass has ended."""
+    """Gives a reader its records, and keeps its place for the next pass."""
 
-    title: str | None = None  # the person's name for it, else the agent's; never a placeholder
-    cwd: str | None = None
-    branch: str | None = None
-    created_ms: int | None = None  # both default to the times of the messages, then to the file's
-    updated_ms: int | None = None  # used only if no message has a time
-    yolo: bool | None = None
-    hidden: bool = False  # turned out to be a subagent, or something else that is not listed
-    lost: bool = False
-    hint: str | None = None  # what the person must do after `resume`; "{title}" stands for the title
-    remote: bool = False  # `cwd` is on another machine, so nobody changes into it
-    # Titles that one session's file holds for another, by the id of a message of that other,
-    # and the ids by which this one can be given such a title, each followed by a space.
-    labels: dict[str, str] = field(default_factory=dict)
-    anchors: str = ""
-
-    state: Json = field(default_factory=dict)  # the reader's own, kept as JSON for the next pass
     continued: bool = False  # this pass goes on from an earlier one
     hasty: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
+    state: Json = field(default_factory=dict)  # what a reader of growing files needs to go on; kept as JSON
     marks: dict[str, list[Any]] = field(default_factory=dict)  # path: offset, fingerprint, size, stamp
     skipped: dict[str, dict[str, int]] = field(default_factory=dict)  # path: reason: how often
+    opened: bool = False  # a hasty pass has met a prompt
+    dated: bool = False  # and, in the end of the file, a message with a time
 
     def skip(self, path: str, reason: str) -> None:
         reasons = self.skipped.setdefault(path, {})
-        reasons[reason] = reasons.get(reason, 0) + 1
+        if reason in reasons or len(reasons) < MOST_REASONS:
+            reasons[reason] = reasons.get(reason, 0) + 1
 
-    def notice(self, event: Event) -> None:
-        """A hasty pass looks back from the end of a file until it has met a message with a time."""
-        if isinstance(event, Message) and event.timestamp_ms and event.kind != "command":
-            self.state["dated"] = True
+    def expect(self, path: str, kind: object, known: Container[str] = (), what: str = "record") -> None:
+        """Notes a type that the reader has never heard of, so that `doctor` shows a change of format."""
+        if kind and isinstance(kind, str) and kind not in known:
+            self.skip(path, f"unknown {what} type {kind[:LONGEST_NAME]!r}")
+
+    def notice(self, message: Message) -> None:
+        self.opened |= message.kind == "prompt"
+        self.dated |= bool(message.timestamp_ms) and message.kind != "command"
 
     def side_json(self, path: str) -> Any:
         """A document that the session can do without: None if it is missing or malformed."""
@@ -72,6 +65,11 @@ class Reading:
         else:
             with open_regular(path) as file:
                 yield from self._decode(path, split_lines(file), ignore)
+
+    def records_with(self, path: str, needle: bytes) -> Iterator[Json]:
+        """As `records`, but only the lines that have these bytes are decoded."""
+        with open_regular(path) as file:
+            yield from self._decode(path, (line for line in split_lines(file) if line and needle in line), ())
 
     def follow(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
         """As `records`, for a plain file that is appended to: only what no earlier pass has seen."""
@@ -118,16 +116,16 @@ class Reading:
                 return
 
     def _ends(self, path: str) -> Iterator[bytes | None]:
-        """The first lines, until the reader sets `state["opened"]`; then the last: see `notice`."""
+        """The first lines, up to a prompt; then the last, back to a message with a time."""
         with open_regular(path) as file:
             for line in split_lines(file):
                 yield line
-                if self.state.get("opened"):
+                if self.opened:
                     break
             head, size = file.tell(), os.fstat(file.fileno()).st_size
             start, reach = size, GLANCE
-            self.state["dated"] = False
-            while start > head and not self.state["dated"]:
+            self.dated = False
+            while start > head and not self.dated:
                 start = file.seek(max(head, size - reach))
                 lines: Iterable[bytes | None] = islice(split_lines(file), start > head, None)
                 if reach == GLANCE:  # the last message is nearly always the last line that looks like one
@@ -156,6 +154,7 @@ class Reading:
                 except BadFile as error:
                     self.skip(path, f"line is {error}")
                     continue
+            del line  # it may be huge
             if isinstance(record, dict):
                 yield record
             else:

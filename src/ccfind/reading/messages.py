@@ -1,28 +1,20 @@
-"""Building messages and tool calls the same way for every agent."""
+"""Building messages the same way for every agent, and telling a client's words from a person's."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
-from ccfind.model import Event, Message, ToolCall
-from ccfind.reading.values import items, text
-
-PATH_KEYS = frozenset({
-    "absolute_path", "AbsolutePath", "file", "file_path", "filePath", "filename", "files", "notebook_path",
-    "path", "paths", "relativeWorkspacePath", "target_file", "targetFile", "TargetFile",
-})  # fmt: skip
-PATCH_KEYS = frozenset({"command", "cmd", "diff", "input", "patch", "patchText", "patch_text"})
-CHANGING = "write|edit|creat|replace|patch|insert|append|delet|remove|move|rename"
-PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+from ccfind.model import Message, Status, ToolCall
+from ccfind.reading.events import Event, Facts
 
 
 def prompt(typed: str, time: int | None = None) -> Message:
     return Message("user", "prompt", typed, time)
 
 
-def command(typed: str, time: int | None = None, output: str | None = None) -> Message:
-    """A slash command, or a `!` command with what it printed."""
-    return Message("user", "command", typed, time, [ToolCall("shell", None, output)] if output else ())
+def command(typed: str, time: int | None = None, output: str | None = None, id: str | None = None) -> Message:
+    """A slash command, or a `!` command with what it printed or the id under which that will come."""
+    calls = [ToolCall("shell", output=output, id=id)] if output or id else []
+    return Message("user", "command", typed, time, calls)
 
 
 def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) -> Message:
@@ -30,53 +22,43 @@ def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) ->
     return Message("assistant", "reply" if said.strip() else "tool", said, time, calls)
 
 
-def summary(said: str, time: int | None = None) -> Message:
-    return Message("system", "summary", said, time)
-
-
 def as_subagent(events: Iterable[Event]) -> Iterator[Event]:
     """A child's conversation, to be found under its parent without passing for the person's."""
     for event in events:
         if isinstance(event, Message):
-            event.kind = "subagent"
-            if event.role == "user":
-                event.role = "system"
-        yield event
+            yield Message("system" if event.role == "user" else event.role, "subagent", *event[2:])
+        elif not isinstance(event, Facts):
+            yield event
 
 
-def tool_call(name: object, arguments: object, output: str | None = None, id: object = None) -> ToolCall:
-    """A call, with the files that its arguments name under the keys that agents commonly use."""
-    call = ToolCall(text(name) or "tool", arguments, output, text(id) or None)
-    if not isinstance(arguments, dict):
-        call.files = _patched_files(arguments)
-        call.changes_files = bool(call.files)
-        return call
-    files: list[str] = []
-    for key, value in arguments.items():
-        if key in PATH_KEYS:
-            files += _paths(value)
-        elif key in PATCH_KEYS and (patched := _patched_files(value)):
-            call.files, call.changes_files = patched, True
-            return call
-    if files:
-        # An editor tool that takes a command can also just look.
-        call.files, call.changes_files = files, _is_changing(call.name) and arguments.get("command") != "view"
-    return call
+def failure(output: str, refusal: str) -> tuple[str, Status, str]:
+    """Takes apart the output of a call that went wrong: the client's words, the status, the person's words.
+
+    The regex `refusal` matches the start of what the client writes when it does not make a call.
+    Its group, if it has one, holds what the person typed instead of approving.
+    """
+    refused = re.match(refusal, output, re.DOTALL)
+    if not refused:
+        return output, "failed", ""
+    if not refused.lastindex:
+        return output, "refused", ""
+    return output[: refused.start(1)].rstrip(), "refused", refused[1].strip()
 
 
-@lru_cache(256)
-def _is_changing(tool: str) -> bool:
-    return bool(re.search(CHANGING, tool, re.IGNORECASE))
+def plan_title(plan: str) -> str:
+    """What to call a session that the client opened with an accepted plan."""
+    heading = re.search(r"^ {0,3}#+[ \t]+(\S.*)", plan, re.MULTILINE)
+    return re.sub(r"(?i)^plan\s*[:–—]\s*(?=\S)", "", heading[1] if heading else plan).strip()
 
 
-def _patched_files(value: object) -> list[str]:
-    if isinstance(value, list):
-        value = value[-1] if value else None  # an argv
-    return re.findall(PATCHED_FILE, value) if isinstance(value, str) and "*** Begin Patch" in value else []
+def tagged(tag: str, content: str) -> str:
+    """What lies between the first <tag> and the last </tag>."""
+    return content.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
-def _paths(value: object) -> list[str]:
-    if isinstance(value, str):
-        return [value] if value else []
-    named = (item.get("path") if isinstance(item, dict) else item for item in items(value))
-    return [path for path in named if path and isinstance(path, str)]
+def after_blocks(content: str, tags: str) -> str:
+    """Without the blocks that a client has put in front. The same tags further on were typed."""
+    opening, position = re.compile(rf"\s*<({tags})(?:\s[^<>]*)?>"), 0
+    while (tag := opening.match(content, position)) and (end := content.find(f"</{tag[1]}>", tag.end())) >= 0:
+        position = end + len(f"</{tag[1]}>")
+    return content[position:]

@@ -20,9 +20,10 @@ class Source(NamedTuple):
     modified_ms: int
     size: int  # bytes to read, roughly: it decides whether a command reads now or in the background
     extra: Any = None  # the reader's own
-    # Of two sources with one id, the higher rank is the session, then the later one.
+    # Of two sources with one id, the higher rank is the session: see `Agent.best`.
     # A rank below 0 is a last resort: it also gives way to the same id under another agent.
     rank: int = 0
+    orphan: bool = False  # the session itself is gone, and these are its subagents
 
 
 class Scan:
@@ -68,6 +69,15 @@ class Scan:
         """The paths in a folder that end in one of the suffixes, without hidden ones."""
         return sorted(e.path for e in self.entries(folder) if e.name.endswith(suffixes) and e.name[0] != ".")
 
+    def files_below(self, folder: str, *suffixes: str) -> list[str]:
+        """As `files`, at any depth. A link to a folder is not followed."""
+        found, folders = [], [folder]
+        for each in folders:
+            entries = [entry for entry in self.entries(each) if entry.name[0] != "."]
+            folders += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+            found += [entry.path for entry in entries if entry.name.endswith(suffixes)]
+        return sorted(found)
+
     def stat(self, path: str) -> os.stat_result | None:
         """The status of a regular file. Anything else, such as a FIFO, would hang whoever opens it."""
         try:
@@ -109,7 +119,10 @@ class Scan:
             if S_ISREG(status.st_mode):
                 modified_ms = status.st_mtime_ns // 1_000_000
                 found.append(
-                    new(Source, (id, root, path, stamp_of(status), modified_ms, status.st_size, (), rank))
+                    new(
+                        Source,
+                        (id, root, path, stamp_of(status), modified_ms, status.st_size, (), rank, False),
+                    )
                 )
             else:
                 self.stat(path)  # notes the problem

@@ -114,3 +114,10 @@ def unix_ms(value: object) -> int | None:
     except (ValueError, OverflowError):
         return None
     return round(ms) if 0 < ms < YEAR_2200_MS else None
+
+
+def uri_path(uri: str) -> str:
+    """The path in a `file://` URI, with no slash before a drive."""
+    from urllib.parse import unquote
+
+    return re.sub("^/(?=[A-Za-z]:)", "", unquote(uri.removeprefix("file://")))

@@ -6,8 +6,8 @@ import sqlite3
 from functools import partial
 from typing import Any, NamedTuple
 
+from ccfind.reading.events import Facts
 from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile, read_text
-from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import Json, loads, obj, objects, read_json, text
 
@@ -24,10 +24,11 @@ class Window(NamedTuple):
     flag: str | None = None
     remote: bool = False
 
-    def describe(self, reading: Reading) -> None:
-        reading.cwd, reading.remote = self.cwd, self.remote
-        reading.hint = 'pick "{title}" in the chat history'
-        reading.state["arguments"] = [word for word in (self.flag, self.target) if word]
+    def facts(self) -> Facts:
+        target = [word for word in (self.flag, self.target) if word]
+        return Facts(
+            cwd=self.cwd, remote=self.remote, hint='pick "{title}" in the chat history', target=target
+        )
 
     def may_be_in(self, folder: str) -> bool:
         if self.cwd is None:

@@ -11,7 +11,6 @@ from ccfind.render.text import BOLD, CYAN, DIM, GREEN, RED, YELLOW, Paint, cut, 
 from ccfind.render.times import age, local
 
 Spans = Callable[[str], Sequence[tuple[int, int]]]
-TELLING_KEYS = ("command", "cmd", "file_path", "filePath", "path", "pattern", "query", "url", "description")
 BRIEF_LINES = 30
 BRIEF_PROMPT_LINES = 2
 MOST_HIT_LINES = 5
@@ -42,8 +41,7 @@ class Heading(NamedTuple):
 
 def gist(call: ToolCall) -> str:
     """The argument that says most about a call."""
-    arguments = call.input if isinstance(call.input, dict) else {}
-    telling = next((arguments[key] for key in TELLING_KEYS if arguments.get(key)), call.input)
+    telling = call.input.get(call.about, call.input) if isinstance(call.input, dict) else call.input
     return one_line(leaves(telling)[:500])
 
 
@@ -173,7 +171,7 @@ class Transcript(NamedTuple):
             return text, calls
         number, is_output = divmod(best - 1, 2)
         call = calls[number]
-        return "", [ToolCall(call.name, call.input, text) if is_output else call, *calls[number + 1 :]]
+        return "", [call._replace(output=text) if is_output else call, *calls[number + 1 :]]
 
     def _best_place(self, text: str) -> tuple[int, int]:
         """How much of the match is close together there, and where that is."""

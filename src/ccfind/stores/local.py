@@ -1,9 +1,9 @@
 """Which stores this machine has, which of them may be read, and what sessions they hold."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from ccfind.agents import TABLE, load
@@ -49,16 +49,18 @@ class Survey:
     def __init__(self, stores: Iterable[Place], recall: Callable[[str, str], dict[str, Any]]) -> None:
         self.scans: dict[Place, Scan] = {}
         self.sources: dict[str, dict[str, Source]] = {}
-        last_resorts = []
+        last_resorts, scans = [], {}
         for store in stores:
             scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
             best = self.sources.setdefault(store.agent, {})
-            found = load(store.agent).find(scan)
+            reader, scans[store.root] = load(store.agent), scan
+            found = reader.find(scan)
             unique = {source.id: source for source in found}
             if len(unique) < len(found) or not best.keys().isdisjoint(unique):
-                rivals = [*(best[id] for id in unique if id in best), *found]
-                rivals.reverse()  # of equals, the one that was found first wins
-                unique = {s.id: s for s in sorted(rivals, key=attrgetter("rank", "modified_ms"))}
+                rivals = defaultdict(list)
+                for source in (*(best[id] for id in unique if id in best), *found):
+                    rivals[source.id].append(source)
+                unique |= {id: reader.best(same, scans) for id, same in rivals.items() if len(same) > 1}
             best |= unique
             last_resorts += [(best, source.id) for source in found if source.rank < 0]
         for own, id in last_resorts:

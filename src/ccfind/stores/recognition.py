@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ccfind import agents
 from ccfind.model import Error, Message
+from ccfind.reading.events import Facts
 from ccfind.reading.files import reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Source
@@ -41,10 +42,11 @@ def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:
     """If it is not, whatever was skipped is added to `reasons`."""
     reading = Reading()
     try:
-        events = agents.load(agent).events(source, reading)
-        if any(isinstance(event, Message) and event.kind in ("prompt", "reply") for event in events):
-            # Several agents keep an input history, and they look alike.
-            return not (reading.hidden or reading.lost)
+        for event in agents.load(agent).events(source, reading):
+            if isinstance(event, Facts) and event.lost:
+                return False  # several agents keep an input history, and they look alike
+            if isinstance(event, Message) and event.kind in ("prompt", "reply"):
+                return True
     except OSError as error:
         reading.skip(source.path, reason_for(error))
     reasons += [f"{path}: {reason}" for path, skipped in reading.skipped.items() for reason in skipped]

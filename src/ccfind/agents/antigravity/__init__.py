@@ -1,13 +1,17 @@
 """Antigravity CLI: a readable log per conversation, mirroring a database of protobuf steps."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ccfind.agents.antigravity.tools import TOOLS
 from ccfind.agents.base import Agent
-from ccfind.model import Event, is_within
+from ccfind.model import is_within
 from ccfind.reading.database import database_stamp
+from ccfind.reading.events import Event, Facts
+from ccfind.reading.family import descendants, read_logs
 from ccfind.reading.files import BadFile, Problem
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -15,6 +19,7 @@ from ccfind.reading.values import obj, read_json, text
 
 STORE = "antigravity-cli"
 PARTS = ("brain", "conversations")  # the logs and the databases
+INVOCATION = b'"INVOKE_SUBAGENT"'
 LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
 
 
@@ -23,9 +28,11 @@ class Whereabouts(NamedTuple):
 
     cwd: str | None
     database: str | None
+    subagents: Sequence[str] = ()  # their logs, or else their databases
 
 
 class Antigravity(Agent):
+    tools = TOOLS
     yolo_flags = ("--dangerously-skip-permissions",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
@@ -38,26 +45,35 @@ class Antigravity(Agent):
         for path in scan.files(conversations, ".pb"):
             if _id(path) not in logs and _id(path) not in databases:
                 scan.problems.append(Problem(path, "encrypted, and has no readable log"))
-        workspaces = _workspaces(scan) if logs or databases else {}
-        for id in sorted({*logs, *databases}):
-            if source := logs.get(id) or scan.source(id, databases[id]):
-                cwd = workspaces.get(id)
-                database = None if cwd and id in logs else databases.get(id)
-                stamp = f"{source.stamp} {cwd} {database and database_stamp(scan, database)}"
-                yield source._replace(stamp=stamp, extra=Whereabouts(cwd, database))
+        found = {
+            id: log for id, path in databases.items() if id not in logs and (log := scan.source(id, path))
+        }
+        found |= logs
+        latest, typed_in = _workspaces(scan) if found else ({}, {})
+        # Only a parent's log marks a subagent. None is opened if the person typed in every conversation.
+        children = {id: _children(scan, log) for id, log in logs.items() if found.keys() - typed_in.keys()}
+        for id in sorted(found.keys() - {child for ids in children.values() for child in ids}):
+            source, cwd = found[id], typed_in.get(id) or latest.get(id)
+            database = None if cwd and id in logs else databases.get(id)
+            subagents = [found[child] for child in descendants(id, children) if child in found]
+            stamps = [member.stamp for member in (source, *subagents)]
+            stamp = f"{' '.join(stamps)} {cwd} {database and database_stamp(scan, database)}"
+            yield source._replace(stamp=stamp, extra=Whereabouts(cwd, database, [s.path for s in subagents]))
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.antigravity import log, steps
 
-        reading.cwd, database = source.extra
-        if database and not reading.cwd:
-            try:
-                reading.cwd = steps.workspace(database)
-            except (BadFile, FileNotFoundError) as error:
-                reading.skip(database, str(error))
-        yield from (steps.read if source.path == database else log.read)(source.path, reading)
+        def events(path: str) -> Iterator[Event]:
+            return (steps.read if path.endswith(".db") else log.read)(path, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+        cwd, database, subagents = source.extra
+        try:
+            yield Facts(cwd=cwd or (database and steps.workspace(database)))
+        except (BadFile, FileNotFoundError) as error:
+            reading.skip(database, str(error))
+        yield from read_logs(source.path, subagents, reading, events)
+
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["agy", "--conversation", source.id]
 
     def store_for(self, folder: str) -> str:
@@ -79,11 +95,25 @@ def _log(scan: Scan, folder: str) -> Source | None:
     return next((source for source in found if source and source.size), None)
 
 
-def _workspaces(scan: Scan) -> dict[str, str]:
+def _children(scan: Scan, log: Source) -> list[str]:
+    def invoked() -> list[str]:
+        steps = Reading().records_with(log.path, INVOCATION)
+        notes = (text(step.get("content")) for step in steps if step.get("type") == "INVOKE_SUBAGENT")
+        return [
+            id for note in notes for id in re.findall(r'"conversationId":\s*"([\w-]+)"', note) if id != log.id
+        ]
+
+    return scan.remember(log.path, invoked, log.stamp) or []
+
+
+def _workspaces(scan: Scan) -> tuple[dict[str, str], dict[str, str]]:
+    """By conversation: from the list of each workspace's latest, and from the history of the input box."""
     latest = os.path.join(scan.root, "cache", "last_conversations.json")
     history = os.path.join(scan.root, "history.jsonl")
-    found = scan.remember(latest, partial(_latest_in_each, latest)) or {}
-    return found | (scan.remember(history, partial(_first_seen_in, history)) or {})
+    return (
+        scan.remember(latest, partial(_latest_in_each, latest)) or {},
+        scan.remember(history, partial(_first_seen_in, history)) or {},
+    )
 
 
 def _latest_in_each(path: str) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Antigravity's database of protobuf steps. Only the fields of prompts and replies are known."""
 
-import re
 from collections.abc import Iterator
 
 from ccfind.agents.antigravity.log import request_in
@@ -10,7 +9,7 @@ from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import prompt, reply
 from ccfind.reading.protobuf import field_at
-from ccfind.reading.values import unix_ms
+from ccfind.reading.values import unix_ms, uri_path
 
 PROMPT, REPLY, DONE = 14, 15, 3
 TEXT_AT = {PROMPT: (19, 2), REPLY: (20, 1)}
@@ -31,16 +30,12 @@ def read(path: str, reading: Reading) -> Iterator[Message]:
 
 
 def workspace(path: str) -> str | None:
-    from urllib.parse import unquote
-
     with read_only(path) as database:
         if "trajectory_metadata_blob" not in tables(database):
             return None
         row = database.execute("SELECT data FROM trajectory_metadata_blob WHERE id = 'main'").fetchone()
     uri = _text(row[0], *WORKSPACE_AT) if row else ""
-    if not uri.startswith("file://"):
-        return None
-    return re.sub("^/(?=[A-Za-z]:)", "", unquote(uri.removeprefix("file://")))
+    return uri_path(uri) if uri.startswith("file://") else None
 
 
 def _text(message: object, *numbers: int) -> str:

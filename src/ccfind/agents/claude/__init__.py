@@ -5,25 +5,26 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 from ccfind.agents.base import Agent, Retention, Running
 from ccfind.agents.claude import history
-from ccfind.model import Event
-from ccfind.reading.files import slug_of
+from ccfind.agents.claude.tools import TOOLS
+from ccfind.reading.events import Event, Facts
+from ccfind.reading.files import SLUG_LIMIT, slug_of
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import first_record, obj, optional_object, text
 
-SLUG_LIMIT = 200
 LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
 SUMMARY = b'"summary",'
-# Taking the wrapper off a paste can join two words, and a summary may be another session's title.
-DOUBTS = (b"pasted_content", SUMMARY)
+# Taking the wrapper off a paste can join two words, a commit gets a line that the file lacks,
+# and a summary may be another session's title.
+DOUBTS = (b"pasted_content", b"gitoperation", SUMMARY)
 TITLE_FILE = "custom-title.json"
 
 
 class Claude(Agent):
+    tools = TOOLS
     fork_flags = ("--fork-session",)
     yolo_flags = ("--dangerously-skip-permissions",)
     resumes_anywhere = True
@@ -37,7 +38,7 @@ class Claude(Agent):
         else:  # the user named `projects` itself, or one project in it
             folders = scan.folders(scan.root) if scan.root.endswith("projects") else [scan.root]
         found = [source for folder in folders for source in _project_sources(scan, folder)]
-        return chain(found, history.lost_sources(scan, found))
+        return history.with_lost(scan, found)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import Transcript
@@ -48,20 +49,17 @@ class Claude(Agent):
             return
         side = source.path.removesuffix(".jsonl")
         subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.hasty]
-        streams = [Transcript(source.path, side, reading).events(is_timed=bool(subagents))]
+        own = Transcript(source.path, side, reading)
+        streams = [own.events(is_timed=bool(subagents))]
         for path in subagents:
             streams.append(
                 if_readable(path, reading, Transcript(path, side, reading, subagent=True).events())
             )
         yield from merged(streams)
         renamed = obj(reading.side_json(os.path.join(side, TITLE_FILE))) if source.extra else {}
-        state = reading.state
-        reading.title = state.get("custom-title") or text(renamed.get("customTitle")) or state.get("ai-title")
-        reading.branch = state.get("branches", {}).get(reading.cwd)
-        if reading.title:
-            reading.anchors = ""
+        yield own.facts(text(renamed.get("customTitle")))
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["claude", "-r", source.id]
 
     def is_store(self, root: str) -> bool:
@@ -86,7 +84,7 @@ class Claude(Agent):
         slug = os.path.basename(os.path.dirname(source.path))
         if not re.match("-|[A-Za-z]--", slug):
             return True  # named by CLAUDE_CODE_PROJECT_DIR_NAME
-        return f"{slug}-".startswith(f"{slug_of(folder)}-"[:SLUG_LIMIT])
+        return f"{slug}-".startswith(f"{slug_of(folder).rstrip('-')}-"[:SLUG_LIMIT])
 
     def environment(self, root: str) -> dict[str, str]:
         parent, name = os.path.split(root)
@@ -115,27 +113,40 @@ class Claude(Agent):
 
 def _project_sources(scan: Scan, folder: str) -> list[Source]:
     names = scan.names(folder)
-    others: dict[str | None, list[str]] = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
     for name in sorted(name for name in names if name[:6] == "agent-" and name.endswith(".jsonl")):
         path = os.path.join(folder, name)
-        others[scan.remember(path, partial(_parent_id, path))].append(path)
+        others[scan.remember(path, partial(_parent_id, path)) or ""].append(path)
     ids = {name[:-6] for name in names if name[-6:] == ".jsonl" and name[:6] != "agent-" and name[0] != "."}
     ids.discard("history")
-    for id in ids.intersection(names):  # it has a side folder
-        side = os.path.join(folder, id)
-        others[id] += [*scan.files(os.path.join(side, "subagents"), ".jsonl"), os.path.join(side, TITLE_FILE)]
+    for id in (name for name in names if "." not in name and name != "memory"):  # a side folder
+        others[id] += _subagents(scan, os.path.join(folder, id))
+        others[id] += [os.path.join(folder, id, TITLE_FILE)] if id in ids else []
     start, rank = os.path.join(folder, ""), LINKED if os.path.islink(folder) else 0
     found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()}, rank)
-    for id in ids.intersection(others):
-        if source := scan.source(id, f"{start}{id}.jsonl", *others[id], extra=others[id], rank=rank):
-            found.append(source)
+    for id, paths in others.items():
+        if id in ids:
+            source = scan.source(id, f"{start}{id}.jsonl", *paths, extra=paths, rank=rank)
+        else:
+            remains = history.Remains([], paths, f"{start}{id}")
+            source = scan.source(id, *paths, extra=remains, rank=-1) if id and paths else None
+        found += [source] if source else []
     return found
 
 
-def _parent_id(path: str) -> str | None:
+def _subagents(scan: Scan, side: str) -> list[str]:
+    """A workflow keeps its own further down, beside a journal."""
+    top = os.path.join(side, "subagents")
+    paths = scan.files_below(top, ".jsonl")
+    return [
+        path for path in paths if os.path.basename(path).startswith("agent-") or os.path.dirname(path) == top
+    ]
+
+
+def _parent_id(path: str) -> str:
     """The session that an old-style subagent belongs to. The client's own warm-ups belong to none."""
     first = first_record(path)
-    return None if obj(first, "message").get("content") == "Warmup" else text(first.get("sessionId"))
+    return "" if obj(first, "message").get("content") == "Warmup" else text(first.get("sessionId"))
 
 
 AGENT = Claude()

@@ -1,11 +1,13 @@
-"""Prompts that outlive their transcript in Claude Code's input-box history."""
+"""What outlives a transcript: its prompts in the history of the input box, and its subagents."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from ccfind.model import DAY_MS, Message
+from ccfind.model import DAY_MS
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import LINE_LIMIT, checksum, open_regular, split_lines
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import command, prompt
@@ -16,16 +18,31 @@ PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
 COMMAND = r"!|/[\w:.-]+(\s|$)"
 
 
-def lost_sources(scan: Scan, found: list[Source]) -> Iterator[Source]:
+class Remains(NamedTuple):
+    offsets: list[int]  # of its lines in the history
+    subagents: Sequence[str] = ()
+    side_folder: str = ""
+
+
+def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
+    """Among the `found`, those with a rank below 0 have only their subagents left."""
+    yield from (source for source in found if source.rank >= 0)
+    surviving = {source.id for source in found if source.rank >= 0}
+    orphans = {source.id: source for source in found if source.id not in surviving}
     path = os.path.join(scan.root, "history.jsonl")
-    if scan.stat(path) is None:
-        return
-    surviving = {source.id for source in found}
-    known = scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path))) or {"sessions": {}}
-    for id, (last_ms, offsets) in known["sessions"].items():
+    known = scan.stat(path) and scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path)))
+    for id, (last_ms, offsets) in known["sessions"].items() if known else ():
         if id not in surviving:
-            stamp = f"lost {last_ms} {offsets[0]} {len(offsets)}"
-            yield Source(id, scan.root, path, stamp, last_ms, 200 * len(offsets), offsets, rank=-1)
+            stamp, size = f"lost {last_ms} {offsets[0]} {len(offsets)}", 200 * len(offsets)
+            remains = Remains(offsets)
+            if left := orphans.pop(id, None):
+                stamp, size, remains = (
+                    f"{stamp} {left.stamp}",
+                    size + left.size,
+                    left.extra._replace(offsets=offsets),
+                )
+            yield Source(id, scan.root, path, stamp, last_ms, size, remains, rank=-1)
+    yield from (source._replace(orphan=True) for source in orphans.values())
 
 
 def _lines_by_session(path: str, earlier: Json | None) -> Json:
@@ -50,17 +67,31 @@ def _stand_in_id(entry: Json, time: int) -> str:
     return f"history-{time // DAY_MS}{re.sub('[^A-Za-z0-9]', '-', text(entry.get('project')))}"
 
 
-def read_lost(source: Source, reading: Reading) -> Iterator[Message]:
-    reading.lost = True
-    with open_regular(source.path) as file:
-        for offset in source.extra:
+def read_lost(source: Source, reading: Reading) -> Iterator[Event]:
+    from ccfind.agents.claude.transcript import Transcript
+    from ccfind.reading.family import if_readable, interleaved
+
+    yield Facts(lost=True)
+    offsets, paths, side_folder = source.extra
+    subagents = [Transcript(path, side_folder, reading, subagent=True) for path in paths]
+    streams = [if_readable(each.path, reading, (event for _, event in each.events())) for each in subagents]
+    yield from interleaved(_prompts(source.path, offsets) if offsets else (), streams)
+    yield from (each.facts()._replace(title=None, opening=None) for each in subagents[:1])
+    reading.marks.clear()  # the history is not followed, so no pass can go on from this one
+
+
+def _prompts(path: str, offsets: list[int]) -> Iterator[Event]:
+    cwd = ""
+    with open_regular(path) as file:
+        for offset in offsets:
             file.seek(offset)
             entry = obj(embedded(file.readline(LINE_LIMIT)))
-            reading.cwd = reading.cwd or text(entry.get("project"))
+            cwd = cwd or text(entry.get("project"))
             shown = text(entry.get("display"))
             typed = re.sub(PASTE, partial(_pasted, entry), shown).strip()
             build = command if re.match(COMMAND, shown) else prompt
             yield build(typed, unix_ms(entry.get("timestamp")))
+    yield Facts(cwd=cwd)
 
 
 def _pasted(entry: Json, placeholder: re.Match[str]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.codex import store
-from ccfind.model import Event
+from ccfind.agents.codex.tools import TOOLS
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import merged
 from ccfind.reading.lines import Reading, StartOver
 from ccfind.reading.scan import Scan, Source
@@ -14,6 +15,7 @@ BELOW_HOME = r"[/\\](archived_sessions|sessions([/\\]\d+){0,3})[/\\]?$"
 
 
 class Codex(Agent):
+    tools = TOOLS
     yolo_flags = ("--dangerously-bypass-approvals-and-sandbox",)
     resumes_anywhere = True
     appends = True
@@ -25,17 +27,21 @@ class Codex(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.codex.rollout import Rollout
 
-        reading.title, parts, children = source.extra
-        parts = parts or [store.Part(source.path)]
+        name, parts, children, has_original = source.extra
+        if has_original:
+            reading.hasty = False  # a turn of its own may lie anywhere
+        parts, state = parts or [store.Part(source.path)], reading.state
         settled = [[part.path, part.end, part.settled] for part in (*parts, *children) if part.settled]
-        if reading.continued and reading.state.get("files") != [source.path, settled]:
+        if reading.continued and state.get("files") != [source.path, settled]:
             raise StartOver
-        reading.state["files"] = [source.path, settled]
+        state["files"] = [source.path, settled]
         own = (timed for part in parts for timed in Rollout(part, reading, source).events())
         others = [Rollout(part, reading, source, subagent=True).events() for part in children]
         yield from filter(None, merged([own] if reading.hasty else [own, *others]))
+        is_copy = has_original and not state.get("has own turn")
+        yield Facts(title=name or state.get("name", ""), opening=state.get("opening"), hidden=is_copy)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["codex", "resume", source.id]
 
     def fork(self, resume: list[str]) -> list[str]:

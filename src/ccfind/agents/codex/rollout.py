@@ -7,31 +7,43 @@ compaction summaries; tool calls from the response items, which have them in eve
 import re
 from collections.abc import Iterator
 
+from ccfind.agents.codex.calls import Calls
 from ccfind.agents.codex.store import Part
-from ccfind.agents.codex.tools import Tools
-from ccfind.agents.codex.turns import is_rollback, typed_in, undone_turns
-from ccfind.model import Event
+from ccfind.agents.codex.turns import has_message_events, is_rollback, typed_in, undone_turns
+from ccfind.agents.codex.typed import INJECTED, PLAN, typed_part
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, reason_for
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import as_subagent, command, prompt, reply
+from ccfind.reading.messages import as_subagent, command, plan_title, prompt, reply
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
-INJECTED = (
-    "<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>",
-    "<user_shell_command>", "<subagent_notification>", "<image ", "<image>", "</image>",
-)  # fmt: skip
-IDE_REQUEST = re.compile(r"^## My request for Codex:", re.MULTILINE)
-SHELL_COMMAND = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>(.*)", re.DOTALL)
-HOLD_LIMIT = 64
+SHELL_COMMAND = r"(?s)<user_shell_command>\s*<command>(.*?)</command>(.*)"
+IMPORTED_TURN, IMPORTED = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
 EARLY_HINT = "this session is from an early Codex, whose files current releases cannot resume"
+RECORDS = frozenset({"compacted", "session_meta", "token_usage_record", "turn_context", "world_state"})
+ITEMS = frozenset({
+    "compaction", "custom_tool_call", "custom_tool_call_output", "function_call", "function_call_output",
+    "ghost_snapshot", "image_generation_call", "local_shell_call", "reasoning", "tool_search_call",
+    "tool_search_output", "web_search_call",
+})  # fmt: skip
+EVENTS = frozenset({
+    "agent_reasoning", "agent_reasoning_raw_content", "collab_agent_interaction_end",
+    "collab_agent_spawn_end", "collab_close_end", "collab_resume_end", "collab_waiting_end",
+    "context_compacted", "dynamic_tool_call_request", "dynamic_tool_call_response", "entered_review_mode",
+    "error", "exited_review_mode", "mcp_tool_call_end", "task_complete", "thread_rolled_back",
+    "thread_settings_applied", "turn_aborted", "user_message", "view_image_tool_call", "web_search_end",
+    "CollabAgentToolCall", "ContextCompaction", "McpToolCall", "Reasoning", "WebSearch",
+})  # fmt: skip
 
 
 class Rollout:
     def __init__(self, part: Part, reading: Reading, source: Source, subagent: bool = False) -> None:
         self.part, self.reading, self.source, self.subagent = part, reading, source, subagent
-        self.tools = Tools(reading, part.path)
+        self.calls = Calls(reading, part.path)
         self.at_start = not reading.marks.get(part.path, [0])[0]
+        self.seen: Json = {} if subagent else reading.state
+        self.eventless: list[str] = reading.state.setdefault("eventless", [])  # such files, by path
 
     def events(self) -> Iterator[tuple[int, Event | None]]:
         """Each event after a time that never runs backwards."""
@@ -39,23 +51,21 @@ class Rollout:
             return
         clock = self.part.start_ms
         yield clock, None  # a merge stops here, so that of hundreds of children few are open at once
-        held: list[tuple[int, Event | None]] = []  # a call waits for the record of the files it touched
         try:
+            self._look_for_events()
             for record in self._live_records():
+                if obj(record.get("payload")).get("type") == "token_count":
+                    continue
                 time = unix_ms(record.get("timestamp"))
                 clock = max(clock, time or 0)
                 events = self._events_of(record, time)
-                held += [(clock, event) for event in (as_subagent(events) if self.subagent else events)]
-                if held and (not self.tools.running or len(held) > HOLD_LIMIT):
-                    yield from held
-                    held.clear()
-                    self.tools.running.clear()
+                for event in as_subagent(events) if self.subagent else events:
+                    yield clock, event
         except (BadFile, FileNotFoundError) as error:
             if self.part.path == self.source.path and isinstance(error, FileNotFoundError):
                 raise
             self.reading.skip(self.part.path, reason_for(error))
-        yield from held
-        self.tools.save()
+        yield from ((clock, event) for event in self.calls.close())
 
     def _records(self) -> Iterator[Json]:
         path, end, reading = self.part.path, self.part.end, self.reading
@@ -67,7 +77,7 @@ class Rollout:
                 ordinal = record.get("ordinal")
                 if (ordinal if isinstance(ordinal, int) else number) >= end:
                     return
-                if reading.hasty and reading.state.get("opened"):
+                if reading.hasty and reading.opened:
                     return
             yield record
 
@@ -93,82 +103,117 @@ class Rollout:
         payload = obj(record.get("payload"))
         at_start, self.at_start = self.at_start, False
         match record.get("type"):
-            case "event_msg" if (typed := typed_in(record)) is not None:
-                yield from self._prompt(typed, time)
             case "event_msg":
-                yield from self._event(payload, time)
+                yield from self._event(payload, typed_in(record), time)
             case "response_item" if payload.get("type") == "message":
                 yield from self._message(payload, time)
             case "response_item":
-                yield from self.tools.response_item(payload, time)
-            case "turn_context" if not self.subagent:
-                self._note_turn(payload)
+                self.reading.expect(self.part.path, payload.get("type"), ITEMS)
+                yield from self.calls.response_item(payload, time)
+            case "turn_context":
+                yield _turn_facts(payload)
             case "session_meta" if at_start:
-                self._note_header(payload)
-            case None if at_start:
-                self._note_header(record)
+                yield from self._header(payload)
+            case None:
+                yield from self._header(record) if at_start else ()
             case "message":  # early files have no envelope, and no events
-                yield from self._early_message(record)
-            case _ if "payload" not in record:
-                yield from self.tools.response_item(record, None)
+                yield Facts(hint=EARLY_HINT)
+                yield from self._message(record, None)
+            case kind if "payload" not in record:
+                self.reading.expect(self.part.path, kind, ITEMS)
+                yield from self.calls.response_item(record, None)
+            case kind:
+                self.reading.expect(self.part.path, kind, RECORDS)
 
-    def _event(self, event: Json, time: int | None) -> Iterator[Event]:
-        match event.get("type"), obj(event, "item").get("type"):
-            case "agent_message", _:
-                yield reply(text(event.get("message")), time)
-            case "item_completed", "AgentMessage":
-                yield reply(content_text(event["item"].get("content"), "Text", "text"), time)
-            case "item_completed", "Plan":
-                yield reply(text(event["item"].get("text")), time)
-            case "item_completed", "CommandExecution":
-                yield from self.tools.command_ended(event["item"], time)
-            case "item_completed", "FileChange":
-                yield from self.tools.patch_ended(event["item"], time)
-            case "exec_command_end", _:
-                yield from self.tools.command_ended(event, time)
-            case "patch_apply_end", _:
-                yield from self.tools.patch_ended(event, time)
+    def _event(self, event: Json, typed: str | None, time: int | None) -> Iterator[Event]:
+        item = obj(event, "item") if event.get("type") == "item_completed" else event
+        match item.get("type"):
+            case _ if typed is not None:
+                yield from self._prompt(typed, time)
+            case "agent_message" | "AgentMessage":
+                yield from self._reply(
+                    text(item.get("message")) or content_text(item.get("content"), "Text", "text"), time
+                )
+            case "Plan":
+                yield from self._reply(text(item.get("text")), time)
+            case "exec_command_end" | "CommandExecution":
+                yield from self.calls.command_ended(item, time)
+            case "patch_apply_end" | "FileChange":
+                yield from self.calls.patch_ended(item, time)
+            case "thread_goal_updated":  # it comes again with each change of status
+                if (goal := text(obj(item, "goal").get("objective")).strip()) != self.seen.get("goal"):
+                    self.seen["goal"] = goal
+                    yield from self._prompt(goal, time)
+            case "thread_goal_cleared":
+                self.seen["goal"] = None
+            case "thread_name_updated":
+                self.seen["name"] = text(item.get("thread_name")).strip()
+            case "task_started":
+                self.seen["importing"] = text(item.get("turn_id")).startswith(IMPORTED_TURN)
+            case kind:
+                self.reading.expect(self.part.path, kind, EVENTS)
 
-    def _prompt(self, typed: str, time: int | None) -> Iterator[Event]:
-        if typed := IDE_REQUEST.split(typed, maxsplit=1)[-1].strip():
-            self.reading.state["opened"] = True
+    def _look_for_events(self) -> None:
+        path = self.part.path
+        if self.at_start and path not in self.eventless:
+            self.eventless.append(path)
+        if path in self.eventless and has_message_events(path):
+            self.eventless.remove(path)
+            if not self.at_start and self.reading.state.get("took items"):
+                raise StartOver
+
+    def _prompt(self, sent: str, time: int | None) -> Iterator[Event]:
+        yield from self.calls.settle()
+        if typed := typed_part(sent):
+            self.seen["has own turn"] = self.seen.get("has own turn") or not self.seen.get("importing")
+            self.seen.setdefault(
+                "opening", plan_title(typed.partition("\n")[2]) if typed.startswith(PLAN) else ""
+            )
             yield prompt(typed, time)
 
+    def _reply(self, said: str, time: int | None) -> Iterator[Event]:
+        yield from self.calls.settle()
+        if said.strip() == IMPORTED:
+            self.seen["importing"] = False
+            self.seen["has own turn"] = False  # whatever came before was copied
+        else:
+            yield reply(said, time)
+
     def _message(self, message: Json, time: int | None) -> Iterator[Event]:
-        if message.get("role") == "user":
-            if shell := SHELL_COMMAND.match(content_text(message.get("content"), "input_text")):
-                output = shell[2].partition("\nOutput:\n")[2].rpartition("</result>")[0]
-                yield command(f"!{shell[1].strip()}", time, output.strip())
-        elif message.get("role") == "assistant" and self.reading.hasty:
-            # The tail that a hasty pass sees may start here, just after the reply's event.
-            yield reply(content_text(message.get("content"), "output_text"), time)
+        """What the model saw. It stands in for the events only in a file that has none."""
+        role, content = message.get("role"), message.get("content")
+        stands_in = self.part.path in self.eventless
+        if role == "user" and (shell := re.match(SHELL_COMMAND, content_text(content, "input_text"))):
+            output = shell[2].partition("\nOutput:\n")[2].rpartition("</result>")[0]
+            yield command(f"!{shell[1].strip()}", time, output.strip())
+        elif role == "user" and stands_in:
+            parts = [text(part.get("text")) for part in objects(content)] or [text(content)]
+            yield from (
+                _environment(part) for part in parts if part.startswith("<environment_context>") and not time
+            )
+            if typed := "\n".join(part for part in parts if part and not part.lstrip().startswith(INJECTED)):
+                self.reading.state["took items"] = True
+                yield from self._prompt(typed, time)
+        # The tail that a hasty pass sees may start here, just after the reply's event.
+        elif role == "assistant" and (stands_in or self.reading.hasty):
+            self.reading.state["took items"] = True
+            yield from self._reply(content_text(content, "output_text"), time)
 
-    def _early_message(self, message: Json) -> Iterator[Event]:
-        self.reading.hint = EARLY_HINT
-        if message.get("role") == "assistant":
-            yield reply(content_text(message.get("content"), "output_text"))
-        elif message.get("role") == "user":
-            parts = [text(part.get("text")) for part in objects(message.get("content"))]
-            for part in parts:
-                if part.startswith("<environment_context>"):
-                    self._note_environment(part)
-            yield from self._prompt("\n".join(p for p in parts if p and not p.startswith(INJECTED)), None)
+    def _header(self, header: Json) -> Iterator[Facts]:
+        if header.get("id") == self.source.id or self.source.orphan:  # a fork's base has a header too
+            created_ms = self.seen.setdefault("created", unix_ms(header.get("timestamp")))
+            branch = text(obj(header, "git").get("branch"))
+            yield Facts(cwd=text(header.get("cwd")) or None, branch=branch, created_ms=created_ms)
 
-    def _note_header(self, header: Json) -> None:
-        if self.subagent or header.get("id") != self.source.id:
-            return  # a fork's base has a header too
-        reading = self.reading
-        reading.created_ms = reading.created_ms or unix_ms(header.get("timestamp"))
-        reading.cwd = text(header.get("cwd")) or reading.cwd
-        reading.branch = text(obj(header, "git").get("branch")) or None
 
-    def _note_turn(self, context: Json) -> None:
-        self.reading.cwd = text(context.get("cwd")) or self.reading.cwd
-        if approval := context.get("approval_policy"):
-            sandbox = obj(context, "sandbox_policy")
-            unconfined = "danger-full-access" in (sandbox.get("type"), sandbox.get("mode"))
-            self.reading.yolo = approval == "never" and unconfined
+def _turn_facts(context: Json) -> Facts:
+    approval, sandbox = context.get("approval_policy"), obj(context, "sandbox_policy")
+    unconfined = "danger-full-access" in (sandbox.get("type"), sandbox.get("mode"))
+    return Facts(
+        cwd=text(context.get("cwd")) or None, yolo=approval == "never" and unconfined if approval else None
+    )
 
-    def _note_environment(self, context: str) -> None:
-        facts = dict(re.findall(r"<(cwd|approval_policy|sandbox_mode)>(.*?)</\1>", context))
-        self._note_turn({**facts, "sandbox_policy": {"type": facts.get("sandbox_mode")}})
+
+def _environment(context: str) -> Facts:
+    facts = dict(re.findall(r"<(cwd|approval_policy|sandbox_mode)>(.*?)</\1>", context))
+    return _turn_facts({**facts, "sandbox_policy": {"type": facts.get("sandbox_mode")}})

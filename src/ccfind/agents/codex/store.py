@@ -9,10 +9,10 @@ from typing import NamedTuple
 from zlib import crc32
 
 from ccfind.agents.codex.names import thread_names
-from ccfind.reading.family import descendants
+from ccfind.reading.family import descendants, orphan
 from ccfind.reading.files import BadFile, stamp_of, unpacked_lines
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import Json, first_record, loads, obj, text, unix_ms
+from ccfind.reading.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
 
 FOLDERS = ("sessions", "archived_sessions")
 SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -51,22 +51,40 @@ def sources(scan: Scan) -> Iterator[Source]:
     for file in current.values():
         if "parent" in file.links:
             children[file.links["parent"]].append(file.id)
-    names = thread_names(scan) if current else {}
+    names, imported = (thread_names(scan), _imported(scan)) if current else ({}, set())
     for file in current.values():
         if "parent" not in file.links:
             subagents = [current[id] for id in descendants(file.id, children)] if file.id in children else []
-            yield _source(scan.root, file, names.get(file.id), named, subagents)
+            yield _source(scan.root, file, names.get(file.id), file.id in imported, named, subagents)
+    for parent in children.keys() - current.keys() - {""}:
+        first, *rest = (current[id] for id in descendants(parent, children))
+        yield orphan(_source(scan.root, first, names.get(parent), False, named, rest), parent)
 
 
-def _precedence(file: File) -> tuple[str, bool, int]:
+def _imported(scan: Scan) -> set[str]:
+    """The sessions that began as a copy of another agent's, which is still there."""
+    path = os.path.join(scan.root, "external_agent_session_imports.json")
+    originals = (scan.stat(path) and scan.remember(path, partial(_originals, path))) or {}
+    return {id for id, original in originals.items() if os.path.isfile(original)}
+
+
+def _originals(path: str) -> dict[str, str]:
+    records = objects(obj(read_json(path)).get("records"))
+    return {text(record.get("imported_thread_id")): text(record.get("source_path")) for record in records}
+
+
+def _precedence(file: File) -> tuple[str, bool, int, int]:
     # Segments are UUIDv7, which sort by time. The time in the name is local, and can run backwards.
-    return file.segment, file.path.endswith(".jsonl"), file.modified_ms
+    # A file only grows, so of two copies the longer is the later.
+    return file.segment, file.path.endswith(".jsonl"), file.size, file.modified_ms
 
 
-def _source(root: str, file: File, name: str | None, named: dict[str, File], subagents: list[File]) -> Source:
-    stamp, size = f"{file.stamp} {name}", file.size
+def _source(
+    root: str, file: File, name: str | None, has_original: bool, named: dict[str, File], subagents: list[File]
+) -> Source:
+    stamp, size = f"{file.stamp} {name}{' copy' * has_original}", file.size
     if not file.links and not subagents and file.path.endswith(".jsonl"):
-        return Source(file.id, root, file.path, stamp, file.modified_ms, size, (name, (), ()))
+        return Source(file.id, root, file.path, stamp, file.modified_ms, size, (name, (), (), has_original))
     own = _chain(file, named)
     theirs = [
         (member, part)
@@ -77,7 +95,7 @@ def _source(root: str, file: File, name: str | None, named: dict[str, File], sub
     for member, part in (*own, *theirs):
         stamp += f" {crc32(os.fsencode(member.path))}:{part.settled or member.stamp}"
         size += 0 if member is file else member.size
-    extra = (name, [part for _, part in own], [part for _, part in theirs])
+    extra = (name, [part for _, part in own], [part for _, part in theirs], has_original)
     return Source(file.id, root, file.path, stamp, file.modified_ms, size, extra)
 
 

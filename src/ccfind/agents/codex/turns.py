@@ -1,11 +1,12 @@
 """Where a turn starts, and which turns a later event takes back."""
 
 from ccfind.agents.codex.store import Part
-from ccfind.reading.files import MIB, BadFile, open_regular, unpacked_lines
+from ccfind.reading.files import BadFile, mentions
 from ccfind.reading.lines import Reading
 from ccfind.reading.values import Json, content_text, obj, text
 
 ROLLBACK = b'"thread_rolled_back"'
+MESSAGE_EVENTS = (b'"user_message"', b'"UserMessage"', b'"agent_message"', b'"AgentMessage"')
 
 
 def typed_in(record: Json) -> str | None:
@@ -29,7 +30,7 @@ def undone_turns(part: Part) -> tuple[set[int], int]:
     live: list[int] = []
     turns = rollbacks = 0
     try:
-        for record in Reading().records(part.path) if _mentions_rollback(part.path) else ():
+        for record in Reading().records(part.path) if mentions(part.path, ROLLBACK) else ():
             ordinal = record.get("ordinal")
             if part.end is not None and isinstance(ordinal, int) and ordinal >= part.end:
                 break
@@ -45,14 +46,8 @@ def undone_turns(part: Part) -> tuple[set[int], int]:
     return set(range(1, turns + 1)).difference(live), rollbacks
 
 
-def _mentions_rollback(path: str) -> bool:
-    """Few files do, and searching bytes costs a fraction of decoding them."""
-    if path.endswith(".zst"):
-        return any(line and ROLLBACK in line for line in unpacked_lines(path))
-    with open_regular(path) as file:
-        tail = b""
-        while block := file.read(MIB):
-            if ROLLBACK in block or ROLLBACK in tail + block[: len(ROLLBACK)]:
-                return True
-            tail = block[-len(ROLLBACK) :]
-    return False
+def has_message_events(path: str) -> bool:
+    try:
+        return mentions(path, *MESSAGE_EVENTS)
+    except BadFile:
+        return True  # as above

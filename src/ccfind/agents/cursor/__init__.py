@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.cursor import catalog, projects
-from ccfind.model import Event
+from ccfind.agents.cursor.tools import TOOLS
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 
 
 class Cursor(Agent):
+    tools = TOOLS
+
     def sources(self, scan: Scan) -> Iterator[Source]:
         yield from catalog.sources(scan)
         yield from projects.sources(scan)
@@ -17,14 +20,14 @@ class Cursor(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.cursor import composer, panel, transcript
 
-        if not isinstance(source.extra, catalog.Chat):
-            return transcript.read(source, reading)
-        source.extra.window.describe(reading)
-        read = panel.read if source.extra.in_panel else composer.read
-        return read(source, reading)
+        if isinstance(source.extra, catalog.Chat):
+            yield source.extra.window.facts()
+            yield from (panel.read if source.extra.in_panel else composer.read)(source, reading)
+        else:
+            yield from transcript.read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
-        return ["cursor", *reading.state.get("arguments", ())]
+    def resume(self, source: Source, facts: Facts) -> list[str]:
+        return ["cursor", *(facts.target or ())]
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         if isinstance(source.extra, catalog.Chat):

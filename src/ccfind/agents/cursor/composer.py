@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 from ccfind.agents.cursor.composer_rows import TABLE, bubble_key, bubble_list, load
 from ccfind.agents.cursor.shared import output_text
-from ccfind.model import Event, Message, ToolCall
+from ccfind.agents.cursor.tools import TOOLS
+from ccfind.model import Message, Status, ToolCall
 from ccfind.reading.database import read_only
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, prompt, reply, tool_call
+from ccfind.reading.messages import as_subagent, prompt, reply
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, embedded, items, obj, objects, text, unix_ms
-from ccfind.reading.workbench import folder_window, path_window, stored_json
+from ccfind.reading.workbench import Window, folder_window, path_window, stored_json
 
 PERSON, MODEL = 1, 2
 
@@ -20,11 +22,13 @@ PERSON, MODEL = 1, 2
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
         composer = load(database, source.id)
-        reading.title = text(composer.get("name")).strip() or source.extra.title or None
-        reading.branch = text(composer.get("createdOnBranch")) or None
-        reading.created_ms = unix_ms(composer.get("createdAt"))
-        reading.updated_ms = unix_ms(composer.get("lastUpdatedAt"))
-        rows = Rows(database, source.path, reading)
+        yield Facts(
+            title=text(composer.get("name")).strip() or source.extra.title,
+            branch=text(composer.get("createdOnBranch")),
+            created_ms=unix_ms(composer.get("createdAt")),
+            updated_ms=unix_ms(composer.get("lastUpdatedAt")),
+        )
+        rows = Rows(database, source.path, reading, source.extra.window)
         subagents = dict.fromkeys(source.extra.subagents)
         for message in rows.messages(source.id, composer):
             # The first subagents are tied to their parent only by the call that started them.
@@ -32,11 +36,13 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
             yield message
         for id in subagents:
             yield from as_subagent(rows.messages(id, rows.optional(f"composerData:{id}")))
+        yield rows.window.facts()
 
 
 class Rows:
-    def __init__(self, database: sqlite3.Connection, path: str, reading: Reading) -> None:
+    def __init__(self, database: sqlite3.Connection, path: str, reading: Reading, window: Window) -> None:
         self.database, self.path, self.reading = database, path, reading
+        self.window = window  # if the editor's lists name none, a bubble may
 
     def optional(self, key: str) -> Json:
         try:
@@ -48,8 +54,8 @@ class Rows:
     def messages(self, id: str, composer: Json) -> Iterator[Message]:
         old_tools = _old_tools(composer)
         for bubble in self._bubbles(id, composer) if composer else ():
-            if not self.reading.cwd:
-                _note_place(bubble, self.reading)
+            if not self.window.cwd:
+                self.window = next((window for window in _windows(bubble) if window.cwd), self.window)
             said, time = bubble_text(bubble), unix_ms(bubble.get("createdAt"))
             if bubble.get("type") == PERSON:
                 yield prompt(said, time)
@@ -83,7 +89,14 @@ def _calls(tool: Json) -> list[ToolCall]:
         return []  # plain replies may carry a stub
     arguments = _arguments(embedded(tool.get("rawArgs")), embedded(tool.get("params")))
     output = output_text([embedded(tool.get("result")), embedded(tool.get("error"))])
-    return [tool_call(tool.get("name"), arguments, output or None, tool.get("toolCallId"))]
+    status: Status = (
+        "refused"
+        if tool.get("userDecision") == "rejected"
+        else "failed"
+        if tool.get("status") == "error"
+        else "done"
+    )
+    return [TOOLS.call(tool.get("name"), arguments, tool.get("toolCallId"), output or None, status)]
 
 
 def _arguments(sent: object, parsed: object) -> object:
@@ -98,11 +111,9 @@ def _arguments(sent: object, parsed: object) -> object:
     }
 
 
-def _note_place(bubble: Json, reading: Reading) -> None:
+def _windows(bubble: Json) -> Iterator[Window]:
     folder = text(bubble.get("workspaceProjectDir"))
     # This may name Cursor's own folder for the project instead.
     if folder and "/.cursor/projects/" not in folder.replace("\\", "/"):
-        path_window(folder).describe(reading)
-    for uri in items(bubble.get("workspaceUris")):
-        if not reading.cwd:
-            folder_window(uri).describe(reading)
+        yield path_window(folder)
+    yield from map(folder_window, items(bubble.get("workspaceUris")))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ccfind.agents.cursor.composer import bubble_text
 from ccfind.agents.cursor.workspace_rows import tabs
-from ccfind.model import Event
 from ccfind.reading.database import read_only
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import prompt, reply
 from ccfind.reading.scan import Source
@@ -15,8 +15,8 @@ from ccfind.reading.values import objects, text, unix_ms
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
         tab = tabs(database).get(source.id, {})
-    reading.title = text(tab.get("chatTitle")).strip() or None
-    reading.created_ms = reading.updated_ms = unix_ms(tab.get("lastSendTime"))
+    time = unix_ms(tab.get("lastSendTime"))
+    yield Facts(title=text(tab.get("chatTitle")).strip(), created_ms=time, updated_ms=time)
     for bubble in objects(tab.get("bubbles")):
         if bubble.get("type") == "user":
             yield prompt(bubble_text(bubble))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ccfind.reading.family import orphan
 from ccfind.reading.scan import Scan, Source
 
 TRANSCRIPTS = "agent-transcripts"
@@ -46,6 +47,10 @@ def _transcripts(scan: Scan, folder: str, trust_file: str | None) -> Iterator[So
             if source := scan.source(id, path, *subagents, extra=extra, rank=-1):
                 yield source._replace(stamp=f"{source.stamp} {trusted}")
                 break
+        else:
+            if subagents and id == name and not any(name + suffix in names for suffix in SUFFIXES):
+                left = scan.source(id, *subagents, extra=extra._replace(subagents=subagents[1:]))
+                yield from [orphan(left, id)] if left else ()
 
 
 def may_be_in(project: str, folder: str) -> bool:

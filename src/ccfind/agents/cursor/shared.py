@@ -3,11 +3,12 @@
 import re
 
 from ccfind.model import Message, leaves
-from ccfind.reading.messages import prompt
+from ccfind.reading.messages import after_blocks, prompt
 from ccfind.reading.values import unix_ms
 
 OPEN, CLOSE = "<user_query>", "</user_query>"
-INJECTED = ("<user_info>", "<system_reminder>", "<rules>", "<git_status>", "<agent_transcripts>")
+CONTEXT = r"timestamp|rules|(?!user_query)[a-z]+_\w+"  # such as user_info and agent_skills
+REDACTED = r"(?m)^\[REDACTED\]$\n*|\[REDACTED\]\s*\Z"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 TIMESTAMP = (
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}), (\d\d?):(\d\d)\s([AP])M"
@@ -20,25 +21,26 @@ BLOB = rf"(?m)^(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{{{BLOB_LENGTH},}}=*$"
 def typed_prompt(content: str) -> Message | None:
     """What the person typed, out of a message to the model."""
     content = content.strip()
-    start, end = content.find(OPEN, _end_of_context(content)), content.rfind(CLOSE)
+    # Attached files and rules in front of the query may mention its tags.
+    start, end = (
+        content.find(OPEN, len(content) - len(after_blocks(content, r"(?!user_query)\w+"))),
+        content.rfind(CLOSE),
+    )
     if 0 <= start < end:
         return prompt(content[start + len(OPEN) : end].strip(), _time(content[:start]))
-    bare = re.sub(r"\A<timestamp>[^<]*</timestamp>\s*", "", content)
-    return prompt(bare, _time(content)) if bare and not bare.startswith(INJECTED) else None
+    bare = after_blocks(content, CONTEXT).strip()
+    is_context = content.startswith("<user_info>") or re.match(f"<({CONTEXT})>", bare)
+    return prompt(bare, _time(content)) if bare and not is_context else None
+
+
+def unredacted(said: str) -> str:
+    return re.sub(REDACTED, "", said).strip()
 
 
 def output_text(result: object) -> str:
     """A tool's result as it is searched, without the images in it."""
     found = leaves(result)
     return re.sub(BLOB, "", found).strip() if len(found) >= BLOB_LENGTH else found.strip()
-
-
-def _end_of_context(content: str) -> int:
-    """Skips the blocks in front of the query, since attached files and rules may mention its tags."""
-    position, opening = 0, re.compile(r"\s*<(?!user_query>)(\w+)[^<>]*>")
-    while (tag := opening.match(content, position)) and (end := content.find(f"</{tag[1]}>", tag.end())) >= 0:
-        position = end + len(f"</{tag[1]}>")
-    return position
 
 
 def _time(context: str) -> int | None:

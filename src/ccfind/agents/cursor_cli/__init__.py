@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event
+from ccfind.agents.cursor_cli.tools import TOOLS
 from ccfind.reading.database import database_stamp, read_only
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Log, heads
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -19,6 +20,7 @@ STORE, SIDE_FILE = "store.db", "meta.json"
 
 
 class CursorCli(Agent):
+    tools = TOOLS
     yolo_flags = ("--force",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
@@ -29,7 +31,7 @@ class CursorCli(Agent):
 
         return chat.read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["cursor-agent", "--resume", source.id]
 
 

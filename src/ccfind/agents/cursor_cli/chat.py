@@ -7,15 +7,18 @@ from hashlib import md5
 from ccfind.agents.cursor.shared import output_text, typed_prompt
 from ccfind.agents.cursor_cli import SIDE_FILE, read_meta
 from ccfind.agents.cursor_cli.blobs import Blobs
-from ccfind.model import Event, Message, ToolOutput
+from ccfind.agents.cursor_cli.tools import TOOLS
+from ccfind.model import Message
 from ccfind.reading.database import read_only
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, reply, tool_call
+from ccfind.reading.messages import as_subagent, reply
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, content_text, embedded, obj, objects, text, unix_ms
 from ccfind.reading.workbench import folder_window
 
+ROLES = ("system", "user", "assistant", "tool")
 UNNAMED = ("", "New Agent")
 
 
@@ -25,14 +28,17 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
         meta = read_meta(database)
         titles = (text(side.get("title")).strip(), text(meta.get("name")).strip())
-        reading.title = next((title for title in titles if title not in UNNAMED), None)
-        reading.created_ms = unix_ms(side.get("createdAtMs")) or unix_ms(meta.get("createdAt"))
-        reading.updated_ms = unix_ms(side.get("updatedAtMs"))
+        facts = Facts(
+            title=next((title for title in titles if title not in UNNAMED), None),
+            created_ms=unix_ms(side.get("createdAtMs")) or unix_ms(meta.get("createdAt")),
+            updated_ms=unix_ms(side.get("updatedAtMs")),
+        )
+        yield facts
         blobs = Blobs(database, text(meta.get("latestRootBlobId")), source.path, reading)
         places: list[str] = []
-        yield from _timed(_conversation(blobs, places), reading)
+        yield from _timed(_conversation(blobs, places), facts)
         places += filter(None, (folder_window(uri).cwd for uri in blobs.workspaces()))
-    reading.cwd = text(side.get("cwd")) or _likeliest(places, os.path.basename(os.path.dirname(folder)))
+    yield Facts(cwd=text(side.get("cwd")) or _likeliest(places, os.path.basename(os.path.dirname(folder))))
     for path in source.extra:
         yield from as_subagent(if_readable(path, reading, _subagent(path, reading)))
 
@@ -53,7 +59,9 @@ def _conversation(blobs: Blobs, places: list[str]) -> Iterator[Event]:
             places += _workspace_path(message)
             start += 1
         for id in ids[start + _overlap(earlier, ids[start:]) :]:
-            yield from _events(blobs.message(id))
+            message = blobs.message(id)
+            blobs.reading.expect(blobs.path, message.get("role"), ROLES)
+            yield from _events(message)
         earlier = ids
 
 
@@ -75,7 +83,7 @@ def _events(message: Json) -> Iterator[Event]:
         yield typed
     elif message.get("role") == "assistant":
         calls = [
-            tool_call(block.get("toolName"), embedded(block.get("args")), id=block.get("toolCallId"))
+            TOOLS.call(block.get("toolName"), embedded(block.get("args")), block.get("toolCallId"))
             for block in objects(content)
             if block.get("type") == "tool-call"
         ]
@@ -86,7 +94,7 @@ def _events(message: Json) -> Iterator[Event]:
             yield ToolOutput(text(block.get("toolCallId")), output_text(block.get("result")))
 
 
-def _timed(events: Iterable[Event], reading: Reading) -> Iterator[Event]:
+def _timed(events: Iterable[Event], facts: Facts) -> Iterator[Event]:
     """Only some prompts have a time, and only to the minute. The last message gets the chat's own."""
     held: list[Event] = []
     for event in events:
@@ -94,10 +102,10 @@ def _timed(events: Iterable[Event], reading: Reading) -> Iterator[Event]:
             yield from held
             held = []
             if event.timestamp_ms:
-                event.timestamp_ms = max(event.timestamp_ms, reading.created_ms or 0)
+                event = event._replace(timestamp_ms=max(event.timestamp_ms, facts.created_ms or 0))
         held.append(event)
     if held and isinstance(last := held[0], Message):
-        last.timestamp_ms = last.timestamp_ms or reading.updated_ms
+        held[0] = last._replace(timestamp_ms=last.timestamp_ms or facts.updated_ms)
     yield from held
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ccfind.agents.base import Agent, Retention
 from ccfind.agents.gemini import projects
-from ccfind.model import Event
-from ccfind.reading.family import descendants, if_readable, interleaved
+from ccfind.agents.gemini.tools import TOOLS
+from ccfind.reading.events import Event, Facts
+from ccfind.reading.family import descendants, if_readable, interleaved, orphan
 from ccfind.reading.files import BadFile, digest, read_text
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -38,6 +39,7 @@ class Extra(NamedTuple):
 
 
 class Gemini(Agent):
+    tools = TOOLS
     yolo_flags = ("--yolo",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
@@ -58,6 +60,15 @@ class Gemini(Agent):
             extra = Extra(paths, children, known.cwd(folders), known.commands(folders, id))
             if source := scan.source(id, paths[-1], *paths[:-1], *extra.children, extra=extra):
                 yield source._replace(stamp=f"{source.stamp} {digest(extra.cwd, extra.commands)}")
+        for id in subagents.keys() - chats.keys() - {child for ids in subagents.values() for child in ids}:
+            first, *rest = (
+                path
+                for member in (id, *descendants(id, subagents))
+                for path in subagents.get(member, {}).values()
+            )
+            project = os.path.dirname(os.path.dirname(os.path.dirname(first)))
+            if source := scan.source(id, first, *rest, extra=Extra([first], rest, known.cwd({project}), [])):
+                yield orphan(source, id)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.gemini.log import Log
@@ -65,19 +76,20 @@ class Gemini(Agent):
 
         extra: Extra = source.extra
         log = Log(extra.paths, reading)
-        reading.title = text(log.header.get("summary")).strip() or None
-        reading.cwd, reading.created_ms = extra.cwd, log.started_ms
-        reading.updated_ms = unix_ms(log.header.get("lastUpdated"))
-        reading.state["id"] = text(log.header.get("sessionId"))
+        yield Facts(
+            title=text(log.header.get("summary")).strip(),
+            created_ms=log.started_ms,
+            updated_ms=unix_ms(log.header.get("lastUpdated")),
+            target=[text(log.header.get("sessionId")) or source.id],
+        )
         own = with_commands(events(log.records()), extra.commands)
         children = (if_readable(path, reading, subagent_events(path, reading)) for path in extra.children)
-        found = interleaved(own, children)
-        yield from projects.guessing_cwd(found, text(log.header.get("projectHash")), reading)
-        if not reading.cwd:
-            reading.hint = "run it in the project's folder, which Gemini CLI did not record"
+        yield from projects.with_cwd(
+            interleaved(own, children), extra.cwd, text(log.header.get("projectHash"))
+        )
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
-        return ["gemini", "--resume", reading.state.get("id") or source.id]
+    def resume(self, source: Source, facts: Facts) -> list[str]:
+        return ["gemini", "--resume", *(facts.target or [source.id])]
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)  # a project's folder is recorded beside `chats` or `tmp`

@@ -1,14 +1,24 @@
 """Replaying Gemini CLI's change log, to get what was said rather than what the model still remembers.
 
-So a rewind takes messages back, but a compression, which removes and reorders them, does not.
+So the person's rewind takes messages back. The client's own changes do not: compression, the masking of old
+output, and the rollback of a turn that was cancelled or failed.
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
+from ccfind.model import leaves
 from ccfind.reading.files import LINE_LIMIT, MIB, BadFile, open_regular, reason_for, split_lines
 from ccfind.reading.lines import Reading
 from ccfind.reading.values import Json, embedded, items, loads, obj, objects, read_json, text, unix_ms
+
+CANNED = (
+    "Got it. Thanks for the additional context!",
+    "[The previous response was interrupted before it completed.]",
+)
+TYPES = ("user", "gemini", "info", "warning", "error")
+MASK = "<tool_output_masked>"
 
 
 class Line(NamedTuple):
@@ -29,6 +39,11 @@ def is_snapshot(message: Json) -> bool:
     """Whether this is the summary that starts a compression. The model may think aloud before it."""
     said = "".join(texts(message.get("content"))).lstrip() if message.get("type") == "user" else ""
     return said.startswith(("<state_snapshot>", "<scratchpad>")) and "<state_snapshot>" in said
+
+
+def _is_final_reply(message: Json) -> bool:
+    said = "".join(texts(message.get("content"))).strip()
+    return message.get("type") == "gemini" and said not in ("", *CANNED) and not message.get("toolCalls")
 
 
 class Log:
@@ -66,11 +81,13 @@ class Replay:
     """The messages that one file ends up with."""
 
     def __init__(self, path: str, reading: Reading) -> None:
+        self.path, self.reading = path, reading
         self.header: Json = {}
         self.messages: dict[object, Json | Line] = {}
         self.patches: dict[object, Json] = {}
+        self.final_replies: set[object] = set()
         self.seen: set[object] = set()
-        self.copies: set[object] = set()  # made by a compression; a rewind may still name one
+        self.copies: set[object] = set()  # made by compression or masking; a rewind may still name one
         self.suspects: list[object] | None = None  # the messages since a snapshot, until its patch
         self.snapshot_time: object = None
         if path.endswith(".jsonl"):
@@ -81,8 +98,7 @@ class Replay:
 
     def _apply(self, line: Line, record: Json) -> None:
         if "$rewindTo" in record:
-            while self.messages and self.messages.popitem()[0] != record["$rewindTo"]:
-                pass
+            self._rewind(text(record["$rewindTo"]))
         elif "$patch" in record:
             self._patch(obj(record, "$patch"))
         elif "$set" in record or ("sessionId" in record and "id" not in record):
@@ -98,8 +114,18 @@ class Replay:
                     self.copies.add(id)
             self.seen.add(id)
 
+    def _rewind(self, target: str) -> None:
+        """A turn that never got its final reply was taken out by the client, not by the person."""
+        ids = list(self.messages)
+        taken = ids[ids.index(target) :] if target in self.messages else ids
+        if not self.final_replies.isdisjoint(taken):
+            for id in taken:
+                del self.messages[id]
+
     def _add(self, message: Json, place: Json | Line) -> object:
+        self.reading.expect(self.path, message.get("type") or next(iter(message), None), TYPES)
         id = text(message.get("id")) or object()
+        (self.final_replies.add if _is_final_reply(message) else self.final_replies.discard)(id)
         self.messages[id] = place
         self.patches.pop(id, None)
         return id
@@ -111,15 +137,21 @@ class Replay:
             self.suspects = None
         if not isinstance(messages, list):
             return
-        compressed = bool(self.messages) and any(map(is_snapshot, objects(messages)))
-        if not compressed:
+        listed = objects(messages)
+        masked = bool(self.messages) and MASK in leaves(listed)
+        keeps_originals = masked or (bool(self.messages) and any(map(is_snapshot, listed)))
+        if masked and not any(message.get("toolCalls") for message in listed):
+            # A copy of every turn has just been appended, and the list is those copies.
+            pairs = zip(reversed(self.messages), reversed(listed), strict=False)
+            self.copies.update(id for id, _ in takewhile(lambda pair: pair[0] == pair[1].get("id"), pairs))
+        if not keeps_originals:
             self.messages.clear()
-        for message in objects(messages):
-            if compressed and text(message.get("id")) in self.messages:
+        for message in listed:
+            if keeps_originals and text(message.get("id")) in self.messages:
                 continue
             id = self._add(message, message)
             self.seen.add(id)
-            if compressed:
+            if keeps_originals:
                 self.copies.add(id)
 
     def _patch(self, patch: Json) -> None:

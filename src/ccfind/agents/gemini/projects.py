@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
-from ccfind.model import Event, Message, ToolCall, leaves
+from ccfind.model import Message, ToolCall, leaves
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import read_text
-from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import obj, objects, read_json, text, unix_ms
 
@@ -69,21 +69,24 @@ class Projects:
         return found
 
 
-def guessing_cwd(events: Iterable[Event], project_hash: str, reading: Reading) -> Iterator[Event]:
+def with_cwd(events: Iterable[Event], cwd: str | None, project_hash: str) -> Iterator[Event]:
     """An old session has only a hash of its folder. A path that its tools used may lead through it."""
     tried: set[str] = set()
     for event in events:
-        if isinstance(event, Message) and not reading.cwd and len(tried) < GUESS_LIMIT:
+        if isinstance(event, Message) and not cwd and len(tried) < GUESS_LIMIT:
             guesses = {folder for call in event.tool_calls for folder in _folders_in(call)} - tried
-            reading.cwd = next((folder for folder in guesses if _hash(folder) == project_hash), None)
+            cwd = next((folder for folder in guesses if _hash(folder) == project_hash), None)
             tried |= guesses
         yield event
+    yield Facts(
+        cwd=cwd, hint=None if cwd else "run it in the project's folder, which Gemini CLI did not record"
+    )
 
 
 def _folders_in(call: ToolCall) -> Iterator[str]:
     mentioned = f"{leaves(call.input)[:PATH_LIMIT]}\n{(call.output or '')[:PATH_LIMIT]}"
     whole_lines = re.findall(r"^(?:/|[A-Za-z]:\\).*", mentioned, re.MULTILINE)  # these may hold spaces
-    for path in {*call.files, *whole_lines, *re.findall(PATH, mentioned)}:
+    for path in {*(file.path for file in call.files), *whole_lines, *re.findall(PATH, mentioned)}:
         for end in re.finditer(r"[/\\]|$", path[:PATH_LIMIT]):
             yield path[: end.start()] or "/"
 

@@ -4,21 +4,21 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from ccfind.agents.gemini.log import Log, is_snapshot, texts
+from ccfind.agents.gemini.log import CANNED, Log, is_snapshot, texts
 from ccfind.agents.gemini.projects import SLASH_COMMAND
-from ccfind.model import Event, Message, ToolCall, ToolOutput, leaves
+from ccfind.agents.gemini.tools import TOOLS
+from ccfind.model import Message, ToolCall, leaves
+from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.messages import command, failure, prompt, reply
 from ccfind.reading.values import Json, obj, objects, text, unix_ms
 
 INJECTED = ("<session_context>", "<hook_context>")
 ATTACHED = "--- Content from referenced files ---"
 SHELL_NOTICE = "I ran the following shell command:"
 SHELL = re.compile(r"\s*```sh\n(.*?)\n```\s+This produced the following result:\s+```\n(.*)\n```", re.DOTALL)
-CANNED = (
-    "Got it. Thanks for the additional context!",
-    "[The previous response was interrupted before it completed.]",
-)
+NUDGES = ("System: Please continue.", "System: Potential loop detected.", "[System: You ")
+REFUSAL = r"Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: .*)?\Z|\[Operation Cancelled\]"
 
 
 def events(messages: Iterable[Json]) -> Iterator[Event]:
@@ -27,9 +27,11 @@ def events(messages: Iterable[Json]) -> Iterator[Event]:
         time = unix_ms(message.get("timestamp"))
         if message.get("type") == "gemini":
             said = "".join(texts(message.get("content")))
-            calls = list(map(_call, objects(message.get("toolCalls"))))
+            made = list(map(_call, objects(message.get("toolCalls"))))
+            calls = [call for call, _ in made]
             unanswered = {call.id for call in calls if call.output is None}
             yield reply("" if said.strip() in CANNED else said, time, calls)
+            yield from (prompt(typed, time) for _, typed in made if typed)
         elif message.get("type") == "user" and not is_snapshot(message):
             for part in objects(message.get("content")):
                 # Most of these repeat a result that the call already has.
@@ -56,8 +58,12 @@ def with_commands(chat: Iterable[Event], logged: Iterable[tuple[int, str]]) -> I
 
 def _from_user(message: Json, time: int | None) -> Iterator[Message]:
     content = texts(message.get("content"))
-    if shown := "".join(texts(message.get("displayContent"))).strip():
-        expanded = re.match(SLASH_COMMAND, shown) and not "".join(content).lstrip().startswith(shown)
+    sent, shown = "".join(content).strip(), "".join(texts(message.get("displayContent"))).strip()
+    # The client's nudges carry the last prompt as what to display.
+    if sent != shown and (sent.startswith(NUDGES) or (shown and sent == "Please continue.")):
+        return
+    if shown:
+        expanded = re.match(SLASH_COMMAND, shown) and not sent.startswith(shown)
         yield (command if expanded else prompt)(shown, time)
         return
     if any("functionResponse" in part for part in objects(message.get("content"))):
@@ -71,10 +77,17 @@ def _from_user(message: Json, time: int | None) -> Iterator[Message]:
     yield prompt("\n".join(typed).partition(ATTACHED)[0].strip(), time)
 
 
-def _call(call: Json) -> ToolCall:
+def _call(call: Json) -> tuple[ToolCall, str]:
+    """With what the person typed instead of approving it."""
     # `resultDisplay` is of use only as a string: otherwise it is a grid of styled terminal cells.
-    output = _output(call.get("result")) or text(call.get("resultDisplay")) or None
-    return tool_call(call.get("name"), call.get("args"), output, call.get("id"))
+    output = _output(call.get("result")) or text(call.get("resultDisplay"))
+    made = TOOLS.call(call.get("name"), call.get("args"), call.get("id"))
+    cut, status, typed = failure(output, REFUSAL)
+    if status == "refused" and not (typed and made.action):  # a file or a command can print those words too
+        return made._replace(output=cut, status=status), typed
+    return made._replace(
+        output=output or None, status="failed" if call.get("status") == "error" else "done"
+    ), ""
 
 
 def _output(result: object) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ccfind.agents.base import Agent, Retention
-from ccfind.model import Event, is_within
+from ccfind.agents.grok.tools import TOOLS
+from ccfind.model import is_within
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Log, heads, read_logs, with_parent
 from ccfind.reading.files import BadFile, read_text
 from ccfind.reading.lines import Reading
@@ -20,6 +22,7 @@ NOBODY = ""  # as a parent: neither listed nor folded into another
 
 
 class Grok(Agent):
+    tools = TOOLS
     fork_flags = ("--fork-session",)
     yolo_flags = ("--always-approve",)
     profile = ("GROK_HOME", ".grok")
@@ -40,15 +43,17 @@ class Grok(Agent):
         folder = os.path.dirname(source.path)
         summary = obj(reading.side_json(os.path.join(folder, SUMMARY)))
         titles = (text(summary.get(key)).strip() for key in ("generated_title", "session_summary"))
-        reading.title = next(filter(None, titles), None)
-        reading.cwd = text(obj(summary, "info").get("cwd")) or _workspace(os.path.dirname(folder))
         branch = text(summary.get("head_branch"))
-        reading.branch = None if branch in ("", "HEAD") else branch
-        reading.created_ms = unix_ms(summary.get("created_at"))
-        reading.updated_ms = unix_ms(summary.get("last_active_at")) or unix_ms(summary.get("updated_at"))
-        yield from read_logs(source, reading, events)
+        yield Facts(
+            title=next(filter(None, titles), None),
+            cwd=text(obj(summary, "info").get("cwd")) or _workspace(os.path.dirname(folder)),
+            branch="" if branch == "HEAD" else branch,
+            created_ms=unix_ms(summary.get("created_at")),
+            updated_ms=unix_ms(summary.get("last_active_at")) or unix_ms(summary.get("updated_at")),
+        )
+        yield from read_logs(source.path, source.extra, reading, events)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["grok", "--resume", source.id]
 
     def may_be_in(self, source: Source, folder: str) -> bool:

@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator
 
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.grok.tools import TOOLS
+from ccfind.model import ToolCall
+from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import prompt, reply, tool_call
-from ccfind.reading.values import content_text, embedded, objects, text
+from ccfind.reading.messages import after_blocks, prompt, reply, tagged
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, text
+
+CONTEXT = "user_info|git_status|rules|system[-_]reminder|agent_skills|mcp_servers"
+SILENT = ("system", "user", "reasoning", "backend_tool_call")
 
 
 def read(path: str, reading: Reading) -> Iterator[Event]:
     for record in reading.records(path):
         content = content_text(record.get("content"))
-        match record.get("type"):
-            case "user":
-                if typed := content.partition("<user_query>")[2].rpartition("</user_query>")[0].strip():
-                    yield prompt(typed)
+        match record.get("type") or record.get("role"):  # the first version has the role
+            case "user" if record.get("synthetic_reason") in (None, "", "interjection"):
+                typed = after_blocks(content, CONTEXT)
+                yield prompt(tagged("user_query", typed) or typed.strip())
             case "assistant":
-                calls = [
-                    tool_call(call.get("name"), embedded(call.get("arguments")), id=call.get("id"))
-                    for call in objects(record.get("tool_calls"))
-                ]
-                yield reply(content, None, calls)
-            case "tool_result":
+                yield reply(content, None, list(map(_call, objects(record.get("tool_calls")))))
+            case "tool_result" | "tool":
                 yield ToolOutput(text(record.get("tool_call_id")), content)
+            case kind:
+                reading.expect(path, kind, SILENT)
+
+
+def _call(call: Json) -> ToolCall:
+    function = obj(call, "function") or call
+    return TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))

@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ccfind.model import Event, Kind, Message, ToolCall, ToolOutput, leaves
+from ccfind.agents.grok.tools import ACTIONS, TOOLS
+from ccfind.model import FileTouch, Kind, Message, Status, ToolCall, leaves
+from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.files import open_regular, split_lines
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.messages import command, prompt, reply
 from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
 USER, AGENT = "user_message_chunk", "agent_message_chunk"
 ENDINGS = ("turn_completed", "rewind_marker")
 ANSWERING = (AGENT, "agent_thought_chunk", "tool_call", "turn_completed")
-CHANGING = ("edit", "write", "delete", "move")
+KNOWN = frozenset({
+    USER, *ENDINGS, *ANSWERING, "tool_call_update", "plan", "available_commands_update",
+    "current_mode_update", "config_option_update", "session_info_update", "usage_update", "hook_execution",
+    "retry_state", "subagent_spawned", "subagent_finished", "task_backgrounded", "task_completed",
+    "compaction_checkpoint", "auto_compact_started", "auto_compact_completed", "session_recap",
+})  # fmt: skip
 CALLS_HELD = 16
 
 
@@ -47,12 +54,13 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
             draft.chunks.append(_chunk(update))
         elif name == "tool_call":
             tool = obj(update, "_meta", "x.ai/tool").get("name") or update.get("title")
-            call = draft.calls[id] = tool_call(tool, update.get("rawInput"), id=id)
-            _apply(update, call)
+            draft.calls[id] = _updated(TOOLS.call(tool, update.get("rawInput"), id), update)
         elif name == "tool_call_update" and id in draft.calls:
-            _apply(update, draft.calls[id])
+            draft.calls[id] = _updated(draft.calls[id], update)
         elif name == "tool_call_update" and _has_ended(update) and (output := _output(update)):
-            yield ToolOutput(id, output)
+            yield ToolOutput(id, output, _status(update))
+        else:
+            reading.expect(path, name, KNOWN)
     yield from draft.finished()
 
 
@@ -96,15 +104,27 @@ def _typed(update: Json) -> str:
     return text(meta.get("displayText")) or _chunk(update)
 
 
-def _apply(update: Json, call: ToolCall) -> None:
-    if not call.input and update.get("rawInput"):
-        filled = tool_call(call.name, update["rawInput"])
-        call.input, call.files, call.changes_files = filled.input, filled.files, filled.changes_files
+def _updated(call: ToolCall, update: Json) -> ToolCall:
     diffs = [block for block in objects(update.get("content")) if block.get("type") == "diff"]
-    named = (text(place.get("path")) for place in diffs or objects(update.get("locations")))
-    call.files = call.files or list(filter(None, named))
-    call.changes_files |= bool(diffs) or update.get("kind") in CHANGING
-    call.output = _output(update) or call.output  # each update repeats all output so far
+    action = "edit" if diffs else ACTIONS.get(text(update.get("kind")), call.action)
+    output = _output(update) or call.output  # each update repeats all output so far
+    later = TOOLS.call(
+        call.name,
+        call.input or update.get("rawInput") or call.input,
+        call.id,
+        output,
+        _status(update),
+        action,
+    )
+    named = [text(place.get("path")) for place in diffs or objects(update.get("locations"))]
+    paths = [file.path for file in later.files or call.files] or list(filter(None, named))
+    return later._replace(
+        files=[FileTouch(path, action == "edit" or (path, True) in later.files) for path in paths]
+    )
+
+
+def _status(update: Json) -> Status:
+    return "failed" if update.get("status") == "failed" else "done"
 
 
 def _has_ended(update: Json) -> bool:

@@ -8,7 +8,8 @@ from ccfind.agents import KIRO_STORAGE
 from ccfind.agents.base import Agent
 from ccfind.agents.kiro import editor, shared
 from ccfind.agents.kiro.names import EDITOR_STORE, may_name
-from ccfind.model import Event
+from ccfind.agents.kiro.tools import TOOLS
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 
@@ -17,6 +18,7 @@ PICK = 'pick "{title}" in the chat history'
 
 
 class Kiro(Agent):
+    tools = TOOLS
     appends = True
     profile = ("KIRO_HOME", ".kiro")
 
@@ -29,17 +31,18 @@ class Kiro(Agent):
         from ccfind.agents.kiro import history, log
 
         if isinstance(source.extra, editor.Entry):
-            reading.hint = PICK
-            return history.read(source, reading)
+            yield Facts(hint=PICK)
+            yield from history.read(source, reading)
+            return
         if not _began_in_cli(source):
-            reading.hint = f"{PICK}, or run: {' '.join(_in_cli(source))}"
-        return log.read(source, reading)
+            yield Facts(hint=f"{PICK}, or run: {' '.join(_in_cli(source))}")
+        yield from log.read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         if _began_in_cli(source):
             return _in_cli(source)
         # Anything but an absolute path could pass for an option.
-        return ["kiro", reading.cwd] if reading.cwd and re.match(ABSOLUTE, reading.cwd) else ["kiro"]
+        return ["kiro", facts.cwd] if facts.cwd and re.match(ABSOLUTE, facts.cwd) else ["kiro"]
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)

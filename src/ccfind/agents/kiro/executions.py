@@ -8,15 +8,17 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from ccfind.agents.kiro.names import SAVES, hashed
-from ccfind.model import Message, ToolCall, leaves
+from ccfind.agents.kiro.tools import TOOLS
+from ccfind.model import Message, Status, ToolCall, leaves
 from ccfind.reading.files import BadFile, is_inside, open_regular
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import reply, tool_call
+from ccfind.reading.messages import reply
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import Json, content_text, obj, objects, read_json, text, unix_ms
 
 STUBS = ("", "On it.", "I will follow these instructions.")
 UNSEEN = ("model", "intentClassification", "reasoning", "summarization")
+STATES: dict[str, Status] = {"Error": "failed", "Rejected": "refused"}
 LEADING_ID = re.compile(rb'\s*\{\s*"executionId"\s*:\s*"([\w-]+)"')
 
 
@@ -111,4 +113,6 @@ def _call(action: Json) -> ToolCall:
     if name == "mcp":
         name, arguments = obj(arguments).get("toolName") or name, obj(arguments).get("toolArgs")
     output = leaves(obj(result).get("output", obj(result).get("response", result)))
-    return tool_call(name, arguments, output or None)
+    return TOOLS.call(
+        name, arguments, None, output or None, STATES.get(text(action.get("actionState")), "done")
+    )

@@ -7,10 +7,11 @@ from ccfind.agents.kiro.editor import Entry
 from ccfind.agents.kiro.executions import STUBS, Executions
 from ccfind.agents.kiro.names import workspace_of
 from ccfind.agents.kiro.prompts import real_title, typed_text
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.kiro.tools import TOOLS
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.messages import prompt, reply
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, content_text, obj, objects, read_json, text
 
@@ -20,15 +21,15 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     if not isinstance(session.get("history"), list):
         raise BadFile("has no history")
     entry: Entry = source.extra
-    reading.title = real_title(entry.title, session.get("title"))
-    reading.created_ms, reading.updated_ms = entry.created_ms, source.modified_ms
-    reading.cwd = (
+    cwd = (
         entry.workspace
         or text(session.get("workspaceDirectory"))
         or text(session.get("workspacePath"))
         or workspace_of(os.path.basename(os.path.dirname(source.path)))
     )
-    executions = Executions(source.root, reading.cwd or "", reading)
+    title = real_title(entry.title, session.get("title"))
+    yield Facts(title=title, cwd=cwd, created_ms=entry.created_ms, updated_ms=source.modified_ms)
+    executions = Executions(source.root, cwd or "", reading)
     yield from _conversation(objects(session["history"]), executions)
 
 
@@ -62,7 +63,7 @@ def _inline(item: Json, content: object) -> Iterator[Event]:
     choices = (content_text(content), "\n".join(filter(None, completions)))
     said = next((choice for choice in choices if choice.strip() not in STUBS), "")
     calls = [
-        tool_call(block.get("name"), block.get("input"), id=block.get("id"))
+        TOOLS.call(block.get("name"), block.get("input"), block.get("id"))
         for block in objects(content)
         if block.get("type") == "tool_use"
     ]

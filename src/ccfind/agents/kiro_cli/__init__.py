@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
 from ccfind.agents.kiro_cli import v2
-from ccfind.model import Event, is_within
+from ccfind.agents.kiro_cli.tools import TOOLS
+from ccfind.model import is_within
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 
@@ -13,6 +15,7 @@ DATABASE = "data.sqlite3"
 
 
 class KiroCli(Agent):
+    tools = TOOLS
     yolo_flags = ("--trust-all-tools",)
     appends = True
     profile = ("KIRO_HOME", ".kiro")
@@ -31,7 +34,7 @@ class KiroCli(Agent):
             return v1.read(source, reading)
         return v2.read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         id = source.id if source.path.endswith(DATABASE) else v2.id_of(source.path)
         return ["kiro-cli", "chat", "--resume-id", id]
 

@@ -1,15 +1,20 @@
-"""Tool calls and their results, which both engines record in nearly the same way."""
+"""Kiro CLI's tools, and their results, which both engines record in nearly the same way."""
 
-from ccfind.model import ToolCall, leaves
-from ccfind.reading.messages import tool_call
-from ccfind.reading.values import obj, objects, text
+from ccfind.model import Status, leaves
+from ccfind.reading.tools import Toolbox, edits, other, reads, runs
+from ccfind.reading.values import Json, obj, text
+
+TOOLS = Toolbox({
+    "execute_bash execute_cmd shell": runs("command", "working_dir"),
+    "fs_read read": reads("operations path"),  # each operation names a path
+    "grep glob": reads("path", about="pattern"),
+    "fs_write write": edits("path", "old_str oldStr", "new_str newStr file_text content"),
+    "web_search web_fetch": other("query url"),
+})  # fmt: skip
 
 
-def call_of(name: object, arguments: object, id: object) -> ToolCall:
-    call = tool_call(name, arguments, id=id)
-    batch = objects(obj(arguments).get("operations"))  # the read tool takes several files at once
-    call.files = [*call.files, *filter(None, (text(operation.get("path")) for operation in batch))]
-    return call
+def status_of(result: Json) -> Status:
+    return "failed" if text(result.get("status")).lower() == "error" else "done"
 
 
 def printed(result: object) -> str:

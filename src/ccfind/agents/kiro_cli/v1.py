@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from ccfind.agents.kiro_cli.tools import call_of, printed
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.kiro_cli.tools import TOOLS, printed, status_of
 from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import DOCUMENT_LIMIT, BadFile
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import prompt, reply
@@ -65,12 +65,12 @@ def _old_rows(database: sqlite3.Connection) -> Iterator[list[Any]]:
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     row: Row = source.extra
-    reading.cwd, reading.created_ms, reading.updated_ms = row.cwd or None, row.created_ms, row.updated_ms
+    yield Facts(cwd=row.cwd, created_ms=row.created_ms, updated_ms=row.updated_ms)
     for turn in objects(_conversation(source).get("history")):
         yield from _user(obj(turn, "user"))
         answer = obj(turn, "assistant", "Response") or obj(turn, "assistant", "ToolUse")
         uses = objects(answer.get("tool_uses"))
-        calls = [call_of(use.get("name"), use.get("args"), use.get("id")) for use in uses]
+        calls = [TOOLS.call(use.get("name"), use.get("args"), use.get("id")) for use in uses]
         yield reply(text(answer.get("content")), None, calls)
 
 
@@ -94,8 +94,10 @@ def _user(user: Json) -> Iterator[Event]:
     content = obj(user, "content")
     for result in objects(obj(content, "ToolUseResults").get("tool_use_results")):
         parts = (printed(part.get("Text", part.get("Json"))) for part in objects(result.get("content")))
-        yield ToolOutput(text(result.get("tool_use_id")), "\n".join(filter(None, parts)))
+        yield ToolOutput(text(result.get("tool_use_id")), "\n".join(filter(None, parts)), status_of(result))
     # Typing instead of approving cancels the calls, whose results are then boilerplate.
+    for result in objects(obj(content, "CancelledToolUses").get("tool_use_results")):
+        yield ToolOutput(text(result.get("tool_use_id")), "", "refused")
     asked = obj(content, "Prompt") or obj(content, "CancelledToolUses")
     if typed := text(asked.get("prompt")).strip():
         yield prompt(typed, unix_ms(user.get("timestamp")))

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.kiro_cli.tools import call_of, printed
-from ccfind.model import Event, ToolOutput
+from ccfind.agents.kiro_cli.tools import TOOLS, printed, status_of
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import Log, heads, read_logs, with_parent
 from ccfind.reading.lines import Reading, StartOver
 from ccfind.reading.messages import prompt, reply
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, obj, objects, read_json, text, unix_ms
+
+KINDS = ("Prompt", "ToolResults", "Compaction", "Clear", "ResetTo", "CancelledPrompt")
 
 
 def id_of(log: str) -> str:
@@ -61,11 +63,13 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     if reading.continued and source.extra:
         raise StartOver  # replies have no time, so new lines may belong before a child's earlier ones
     facts = obj(reading.side_json(source.path.removesuffix("l")))
-    reading.title = text(facts.get("title")).strip() or None
-    reading.cwd = text(facts.get("cwd")) or None
-    reading.created_ms = unix_ms(facts.get("created_at"))
-    reading.updated_ms = unix_ms(facts.get("updated_at"))
-    yield from read_logs(source, reading, partial(_events, reading))
+    yield Facts(
+        title=text(facts.get("title")).strip(),
+        cwd=text(facts.get("cwd")),
+        created_ms=unix_ms(facts.get("created_at")),
+        updated_ms=unix_ms(facts.get("updated_at")),
+    )
+    yield from read_logs(source.path, source.extra, reading, partial(_events, reading))
 
 
 def _events(reading: Reading, path: str) -> Iterator[Event]:
@@ -74,15 +78,16 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
         time = unix_ms(obj(data, "meta").get("timestamp"))
         for result in map(obj, _blocks(data, "toolResult")):
             parts = map(printed, _blocks(result, "text", "json"))
-            yield ToolOutput(text(result.get("toolUseId")), "\n".join(filter(None, parts)))
+            yield ToolOutput(text(result.get("toolUseId")), "\n".join(filter(None, parts)), status_of(result))
         said = "\n".join(filter(None, map(text, _blocks(data, "text"))))
         if record.get("kind") == "Prompt" and said.strip():
-            reading.state["opened"] = True
             yield prompt(said.strip(), time)
         elif record.get("kind") == "AssistantMessage":
             uses = map(obj, _blocks(data, "toolUse"))
-            calls = [call_of(use.get("name"), use.get("input"), use.get("toolUseId")) for use in uses]
+            calls = [TOOLS.call(use.get("name"), use.get("input"), use.get("toolUseId")) for use in uses]
             yield reply(said, time, calls)
+        else:
+            reading.expect(path, record.get("kind"), KINDS)
 
 
 def _blocks(holder: Json, *kinds: str) -> list[Any]:

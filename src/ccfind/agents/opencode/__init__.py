@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent
+from ccfind.agents.opencode.tools import TOOLS
 from ccfind.machine import Machine
-from ccfind.model import Event
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 
@@ -14,6 +15,7 @@ DATABASE = "opencode.db"
 
 
 class OpenCode(Agent):
+    tools = TOOLS
     fork_flags = ("--fork",)
     yolo_flags = ("--auto",)
     resumes_anywhere = True
@@ -35,7 +37,7 @@ class OpenCode(Agent):
         read = split.read if source.rank == SPLIT_JSON else sqlite.read
         return read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["opencode", "--session", source.id]
 
     def store_for(self, folder: str) -> str:

@@ -4,13 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ccfind.agents.opencode.tools import TOOLS
 from ccfind.model import Message, ToolCall
-from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt, reply, tool_call
+from ccfind.reading.events import Facts
+from ccfind.reading.messages import command, failure, prompt, reply
 from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
 
 PLACEHOLDER = r"(New|Child) session - \d{4}-\d\d-\d\dT"
 SHELL_NOTICE = "The following tool was executed by the user"
+REFUSAL = (
+    r"(?:Error: )?The user rejected permission to use this specific tool call"
+    r"(?: with the following feedback: (.*))?"
+)
+PARTS = frozenset({
+    "agent", "compaction", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start",
+    "subtask", "text", "tool",
+})  # fmt: skip
 BRIEF_NOTICE = "You are a subagent spawned by another session.\n"
 
 
@@ -28,11 +37,15 @@ class Heading(NamedTuple):
         return cls(text(message.get("role")), created, message.get("summary") is True)
 
 
-def note_facts(reading: Reading, title: object, directory: object, created: object, updated: object) -> None:
+def facts(title: object, directory: object, worktree: object, created: object, updated: object) -> Facts:
+    """An old session has no directory, only its project's worktree, which is "/" outside git."""
     name = text(title).strip()
-    reading.title = name if name and not re.match(PLACEHOLDER, name) else None
-    reading.cwd = text(directory) or None
-    reading.created_ms, reading.updated_ms = unix_ms(created), unix_ms(updated)
+    return Facts(
+        title="" if re.match(PLACEHOLDER, name) else name,
+        cwd=text(directory) or ("" if worktree == "/" else text(worktree)),
+        created_ms=unix_ms(created),
+        updated_ms=unix_ms(updated),
+    )
 
 
 def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[Message]:
@@ -43,42 +56,48 @@ def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[
             by_hand = any(part.get("synthetic") and part.get("text") == SHELL_NOTICE for part in texts)
             yield prompt("\n".join(filter(None, map(_spoken, texts))).strip(), time)
         elif role == "assistant" and not is_summary:
-            message = _assistant(parts, time)
+            message, *objections = _assistant(parts, time)
             if by_hand and message.tool_calls:
                 call = message.tool_calls[0]
                 message = command(f"!{text(obj(call.input).get('command'))}", time, call.output)
             by_hand = False
-            yield message
+            yield from (message, *objections)
 
 
-def v2_message(kind: str, data: Json, parts: Iterable[Json], time: int | None) -> Message:
+def v2_messages(kind: object, data: Json, parts: Iterable[Json], time: int | None) -> list[Message]:
     if kind == "user":
-        return prompt(text(data.get("text")).removeprefix(BRIEF_NOTICE).strip(), time)
+        return [prompt(text(data.get("text")).removeprefix(BRIEF_NOTICE).strip(), time)]
     if kind == "shell":
         output = text(obj(data, "output").get("output")) or text(data.get("output"))
-        return command(f"!{text(data.get('command'))}", time, output)
+        return [command(f"!{text(data.get('command'))}", time, output)]
     return _assistant(parts, time)
 
 
-def _assistant(parts: Iterable[Json], time: int | None) -> Message:
-    said, calls = [], []
+def _assistant(parts: Iterable[Json], time: int | None) -> list[Message]:
+    """The reply, then whatever the person typed instead of approving its calls."""
+    said, calls, objections = [], [], []
     for part in parts:
         if part.get("type") == "text":
             said.append(_spoken(part))
         elif part.get("type") == "tool":
-            calls.append(_call(part))
-    return reply("\n".join(filter(None, said)), time, calls)
+            call, typed = _call(part)
+            calls.append(call)
+            objections += [prompt(typed, time)] if typed else []
+    return [reply("\n".join(filter(None, said)), time, calls), *objections]
 
 
 def _spoken(part: Json) -> str:
     return "" if part.get("synthetic") or part.get("ignored") else text(part.get("text"))
 
 
-def _call(part: Json) -> ToolCall:
+def _call(part: Json) -> tuple[ToolCall, str]:
     state = obj(part, "state")
     printed = text(state.get("output")) or content_text(state.get("content"))
     # A command that is running, or was cut short, has its output here only.
     printed = printed or text(obj(state, "metadata").get("output"))
     error = text(state.get("error")) or text(obj(state, "error").get("message"))
+    error, status, typed = failure(error, REFUSAL) if error else ("", "done", "")
     output = "\n".join(filter(None, (printed, error))) or None
-    return tool_call(part.get("tool") or part.get("name"), embedded(state.get("input")), output)
+    return TOOLS.call(
+        part.get("tool") or part.get("name"), embedded(state.get("input")), None, output, status
+    ), typed

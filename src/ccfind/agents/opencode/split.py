@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages
-from ccfind.model import Event, Message
+from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages
+from ccfind.model import Message
+from ccfind.reading.events import Event
 from ccfind.reading.family import Member, families, interleaved
 from ccfind.reading.files import digest, folder_stamp, stamp_of
 from ccfind.reading.lines import Reading
@@ -24,7 +25,11 @@ def sources(scan: Scan, storage: str) -> Iterator[Source]:
         if os.path.basename(path).startswith("ses_")
     }
     members = filter(None, (_member(scan, storage, id, path) for id, path in paths.items()))
+    project_stamp = cache(
+        lambda path: digest(scan.remember(path, lambda: obj(read_json(path)).get("worktree")))
+    )
     for id, stamp, modified_ms, size, children in families(members):
+        stamp += f" {project_stamp(_project_file(storage, paths[id]))}"
         yield Source(id, scan.root, paths[id], stamp, modified_ms, size, (storage, children))
 
 
@@ -32,11 +37,15 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     storage, children = source.extra
     session = obj(read_json(source.path))
     times = obj(session, "time")
-    note_facts(
-        reading, session.get("title"), session.get("directory"), times.get("created"), times.get("updated")
-    )
+    project = {} if session.get("directory") else obj(reading.side_json(_project_file(storage, source.path)))
+    named = (session.get("title"), session.get("directory"), project.get("worktree"))
+    yield facts(*named, times.get("created"), times.get("updated"))
     events = partial(_events, storage, reading)
     yield from interleaved(events(source.id), map(events, children))
+
+
+def _project_file(storage: str, session: str) -> str:
+    return os.path.join(storage, "project", f"{os.path.basename(os.path.dirname(session))}.json")
 
 
 def _member(scan: Scan, storage: str, id: str, path: str) -> Member | None:
@@ -72,7 +81,9 @@ def _events(storage: str, reading: Reading, session: str) -> Iterator[Message]:
 
 def _parts(storage: str, reading: Reading, message: str) -> Iterator[Json]:
     for path in _documents(os.path.join(storage, "part", message)):
-        yield obj(reading.side_json(path))
+        part = obj(reading.side_json(path))
+        reading.expect(storage, part.get("type"), PARTS, "part")
+        yield part
 
 
 def _documents(folder: str) -> list[str]:

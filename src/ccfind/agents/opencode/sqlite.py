@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ccfind.agents.opencode.parts import Heading, note_facts, v1_messages, v2_message
-from ccfind.model import Event, Message
+from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages, v2_messages
+from ccfind.model import Message
 from ccfind.reading.cells import Cells
-from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.database import columns, database_stamp, read_only, tables
+from ccfind.reading.events import Event
 from ccfind.reading.family import Member, families, interleaved
 from ccfind.reading.files import BadFile, digest
 from ccfind.reading.lines import Reading
@@ -19,6 +20,16 @@ from ccfind.reading.values import Json, obj, objects, text, unix_ms
 V1, V2 = 1, 2
 SESSIONS = {V1: "session", V2: "session_v2"}
 CONTENTS = {V1: ("message", "part"), V2: ("session_message", "session_part")}
+SILENT = (
+    "agent-switched",
+    "compaction",
+    "idle",
+    "location-switched",
+    "model-switched",
+    "skill",
+    "synthetic",
+    "system",
+)
 ROW_SIZE = 2048  # a guess: measuring the rows would mean reading them
 
 
@@ -33,12 +44,20 @@ def sources(scan: Scan, path: str) -> Iterator[Source]:
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
         query = f"SELECT title, directory, time_created, time_updated FROM {SESSIONS[source.rank]}"
-        for facts in database.execute(f"{query} WHERE id = ?", (source.id,)):
-            note_facts(reading, *facts)
+        for title, directory, *times in database.execute(f"{query} WHERE id = ?", (source.id,)):
+            yield facts(title, directory, directory or _worktree(database, source), *times)
         events = partial(
             _v1_events if source.rank == V1 else _v2_events, Cells(database, source.path, reading)
         )
         yield from interleaved(events(source.id), map(events, source.extra))
+
+
+def _worktree(database: sqlite3.Connection, source: Source) -> object:
+    sessions = SESSIONS[source.rank]
+    if "worktree" not in columns(database, "project") or "project_id" not in columns(database, sessions):
+        return None
+    query = f"SELECT worktree FROM project WHERE id = (SELECT project_id FROM {sessions} WHERE id = ?)"
+    return next((worktree for (worktree,) in database.execute(query, (source.id,))), None)
 
 
 def _sessions(path: str) -> list[tuple[Any, ...]]:
@@ -64,9 +83,9 @@ def _members(database: sqlite3.Connection, generation: int) -> Iterator[Member]:
         for id, *counts in database.execute(f"SELECT session_id, {tally} FROM {table} GROUP BY session_id"):
             activity[id].append(counts)
     query = f"SELECT id, parent_id, time_updated, title, directory FROM {SESSIONS[generation]}"
-    for id, parent, updated, *facts in database.execute(query):
+    for id, parent, updated, *named in database.execute(query):
         if text(id):
-            stamp = digest(generation, id, updated, facts, activity[id])
+            stamp = digest(generation, id, updated, named, activity[id])
             size = ROW_SIZE * sum(rows for rows, *_ in activity[id])
             yield Member(id, text(parent), stamp, unix_ms(updated) or 0, size)
 
@@ -81,16 +100,20 @@ def _v1_events(cells: Cells, session: str) -> Iterator[Message]:
 
 def _v2_events(cells: Cells, session: str) -> Iterator[Message]:
     has_parts = "session_part" in tables(cells.database)
-    query = """SELECT rowid, id, type, time_created FROM session_message
-               WHERE session_id = ? AND type IN ('user', 'assistant', 'shell') ORDER BY seq"""
+    query = "SELECT rowid, id, type, time_created FROM session_message WHERE session_id = ? ORDER BY seq"
     for rowid, id, kind, created in cells.database.execute(query, (session,)):
+        if kind not in ("user", "assistant", "shell"):
+            cells.reading.expect(cells.path, kind, SILENT)
+            continue
         data = obj(cells.json("session_message", "data", rowid))
         # A reply that is not finished has its content in rows of their own.
         parts = list(_parts(cells, "session_part", id, "ordinal")) if has_parts else []
-        yield v2_message(kind, data, parts or objects(data.get("content")), unix_ms(created))
+        yield from v2_messages(kind, data, parts or objects(data.get("content")), unix_ms(created))
 
 
 def _parts(cells: Cells, table: str, message: object, order: str) -> Iterator[Json]:
     query = f"SELECT rowid FROM {table} WHERE message_id = ? ORDER BY {order}"
     for (rowid,) in cells.database.execute(query, (message,)):
-        yield obj(cells.json(table, "data", rowid))
+        part = obj(cells.json(table, "data", rowid))
+        cells.reading.expect(cells.path, part.get("type"), PARTS, "part")
+        yield part

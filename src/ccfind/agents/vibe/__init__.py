@@ -6,7 +6,8 @@ from functools import partial
 
 from ccfind.agents.base import Agent
 from ccfind.agents.vibe import logs
-from ccfind.model import Event
+from ccfind.agents.vibe.tools import TOOLS
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, read_text
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -16,6 +17,7 @@ UNIFIED = "unified"
 
 
 class Vibe(Agent):
+    tools = TOOLS
     yolo_flags = ("--agent", "auto-approve")  # the one spelling that 2.x and 3.x share
     profile = ("VIBE_HOME", ".vibe")
 
@@ -34,7 +36,7 @@ class Vibe(Agent):
         read = unified.read if source.rank == unified.GENERATION else logs.read
         return read(source, reading)
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["vibe", "--resume", source.id]
 
     def environment(self, root: str) -> dict[str, str]:

@@ -7,11 +7,13 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from ccfind.model import Event, Message, ToolOutput
+from ccfind.agents.vibe.tools import TOOLS
+from ccfind.model import Message
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, prompt, reply, tool_call
+from ccfind.reading.messages import as_subagent, command, prompt, reply
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
 
@@ -19,6 +21,7 @@ DOCUMENT, FOLDER = 1, 2  # a source's rank is its generation
 META, MESSAGES = "meta.json", "messages.jsonl"
 NAME = re.compile(r".*_\d{8}_\d{6}_([\w-]+)(\.json)?")  # the prefix is a setting
 
+ROLES = ("system", "user", "assistant", "tool")
 SHELL_NOTICE = "Manual `!` command result from the user."
 SUMMARY = "You are continuing a trajectory after a context"
 UNTYPED = (SUMMARY, "<user_cancellation>", "<vibe_stop_event>", "<vibe_warning>")
@@ -37,32 +40,34 @@ def sources(scan: Scan, folder: str) -> Iterator[Source]:
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
+    def events(path: str, messages: Iterable[Json]) -> Iterator[Event]:
+        for message in messages:
+            reading.expect(path, message.get("role"), ROLES)
+            yield from _events(message)
+
     if source.rank == DOCUMENT:
         document = obj(read_json(source.path))
-        meta, messages = obj(document, "metadata"), objects(document.get("messages"))
-        events = _events(_without_summary(messages))
-        reading.hint = "this session is from Vibe 1.x, and Vibe 3 cannot resume those"
+        meta = obj(document, "metadata")
+        own = events(source.path, _without_summary(objects(document.get("messages"))))
+        yield Facts(hint="this session is from Vibe 1.x, and Vibe 3 cannot resume those")
     else:
         meta = obj(reading.side_json(os.path.join(os.path.dirname(source.path), META)))
-        events = _events(reading.records(source.path))
-    note_facts(reading, meta)
-    unsure = meta.get("title_source") != "manual"
-    for event in events:
-        if unsure and isinstance(event, Message) and event.kind == "prompt":
-            unsure = False
-            if reading.title and (reading.title.endswith("…") or event.text.startswith(reading.title)):
-                reading.title = None  # only a copy of the first prompt
+        own = events(source.path, reading.records(source.path))
+    facts = facts_in(meta)
+    yield facts
+    doubted = None if meta.get("title_source") == "manual" else facts.title
+    for event in own:
+        if doubted and isinstance(event, Message) and event.kind == "prompt":
+            if doubted.endswith("…") or event.text.startswith(doubted):
+                yield Facts(title="")  # only a copy of the first prompt
+            doubted = None
         yield event
     for path in source.extra or ():
-        yield from as_subagent(if_readable(path, reading, _events(reading.records(path))))
+        yield from as_subagent(if_readable(path, reading, events(path, reading.records(path))))
 
 
-def note_facts(reading: Reading, meta: Json) -> None:
+def facts_in(meta: Json) -> Facts:
     title = text(meta.get("title")).strip()
-    reading.title = None if title in ("", "Untitled session") or title.startswith(SUMMARY) else title
-    reading.cwd = text(obj(meta, "environment").get("working_directory")) or None
-    reading.branch = text(meta.get("git_branch")) or None
-    reading.created_ms, reading.updated_ms = _time(meta.get("start_time")), _time(meta.get("end_time"))
     switches = [
         meta.get("auto_approve"),
         obj(meta, "config").get("bypass_tool_permissions"),
@@ -70,7 +75,14 @@ def note_facts(reading: Reading, meta: Json) -> None:
         obj(meta, "agent_profile", "overrides").get("bypass_tool_permissions"),
     ]
     recorded = [switch for switch in switches if isinstance(switch, bool)]
-    reading.yolo = any(recorded) if recorded else None
+    return Facts(
+        title="" if title == "Untitled session" or title.startswith(SUMMARY) else title,
+        cwd=text(obj(meta, "environment").get("working_directory")),
+        branch=text(meta.get("git_branch")),
+        created_ms=_time(meta.get("start_time")),
+        updated_ms=_time(meta.get("end_time")),
+        yolo=any(recorded) if recorded else None,
+    )
 
 
 def from_user(content: str, time: int | None = None, injected: bool = False) -> Iterator[Message]:
@@ -93,7 +105,7 @@ def _document(scan: Scan, path: str) -> Source | None:
 def _folder(scan: Scan, folder: str, short_id: str) -> Source | None:
     meta = os.path.join(folder, META)
     id = scan.remember(meta, partial(_id_in, meta)) or short_id  # `--resume` takes a prefix too
-    children = [os.path.join(child, MESSAGES) for child in scan.folders(folder, "agents")]
+    children = scan.files_below(os.path.join(folder, "agents"), MESSAGES)
     return scan.source(id, os.path.join(folder, MESSAGES), meta, *children, extra=children, rank=FOLDER)
 
 
@@ -117,18 +129,21 @@ def _without_summary(messages: list[Json]) -> list[Json]:
     return [message for message in messages if not (is_summary and message is opening)]
 
 
-def _events(messages: Iterable[Json]) -> Iterator[Event]:
-    for message in messages:
-        content, injected = content_text(message.get("content")), message.get("injected") is True
-        match message.get("role"):
-            case "user":
-                yield from from_user(content, injected=injected)
-            case "assistant" if not injected:
-                calls = [
-                    tool_call(function.get("name"), embedded(function.get("arguments")), id=call.get("id"))
-                    for call in objects(message.get("tool_calls"))
-                    if (function := obj(call, "function"))
-                ]
-                yield reply(content, None, calls)
-            case "tool":
-                yield ToolOutput(text(message.get("tool_call_id")), content)
+def _events(message: Json) -> Iterator[Event]:
+    content, injected = content_text(message.get("content")), message.get("injected") is True
+    match message.get("role"):
+        case "user":
+            yield from from_user(content, injected=injected)
+        case "assistant" if not injected:
+            calls = [
+                TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))
+                for call in objects(message.get("tool_calls"))
+                if (function := obj(call, "function"))
+            ]
+            yield reply(content, None, calls)
+        case "tool":
+            yield ToolOutput(
+                text(message.get("tool_call_id")),
+                content,
+                "failed" if content.startswith("<tool_error>") else "done",
+            )

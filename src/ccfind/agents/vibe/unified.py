@@ -4,19 +4,23 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
-from ccfind.agents.vibe.logs import META, from_user, note_facts
-from ccfind.model import Event, Message, leaves
+from ccfind.agents.vibe.logs import META, facts_in, from_user
+from ccfind.agents.vibe.tools import TOOLS
+from ccfind.model import Message, Status, leaves
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Member, families, if_readable, interleaved
 from ccfind.reading.files import BadFile, is_inside, reason_for
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, reply, tool_call
+from ccfind.reading.messages import command, reply
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, content_text, items, obj, objects, read_json, text, unix_ms
 
 GENERATION = 3
 CURRENT = "CURRENT"
 ATTEMPTS = 3
+ENTRIES = ("message", "effect", "reasoning", "notice", "checkpoint", "callback")
 HISTORY_SIZE = 262_144  # a guess: most chunks are not history, and only the manifest knows which
 
 
@@ -30,14 +34,14 @@ def sources(scan: Scan, store: str) -> Iterator[Source]:
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     folder = os.path.dirname(source.path)
     history = _latest(folder, reading)
-    note_facts(reading, obj(reading.side_json(os.path.join(folder, META))))
-    # meta.json lags while the session is open.
-    reading.title = text(history.session.get("title")).strip() or reading.title
-    reading.cwd = text(history.settings.get("cwd")) or reading.cwd
-    reading.created_ms = unix_ms(history.session.get("createdAt")) or reading.created_ms
-    reading.updated_ms = unix_ms(history.session.get("updatedAt")) or reading.updated_ms
-    if history.settings.get("agent_name") == "auto-approve":
-        reading.yolo = True
+    yield facts_in(obj(reading.side_json(os.path.join(folder, META))))
+    yield Facts(  # meta.json lags while the session is open
+        title=text(history.session.get("title")).strip() or None,
+        cwd=text(history.settings.get("cwd")) or None,
+        created_ms=unix_ms(history.session.get("createdAt")),
+        updated_ms=unix_ms(history.session.get("updatedAt")),
+        yolo=history.settings.get("agent_name") == "auto-approve" or None,
+    )
     folders = (os.path.join(os.path.dirname(folder), id) for id in source.extra)
     children = (if_readable(child, reading, _child(child, reading)) for child in folders)
     yield from interleaved(history.messages(), children)
@@ -117,10 +121,9 @@ class History:
                 reading.skip(file("manifest.json"), f"journal: {error}")
 
     def messages(self) -> Iterator[Message]:
-        for name in self.chunks:
-            for entry in self._chunk(text(name)):
-                yield from _messages(self.changed.get(text(entry.get("id")), entry))
-        for entry in self.tail.values():
+        stored = (entry for name in self.chunks for entry in self._chunk(text(name)))
+        for entry in chain((self.changed.get(text(e.get("id")), e) for e in stored), self.tail.values()):
+            self.reading.expect(self.folder, entry.get("type"), ENTRIES)
             yield from _messages(entry)
 
     def _chunk(self, name: str) -> list[Json]:
@@ -183,7 +186,10 @@ def _messages(entry: Json) -> Iterator[Message]:
             if detail.get("toolName") == "shell":  # the model's own is `file_system.bash`
                 yield command(f"!{text(obj(detail, 'input').get('command'))}", time, output)
             else:
-                yield reply("", time, [tool_call(detail.get("toolName"), detail.get("input"), output)])
+                status: Status = "failed" if obj(entry, "state", "error") else "done"
+                yield reply(
+                    "", time, [TOOLS.call(detail.get("toolName"), detail.get("input"), None, output, status)]
+                )
 
 
 def _output(state: Json) -> str | None:

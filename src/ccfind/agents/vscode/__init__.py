@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.model import Event
+from ccfind.agents.vscode.tools import TOOLS
 from ccfind.reading.database import database_stamp, read_only, tables
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import obj, read_json, text
@@ -23,6 +24,8 @@ COMMANDS = {
 
 
 class VSCode(Agent):
+    tools = TOOLS
+
     def sources(self, scan: Scan) -> Iterator[Source]:
         if os.path.basename(os.path.normpath(scan.root)) in (CHATS, LOOSE_CHATS):
             yield from _chats(scan, scan.files(scan.root, ".json", ".jsonl"), Window(), {})
@@ -44,16 +47,19 @@ class VSCode(Agent):
         from ccfind.agents.vscode import document, log, transcript
 
         window, listed_title = source.extra
-        window.describe(reading)
+        yield window.facts()
         if source.rank < 0:
-            return transcript.read(source.path, reading)
+            yield from transcript.read(source.path, reading, window)
+            return
         is_log = source.path.endswith(".jsonl")
         chat = log.replay(source.path, reading) if is_log else obj(read_json(source.path))
-        return document.read(chat, listed_title, reading)
+        yield from document.read(chat, listed_title)
+        for kind in document.kinds_of_part(chat):
+            reading.expect(source.path, kind, document.KINDS, "part")
 
-    def resume(self, source: Source, reading: Reading) -> list[str]:
+    def resume(self, source: Source, facts: Facts) -> list[str]:
         owners = (COMMANDS[name] for name in reversed(source.path.split(os.sep)) if name in COMMANDS)
-        return [next(owners, "code"), *reading.state.get("arguments", ())]
+        return [next(owners, "code"), *(facts.target or ())]
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         window: Window = source.extra[0]
@@ -63,10 +69,13 @@ class VSCode(Agent):
 def _chats(
     scan: Scan, paths: list[str], window: Window, titles: dict[str, str], copies: bool = False
 ) -> Iterator[Source]:
-    for path in paths:
-        id, suffix = os.path.splitext(os.path.basename(path))
+    replaced = {path.removesuffix("l") for path in paths if path.endswith(".jsonl")}
+    for path in (
+        path for path in paths if path not in replaced
+    ):  # where a chat has both, the editor reads the log
+        id = os.path.splitext(os.path.basename(path))[0]
         extra = (window, titles.get(id, ""))
-        if source := scan.source(id, path, extra=extra, rank=-1 if copies else int(suffix == ".jsonl")):
+        if source := scan.source(id, path, extra=extra, rank=-1 if copies else 0):
             yield source._replace(stamp=f"{source.stamp} {(*window, extra[1])}")
 
 

@@ -3,25 +3,34 @@
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.vscode.tools import calls_by_position, markdown
+from ccfind.agents.vscode.calls import calls_by_position, markdown
 from ccfind.model import Message, ToolCall
-from ccfind.reading.lines import Reading
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.messages import command, prompt, reply
 from ccfind.reading.values import Json, items, obj, objects, text, unix_ms
 
 UNTYPED = ("isSystemInitiated", "hiddenFromTranscript", "confirmation")
 SLASH_PARTS = ("slash", "subcommand", "prompt")
+KINDS = frozenset({
+    "codeblockUri", "command", "confirmation", "elicitation", "elicitationSerialized", "hook",
+    "inlineReference", "markdownContent", "markdownVuln", "mcpServersStarting", "notebookEditGroup",
+    "prepareToolInvocation", "progressMessage", "progressTask", "progressTaskSerialized", "questionCarousel",
+    "textEditGroup", "thinking", "toolInvocationSerialized", "treeData", "undoStop", "warning",
+    "workspaceEdit",
+})  # fmt: skip
 BARE_FENCE = re.compile(r"\s*`{3,}\w*\s*")
 
 
-def read(chat: Json, listed_title: str, reading: Reading) -> Iterator[Message]:
+def read(chat: Json, listed_title: str) -> Iterator[Event]:
     requests = objects(chat.get("requests"))
     # The history list shows a chat that has no title by the start of its first message.
     if listed_title == "New Chat" or (requests and _sent(requests[0]).startswith(listed_title)):
         listed_title = ""
-    reading.title = listed_title or text(chat.get("customTitle")).strip() or None
-    reading.created_ms = unix_ms(chat.get("creationDate"))
-    reading.updated_ms = unix_ms(chat.get("lastMessageDate"))
+    yield Facts(
+        title=listed_title or text(chat.get("customTitle")).strip(),
+        created_ms=unix_ms(chat.get("creationDate")),
+        updated_ms=unix_ms(chat.get("lastMessageDate")),
+    )
     for request in requests:
         time = unix_ms(request.get("timestamp"))
         if (typed := _sent(request)) and not any(map(request.get, UNTYPED)):
@@ -29,6 +38,14 @@ def read(chat: Json, listed_title: str, reading: Reading) -> Iterator[Message]:
             is_command = typed.startswith("/") and any(part.get("kind") in SLASH_PARTS for part in parts)
             yield (command if is_command else prompt)(typed, time)
         yield from _replies(request, unix_ms(obj(request, "modelState").get("completedAt")) or time)
+
+
+def kinds_of_part(chat: Json) -> Iterator[object]:
+    return (
+        part.get("kind")
+        for request in objects(chat.get("requests"))
+        for part in objects(request.get("response"))
+    )
 
 
 def _sent(request: Json) -> str:

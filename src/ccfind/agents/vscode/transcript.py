@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 
-from ccfind.model import Message
+from ccfind.agents.vscode.tools import TOOLS
+from ccfind.reading.events import Event
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import prompt, reply, tool_call
+from ccfind.reading.messages import prompt, reply
 from ccfind.reading.values import embedded, obj, objects, text, unix_ms
-from ccfind.reading.workbench import path_window
+from ccfind.reading.workbench import Window, path_window
 
 
-def read(path: str, reading: Reading) -> Iterator[Message]:
+def read(path: str, reading: Reading, window: Window) -> Iterator[Event]:
+    created_ms = None
     for event in reading.records(path):
         data, time = obj(event, "data"), unix_ms(event.get("timestamp"))
         content = text(data.get("content")).strip()
         match event.get("type"):
             case "session.start":
-                reading.created_ms = reading.created_ms or unix_ms(data.get("startTime")) or time
-                if not reading.cwd:
-                    path_window(text(obj(data, "context").get("cwd"))).describe(reading)
+                created_ms = created_ms or unix_ms(data.get("startTime")) or time
+                window = window if window.cwd else path_window(text(obj(data, "context").get("cwd")))
+                yield window.facts()._replace(created_ms=created_ms)
             case "user.message":
                 yield prompt(content, time)
             case "assistant.message":
                 requests = objects(data.get("toolRequests"))
-                calls = [tool_call(call.get("name"), embedded(call.get("arguments"))) for call in requests]
+                calls = [TOOLS.call(call.get("name"), embedded(call.get("arguments"))) for call in requests]
                 yield reply(content, time, calls)

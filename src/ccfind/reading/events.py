@@ -1,0 +1,43 @@
+"""What a reader yields: messages, the outputs of their calls, and facts about the session."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ccfind.model import FileTouch, Message, Status
+
+
+class ToolOutput(NamedTuple):
+    """The end of an earlier call, for stores that record the two apart."""
+
+    call_id: str
+    text: str
+    status: Status = "done"
+    files: Sequence[FileTouch] = ()  # where the client knows them better than the call did
+
+
+class Facts(NamedTuple):
+    """What has just been learnt. None leaves an earlier fact standing, and "" takes it back."""
+
+    title: str | None = None  # the person's name for it, else the agent's; never a placeholder
+    opening: str | None = None  # stands for the first prompt in a session that has no title
+    cwd: str | None = None
+    branch: str | None = None
+    created_ms: int | None = None  # both default to the times of the messages, then to the file's
+    updated_ms: int | None = None  # used only if no message has a time
+    yolo: bool | None = None
+    hidden: bool | None = None  # only a copy of another session
+    successor: str | None = None  # the file that the session went on in: it is listed only if that is gone
+    lost: bool | None = None
+    hint: str | None = None  # what the person must do after `resume`; "{title}" stands for the title
+    remote: bool | None = None  # `cwd` is on another machine, so nobody changes into it
+    target: Sequence[str] | None = None  # what `resume` has to name, where the id will not do
+    # Titles that one session's file holds for another, by the id of a message of that other,
+    # and the new ids by which this one can be given such a title, each followed by a space.
+    labels: Mapping[str, str] | None = None
+    anchors: str | None = None
+
+    def updated(self, later: "Facts") -> "Facts":
+        return Facts._make(old if new is None else new for old, new in zip(self, later, strict=True))
+
+
+Event = Message | ToolOutput | Facts
