@@ -8,6 +8,7 @@ from importlib import import_module
 
 import click
 
+from ccfind.cli import streams
 from ccfind.cli.app import App, NothingFound
 from ccfind.model import Cancelled, Error
 
@@ -23,9 +24,7 @@ BARE = "bare"  # ccfind with no command
 
 def run(argv: Sequence[str]) -> int:
     """The exit status: 0 found, 1 nothing found, 2 trouble, 130 cancelled."""
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    streams.prepare()
     app = App(sys.stdout, sys.stderr)
     try:
         status = dispatch(app, argv)

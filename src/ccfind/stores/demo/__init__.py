@@ -28,7 +28,12 @@ def home(folder: str) -> str:
         os.makedirs(private, 0o700, exist_ok=True)
     with open(os.path.join(os.path.dirname(__file__), "history.toml"), "rb") as file:
         sessions = tomllib.load(file)["session"]
-    write_history(draft := tempfile.mkdtemp(dir=folder), sessions)
+    draft = tempfile.mkdtemp(dir=folder)
+    try:
+        write_history(draft, sessions)
+    except OSError as error:  # on a full disk, it names no file
+        shutil.rmtree(draft, ignore_errors=True)
+        raise OSError(error.errno, error.strerror, path) from None
     shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):  # another call got there first
         os.rename(draft, path)
