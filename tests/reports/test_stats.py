@@ -102,3 +102,14 @@ def test_a_session_with_no_prompt_has_no_chart(home):
 def test_sizes():
     counts = (0, 999, 1000, 99_960, 999_999, 1_500_000, 5 * 10**12)
     assert list(map(size, counts)) == ["0 B", "999 B", "1.0 kB", "100 kB", "1.0 MB", "1.5 MB", "5000 GB"]
+
+
+def test_a_session_from_the_future_does_not_move_the_chart(home, chats):
+    def chart(text):
+        return text[text.index("Prompts by day") :].split("\n")[:5]
+
+    before = chart(ccfind("stats").out)
+    Chat(home, start_ms=4_000_000_000_000).user("from a wrong clock")
+    after = ccfind("stats").out
+    assert chart(after) == before
+    assert "and 1 prompt dated in the future" in after

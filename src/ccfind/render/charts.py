@@ -54,12 +54,15 @@ def stats(report: dict[str, Any], paint: Paint) -> Iterator[str]:
     if len(projects) > SHOWN_PROJECTS:
         yield f"and {len(projects) - SHOWN_PROJECTS} more"
     if report["days"]:
-        last = date.fromisoformat(max(report["days"]))
+        today = str(date.today())  # a later day comes from a wrong clock
+        last = date.fromisoformat(max((day for day in report["days"] if day <= today), default=today))
         days = [str(last - timedelta(back)) for back in reversed(range(CHARTED_DAYS))]
         axis = f"{days[0]}{days[-1]:>{2 * CHARTED_DAYS - 10}}"
         yield from (
             "",
             *chart("Prompts by day", [report["days"].get(day, 0) for day in days], axis, paint),
         )
+        if later := sum(count for day, count in report["days"].items() if day > today):
+            yield paint(f"and {_counted(later, 'prompt')} dated in the future", DIM)
         axis = "".join(f"{hour:<6}" for hour in range(0, 24, 3)).rstrip()
         yield from ("", *chart("Prompts by hour", report["hours"], axis, paint))
