@@ -237,3 +237,12 @@ def test_a_process_is_told_from_a_later_owner_of_its_pid():
         assert is_alive(os.getpid(), started) and not is_alive(os.getpid(), f"{started}1")
         with subprocess.Popen(["true"]) as zombie:
             eventually(lambda: not is_alive(zombie.pid))
+
+
+def test_filters_hold_for_a_named_session(chat):
+    (row,) = ccfind("list").rows
+    for named in [{"arguments": [row[0]]}, {"arguments": [], "input": "\t".join(row)}]:
+        call = ["resume", "--print", *named.pop("arguments"), "--agent"]
+        assert "claude -r c0ffee" in ccfind(*call, "claude", **named).out
+        refused = ccfind(*call, "codex", status=1, **named)
+        assert (refused.out, refused.err) == ("", f"ccfind: {row[0]} does not pass --agent\n")

@@ -3,9 +3,9 @@ import os
 import click
 
 from ccfind.cli import handover, options
-from ccfind.cli.app import App
+from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import is_piped, is_wanted, session_named, session_wanted
-from ccfind.model import Error
+from ccfind.model import Error, Session
 from ccfind.resume.tmux import PLACES
 
 
@@ -53,4 +53,16 @@ def command(
     elif pick or not (name or is_piped()):
         handover.pick(app, filters, "quick", way=way)
     else:
-        handover.resume(app, session_named(app, name, "resume"), way)
+        handover.resume(app, _passing(app, session_named(app, name, "resume"), filters), way)
+
+
+def _passing(app: App, session: Session, filters: options.Values) -> Session:
+    """Filters hold for a session that is named, too."""
+    given = [name for name, value in filters.items() if value not in (None, False, ())]
+    if (
+        given
+        and not session.lost
+        and session.key not in (s.key for s in app.history.sessions(full=False, **filters))
+    ):
+        raise NothingFound(f"{session.key} does not pass {' and '.join(f'--{name}' for name in given)}")
+    return session
