@@ -3,9 +3,11 @@
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from ccfind import shell_setup
 from running import PROGRAM, ccfind
 from stores import START_MS
 from stores.claude import Chat
@@ -168,3 +170,27 @@ def test_install_warns_if_the_functions_would_not_find_ccfind(home):
     install = ("--shell-setup", "--install", "--shell", "bash")
     assert "needs ccfind on PATH" in ccfind(*install, PATH=home).err
     assert "PATH" not in ccfind(*install, PATH=os.path.dirname(PROGRAM)).err
+
+
+@pytest.mark.parametrize("shell", ["zsh"], indirect=True)
+def test_install_follows_a_zdotdir_that_is_not_exported(shell, home):
+    (home / ".zshenv").write_text('echo hello; ZDOTDIR="$HOME/my zsh"\n')
+    ccfind("--shell-setup", "--install", SHELL="/nowhere/zsh")
+    done = subprocess.run(["zsh", "-ic", "whence -w ccf"], capture_output=True, start_new_session=True)
+    assert (done.stdout, (home / ".zshrc").exists()) == (b"hello\nccf: function\n", False)
+
+
+@pytest.mark.parametrize("existing", [None, ".profile", ".bash_login", ".bash_profile"])
+def test_on_macos_a_login_shell_gains_the_functions_and_loses_nothing(home, monkeypatch, existing):
+    if existing:
+        (home / existing).write_text("MINE=kept\n")
+    monkeypatch.setattr(shell_setup, "sys", SimpleNamespace(platform="darwin"))
+    list(shell_setup.install("bash"))
+    files = {path: path.read_text() for path in home.iterdir()}
+    list(shell_setup.install("bash"))
+    assert {path: path.read_text() for path in home.iterdir()} == files
+    done = subprocess.run(["bash", "-lc", "echo $MINE; type -t ccf"], capture_output=True, text=True)
+    assert done.stdout == f"{'kept' if existing else ''}\nfunction\n"
+    if existing == ".profile":
+        done = subprocess.run(["sh", "-c", ". ./.profile; echo $MINE"], capture_output=True, text=True)
+        assert (done.stdout, done.stderr) == ("kept\n", "")
