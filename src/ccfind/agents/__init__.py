@@ -17,6 +17,8 @@ class Listing(NamedTuple):
     colour: int  # of the 256-colour palette
     places: Places  # read with no set-up
     editor_places: Places = lambda host: ()  # hold more than chats, so they need consent
+    session_variable: str | None = None  # tells the programs that it runs which session they are run from
+    start: tuple[str, ...] = ()  # the argv of a new session on a prompt, which is appended to the last word
 
 
 VSCODE_PRODUCTS = ("Code", "Code - Insiders", "VSCodium")
@@ -28,9 +30,23 @@ TABLE = {
         "Claude Code",
         173,
         lambda h: [h.var("CLAUDE_CONFIG_DIR") or h.home(".claude"), *h.profiles(".claude-", "projects")],
+        session_variable="CLAUDE_CODE_SESSION_ID",
+        start=("claude", "--", ""),
     ),
-    "codex": Listing("Codex", 72, lambda h: [h.var("CODEX_HOME") or h.home(".codex")]),
-    "copilot": Listing("Copilot CLI", 140, lambda h: [h.var("COPILOT_HOME") or h.home(".copilot")]),
+    "codex": Listing(
+        "Codex",
+        72,
+        lambda h: [h.var("CODEX_HOME") or h.home(".codex")],
+        session_variable="CODEX_THREAD_ID",
+        start=("codex", "--", ""),
+    ),
+    "copilot": Listing(
+        "Copilot CLI",
+        140,
+        lambda h: [h.var("COPILOT_HOME") or h.home(".copilot")],
+        session_variable="COPILOT_AGENT_SESSION_ID",
+        start=("copilot", "--interactive="),
+    ),
     "vscode": Listing(
         "Copilot in VS Code",
         32,
@@ -49,8 +65,15 @@ TABLE = {
             or (h.local_data("crush") if h.system == "windows" else h.xdg_data("crush"))
         ],
     ),
-    "opencode": Listing("OpenCode", 180, lambda h: [h.xdg_data("opencode"), h.var("OPENCODE_DB")]),
-    "vibe": Listing("Mistral Vibe", 208, lambda h: [h.var("VIBE_HOME") or h.home(".vibe")]),
+    "opencode": Listing(
+        "OpenCode",
+        180,
+        lambda h: [h.xdg_data("opencode"), h.var("OPENCODE_DB")],
+        start=("opencode", "--prompt="),
+    ),
+    "vibe": Listing(
+        "Mistral Vibe", 208, lambda h: [h.var("VIBE_HOME") or h.home(".vibe")], start=("vibe", "")
+    ),
     "kiro": Listing(
         "Kiro",
         99,
@@ -69,6 +92,7 @@ TABLE = {
             h.var("KIRO_HOME", "sessions", "cli") or h.home(".kiro", "sessions", "cli"),
             h.local_data("kiro-cli"),
         ],
+        start=("kiro-cli", "chat", ""),
     ),
     "cursor": Listing(
         "Cursor", 110, lambda h: [h.home(".cursor", "projects")], lambda h: h.applications("Cursor", "User")
@@ -83,6 +107,7 @@ TABLE = {
             h.var("XDG_CONFIG_HOME", "cursor", "chats"),
             h.var("XDG_CONFIG_HOME", "Cursor", "chats"),
         ],
+        start=("cursor-agent", ""),
     ),
     "gemini": Listing(
         "Gemini CLI",
@@ -91,9 +116,13 @@ TABLE = {
             h.var("GEMINI_CLI_HOME", ".gemini") or h.home(".gemini"),
             h.home(".cache", ".gemini") if h.system == "macos" else None,
         ],
+        start=("gemini", "--prompt-interactive="),
     ),
     "qwen": Listing(
-        "Qwen Code", 105, lambda h: [h.var("QWEN_RUNTIME_DIR") or h.var("QWEN_HOME") or h.home(".qwen")]
+        "Qwen Code",
+        105,
+        lambda h: [h.var("QWEN_RUNTIME_DIR") or h.var("QWEN_HOME") or h.home(".qwen")],
+        start=("qwen", "--prompt-interactive="),
     ),
     "pi": Listing(
         "Pi",
@@ -102,10 +131,17 @@ TABLE = {
             h.var("PI_CODING_AGENT_DIR") or h.home(".pi", "agent"),
             h.var("PI_CODING_AGENT_SESSION_DIR"),
         ],
+        session_variable="PI_SESSION_ID",
+        start=("pi", "--", ""),
     ),
     "kimi": Listing("Kimi Code", 38, lambda h: [h.var("KIMI_CODE_HOME") or h.home(".kimi-code")]),
-    "antigravity": Listing("Antigravity", 107, lambda h: [h.home(".gemini", "antigravity-cli")]),
-    "grok": Listing("Grok Build", 167, lambda h: [h.var("GROK_HOME") or h.home(".grok")]),
+    "antigravity": Listing(
+        "Antigravity",
+        107,
+        lambda h: [h.home(".gemini", "antigravity-cli")],
+        start=("agy", "--prompt-interactive", ""),
+    ),
+    "grok": Listing("Grok Build", 167, lambda h: [h.var("GROK_HOME") or h.home(".grok")], start=("grok", "")),
 }
 
 
