@@ -25,11 +25,11 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
     """One consistent view, through the WAL. Raises BadFile for damage and OSError for a lock."""
     from pathlib import Path
 
-    open_regular(path).close()
     uri = f"{Path(os.path.abspath(path)).as_uri()}?mode=ro"
-    folder_is_writable = os.access(os.path.dirname(path) or ".", os.W_OK)
-    if not folder_is_writable and not os.path.exists(f"{path}-wal"):
-        uri += "&immutable=1"  # SQLite cannot make its -shm file here, and there is no WAL to miss
+    if _is_closed_wal(path):
+        # Or SQLite must make the side files: it cannot in a read-only folder, and Apple's build never does.
+        # Should the agent write meanwhile, the stamp changes and all is read again.
+        uri += "&immutable=1"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
@@ -40,6 +40,17 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
         if getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(DAMAGE):
             raise BadFile(f"database not understood: {error}") from error
         raise OSError(str(error)) from error
+
+
+def _is_closed_wal(path: str) -> bool:
+    """In WAL mode, with nobody using it and nothing left in the log."""
+    with open_regular(path) as file:
+        is_wal = file.read(20)[18:] == b"\2\2"
+    log, shared = (f"{os.path.realpath(path)}-{suffix}" for suffix in ("wal", "shm"))
+    try:
+        return is_wal and not os.path.getsize(log) and not os.path.exists(shared)
+    except FileNotFoundError:
+        return is_wal
 
 
 def tables(database: sqlite3.Connection) -> set[str]:
