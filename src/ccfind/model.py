@@ -96,7 +96,7 @@ class Session(NamedTuple):
 @cache
 def project_of(cwd: str | None) -> str | None:
     """The last part of a folder, whichever system recorded it."""
-    return (cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd) if cwd else None
+    return composed(cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd) if cwd else None
 
 
 class Hit(NamedTuple):
@@ -157,7 +157,16 @@ def is_within(path: str | None, folders: Sequence[str]) -> bool:
 def _comparable(path: str) -> str:
     if path[1:2] == ":":  # Windows ignores case and takes either slash
         path = path.replace("\\", "/").lower()
-    return f"{path.rstrip('/')}/"
+    return f"{composed(path).rstrip('/')}/"
+
+
+def composed(path: str) -> str:
+    """The form in which to compare it: on macOS, "é" may be two characters on disk and one in a store."""
+    if path.isascii():
+        return path
+    from unicodedata import normalize
+
+    return normalize("NFC", path)
 
 
 def leaves(value: object) -> str:

@@ -89,10 +89,6 @@ def test_accepts_sub_folders(home, folder):
     assert load("kimi").environment(str(top / folder)) == {"KIMI_CODE_HOME": str(top)}
 
 
-def test_fork():
-    assert load("kimi").fork(["kimi", "--session", ID]) == ["kimi", "fork", ID]
-
-
 def test_a_hasty_pass_has_both_ends(home):
     Wire(home).user("first").reply("x" * 50_000).reply("last")
     read = read_source("kimi", find_sources("kimi")[ID], Reading(hasty=True))

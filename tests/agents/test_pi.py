@@ -52,7 +52,7 @@ def test_a_fork_is_a_session_of_its_own(home):
     parent = Chat(home).user("a")
     fork = Chat(home, parentSession=str(parent.path)).user("a")
     assert set(read_all("pi")) == {parent.id, fork.id}
-    assert load("pi").fork(read_all("pi")[fork.id].resume) == ["pi", "--fork", fork.id]
+    assert load("pi").fork(read_all("pi")[fork.id].resume, None) == ["pi", "--fork", fork.id]
 
 
 def test_a_chosen_id_can_occur_in_two_projects(home):

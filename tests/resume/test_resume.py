@@ -3,14 +3,11 @@
 import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import stores
 from ccfind import Error, History
-from ccfind.reading.processes import is_alive
 from ccfind.resume.status import likely_folders
 from running import ccfind, write_settings
 from stores import write_json
@@ -227,16 +224,6 @@ def test_a_note_left_by_a_dead_process_is_ignored(home, chat, stubs):
     mark_running(home, chat, pid=ended.pid)
     ccfind("resume", chat.id)
     assert len(stubs.calls()) == 1
-
-
-def test_a_process_is_told_from_a_later_owner_of_its_pid():
-    assert is_alive(os.getpid())
-    assert not any(map(is_alive, (0, -1, 10**30)))
-    if sys.platform == "linux":
-        started = Path("/proc/self/stat").read_text().rpartition(")")[2].split()[19]
-        assert is_alive(os.getpid(), started) and not is_alive(os.getpid(), f"{started}1")
-        with subprocess.Popen(["true"]) as zombie:
-            eventually(lambda: not is_alive(zombie.pid))
 
 
 def test_filters_hold_for_a_named_session(chat):

@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -28,15 +28,26 @@ class Retention(NamedTuple):
 
 
 class Running(NamedTuple):
-    pid: int
-    tmux_pane: str | None
+    pid: int | None = None
+    tmux_pane: str | None = None
+
+    @property
+    def as_process(self) -> str:
+        return f", as process {self.pid}" if self.pid else ""
+
+
+Lookup = Callable[[str], Running | None]
 
 
 class Agent(ABC):
     tools: Toolbox
     fork_flags: Sequence[str] = ()
+    fork_advice = ""  # how else to get a copy
     yolo_flags: Sequence[str] = ()
     resumes_anywhere = False  # does it find a session when started in another folder?
+    # One that does may still go back to the folder that it recorded, unless this flag names another.
+    folder_flag: str | None = None
+    keeps_folder = False  # it has no such flag
     appends = False  # can `read` go on from an earlier Reading, once the files it follows have grown?
     # The variable that selects a store, and the folder in the home that is used without it.
     profile: tuple[str, str] | None = None
@@ -111,7 +122,7 @@ class Agent(ABC):
             reading.skip(source.path, _explain(error))
             reading.marks.clear()  # this pass cannot be continued
 
-    def fork(self, resume: list[str]) -> list[str] | None:
+    def fork(self, resume: list[str], root: str | None) -> list[str] | None:
         """The argv that continues in a copy, if the agent can."""
         return [*resume, *self.fork_flags] if self.fork_flags else None
 
@@ -147,9 +158,9 @@ class Agent(ABC):
         """None if it deletes nothing, or if its settings lie outside `root`."""
         return None
 
-    def running(self, root: str) -> dict[str, Running]:
-        """The sessions that are open right now, by id."""
-        return {}
+    def running(self, root: str) -> Lookup:
+        """What tells from a session's id whether it is open right now."""
+        return lambda id: None
 
 
 def _orphaned(events: Iterable[Event]) -> Iterator[Event]:

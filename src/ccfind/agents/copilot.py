@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Lookup, Running
 from ccfind.model import ToolCall
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
@@ -42,8 +42,10 @@ TOOLS = Toolbox({
 
 class Copilot(Agent):
     tools = TOOLS
+    fork_advice = "resume it and type /fork"
     yolo_flags = ("--yolo",)
     resumes_anywhere = True
+    folder_flag = "-C"
     appends = True
     profile = ("COPILOT_HOME", ".copilot")
 
@@ -75,6 +77,20 @@ class Copilot(Agent):
     def environment(self, root: str) -> dict[str, str]:
         parent, name = os.path.split(root)
         return super().environment(parent if name in (STATE, HISTORY) else root)
+
+    def running(self, root: str) -> Lookup:
+        from ccfind.reading.processes import is_alive
+
+        state = root if os.path.basename(root) == STATE else os.path.join(root, STATE)
+
+        def lookup(id: str) -> Running | None:
+            for entry in Scan(root).entries(os.path.join(state, id)):
+                lock = re.fullmatch(r"inuse\.([0-9]{1,10})\.lock", entry.name)
+                if lock and is_alive(int(lock[1]), entry.path):
+                    return Running(int(lock[1]))
+            return None
+
+        return lookup
 
 
 def _candidates(scan: Scan) -> Iterator[Source | None]:

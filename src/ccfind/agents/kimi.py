@@ -42,6 +42,7 @@ TOOLS = Toolbox({
 
 class Kimi(Agent):
     tools = TOOLS
+    fork_advice = "resume it and type /fork, or run `kimi fork ID` and resume the id that it prints"
     yolo_flags = ("--auto",)  # its `--yolo` still asks about risky actions
     appends = True
     profile = ("KIMI_CODE_HOME", ".kimi-code")
@@ -75,9 +76,6 @@ class Kimi(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["kimi", "--session", source.id]
-
-    def fork(self, resume: list[str]) -> list[str]:
-        return ["fork" if word == "--session" else word for word in resume]
 
     def environment(self, root: str) -> dict[str, str]:
         folder = os.path.dirname(root) if _is_workspace(root) else root

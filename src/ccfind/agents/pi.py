@@ -82,7 +82,7 @@ class Pi(Agent):
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["pi", "--session", source.id if source.extra.found_by_id else source.path]
 
-    def fork(self, resume: list[str]) -> list[str]:
+    def fork(self, resume: list[str], root: str | None) -> list[str]:
         return [resume[0], "--fork", *resume[2:]]
 
     def store_for(self, folder: str) -> str:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
+from ccfind.agents.base import Running
 from ccfind.model import Error, Session
-from ccfind.resume.plan import Plan, Resumable, Wishes, caveat_on_moving, how_to_move, plan_for
+from ccfind.resume.plan import Plan, Resumable, Wishes, can_fork, caveat_on_moving, how_to_move, plan_for
 
 # From the lines of a question and its choices to the place of the one chosen; None if nobody can be asked.
 Ask = Callable[[list[str], list[str]], int | None]
@@ -35,7 +36,7 @@ def checked(
     handover.find_program(plan, session.agent)
     if not wishes.fork and (running := Status().running(session, resumable.root)):
         pane = tmux.pane_of(running.tmux_pane)
-        way = _way_to_join(session, running.pid, running.tmux_pane if pane else None, ask)
+        way = _way_to_join(resumable, running if pane else running._replace(tmux_pane=None), ask)
         if pane and way == "switch":
             return tmux.switch_to(pane)
         wishes = wishes._replace(fork=way == "fork")
@@ -49,12 +50,14 @@ def _folder_is_gone(plan: Plan) -> bool:
     return bool(plan.cwd and not os.path.isdir(plan.cwd))
 
 
-def _way_to_join(session: Session, pid: int, pane: str | None, ask: Ask) -> str:
-    ways = {"switch": f"Switch to its tmux pane ({pane})"} if pane else {}
-    ways |= {"fork": "Fork it: go on in a copy", "again": "Resume it here as well"}
-    chosen = ask([f"This session is already running, as process {pid}."], list(ways.values()))
+def _way_to_join(resumable: Resumable, running: Running, ask: Ask) -> str:
+    ways = {"switch": f"Switch to its tmux pane ({running.tmux_pane})"} if running.tmux_pane else {}
+    ways |= {"fork": "Fork it: go on in a copy"} if can_fork(resumable) else {}
+    ways |= {"again": "Resume it here as well"}
+    chosen = ask([f"This session is already running{running.as_process}."], list(ways.values()))
     if chosen is None:
-        raise Error(f"{session.key} is already running, as process {pid}; --fork goes on in a copy")
+        advice = "--fork goes on in a copy" if "fork" in ways else "end that first"
+        raise Error(f"{resumable.session.key} is already running{running.as_process}; {advice}")
     return list(ways)[chosen]
 
 

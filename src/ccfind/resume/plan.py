@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.model import Error, Launch, Session
+from ccfind.model import Error, Launch, Session, composed
 from ccfind.settings import AgentSettings
 
 
@@ -46,16 +47,19 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
         raise Error(f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`")
     if usual_argv(session, launch, own) is None:
         raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
-    recorded = agent.fork(list(launch.argv)) if wishes.fork else launch.argv
+    recorded = agent.fork(list(launch.argv), root) if wishes.fork else launch.argv
     if recorded is None:
-        raise Error(f"{label} cannot fork a session from the command line: leave out --fork")
+        advice = agent.fork_advice or "leave out --fork"
+        raise Error(f"{label} cannot fork a session from the command line: {advice}")
     if wishes.yolo and not agent.yolo_flags:
         raise Error(f"{label} has no auto-approve flag: leave out --yolo")
-    argv, cwd = _as_set(recorded, own), None if launch.remote else session.cwd
+    argv, cwd = _as_set(recorded, own), None if launch.remote or not session.cwd else on_disk(session.cwd)
     if wishes.cwd:
-        if not os.path.isdir(cwd := os.path.abspath(wishes.cwd)):
+        if not os.path.isdir(cwd := on_disk(os.path.abspath(wishes.cwd))):
             raise Error(f"{cwd} is not a folder")
-        argv = [cwd if word == session.cwd else word for word in argv]  # an editor is given the folder too
+        argv += [agent.folder_flag, cwd] if agent.folder_flag else []
+    if cwd:  # an editor is given the folder too
+        argv = [cwd if word == session.cwd else word for word in argv]
     if "\0" in "".join([cwd or "", *argv]):
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
     return Plan(
@@ -66,14 +70,31 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
     )
 
 
+def can_fork(resumable: Resumable) -> bool:
+    return agents.load(resumable.session.agent).fork(list(resumable.launch.argv), resumable.root) is not None
+
+
+def on_disk(folder: str) -> str:
+    """As the disk spells it, where that differs only in how accents are composed."""
+    parent, name = os.path.split(folder)
+    if folder.isascii() or not name or os.path.isdir(folder) or len(folder) > 1000:
+        return folder
+    with suppress(OSError, ValueError):
+        for other in os.listdir(parent := on_disk(parent)):
+            if composed(other) == composed(name):
+                return os.path.join(parent, other)
+    return folder
+
+
 def how_to_move(session: Session) -> str:
     return f"name a folder with `ccfind resume {session.key} --cwd DIR`"
 
 
 def caveat_on_moving(session: Session) -> str:
-    if agents.load(session.agent).resumes_anywhere:
-        return ""
-    return f"{agents.TABLE[session.agent].label} cannot resume a session from another folder"
+    agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
+    if agent.keeps_folder:
+        return f"{label} ignores another folder, and goes back to the one that it recorded"
+    return "" if agent.resumes_anywhere else f"{label} cannot resume a session from another folder"
 
 
 def _advice(session: Session, launch: Launch, cwd: str | None) -> Iterator[str]:
@@ -81,7 +102,12 @@ def _advice(session: Session, launch: Launch, cwd: str | None) -> Iterator[str]:
         yield launch.hint.replace("{title}", session.title)
     if not cwd and not session.cwd:
         yield f"the store does not say which folder this session was in; {how_to_move(session)}"
-    elif cwd and session.cwd and cwd != session.cwd and (caveat := caveat_on_moving(session)):
+    elif (
+        cwd
+        and session.cwd
+        and composed(cwd) != composed(session.cwd)
+        and (caveat := caveat_on_moving(session))
+    ):
         yield f"warning: {caveat}"
 
 

@@ -9,8 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.agents.base import Retention, Running
-from ccfind.model import DAY_MS, Session, is_within
+from ccfind.agents.base import Lookup, Retention, Running
+from ccfind.model import DAY_MS, Session, is_within, project_of
+from ccfind.resume.plan import on_disk
 
 SOON_DAYS = 7
 MOST_LIKELY = 8
@@ -26,7 +27,7 @@ class Status:
 
     def __init__(self) -> None:
         self.now_ms = time.time() * 1000
-        self.is_folder = cache(os.path.isdir)
+        self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
         self.retention = cache(_retention)
         self._running = cache(_running)
 
@@ -37,7 +38,7 @@ class Status:
             yield Caution("", "Lost: the transcript is gone, and only these prompts survive.")
             return
         if running := self.running(session, root):
-            yield Caution("running", f"Running now, as process {running.pid}.")
+            yield Caution("running", f"Running now{running.as_process}.")
         if session.cwd and not self.is_folder(session.cwd) and not is_remote(session):
             yield Caution("gone", "Its folder is gone.")
         if modified_ms is not None and (days := self.days_left(session, root, modified_ms)) is not None:
@@ -46,7 +47,7 @@ class Status:
             yield Caution(f"expires {left}", sentence)
 
     def running(self, session: Session, root: str) -> Running | None:
-        return self._running(session.agent, root).get(session.id)
+        return self._running(session.agent, root)(session.id)
 
     def days_left(self, session: Session, root: str, modified_ms: int) -> float | None:
         """Only if the agent will soon delete it; below 0 once it is overdue."""
@@ -60,14 +61,16 @@ class Status:
 
 def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
     """Where a session whose folder is gone might go on, each with the reason."""
-    existing = [folder for folder in dict.fromkeys(known) if os.path.isdir(folder)]
+    existing = [
+        folder for folder in dict.fromkeys(map(on_disk, dict.fromkeys(known))) if os.path.isdir(folder)
+    ]
     name = os.path.basename(gone.rstrip("/"))
-    noting_it = [folder for folder in existing if os.path.isdir(os.path.join(folder, ".git/worktrees", name))]
+    noting_it = [f for f in existing if os.path.isdir(on_disk(os.path.join(f, ".git/worktrees", name)))]
     around = _repositories_around(gone)[:1]
     above = [folder for folder in around if is_within(gone, [folder])]
     likely = dict.fromkeys([*noting_it, *above], "the main repository")
     for folder in existing:
-        if os.path.basename(folder) == name:
+        if project_of(folder) == project_of(gone):
             likely.setdefault(folder, "a project of the same name")
     for folder in around:
         likely.setdefault(folder, "a repository of a similar name")
@@ -79,7 +82,7 @@ def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
 
 def _repositories_around(worktree: str) -> list[str]:
     """Nearest first. A worktree lies inside its repository, or beside it under a longer name."""
-    starts = [worktree[: cut.start()] for cut in re.finditer(r"(?<=[^/\\])[-._/\\]", worktree)]
+    starts = [on_disk(worktree[: cut.start()]) for cut in re.finditer(r"(?<=[^/\\])[-._/\\]", worktree)]
     home = os.path.expanduser("~")  # a repository there holds dotfiles
     return [path for path in starts[::-1] if path != home and os.path.exists(os.path.join(path, ".git"))]
 
@@ -88,5 +91,5 @@ def _retention(agent: str, root: str) -> Retention | None:
     return agents.load(agent).retention(root)
 
 
-def _running(agent: str, root: str) -> dict[str, Running]:
+def _running(agent: str, root: str) -> Lookup:
     return agents.load(agent).running(root)

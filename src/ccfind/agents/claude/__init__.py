@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ccfind.agents.base import Agent, Retention, Running
+from ccfind.agents.base import Agent, Lookup, Retention, Running
 from ccfind.agents.claude import history
 from ccfind.agents.claude.tools import TOOLS
 from ccfind.reading.events import Event, Facts
@@ -99,16 +99,16 @@ class Claude(Agent):
         days = optional_object(settings).get("cleanupPeriodDays")
         return Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
 
-    def running(self, root: str) -> dict[str, Running]:
+    def running(self, root: str) -> Lookup:
         from ccfind.reading.processes import is_alive
 
         found = {}
         for path in Scan(root).files(os.path.join(root, "sessions"), ".json"):
             note = optional_object(path)
             pid = note.get("pid")
-            if isinstance(pid, int) and is_alive(pid, str(note.get("procStart") or "")):
+            if isinstance(pid, int) and is_alive(pid, path, str(note.get("procStart") or "")):
                 found[text(note.get("sessionId"))] = Running(pid, text(note.get("tmux")) or None)
-        return found
+        return found.get
 
 
 def _project_sources(scan: Scan, folder: str) -> list[Source]:

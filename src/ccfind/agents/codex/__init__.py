@@ -1,9 +1,10 @@
 """Codex CLI: rollout files in date folders. One session can span several, and each subagent has its own."""
 
+import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Lookup, Running
 from ccfind.agents.codex import store
 from ccfind.agents.codex.tools import TOOLS
 from ccfind.reading.events import Event, Facts
@@ -18,6 +19,7 @@ class Codex(Agent):
     tools = TOOLS
     yolo_flags = ("--dangerously-bypass-approvals-and-sandbox",)
     resumes_anywhere = True
+    folder_flag = "-C"
     appends = True
     profile = ("CODEX_HOME", ".codex")
 
@@ -44,11 +46,25 @@ class Codex(Agent):
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["codex", "resume", source.id]
 
-    def fork(self, resume: list[str]) -> list[str]:
+    def fork(self, resume: list[str], root: str | None) -> list[str]:
         return [resume[0], "fork", *resume[2:]]
 
     def environment(self, root: str) -> dict[str, str]:
         return super().environment(re.sub(BELOW_HOME, "", root))
+
+    def running(self, root: str) -> Lookup:
+        from ccfind.reading.processes import is_locked
+
+        # Codex refuses a session whose lock is taken, but it waits for the coordination lock first.
+        folder = os.path.join(root, "thread-writer-locks")
+        guard = os.path.join(folder, ".coordination.lock")
+        locks = set(Scan(root).files(folder, ".lock"))
+
+        def lookup(id: str) -> Running | None:
+            path = os.path.join(folder, f"{id}.lock")
+            return Running() if path in locks and is_locked(path, guard) else None
+
+        return lookup
 
 
 AGENT = Codex()

@@ -17,8 +17,10 @@ DATABASE = "opencode.db"
 class OpenCode(Agent):
     tools = TOOLS
     fork_flags = ("--fork",)
+    fork_advice = "in OpenCode 2, resume it and type /fork"
     yolo_flags = ("--auto",)
     resumes_anywhere = True
+    keeps_folder = True
 
     def sources(self, scan: Scan) -> Iterator[Source]:
         root = _resolved(scan.root)
@@ -39,6 +41,14 @@ class OpenCode(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["opencode", "--session", source.id]
+
+    def fork(self, resume: list[str], root: str | None) -> list[str] | None:
+        """OpenCode 2 has no such flag. That it is in use shows in the tables that it has added."""
+        from ccfind.agents.opencode import sqlite
+
+        if root and any(map(sqlite.is_of_v2, _databases(Scan(root), _resolved(root)))):
+            return None
+        return super().fork(resume, root)
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)  # the messages lie beside `session`

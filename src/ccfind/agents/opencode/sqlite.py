@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -50,6 +51,12 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
             _v1_events if source.rank == V1 else _v2_events, Cells(database, source.path, reading)
         )
         yield from interleaved(events(source.id), map(events, source.extra))
+
+
+def is_of_v2(path: str) -> bool:
+    with suppress(OSError, BadFile), read_only(path) as database:
+        return SESSIONS[V2] in tables(database)
+    return False
 
 
 def _worktree(database: sqlite3.Connection, source: Source) -> object:
