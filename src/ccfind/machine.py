@@ -3,7 +3,10 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Literal, NamedTuple
+
+from ccfind.model import composed
 
 System = Literal["linux", "macos", "windows"]
 SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
@@ -59,3 +62,15 @@ class Machine(NamedTuple):
 def own_argv() -> list[str]:
     """What starts this very ccfind, whatever PATH holds."""
     return [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-P", "-m", "ccfind"]
+
+
+def on_disk(folder: str) -> str:
+    """As the disk spells it, where that differs only in how accents are composed."""
+    parent, name = os.path.split(folder)
+    if folder.isascii() or not name or os.path.isdir(folder) or len(folder) > 1000:
+        return folder
+    with suppress(OSError, ValueError):
+        for other in os.listdir(parent := on_disk(parent)):
+            if composed(other) == composed(name):
+                return os.path.join(parent, other)
+    return folder

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from ccfind import agents
+from ccfind.machine import on_disk
 from ccfind.model import Error, Launch, Session, composed
 from ccfind.settings import AgentSettings
 
@@ -72,18 +72,6 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
 
 def can_fork(resumable: Resumable) -> bool:
     return agents.load(resumable.session.agent).fork(list(resumable.launch.argv), resumable.root) is not None
-
-
-def on_disk(folder: str) -> str:
-    """As the disk spells it, where that differs only in how accents are composed."""
-    parent, name = os.path.split(folder)
-    if folder.isascii() or not name or os.path.isdir(folder) or len(folder) > 1000:
-        return folder
-    with suppress(OSError, ValueError):
-        for other in os.listdir(parent := on_disk(parent)):
-            if composed(other) == composed(name):
-                return os.path.join(parent, other)
-    return folder
 
 
 def how_to_move(session: Session) -> str:
