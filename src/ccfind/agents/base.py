@@ -109,10 +109,15 @@ class Agent(ABC):
                 if isinstance(event, Message):
                     if not event.tool_calls and (not event.text or event.text.isspace()):
                         continue
-                    if event.kind == "prompt" and (marker := re.match(MARKER, event.text)):
+                    if (
+                        event.kind == "prompt"
+                        and event.text[0] == "<"
+                        and (marker := re.match(MARKER, event.text))
+                    ):
                         reading.skip(source.path, f"unknown marker <{marker[1]}>, shown as typed")
                     if reading.hasty:
                         reading.notice(event)
+                        reading.opened |= source.orphan  # it has no prompt to wait for
                 elif isinstance(event, Facts) and event.cwd:
                     event = event._replace(cwd=without_verbatim_prefix(event.cwd))
                 yield event

@@ -14,6 +14,7 @@ from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Source
 
 TITLE_LENGTH = 200
+TERSE = 8  # characters: a number from a menu, or "yes"
 FIRST_PROMPT_LENGTH = 4000
 MOST_FILES = 20_000
 MOST_AWAITED = 16 * WINDOW
@@ -97,6 +98,13 @@ class Tally:
             ended = ToolCall("", status=output.status, action=call[2] if call else None)
             self._touch(files, ended.took_effect)
         return call
+
+    def opening(self) -> str:
+        """The words that say best what the session set out to do."""
+        command, prompt = self.answered_command or "", self.first_prompt or ""
+        if " " in command or (command and len(prompt) < TERSE):  # the prompt only answers what it asked
+            return command
+        return prompt or self.first_command or self.last_command or self.first_brief or ""
 
     def touched(self) -> dict[str, bool]:
         """Whether each file was changed. A call that has not ended is taken at its word."""
@@ -190,12 +198,10 @@ class Intake:
         listed = is_session and not (facts.successor and os.path.exists(facts.successor))
         updated_ms = tally.last_ms or facts.updated_ms or source.modified_ms
         argv = agents.load(self.agent).resume(source, facts) if listed else []
-        openings = (facts.opening, tally.answered_command, tally.first_prompt, tally.first_command)
-        opening = next(filter(None, (*openings, tally.last_command, tally.first_brief)), "")
         return Summary(
             *(self.agent, source.id, source.root, source.path, source.stamp, listed),
             title=_one_line(facts.title or "") or None,
-            opening=_one_line(opening) or "(no prompt)",
+            opening=_one_line(facts.opening or tally.opening()) or "(no prompt)",
             first_prompt=tally.first_prompt,
             cwd=facts.cwd or None,
             branch=facts.branch or None,

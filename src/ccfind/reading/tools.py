@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ccfind.model import Action, Edit, FileTouch, Status, ToolCall
+from ccfind.reading.patches import patch_edits, patched_files
 from ccfind.reading.values import Json, embedded, items, obj, objects, text
 
 Keys = Sequence[str]  # of a call's arguments; several where releases differ
@@ -66,19 +67,24 @@ class Toolbox:
         action: Action | None = None,
     ) -> ToolCall:
         """`action` is for stores that record it themselves."""
-        name = text(name) or "tool"
-        tool, named = self._tool(name, action), obj(arguments)
-        action = tool.action
+        name = name if name and isinstance(name, str) else "tool"
+        tool = self._table.get(name) or self._tool(name, action)
+        named = arguments if isinstance(arguments, dict) else {}
+        action, about = tool.action, None
+        files: Sequence[FileTouch] = ()
+        for key in tool.about:
+            if named.get(key):
+                about = key
+                break
         if action == "edit" and named.get("command") == "view":  # an editor can also just look
             action = "read"
-        about = next((key for key in tool.about if named.get(key)), None)
-        if action == "run" or tool.patch:
-            paths = _patched(tool, arguments)
-            if paths and action == "run" and re.match(ONLY_PATCHES, _command(tool, arguments)):
-                action = "edit"
-            files = [FileTouch(path, True) for path in paths]
-        else:
+        if action != "run" and not tool.patch:
             files = [FileTouch(path, action == "edit") for path in _paths(tool, named)]
+        elif patch := _patch(tool, arguments):
+            folder = _folder(tool, arguments)
+            files = [FileTouch(located(path, folder), True) for path in patched_files(patch)]
+            if action == "run" and re.match(ONLY_PATCHES, _command(tool, arguments)):
+                action = "edit"
         return ToolCall(name, arguments, output, status, action, about, text(id) or None, files)
 
     def command(self, call: ToolCall) -> str | None:
@@ -96,8 +102,6 @@ class Toolbox:
             return list(tool.parse(named))
         if not (patch := _patch(tool, call.input)):
             return list(_replacements(tool, named))
-        from ccfind.reading.patches import patch_edits
-
         folder = _folder(tool, call.input)
         return [edit._replace(path=located(edit.path, folder)) for edit in patch_edits(patch)]
 
@@ -154,15 +158,6 @@ def _folder(tool: Tool, arguments: object) -> str:
     folder = text(_first(obj(arguments), tool.folder))
     moved = tool.action == "run" and re.match(r"\s*cd (\S+) &&", _command(tool, arguments))
     return located(moved[1].strip("'\""), folder) if moved else folder
-
-
-def _patched(tool: Tool, arguments: object) -> list[str]:
-    if not (patch := _patch(tool, arguments)):
-        return []
-    from ccfind.reading.patches import patched_files
-
-    folder = _folder(tool, arguments)
-    return [located(path, folder) for path in patched_files(patch)]
 
 
 def _paths(tool: Tool, arguments: Json) -> Iterable[str]:

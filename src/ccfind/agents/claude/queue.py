@@ -56,16 +56,19 @@ class Queue:
             if entry[1] == "before reply":
                 entry[1] = "attachment"
 
+    def delivered(self) -> None:
+        """Whatever was last dequeued has had its record."""
+        self.state["dequeued"] = False
+
     def is_new(self, typed: str, attached: bool = False) -> bool:
         """Whether a prompt with a record of its own has not been shown yet."""
-        was_dequeued = self.state.pop("dequeued", False)
         # Several prompts can leave the queue as one.
         left = [entry for entry in self.waiting if f"\n{entry[0]}\n" in f"\n{typed}\n"]
         twins = [e for e in self.sent if e[0] == typed and (attached or e[1] != "attachment") and not left]
         if twins:
             self.sent.remove(twins[0])
             return False
-        left = left or self.waiting[:was_dequeued]
+        left = left or (self.waiting[:1] if self.state.get("dequeued") and not attached else [])
         self.waiting[:] = [entry for entry in self.waiting if entry not in left]
         if not (attached or left):  # a new turn, which waited for nothing
             self.sent.clear()

@@ -104,10 +104,10 @@ class Transcript:
         events: list[Event] = []
         for result in results:
             id, output = text(result.get("tool_use_id")), content_text(result.get("content"))
-            details = obj(record.get("toolUseResult"))
+            details = record.get("toolUseResult")
             if output.startswith("<persisted-output>"):
-                output = self._spilled(output, details) or output
-            if "gitOperation" in details:
+                output = self._spilled(output, obj(details)) or output
+            if type(details) is dict and "gitOperation" in details:
                 output = _with_git_facts(output, obj(details["gitOperation"]))
             if result.get("is_error"):
                 output, status, words = failure(output, typed.REFUSAL)
@@ -116,6 +116,7 @@ class Transcript:
                 events.append(ToolOutput(id, output))
         if content and not (record.get("isMeta") or record.get("isCompactSummary")):
             events += self._sent(content, record, unix_ms(record.get("timestamp")))
+            self.queue.delivered()
         return events
 
     def _other(self, kind: object, record: Json) -> Iterator[Event]:
@@ -149,7 +150,6 @@ class Transcript:
             self._note_fact("permission-mode", marks)
             for event in typed.events_in(typed.unwrapped(content), time, source in ("typed", "queued")):
                 if not isinstance(event, Message) or event.kind != "prompt":
-                    self.queue.state.pop("dequeued", None)
                     yield event
                 elif event.text and self.queue.is_new(content.strip(), attached):
                     is_plan = event.text.startswith(typed.PLAN)
@@ -209,8 +209,9 @@ class Transcript:
 def _text_and_blocks(content: object, kind: str) -> tuple[str, list[Json]]:
     if type(content) is not list:
         return text(content), []
-    if len(content) == 1 and type(content[0]) is dict and content[0].get("type") == kind:  # nearly always
-        return "", content
+    if len(content) == 1 and type(content[0]) is dict:  # nearly always
+        only = content[0].get("type")
+        return text(content[0].get("text")) if only == "text" else "", content if only == kind else []
     blocks = [block for block in content if type(block) is dict and block.get("type") == kind]
     if kind == "tool_result":  # the client adds its reminders as blocks of their own, also after a prompt
         content = [block for block in content if typed.unwrapped(content_text([block]))]

@@ -28,9 +28,9 @@ SHELL_CALL = "!"
 
 
 def unwrapped(content: str) -> str:
-    if "<" in content:
-        content = re.sub(PASTED, r"\2", after_blocks(content, CONTEXT))
-    return content.strip()
+    if "<pasted_content" in content:
+        return re.sub(PASTED, r"\2", after_blocks(content, CONTEXT)).strip()
+    return (after_blocks(content, CONTEXT) if "<" in content else content).strip()
 
 
 def is_prompt(queued: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ccfind.model import Edit
+from ccfind.reading.patches import hunks
 from ccfind.reading.tools import Tool, Toolbox, other, patches, reads, runs
 from ccfind.reading.values import Json, obj, text
 
@@ -11,8 +12,6 @@ FILE_CHANGE = "file_change"  # no tool: the client's record of a patch that a sc
 
 
 def _changed(changes: Json) -> Iterator[Edit]:
-    from ccfind.reading.patches import hunks
-
     for path, change in changes.items():
         change = obj(change)
         if "content" in change:

@@ -1,13 +1,12 @@
 """Vibe's tools. Since 3.0 their names have a prefix."""
 
 from ccfind.model import Edit
+from ccfind.reading.patches import replacements
 from ccfind.reading.tools import Tool, Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, objects, text
 
 
 def _replaced(arguments: Json) -> list[Edit]:
-    from ccfind.reading.patches import replacements
-
     path, content = text(arguments.get("file_path") or arguments.get("path")), arguments.get("content")
     steps = [Edit(path, text(step.get("old_str")), text(step.get("new_str"))) for step in objects(content)]
     return (steps or replacements(path, text(content)) or [Edit(path, "", "")]) if path else []
