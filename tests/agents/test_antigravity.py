@@ -92,3 +92,25 @@ def test_an_encrypted_conversation_is_reported(home):
 def test_any_natural_folder_may_be_named(home, folder):
     build("antigravity", home)
     assert only(store(home) / folder).facts.cwd == CWD
+
+
+def test_subagents_are_folded_into_the_conversation_that_started_them(home):
+    def invokes(*ids):
+        notes = "\n".join(f'{{\n  "conversationId":  "{id}"\n}}' for id in ids)
+        return {"source": "MODEL", "type": "INVOKE_SUBAGENT", "content": notes}
+
+    write_log(home, "top", [asks("go"), invokes("a", "b", "gone")])
+    write_log(home, "a", [says("one"), invokes("c")])
+    write_log(home, "b", [says("two")])
+    write_log(home, "c", [says("three")])
+    assert (only().source.id, only().texts("subagent")) == ("top", ["one", "two", "three"])
+
+
+def test_a_file_that_the_person_points_at_is_named_but_is_no_prompt(home):
+    shown = {
+        "source": "USER_EXPLICIT",
+        "type": "VIEW_FILE",
+        "content": "File Path: `file:///my%20app/a.py`\n1: x",
+    }
+    write_log(home, "a", [asks("why?"), shown])
+    assert (only().texts("prompt"), only().texts("command")) == (["why?"], ["@/my app/a.py"])

@@ -140,6 +140,87 @@ def test_an_old_transcript_has_it_only_in_the_queue(chat):
     assert only().texts("prompt") == ["mid-turn", "next turn"]
 
 
+NOTICE = "<task-notification>done</task-notification>"
+
+
+@pytest.mark.parametrize(
+    ("steps", "typed"),
+    [
+        (f"enqueue {NOTICE}, user {NOTICE}, enqueue a, remove", "a"),
+        (f"enqueue {NOTICE}, enqueue a, remove, reply, dequeue, user a", "a"),
+        (f"enqueue {NOTICE}, enqueue a, remove, popAll a, user b", "b"),
+        (f"enqueue a, enqueue {NOTICE}, remove {NOTICE}, popAll a, user b", "b"),
+        (f"enqueue {NOTICE}, enqueue a, dequeue, user {NOTICE}, user b, remove", "b a"),
+        ('enqueue {"task_id":"1","task_type":"bash"}, remove, enqueue {"a":1}, remove', '{"a":1}'),
+        ("enqueue a, remove, user a", "a"),
+        ("enqueue a, remove, reply, user a", "a a"),
+        ("enqueue a, remove, reply, enqueue a, remove", "a a"),
+        ("enqueue a, remove, reply, enqueue a, dequeue, user a", "a a"),
+        ("enqueue a, remove, reply, enqueue a, popAll a", "a"),
+        ("enqueue a, enqueue b, dequeue, dequeue, user a\nb, remove", "a b"),
+        ("enqueue /model, dequeue, user b, remove", "b"),
+    ],
+)
+def test_the_queue_is_not_first_in_first_out(chat, steps, typed):
+    chat.user("go")
+    for step, _, content in (step.partition(" ") for step in steps.split(", ")):
+        if step in ("user", "reply"):
+            getattr(chat, step)(content or "Yes.")
+        else:
+            chat.record("queue-operation", operation=step, content=content or None)
+    assert " ".join(only().texts("prompt")).split() == ["go", *typed.split()]
+    Follower("claude", chat.id).replay(chat.path)
+
+
+@pytest.mark.parametrize("marks", [{}, {"promptSource": "sdk", "origin": {"kind": "human"}}])
+def test_notices_are_not_prompts_and_other_agents_are_not_the_person(chat, marks):
+    for tag in ("task-notification", "agent-notification", "bash-notification", "ci-monitor-event"):
+        queue(chat.user(f"<{tag}>{NOISE}</{tag}>", **marks), "enqueue", f"<{tag}>{NOISE}</{tag}>")
+    queue(chat, "remove").user(f"Operation stopped by hook: {NOISE}", **marks)
+    chat.user(NOISE, origin={"kind": "scheduler"})
+    chat.user('<agent-message from="a" summary="x > y">one</agent-message>', **marks)
+    chat.user(
+        "Another Claude session sent a message:\n<teammate-message>two</teammate-message> Mind it.", **marks
+    )
+    chat.user(
+        [{"type": "text", "text": "go"}, {"type": "text", "text": "<system-reminder>x</system-reminder>"}]
+    )
+    assert only().texts("prompt") == ["go"]
+    assert only().texts("subagent") == ["one", "two"]
+
+
+def test_only_the_persons_own_words_in_a_refusal_are_a_prompt(chat):
+    refusal = "The user doesn't want to proceed with this tool use. So, the user said:\n"
+    chat.user("go").tool("Bash", {"command": "cat notes"}, f"{refusal}quoted")
+    result = {"type": "tool_result", "content": f"{refusal}The user wants to clarify these", "is_error": True}
+    chat.user([result])
+    assert only().texts("prompt") == ["go"]
+
+
+def test_commits_and_pull_requests_that_the_client_noted_can_be_found(chat):
+    url = "https://example.com/shop/pull/96"
+    for number, output in enumerate(["", "[main 752e16ce] Fix"]):
+        chat.call("Bash", {}, str(number)).result(
+            output, str(number), toolUseResult={"gitOperation": {"commit": {"sha": "752e16ce"}}}
+        )
+    last = chat.clock - 2000
+    chat.record("pr-link", prUrl=url).record("pr-link", prUrl=url)
+    assert [(call.input, call.output) for call in only().calls] == [
+        ({}, "[committed 752e16ce]"),
+        ({}, "[main 752e16ce] Fix"),
+        ({"url": url}, None),
+    ]
+    for wanted in ("committed 752e", "pull/96"):
+        assert [hit["updated_ms"] for hit in ccfind("grep", "--json", wanted).objects] == [last]
+
+
+def test_a_transcript_moved_by_hand_is_in_the_folder_that_it_is_filed_under(home):
+    chat = Chat(home, cwd="/src/new").user("go", cwd="/src/old", gitBranch="stale")
+    assert only().facts.cwd == "/src/old"
+    chat.user("on").reply("cd", cwd="/src/new/lib")
+    assert (only().facts.cwd, only().facts.branch) == ("/src/new", "main")
+
+
 def test_replies_are_the_models_text_alone(chat):
     chat.user("go").record("assistant", message={"content": [{"type": "thinking", "thinking": NOISE}]})
     chat.reply("Gone.").record(
@@ -291,8 +372,7 @@ def test_what_is_not_a_session(home, chat):
     Chat(home, "commands").user("<command-name>/exit</command-name>")
     Chat(home, "summaries").raw(type="summary", summary="Title", leafUuid="x")
     Chat(home, "synthetic").record("assistant", message={"model": "<synthetic>", "content": "No response"})
-    subagent(home, Chat(home, "deleted")).user("orphan")
-    subagent(home, Chat(home, "deleted"), old=True).user("orphan")
+    subagent(home, Chat(home, "deleted"), old=True).user("Warmup").reply(NOISE)
     chat.path.with_name("empty.jsonl").touch()
     for name in ("memory/notes.jsonl", "s1.jsonl.superseded-1", "sessions-index.json"):
         write_json(chat.path.parent / name, json.loads(chat.path.read_text()))

@@ -304,3 +304,94 @@ def test_any_folder_of_the_store_can_be_named(home, below):
 
 def test_fork_is_a_subcommand():
     assert load("codex").fork(["codex", "resume", "id"], None) == ["codex", "fork", "id"]
+
+    assert load("codex").fork(["codex", "resume", "id"]) == ["codex", "fork", "id"]
+
+
+COMMENTS = """# Diff comments:
+
+## Comment 1
+File: a.py
+Lines: 1
+Diff hunk:
+```diff
+Comment: not this
+```
+Comment:
+too slow
+# really
+
+## User Comment 2
+File: b.py
+Comment: rename it
+
+# Files mentioned by the user:
+
+## a.py: /a.py
+
+"""
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("# In app browser:\n- a page\n\n## My request:\nfix it", "fix it"),
+        (f"{COMMENTS}## My request for Codex:\n", "too slow\n# really\n\nrename it"),
+        (
+            f"# Open tabs:\n\n{COMMENTS}## My request:\nand test",
+            "too slow\n# really\n\nrename it\n\nand test",
+        ),
+    ],
+)
+def test_of_an_editors_context_only_comments_were_typed(home, sent, typed):
+    Rollout(home).user(sent)
+    assert only().texts("prompt") == [typed]
+
+
+def test_each_new_goal_counts_once(home):
+    rollout = Rollout(home)
+    for objective, status in (("faster", "active"), ("faster", "complete"), ("smaller", "active")):
+        rollout.event("thread_goal_updated", goal={"objective": objective, "status": status})
+        rollout.message("user", f'<codex_internal_context source="goal">{objective}</codex_internal_context>')
+    assert Follower("codex", rollout.id).replay(rollout.path) == ["faster", "smaller"]
+
+
+def test_without_events_the_models_own_copy_is_read(home):
+    rollout = Rollout(home).message("developer", "rules").message("user", "<recommended_plugins>")
+    rollout.message("user", "where?").message("assistant", "here")
+    assert Follower("codex", rollout.id).replay(rollout.path) == ["where?", "here"]
+
+
+def test_a_name_in_the_rollout_serves_if_the_index_has_none(home):
+    rollout = Rollout(home).user("go").event("thread_name_updated", thread_name="Noted")
+    assert only().facts.title == "Noted"
+    rollout.title("Renamed")
+    assert only().facts.title == "Renamed"
+
+
+@pytest.mark.parametrize("event_first", [False, True])
+@pytest.mark.parametrize("event_is_whole", [False, True])
+def test_the_longer_copy_of_an_output_is_shown_once(home, event_first, event_is_whole):
+    whole, cut = f"start {'middle ' * 5}end", "start …9 chars truncated… end"
+    printed, answer = (whole, cut) if event_is_whole else (cut, whole)
+    rollout = Rollout(home).user("go").call("exec_command", {"cmd": "make"}, "c")
+    steps = [
+        lambda: rollout.result(f"Chunk ID: 1\nWall time: 0.1 seconds\nOutput:\n{answer}", "c"),
+        lambda: rollout.event("exec_command_end", call_id="c", aggregated_output=printed),
+    ]
+    for step in steps[:: -1 if event_first else 1]:
+        step()
+    rollout.reply("Done.")
+    assert [call.output.endswith(whole) for call in only().calls] == [True]
+    Follower("codex", rollout.id).replay(rollout.path)
+
+
+@pytest.mark.parametrize("shown", [str, json.dumps, lambda output: output[:6]])
+def test_what_a_script_prints_of_its_commands_is_shown_once(home, shown):
+    rollout = Rollout(home).user("go").item("custom_tool_call", name="exec", input="await run()", call_id="s")
+    rollout.completed("CommandExecution", id="1", command=["make"], aggregated_output="quokka\nbuilt\n")
+    printed = shown("quokka\nbuilt\n")
+    rollout.item("custom_tool_call_output", call_id="s", output=f"its own\n{printed}").reply("Done.")
+    outputs = "".join(call.output for call in only().calls)
+    assert (outputs.count("quokka"), outputs.count("its own")) == (1, 1)
+    Follower("codex", rollout.id).replay(rollout.path)

@@ -126,3 +126,8 @@ def test_the_state_folder_can_be_named(home):
     chat = Chat(home).user("a")
     assert list(read_all("copilot", chat.folder.parent)) == [chat.id]
     assert not find_sources("copilot", home)
+
+
+def test_a_loaded_skill_is_not_a_prompt_even_with_no_source(home):
+    Chat(home).user('<skill-context name="pdf">rules</skill-context>').user("go")
+    assert [message.text for message in only().messages] == ["go"]

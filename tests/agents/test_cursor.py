@@ -328,3 +328,16 @@ def test_a_transcript_gives_way_to_the_database_but_not_to_an_empty_tab(home):
 def test_any_natural_folder_of_transcripts_is_a_root(home, up):
     path = write_jsonl(transcripts(home) / "chat.jsonl", HELLO)
     assert list(read_all("cursor", path.parents[up])) == ["chat"]
+
+
+@pytest.mark.parametrize("ending", ["[Tool result] Write\n\nassistant:\nDone.\n", ""])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_written_file_starts_no_turn_in_a_plain_transcript(home, ending, newline):
+    written = "port: 80\nuser:\n  name: bosun\n" + "\nassistant:\n[Thinking] no\n" * bool(ending) + "end"
+    skills = "user:\n<agent_skills>\nunits\n</agent_skills>\n<open_files>a</open_files>\n\n"
+    asks = "user:\n<user_query>\n{}\n</user_query>\n\n".format
+    call = f"assistant:\n[Tool call] Write\n  contents: {written}\n  path: a.yaml\n\n{ending}\n"
+    transcripts(home).mkdir(parents=True)
+    (transcripts(home) / "chat.txt").write_text(skills + asks("go") + call + asks("why?"), newline=newline)
+    assert texts(only()) == ["go", "", *["Done."] * bool(ending), "why?"]
+    assert only().calls[0].input == {"contents": written, "path": "a.yaml"}

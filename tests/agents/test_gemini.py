@@ -200,3 +200,39 @@ def test_retention(home, rule, days):
 
 def test_retention_is_on_without_settings(home):
     assert load("gemini").retention(str(home / ".gemini")).days == 30
+
+
+def test_a_turn_that_the_client_rolls_back_stays(home):
+    working = message(4, "gemini", "Moving.", toolCalls=[call("run_shell_command", {}, "moved")])
+    write_log(
+        home, ASKED, SAID, message(3, "user", "move"), working, {"$rewindTo": "m3"}, message(5, "user", "so?")
+    )
+    assert texts() == ["one", "two", "move", "Moving.", "so?"]
+
+
+def test_masking_by_copies_keeps_the_originals(home):
+    def copies(start):
+        masked = result("<tool_output_masked>who…</tool_output_masked>")
+        return [
+            message(start, "user", "one"),
+            message(start + 1, "user", masked),
+            message(start + 2, "gemini", "two"),
+        ]
+
+    working = message(3, "gemini", "", toolCalls=[call("read_file", {}, "whole")])
+    masking = [
+        record for start in (10, 20) for record in (*copies(start), {"$set": {"messages": copies(start)}})
+    ]
+    write_log(home, ASKED, working, SAID, *masking, message(30, "user", "three"))
+    assert (texts(), only().calls[0].output) == (["one", "", "two", "three"], "whole")
+
+
+def test_the_clients_nudges_are_not_prompts(home):
+    nudges = ["System: Please continue.", "System: Potential loop detected. Stop.", "[System: You must]"]
+    repeating = [
+        message(10 + n, "user", t, displayContent="one") for n, t in enumerate([*nudges, "Please continue."])
+    ]
+    write_log(
+        home, ASKED, *repeating, message(20, "user", nudges[0]), message(21, "user", "Please continue.")
+    )
+    assert texts() == ["one", "Please continue."]

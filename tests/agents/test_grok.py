@@ -122,3 +122,19 @@ def test_any_natural_folder_may_be_named(home):
 def test_retention(home, settings, days):
     (home / "config.toml").write_text(settings)
     assert load("grok").retention(str(home)).days == days
+
+
+@pytest.mark.parametrize("key", ["type", "role"])
+def test_both_versions_of_the_models_view(home, key):
+    made = {"id": "1", "function": {"name": "read_file", "arguments": '{"target_file": "a.py"}'}}
+    records = [
+        {key: "user", "content": "<user_info>linux</user_info>\n<rules>say <user_query></rules>"},
+        {key: "user", "content": "house rules", "synthetic_reason": "project_instructions"},
+        {key: "user", "content": "<system-reminder>x</system-reminder>\nbare"},
+        {key: "assistant", "content": "Reading.", "tool_calls": [made]},
+        {key: "tool", "tool_call_id": "1", "content": "x = 1"},
+        {key: "user", "content": "meanwhile", "synthetic_reason": "interjection"},
+    ]
+    write_jsonl(Chat(home, "a").folder / "chat_history.jsonl", records)
+    assert [message.text for message in only().messages] == ["bare", "Reading.", "meanwhile"]
+    assert [(paths(call), call.output) for call in only().calls] == [(["a.py"], "x = 1")]

@@ -122,3 +122,16 @@ def test_continuing_equals_a_fresh_read(home, steps):
         fresh = read_source("kimi", source)
         assert (messages, read.facts.title) == (fresh.messages, fresh.facts.title)
         reading.continued = True
+
+
+def test_the_texts_of_skills_were_not_typed(home):
+    content = [{"type": "text", "text": text} for text in ("skill one", "skill two", "use both")]
+    origin = {"kind": "user", "skillActivations": [{}, {}]}
+    Wire(home).record("context.append_message", message={"content": content, "origin": origin})
+    assert texts() == ["use both"]
+
+
+def test_what_is_typed_during_a_turn_is_undone_with_it(home):
+    wire = Wire(home).user("kept").user("also kept", inTurn=True).user("undone").user("too", inTurn=True)
+    wire.record("context.undo", count=1).user("after")
+    assert texts() == ["kept", "also kept", "after"]

@@ -160,3 +160,19 @@ def test_a_relative_database_counts_from_the_data_folder(home, monkeypatch):
 def test_accepts_sub_folders(home, folder):
     Split(home).user("hi")
     assert only(home / DATA / folder).texts("prompt") == ["hi"]
+
+
+@pytest.mark.parametrize(("worktree", "cwd"), [("/src/weir", "/src/weir"), ("/", None)])
+def test_a_session_with_no_directory_is_in_its_projects_worktree(home, worktree, cwd):
+    session = Split(home, "ses_old").user("go")
+    write_json(session.storage / "session/p1/ses_old.json", {"id": "ses_old"})
+    before = stamps()
+    write_json(session.storage / "project/p1.json", {"worktree": worktree})
+    assert (only().facts.cwd, stamps() != before) == (cwd, True)
+
+
+def test_so_is_one_in_the_database(home):
+    session = V1(home).user("go").sql("UPDATE session SET directory = ''")
+    session.sql("ALTER TABLE session ADD project_id DEFAULT 'p'")
+    session.sql("CREATE TABLE project AS SELECT 'p' AS id, '/src/weir' AS worktree")
+    assert only().facts.cwd == "/src/weir"

@@ -98,3 +98,17 @@ def test_continuing_equals_a_fresh_read_until_a_branch(home):
     chat.leaf = fork
     chat.reply("c")
     assert (follower.catch_up(), follower.fresh_starts) == (["a", "c"], 2)
+
+
+def test_a_run_is_no_session_in_a_moved_folder_either_and_is_followed(home, monkeypatch):
+    monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(home / "moved"))
+    chat = Chat(home, folder=home / "moved/deep").user("go")
+    follower = Follower("pi", chat.id)
+    follower.catch_up()
+    run = Chat(home, start_ms=chat.clock, folder=chat.path.with_suffix("") / "a/run-0")
+    run.path = run.path.rename(run.path.with_name("session.jsonl"))
+    run.user("look")
+    follower.catch_up()
+    run.reply("Seen.")
+    assert (follower.catch_up(), follower.fresh_starts) == (["go", "look", "Seen."], 1)
+    assert list(find_sources("pi")) == [chat.id]

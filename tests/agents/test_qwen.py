@@ -83,3 +83,11 @@ def test_continuing_equals_a_fresh_read(home):
     chat.clock = chat.child().reply("child").clock
     chat.reply("b")
     assert (follower.catch_up(), follower.fresh_starts) == (["a", "child", "b"], 1)
+
+
+def test_the_folder_is_the_one_that_the_chat_is_filed_under(home):
+    chat = Chat(home, cwd="/new").user("go", cwd="/old", gitBranch="stale")
+    write_json(chat.path.with_suffix(".runtime.json"), {"work_dir": "/new"})
+    assert (only().facts.cwd, only().facts.branch) == ("/new", None)
+    chat.user("on").user("in an editor", cwd="/elsewhere")
+    assert (only().facts.cwd, only().facts.branch) == ("/new", "main")

@@ -48,6 +48,7 @@ def read(path: str) -> Iterator[Event]:
 def _turns(lines: list[str]) -> Iterator[tuple[str, str]]:
     role, quoting, at = "", False, 0
     body: list[str] = []
+    last_result = max((n for n, line in enumerate(lines) if line.startswith(RESULT)), default=-1)
     while at < len(lines):
         line, at = lines[at], at + 1
         if line.rstrip() in ROLES and not quoting:
@@ -55,7 +56,7 @@ def _turns(lines: list[str]) -> Iterator[tuple[str, str]]:
                 yield role, "\n".join(body)
             role, body = line.rstrip(), []
         elif role == ASSISTANT and line.startswith(CALL):
-            start, at = at, _end_of_arguments(lines, at)
+            start, at = at, _end_of_arguments(lines, at, last_result)
             body += [line, *_folded(lines[start:at])]
         else:
             body.append(line)
@@ -65,7 +66,7 @@ def _turns(lines: list[str]) -> Iterator[tuple[str, str]]:
         yield role, "\n".join(body)
 
 
-def _end_of_arguments(lines: list[str], start: int) -> int:
+def _end_of_arguments(lines: list[str], start: int, last_result: int) -> int:
     """They run to the next call or result, unless the call got none and a real turn comes first."""
     mark = next((n for n in range(start, len(lines)) if lines[n].startswith(MARKS)), len(lines))
     turns = [n for n in range(start, mark) if lines[n].rstrip() in ROLES and not lines[n - 1].strip()]
@@ -73,8 +74,7 @@ def _end_of_arguments(lines: list[str], start: int) -> int:
         is_answered = end < mark or mark == len(lines)
         if lines[turn].rstrip() == USER and is_answered and any(OPEN in line for line in lines[turn:end]):
             return before if before and lines[before].rstrip() == ASSISTANT else turn
-    has_result = any(lines[n].startswith(RESULT) for n in range(mark, len(lines))) if turns else True
-    return mark if has_result else turns[0]
+    return turns[0] if turns and mark > last_result else mark
 
 
 def _folded(lines: Iterable[str]) -> list[str]:

@@ -107,10 +107,11 @@ def _typed(update: Json) -> str:
 def _updated(call: ToolCall, update: Json) -> ToolCall:
     diffs = [block for block in objects(update.get("content")) if block.get("type") == "diff"]
     action = "edit" if diffs else ACTIONS.get(text(update.get("kind")), call.action)
+    arguments = call.input or update.get("rawInput") or (diffs[0] if diffs else call.input)
     output = _output(update) or call.output  # each update repeats all output so far
     later = TOOLS.call(
         call.name,
-        call.input or update.get("rawInput") or call.input,
+        arguments,
         call.id,
         output,
         _status(update),
