@@ -10,6 +10,7 @@ from ccfind.stores.watching import ticks
 
 # For what sends no event: a store that does not exist yet, or a network disk.
 LOOK_ANYWAY_SECONDS = 3
+LOOKING_SHARE = 0.025  # of the time, at most, is spent on that
 STILL_GROWING = 64  # of a session's last messages, so many may yet be added to
 
 Going = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
@@ -26,12 +27,14 @@ def changes(history: History, is_wanted: Going) -> Iterator[None]:
                 return
             if not has_events and time.monotonic() < due:
                 continue
-            if history.refresh():
+            began = time.monotonic()
+            has_changed = history.refresh()
+            due = time.monotonic() + max(LOOK_ANYWAY_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
+            if has_changed:
                 yield
                 history.index_in_background()
-            due = time.monotonic() + LOOK_ANYWAY_SECONDS
-            if history.watched_paths() != watched:
-                break
+                if history.watched_paths() != watched:
+                    break
             history.release()
 
 

@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from ccfind.model import Error
 
 FORMAT_VERSION = 1
-TOP_KEYS = {"version": int, "workspace_only": bool, "quick": bool, "background_index": bool, "model": str}
+TOP_KEYS = {
+    "version": int,
+    "workspace_only": bool,
+    "quick": bool,
+    "background_index": bool,
+    "model": str,
+    "fzf_options": list,
+}
 AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
 TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
 SLIPS = {  # that are hard to see in an editor
@@ -31,6 +38,7 @@ class Settings(NamedTuple):
     quick: bool = False
     background_index: bool = True
     model: str | None = None
+    fzf_options: Sequence[str] = ()
     agents: Mapping[str, AgentSettings] = {}
 
     def of(self, agent: str) -> AgentSettings:

@@ -169,16 +169,16 @@ def test_keys_that_act_at_once(chats, terminal, stubs, key, has_details):
 
 
 @pytest.mark.parametrize("command", ["ccfind --style quick", "ccfind", "ccfind resume"])
-def test_the_quick_style_filters_from_the_first_key_and_enter_resumes(chats, terminal, stubs, command):
+def test_the_quick_style_searches_from_the_first_key_and_enter_resumes(chats, terminal, stubs, command):
     write_settings("quick = true\n" * (command == "ccfind"))
     picker = terminal().start(command)
     picker.wait_for_rows(*TITLES)
-    picker.type("quok")
+    picker.type("econn")
     picker.wait_for_rows(TITLES[1])
     picker.press("Tab")
     picker.wait_for_cursor("Copy")
     picker.press("Escape")
-    picker.wait_for_cursor(TITLES[1], "filter> quok")
+    picker.wait_for_cursor(TITLES[1], "search> econn")
     picker.press("Enter")
     assert stubs.wait_for_call().argv == ["-r", chats[1].id]
 
@@ -204,7 +204,7 @@ def test_rows_are_marked_when_running_gone_or_about_to_expire(chats, chat, home,
     picker.wait_for(f"Running now, as process {os.getpid()}.")
     picker.press("C-g")
     picker.type("old")
-    assert "[expires]" in picker.wait_for_rows("Old work")[0]
+    assert "[expires 3d]" in picker.wait_for_rows("Old work")[0]
 
 
 def test_the_preview_scrolls(chat, terminal):

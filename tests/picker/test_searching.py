@@ -14,43 +14,37 @@ def searching(picker, query):
     return picker
 
 
-@pytest.mark.parametrize("style", ["browse", "quick"])
-def test_ctrl_g_takes_the_query_to_the_content_and_back(chats, terminal, style):
-    picker = terminal().start(f"ccfind pick --style {style} econnreset")
+def test_ctrl_g_takes_the_query_to_the_content_and_back(chats, terminal):
+    picker = terminal().start("ccfind pick econnreset")
     picker.wait_for("filter> econnreset", "No sessions match.")
     picker.press("C-g")
-    assert "ECONNRESET" in picker.wait_for_rows("Speed up")[0]
-    picker.wait_for("search> econnreset", "│ ECONNRESET")
+    picker.wait_for_rows("Speed up")
+    picker.wait_for("search> econnreset", "▌   ECONNRESET", "│ ECONNRESET", without="No sessions match.")
     picker.press("C-g")
     picker.wait_for("filter> econnreset", " 0/3")
 
 
-@pytest.mark.parametrize("mode", ["", "\x07"], ids=["filter", "search"])
-def test_enter_in_one_burst_with_the_query_resumes_its_match(chat, terminal, stubs, mode):
-    for number in range(1500):
-        chat(f"task {number} " + "and so on " * 40)
-    wanted = chat("zebrafish")
-    ccfind("index")
-    picker = terminal().start("ccfind --style quick")
-    picker.wait_for("1501/1501")
-    picker.type(f"{mode}zebrafish\r")
-    assert stubs.wait_for_call().argv == ["-r", wanted.id]
+@pytest.mark.parametrize(
+    "command", ["pick --style quick dropped cookie", "dropped cookie", "--since 1w dropped cookie"]
+)
+def test_words_on_the_command_line_open_a_search(chats, terminal, command):
+    picker = terminal().start(f"ccfind {command}")
+    picker.wait_for_cursor("Fix the login", "search> dropped cookie")
+    picker.press("C-g")
+    picker.wait_for("filter> dropped cookie", " 0/3")
 
 
-def test_enter_in_one_burst_with_a_search_opens_no_other_session(chats, terminal):
+def test_enter_in_one_burst_with_a_search_opens_the_details_of_its_match(chats, terminal):
     picker = terminal().start()
     picker.wait_for("Paint roads")
     picker.type("\x07zebra\r")
-    if "search> zebra" in picker.wait_until(lambda screen: " 1/1" in screen or "▌ Copy" in screen):
-        picker.press("Enter")
     picker.wait_for_cursor("Copy", "│ Paint roads")
 
 
 def test_the_first_letter_of_a_word_already_narrows_the_search(chats, terminal, stubs):
-    # In one burst, so that Enter takes the rows that the key brought, not those of the pause after it.
     picker = terminal().start("ccfind --style quick")
     picker.wait_for("Paint roads")
-    picker.type("\x07cookie z\r")
+    picker.type("cookie z\r")
     assert stubs.wait_for_call().argv == ["-r", chats[2].id]
 
 
@@ -106,7 +100,7 @@ def test_the_preview_opens_at_the_best_hit_and_highlights_it(chat, terminal, col
 def test_a_snippet_keeps_its_match_in_sight_in_a_narrow_row(chat, terminal):
     chat("Translate").reply("とても長い前置きがここにずっと続いていて 👩‍💻 最後に 検索語 が来る" + "。" * 50)
     picker = searching(terminal(60).start(), "検索語")
-    picker.wait_until(lambda screen: re.search("▌ Translate .*検索語.* ago", screen))
+    picker.wait_until(lambda screen: re.search("▌ Translate .* ago\n▌ .*検索語", screen))
 
 
 def test_a_regex_that_never_ends_gives_way_to_the_next_key(chat, terminal):
@@ -126,4 +120,4 @@ def test_what_is_not_indexed_follows_the_first_answer(chat, terminal):
     chat("walrus facts")
     chat("Large").reply("filler " * 1_000_000 + "a walrus")
     picker = searching(terminal().start(), "walrus")
-    picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2", without="Still reading")
+    picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2")

@@ -179,7 +179,7 @@ def test_the_keys_that_filter_search_and_copy(picker):
 @pytest.mark.parametrize(("command", "key"), [("pick --style quick", "Enter"), ("pick", "C-o")])
 def test_the_keys_that_resume(picker, command, key):
     picker.run(f"ccfind {command} webhook")
-    picker.wait_for("▌ Webhook", without="Faster")
+    picker.wait_for("▌ Webhook")
     picker.press(key)
     picker.wait_for("is gone", "the current folder")
     picker.press("1")

@@ -92,7 +92,7 @@ def test_the_picker_and_the_menu(shell, stubs, login, home):
         terminal.run("clear; ccf; echo in $PWD.")
         terminal.wait_for("Fix the build")
         terminal.type("loop")
-        terminal.wait_for("▌ Fix the login", " 1/2")
+        terminal.wait_for("▌ Fix the login", " 1/1")
         terminal.press("Enter")
         terminal.wait_for(f"in {login.cwd}.")
         assert [(call.argv, call.stdin_is_tty) for call in stubs.calls()] == [(["-r", login.id], True)]

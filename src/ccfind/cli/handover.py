@@ -1,17 +1,19 @@
 """How `resume`, `resume-cmd` and the picker end: with the clipboard, a printed command, or the agent."""
 
-import io
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ccfind.cli.app import DEMO_NOTICE, App
-from ccfind.cli.main import dispatch
+from ccfind.cli.app import App
 from ccfind.cli.options import Values
-from ccfind.cli.output import require_any
-from ccfind.model import Error, Session
-from ccfind.render.text import one_line
+from ccfind.cli.output import lines_of, require_any
+from ccfind.model import Cancelled, Error, Session
+from ccfind.render.rows import SESSIONS
+from ccfind.render.text import one_line, safe
 from ccfind.resume.quoting import command_line
+
+if TYPE_CHECKING:
+    from ccfind.picker.view import Choice
 
 
 class Way(NamedTuple):
@@ -22,33 +24,52 @@ class Way(NamedTuple):
     tmux: str | None = None
 
 
-def pick(app: App, filters: Values, style: str | None, query: str = "", way: Way = Way()) -> None:  # noqa: B008
-    """Let the user choose a session, and resume it or copy its command."""
-    from ccfind.picker import fzf
+USUAL = Way()
 
-    history = app.history
-    unasked = ", ".join(history.unasked_agents())  # with no store at all, that is the thing to say
-    if not (size := fzf.terminal_size()):
-        raise Error("the picker needs a terminal (on Windows, WSL); use `ccfind list`, `grep` or `search`")
-    from ccfind.picker.backend import Backend
 
-    parts = history.sessions_as_known(**filters)
-    require_any(app, first := next(parts, []))
-    notices = [DEMO_NOTICE] if history.demo else []
-    notices += [f"Not searched until you run `ccfind config`: {unasked}"] if unasked else []
-    is_quick = style == "quick" if style else history.settings.quick
-    backend = Backend(history, filters, partial(_preview, app), notices, app.allows_colour)
-    choice = backend.run(first, parts, is_quick, query, size.columns)
-    history.refresh()
+def pick(
+    app: App,
+    filters: Values,
+    style: str | None,
+    query: str = "",
+    way: Way = USUAL,
+    searches: bool = False,
+) -> None:
+    """Let the user choose a session, and act on it. With `searches`, the query is a search in any style."""
+    from ccfind.cli import picking
+    from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
+
+    require_any(app, next(app.history.sessions_as_known(**filters), []))
+    is_quick = style == "quick" if style else app.history.settings.quick
+    mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
+    arguments = tuple(picking.as_arguments(filters))
+    view = Sessions(is_quick=is_quick, mode=mode, query=one_line(query), filters=arguments)
+    act_on(app, picking.choose(app, view, "`ccfind list`, `grep` or `search`"), way)
+
+
+def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
+    if choice.action == "quit":
+        raise Cancelled
+    if choice.action == "take":
+        app.out.write(f"{safe(choice.values[0]) if app.out.isatty() else choice.values[0]}\n")
+        return
+    app.history.refresh()
+    sessions = [_chosen(app, key) for key in choice.values]
+    out = app.err if way.prints else app.out  # what `resume --print` prints is run
+    if choice.action == "print":
+        print(*lines_of(app, sessions, SESSIONS), sep="\n", file=out)
+    elif choice.action != "copy":
+        forks = {"fork": True} if choice.action == "fork" else {}
+        resume(app, sessions[0], way._replace(wishes={**way.wishes, **forks}))
+    elif not copy(app, line := app.history.resume_command(sessions[0], **way.wishes)):
+        print(line, file=out)
+
+
+def _chosen(app: App, key: str) -> Session:
     try:
-        session = history.session(choice.key)
+        return app.history.session(key)
     except Error:
-        raise Error(f"the transcript of {choice.key} is gone") from None
-    if choice.action == "resume":
-        resume(app, session, way)
-    elif not copy(app, line := history.resume_command(session, **way.wishes)):
-        # What `resume --print` prints is run, and the user asked only for a copy.
-        print(line, file=app.err if way.prints else app.out)
+        raise Error(f"the transcript of {key} is gone, or may no longer be read") from None
 
 
 def copy(app: App, text: str) -> bool:
@@ -94,11 +115,3 @@ def _ask(app: App, question: list[str], choices: list[str]) -> int | None:
     if not fzf.terminal_size():
         return None
     return menu.choose("\n".join(map(one_line, question)), list(map(one_line, choices)), app.allows_colour)
-
-
-def _preview(outer: App, argv: list[str]) -> str:
-    """What a command prints, or its complaint, from the history that is already open."""
-    printed, complaints = io.StringIO(), io.StringIO()
-    app = App(printed, complaints)
-    app.history, app.colour = outer.history, "always" if outer.allows_colour else "never"
-    return complaints.getvalue() if dispatch(app, argv) else printed.getvalue()

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import click
 
@@ -10,7 +11,7 @@ from ccfind.cli.app import App
 from ccfind.cli.options import Values
 from ccfind.cli.output import require_any
 from ccfind.model import Cancelled, Error, Hit, Session
-from ccfind.render.text import Paint, safe
+from ccfind.render.text import Paint, one_line, safe
 
 
 def is_piped() -> bool:
@@ -48,24 +49,45 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
         results = app.history.sessions(words or "", full=False, **filters)
     else:
         results = app.history.grep(pattern, full=False, lost=False, **filters)
-    require_any(app, results, sought=words or pattern)
-    found = results[0 if len(results) == 1 else _from_menu(app, results)]
+    sought = words or pattern
+    if sought and not quick and (guesses := _guesses(app, sought, filters, results)):
+        found = guesses[_from_menu(app, guesses, f"No session has {one_line(sought)!r}. The closest are:")]
+    else:
+        require_any(app, results, sought=sought)
+        found = results[
+            0 if len(results) == 1 else _from_menu(app, results, f"{len(results)} sessions match")
+        ]
     return found.session if isinstance(found, Hit) else found
 
 
-def _from_menu(app: App, results: Sequence[Session | Hit]) -> int:
+def _guesses(app: App, sought: str, filters: Values, results: Sequence[Session | Hit]) -> list[Session | Hit]:
+    """What to offer if there is no exact match, and a terminal to ask on: near names, then ranked hits."""
     from ccfind.picker import fzf, menu
-    from ccfind.render.columns import Columns
-    from ccfind.render.rows import COLOURS
+    from ccfind.search.names import has_words
+
+    first = results[0] if results else None
+    is_exact = has_words(first, sought) if isinstance(first, Session) else bool(first)
+    if is_exact or not fzf.terminal_size():
+        return []
+    few: Values = filters | {"last": menu.MOST_CHOICES}
+    hits: list[Hit] = []
+    with suppress(Error):  # the text need not be a query
+        hits = app.history.search(sought, full=False, lost=False, **few)
+    near = results[: menu.MOST_CHOICES // 2 if hits else None]
+    return [*near, *(hit for hit in hits if hit.session not in near)]
+
+
+def _from_menu(app: App, results: Sequence[Session | Hit], question: str) -> int:
+    from ccfind.cli.columns import columns
+    from ccfind.picker import fzf, menu
 
     if not (size := fzf.terminal_size()):
         app.note(f"{len(results)} sessions match and there is no terminal to ask on; this is the newest")
         return 0
     top = results[: menu.MOST_CHOICES]
-    rows = Columns(size.columns - menu.MARGIN, Paint(app.allows_colour), COLOURS).rows(top)
+    rows = columns(app, size.columns - menu.MARGIN, Paint(app.allows_colour)).texts(top)
     note = f"{len(results) - len(top)} more not shown" * (len(results) > len(top))
-    choices = [" ".join(row.split("\t")[1:-1]) for row in rows]
-    return menu.choose(f"{len(results)} sessions match", choices, app.allows_colour, note)
+    return menu.choose(question, list(rows), app.allows_colour, note)
 
 
 def _names(given: Sequence[str]) -> list[tuple[str, int | None]]:

@@ -145,6 +145,13 @@ colour = _on("obj")(
     help="Colour the output. The default is auto, which honours NO_COLOR.",
 )
 as_json = _on("obj")("--json", "--robot", "as_json", is_flag=True, help="Print JSON, one object per line.")
+for_fzf = click.option(
+    "--fzf",
+    "cells",
+    type=click.IntRange(0, 10_000),
+    metavar="WIDTH",
+    help="Print the picker's rows in that width, for `fzf --ansi --read0 -d '\\t' --with-nth 3..`.",
+)
 parts = click.option(
     "--in", "parts", type=Names(PARTS), metavar="PARTS", help="Look only in these: prompts, replies, tools."
 )

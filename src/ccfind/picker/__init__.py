@@ -1,1 +1,4 @@
-"""fzf is the whole UI. `cli` hands over the commands that its keys call."""
+"""fzf is the whole UI, and all that it shows is printed by commands that a user could type.
+
+`views/` says which command, and what each key does. `window` keeps one fzf in step with the open view.
+"""

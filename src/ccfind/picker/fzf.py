@@ -1,15 +1,17 @@
-"""The one place that starts fzf. The user's own fzf options and login shell have no say."""
+"""The one place that starts fzf. The user's FZF_ variables and login shell have no say."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
 from ccfind.model import Error
 
 OLDEST = (0, 66)  # the first that listens on a Unix socket
+
+Process = subprocess.Popen[bytes]
 
 
 def terminal_size() -> os.terminal_size | None:
@@ -38,73 +40,54 @@ def executable() -> str:
 
 
 def version(path: str) -> str:
-    done = subprocess.run([path, "--version"], capture_output=True, text=True, env=_variables())
-    return done.stdout.partition(" ")[0].strip() or "0.0"
+    return run([path, "--version"]).stdout.partition(" ")[0].strip() or "0.0"
 
 
 def argv(has_colour: bool, *options: str) -> list[str]:
-    """The looks that the list, the detail view and the menus share."""
+    """The looks that the picker and the menus share."""
     return [
         executable(),
         *("--ansi", "--layout=reverse", "--with-shell=sh -c", "--no-scrollbar", "--highlight-line"),
         *("--delimiter=\t", "--tabstop=1", "--no-hscroll", "--ellipsis=", "--gutter= ", "--pointer=▌"),
+        "--footer-border=none",
         # Left to itself, fzf paints the footer black when there is to be no colour.
         "--color=header:dim,footer:dim" if has_colour else "--color=bw,footer:-1",
         *options,
     ]
 
 
+def run(command: Sequence[str], rows: str = "") -> subprocess.CompletedProcess[str]:
+    """For an fzf that draws nothing."""
+    return subprocess.run(
+        command, input=rows, capture_output=True, env=_variables(), encoding="utf-8", errors="replace"
+    )
+
+
 @contextmanager
 def started(
-    command: Sequence[str], variables: Mapping[str, str] = {}, on_leaving: Callable[[], object] = lambda: None
-) -> Iterator["subprocess.Popen[bytes]"]:
+    command: Sequence[str], variables: Mapping[str, str] = {}, inherits: Sequence[int] = ()
+) -> Iterator[Process]:
     """However this ends, fzf is asked to leave rather than killed, so that it restores the terminal."""
-    import signal
-
     sys.stderr.flush()
+    pipe = subprocess.PIPE
     process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**_variables(), **variables}
+        command, 0, None, pipe, pipe, env={**_variables(), **variables}, pass_fds=inherits
     )
-    own_pid = os.getpid()
-
-    def leave() -> None:
-        process.terminate()
-        on_leaving()
-
-    def on_signal(number: int, _: object) -> None:
-        # It raises nothing, which a command being answered would catch. fzf's end unwinds everything.
-        if os.getpid() != own_pid:  # a forked worker
-            os._exit(128 + number)
-        leave()
-
-    endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
-    handlers = {number: signal.signal(number, on_signal) for number in endings}
-    try:
-        yield process
-    finally:
-        leave()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(2)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+    if process.returncode == 2:
+        raise Error("fzf failed with status 2")
 
 
-def feed(process: "subprocess.Popen[bytes]", parts: Iterable[Iterable[str]]) -> None:
+def feed(process: Process, rows: str) -> None:
     assert process.stdin
-    with suppress(BrokenPipeError), process.stdin:
-        for rows in parts:
-            process.stdin.write("".join(f"{row}\n" for row in rows).encode())
-            process.stdin.flush()
-
-
-def output_of(process: "subprocess.Popen[bytes]") -> list[str]:
-    """What was accepted; nothing if the user backed out."""
-    assert process.stdout
-    with process.stdout:
-        printed = process.stdout.read().decode()
-    if process.wait() > 1 and process.returncode != 130:
-        raise Error(f"fzf failed with status {process.returncode}")
-    return printed.splitlines()
+    unsent = rows.encode(errors="replace")
+    with suppress(BrokenPipeError):
+        while unsent:
+            unsent = unsent[process.stdin.write(unsent) :]
 
 
 def _variables() -> dict[str, str]:

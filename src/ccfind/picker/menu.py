@@ -4,24 +4,34 @@ from collections.abc import Sequence
 
 from ccfind.model import Cancelled
 from ccfind.picker import fzf
+from ccfind.picker.guard import guarded
 
 MOST_CHOICES = 10
 MARGIN = 6  # fzf's pointer and the number
 
 
 def choose(question: str, choices: Sequence[str], has_colour: bool, note: str = "") -> int:
-    """The index of the choice. The text must be safe already."""
+    """The index of the choice. The text must be safe already, and a choice may have several lines."""
     numbers = range(1, len(choices) + 1)
     hints = " · ".join(filter(None, (note, "number or enter picks", "esc cancels")))
-    options = fzf.argv(
+    lines = "\n".join([question, *choices, hints]).count("\n") + 1
+    argv = fzf.argv(
         has_colour,
-        *("--height=~100%", "--no-input", "--cycle", "--with-nth=2..", "--accept-nth=1"),
-        *(f"--header={question}", f"--footer={hints}", "--footer-border=none"),
-        "--bind=j:down,k:up,q:abort,tab:down,btab:up",
+        *(
+            f"--height={lines}",
+            "--no-input",
+            "--cycle",
+            "--sync",
+            "--read0",
+            "--with-nth=2..",
+            "--accept-nth=1",
+        ),
+        *(f"--header={question}", f"--footer={hints}", "--bind=j:down,k:up,q:abort,tab:down,btab:up"),
         *(f"--bind={number % 10}:pos({number})+accept" for number in numbers),
     )
-    with fzf.started([*options, "--sync"]) as process:
-        fzf.feed(process, [[f"{n}\t{n:>2} {choice}" for n, choice in zip(numbers, choices, strict=True)]])
-        if picked := fzf.output_of(process):
-            return int(picked[0]) - 1
-    raise Cancelled
+    rows = "".join(f"{n}\t{n:>2} {choice}\0" for n, choice in zip(numbers, choices, strict=True))
+    with guarded() as guard, fzf.started(argv) as process, guard.watching(process.pid):
+        picked, _ = process.communicate(rows.replace("\n", "\n   ").encode(errors="replace"))
+    if not picked:
+        raise Cancelled
+    return int(picked) - 1

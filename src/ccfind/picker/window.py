@@ -1,72 +1,290 @@
-"""One run of the picker, from the first rows to the choice."""
+"""One fzf, kept in step with the open view.
+
+fzf loads rows in the background, so a key may find the list behind the query. Two rules make that harmless:
+
+- fzf waits for our answer to each key, in order. A key that is ahead of the list acts on the page that is
+  about to be shown.
+- Rows are replaced only within such a wait, when fzf reads no keys. The answer that ends it puts the cursor
+  back on its row.
+"""
 
 import os
-import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
-from typing import NamedTuple
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from typing import Protocol
 
-from ccfind.model import Cancelled
-from ccfind.picker import fzf, keys
-from ccfind.picker.server import Backend, Server, tell_fzf
+from ccfind.picker import bindings, fzf
+from ccfind.picker.bindings import BEHIND, HEADER, RELOAD, SWAP
+from ccfind.picker.guard import Guard, enter_kept, guarded
+from ccfind.picker.link import Call, Line, Link
+from ccfind.picker.pages import Pages
+from ccfind.picker.view import Choice, Copy, Listing, Moment, NoRow, Page, Printed, Row, View
 
-FZF_SOCKET = "fzf.sock"
-LONGEST_FOLDER = 70  # a socket's whole path must fit in about 100 bytes
+QUIET_SECONDS = 0.25
+# fzf stalls if it cannot draw while it loads rows, so a wait for it is made of short turns.
+TURN_SECONDS = 0.004
+PATIENCE_SECONDS = 20  # with an fzf that does not show what it was given
 
 
-class Choice(NamedTuple):
-    action: str  # copy or resume
-    key: str
+class Commands(Protocol):
+    """ccfind's commands, run where the index is already open."""
+
+    checkpoint: Callable[[], object]
+
+    @property
+    def must_index(self) -> bool:
+        """Whether no other process brings the index up to date."""
+
+    def run(self, argv: Sequence[str], on_output: Callable[[str], object] = ...) -> Printed: ...
+
+    def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed: ...
+
+    def has_changed(self) -> bool:
+        """Asked in each quiet moment: whether the answers may be different by now."""
+
+    def notices(self) -> list[str]:
+        """What holds for every list of sessions just now."""
+
+    def copy(self, text: str, what: str) -> str:
+        """The result says how it went."""
+
+
+class Interrupted(BaseException):
+    """Raised at a checkpoint when fzf wants something more urgent."""
+
+
+class NotYet(Exception):
+    """fzf is still at work on its list, and should make the same call again."""
+
+
+class Closed(BaseException):
+    """fzf has ended."""
 
 
 class Window:
-    def __init__(self, bindings: keys.Keys) -> None:
-        self.bindings = bindings
+    def __init__(
+        self, commands: Commands, view: View, size: os.terminal_size, has_colour: bool, own: Sequence[str]
+    ) -> None:
+        """`own` are the user's options for fzf."""
+        self.commands, self.own = commands, own
+        self.pages = Pages(view, self.ask, bindings.cells_for(size.columns), has_colour)
+        self.choice = Choice("quit")
+        self.swapping: Call | None = None  # the call for rows whose swap has been asked for
+        self.handing_over: tuple[Listing, str] | None = None  # during a swap, with the rows as fzf reads them
+        self.waiting_since: float | None = None
+        self.size = size
+        self.has_been_drawn = False
 
-    def run(self, backend: Backend, first_rows: Callable[[], Iterator[list[str]]]) -> Choice:
-        self.folder = _private_folder()
+    @property
+    def view(self) -> View:
+        return self.pages.view
+
+    def run(self) -> Choice:
+        stream = self.view.stream(self.pages.cells)
+        with suppress(Closed), guarded() as self.guard, enter_kept() as self.has_typed_enter:
+            self.link = link = Link(self.guard.folder)
+            self._write_header()
+            options = bindings.options(link, self.view, self._hints(), bool(stream))
+            argv = fzf.argv(self.pages.has_colour, *options, *self.own)
+            started = fzf.started(argv, bindings.variables(link), link.ends)
+            with started as self.fzf, self.guard.watching(self.fzf.pid), closing(link):
+                self._stream(stream)
+                while True:
+                    with suppress(Interrupted):
+                        self._serve()
+        return self.choice
+
+    def ask(self, *argv: str, apart: bool = False) -> Printed:
+        return self.commands.run_apart(argv, self.guard) if apart else self.commands.run(argv)
+
+    def _stream(self, argv: Sequence[str]) -> None:
+        assert self.fzf.stdin
+        with suppress(Interrupted), self.fzf.stdin, self._giving_way(self.link.rows):
+            if argv:
+                ending = self.pages.as_input([""])
+                printed = self.commands.run(argv, lambda text: fzf.feed(self.fzf, text.replace("\0", ending)))
+                self.pages.begin_with(Page(printed.out.split("\0")[:-1], printed.notes))
+
+    def _serve(self) -> None:
+        """Do the most urgent thing."""
+        keys, rows, preview = self.link.lines
+        if call := keys.call:
+            with self._giving_way():
+                self._hear(call)
+                try:
+                    keys.answer(self._swap(call) if call.words[0] == SWAP else self._press(call))
+                    self.waiting_since = None
+                except NotYet:
+                    keys.answer(bindings.press(call.words[0]))
+        elif (call := rows.call) and call is not self.swapping:
+            with self._giving_way(keys, rows):
+                self._hear(call)
+                self.pages.wanted()
+            self.swapping = call if self.link.tell(bindings.press(SWAP)) else None
+            self._listen()
+        elif call := preview.call:
+            with self._giving_way(keys, rows, preview):
+                preview.answer(self._preview(call))
+        elif not self._listen(QUIET_SECONDS) and not rows.call:
+            with self._giving_way(keys, rows, preview):
+                self._use_quiet_moment()
+
+    def _hear(self, call: Call) -> None:
+        self.pages.type(call.query if self.view.prompt else "")
+        self._measure(call)
+
+    def _measure(self, call: Call) -> None:
+        if call.columns not in ("", "0"):
+            self.pages.cells = bindings.cells_for(int(call.columns), int(call.preview_columns or 0))
+
+    def _press(self, call: Call) -> str:
+        name, direction = call.words
+        if not self.pages.is_behind():
+            self._wait_for(self.pages.matching(self.pages.shown))
+        name = "enter" if name == "ctrl-j" and self.has_typed_enter else name
+        act = next((key.act for key in self.view.keymap() if name in key.names.split()), None)
+        if act is None or (name == "?" and self.pages.query):
+            move = bindings.MOVES.get(name)
+            return (
+                self._move(move, 1 if move == direction else -1) if move else bindings.usual(name, self.view)
+            )
         try:
-            self.notify([])
-            self.server = Server(self.folder)
-            command = [*self.bindings.argv(), f"--listen={self._path(FZF_SOCKET)}"]
-            variables = self.bindings.variables() | {keys.FOLDER: self.folder}
-            with fzf.started(command, variables, on_leaving=self._close_details) as process:
-                assert process.stdout
-                fzf.feed(process, first_rows())
-                self.server.serve(backend, process.stdout.fileno())
-                chosen = fzf.output_of(process)
-            with suppress(FileNotFoundError), open(self._path(keys.CHOICE)) as file:
-                chosen = file.read().split()
+            outcome = act if isinstance(act, str) else act(Moment(self.pages.query, self.ask, self._look))
+        except NoRow:
+            return ""
+        if isinstance(outcome, Copy):
+            outcome = replace(outcome.view, notice=self.commands.copy(outcome.text, outcome.what))
+        if isinstance(outcome, Choice):
+            self.choice = outcome
+            return "abort"
+        if isinstance(outcome, View):
+            return self._open(outcome, call.query)
+        return self._go_to(outcome) if isinstance(outcome, Row) else outcome
+
+    def _look(self) -> Listing:
+        if self.pages.is_behind():
+            return self.pages.coming(waits=True)  # nobody has seen its top row, which must be the true best
+        return self.pages.seen(self.link.state())
+
+    def _move(self, move: str, steps: int) -> str:
+        if self.pages.is_behind():
+            self.pages.aim_further(steps)
+            return ""
+        return f"{bindings.SETTLED}+{move}"
+
+    def _go_to(self, row: Row | None) -> str:
+        if self.pages.is_behind():
+            self.pages.aim_at(row)
+            return ""
+        _, rows, position = self._look()
+        return bindings.place(rows, rows.index(row) if row in rows else position, self.view.selected)
+
+    def _open(self, view: View, typed: str) -> str:
+        old = self.view
+        has_same_rows = self.pages.turn_to(view, typed)
+        rows = self._go_to(view.cursor) if has_same_rows else f"{BEHIND}+{RELOAD}"
+        self._write_header()
+        return bindings.change(old, view, typed, rows, bindings.change_footer(self._hints()), HEADER)
+
+    def _swap(self, call: Call) -> str:
+        pages, rows = self.pages, self.link.rows
+        if not self.handing_over:
+            if rows.call and not pages.is_ready():  # things have moved on since it called
+                rows.call = call._replace(pid=rows.call.pid)
+            if not (rows.call and pages.is_ready()):
+                return ""
+            listing = pages.replace(self.link.state())
+            self.handing_over = (listing, pages.as_input(listing.page.lines))
+        (_, matching, position), given = self.handing_over
+        is_listed, self.handing_over = self._wait_for(matching, given), None
+        if not is_listed:
+            return ""
+        pages.confirm()
+        self._write_header()
+        cursor = bindings.place(matching, position, self.view.selected)
+        return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}"
+
+    def _preview(self, call: Call) -> str:
+        key, place, tag, lines = call.words
+        self.has_been_drawn = True
+        if tag != self.pages.tag or self.pages.is_opening:
+            return ""
+        self._measure(call)
+        self.pages.visit(row := Row(key, place))
+        size = {"FZF_PREVIEW_COLUMNS": call.preview_columns, "FZF_PREVIEW_LINES": lines}
+        with _variables(size):  # as if fzf had started the command
+            return self.view.preview(self.ask, row, self.pages.shown, self.pages.shown_query)
+
+    def _use_quiet_moment(self) -> None:
+        self.has_typed_enter &= not self.has_been_drawn
+        if (size := fzf.terminal_size() or self.size) != self.size:
+            # Not bound to `resize`: many events in one wait, as from dragging a window, would hang fzf.
+            self.size = size
+            self.link.tell(f"{RELOAD}+refresh-preview")
+            return
+        if self.commands.has_changed():
+            self.pages.forget()
+        if self.pages.has_news(waits=self.commands.must_index):
+            self.link.tell(RELOAD)
+        elif self._write_header():
+            self.link.tell(HEADER)
+
+    def _hints(self) -> str:
+        # Above a preview, the footer has one more cell than a row.
+        return bindings.footer(self.view, self.pages.cells + (self.size.columns < bindings.SIDE_PREVIEW_FROM))
+
+    def _write_header(self) -> bool:
+        standing = self.commands.notices() if self.view.is_live else []
+        own = [] if self.pages.is_behind() else self.pages.shown.notices
+        return self.link.set_header([*standing, *own, *self.view.notices], self.view.without_rows)
+
+    def _wait_for(self, rows: Sequence[Row], given: str | None = None) -> bool:
+        """Until fzf lists these rows. Its call for them may be replaced by a later one meanwhile."""
+        began = time.monotonic()
+        self.waiting_since = self.waiting_since or began
+        while True:
+            if given is not None and self.link.rows.call:
+                self.link.rows.answer(given)
+            if self.pages.is_listed(self.link.state(), rows):
+                return True
+            if began > self.waiting_since + PATIENCE_SECONDS:
+                return False
+            if time.monotonic() > began + TURN_SECONDS:
+                raise NotYet
+            self._listen(0.001)
+
+    def _listen(self, seconds: float = 0) -> bool:
+        """Whether fzf called within that time."""
+        assert self.fzf.stdout
+        ready = self.link.listen(self.fzf.stdout, seconds)
+        if self.fzf.stdout in ready:
+            raise Closed
+        return bool(ready)
+
+    @contextmanager
+    def _giving_way(self, *lines: Line) -> Iterator[None]:
+        """The work within ends at its next checkpoint once there is a new call on one of these lines."""
+        known = [line.call for line in lines]
+
+        def checkpoint() -> None:
+            self._listen()
+            if any(line.call is not call for line, call in zip(lines, known, strict=True)):
+                raise Interrupted
+
+        self.commands.checkpoint = checkpoint
+        try:
+            yield
         finally:
-            shutil.rmtree(self.folder, ignore_errors=True)
-        if len(chosen) != 2:
-            raise Cancelled
-        return Choice(*chosen)
-
-    def notify(self, lines: Sequence[str]) -> None:
-        """What the header says above the next rows. The text must be safe already."""
-        with open(self._path(keys.NOTICE), "w", encoding="utf-8") as file:
-            file.writelines(f"{line}\n" for line in lines)
-
-    def is_showing_list(self) -> bool:
-        return not os.path.exists(self._path(keys.DETAIL_SOCKET))
-
-    def refresh(self) -> bool:
-        return tell_fzf(self._path(FZF_SOCKET), keys.refresh())
-
-    def giving_way(self) -> AbstractContextManager[None]:
-        return self.server.giving_way()
-
-    def _close_details(self) -> None:
-        """The list cannot end while it waits for the detail view."""
-        tell_fzf(self._path(keys.DETAIL_SOCKET), "abort")
-
-    def _path(self, name: str) -> str:
-        return os.path.join(self.folder, name)
+            self.commands.checkpoint = lambda: None
 
 
-def _private_folder() -> str:
-    import tempfile
-
-    is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
-    return tempfile.mkdtemp(prefix="ccfind-", dir=None if is_short else "/tmp")
+@contextmanager
+def _variables(values: dict[str, str]) -> Iterator[None]:
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]

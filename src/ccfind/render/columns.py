@@ -2,62 +2,112 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ccfind.model import Hit, Session
-from ccfind.render.rows import shown_title
-from ccfind.render.text import DIM, RED, Paint, blanked, cut, fit, one_line, padded, width
+from ccfind.render.rows import COLOURS, shown_title
+from ccfind.render.text import BOLD, CYAN, DIM, GREEN, RED, Paint, blanked, cut, fit, one_line, padded, width
 from ccfind.render.times import age
 
 AGE_CELLS = len("11mo ago")
+BRANCH_FROM = 90  # cells
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30
 # What joins emoji, tints them or makes a symbol one. No two terminals agree on the width of the result.
 EMOJI_GLUE = "[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])"
+# For each kind of message: its sign, and the styles of that and of its text.
+SIGNS = {
+    "prompt": ("❯", f"1;{CYAN}", BOLD),
+    "command": ("❯", CYAN, ""),
+    "reply": ("●", GREEN, ""),
+    "tool": ("▸", DIM, DIM),
+    "subagent": ("◦", DIM, DIM),
+    "summary": ("≡", DIM, DIM),
+}
+
+
+class Extras(NamedTuple):
+    """What a row says that its session does not."""
+
+    mark: Callable[[Session], str]  # a word on what stands in the way of resuming
+    repository: Callable[[str], str | None]  # of a folder that is in a worktree
+    last_prompt: Callable[[Session], str]  # asked only of sessions that look alike
 
 
 class Columns(NamedTuple):
-    """A row is: key, title, project, agent and age, and, out of sight, all the text that a filter matches."""
-
     cells: int
     paint: Paint
-    colours: Mapping[str, int]
-    mark: Callable[[Session], str] = lambda session: ""  # a word on what stands in the way of resuming
+    extras: Extras
 
-    def rows(self, results: Sequence[Session | Hit]) -> Iterator[str]:
+    def for_fzf(self, results: Sequence[Session | Hit]) -> Iterator[str]:
+        """Each is the key, a tab, no place within the session, a tab, the text and a NUL.
+
+        After a session's text, out of sight, comes the rest of what a filter should match.
+        """
+        for found, text in zip(results, self.texts(results), strict=True):
+            if isinstance(found, Hit):
+                yield f"{found.session.key}\t\t{text}\0"
+                continue
+            asked = (found.first_prompt or "")[:MATCHED_PROMPT]
+            names = (
+                found.title * (not asked.startswith(found.title[:-1])),
+                asked,
+                found.project,
+                found.branch,
+            )
+            unseen = one_line(" ".join(name for name in names if name and name not in text))
+            yield f"{found.key}\t\t{text}{OFF_SCREEN * bool(unseen)}{unseen}\0"
+
+    def texts(self, results: Sequence[Session | Hit]) -> Iterator[str]:
+        """A line for a session, and two for a hit."""
         sessions = [found.session if isinstance(found, Hit) else found for found in results]
-        projects = {session.cwd: session for session in sessions}.values()
-        widest = max((width(one_line(session.project or "-")) for session in projects), default=0)
-        project_cells = min(widest, max(6, self.cells // 5))
+        projects = {cwd: self._project(s) for cwd, s in {s.cwd: s for s in sessions}.items()}
+        branches = {s.branch for s in sessions if s.branch} if self.cells >= BRANCH_FROM else set()
+        project_cells = min(max(map(width, projects.values()), default=0), max(6, self.cells // 4))
+        branch_cells = min(max((width(one_line(name)) for name in branches), default=0), self.cells // 7)
         agent_cells = max(map(len, {session.agent for session in sessions}), default=0)
-        left_cells = max(8, self.cells - project_cells - agent_cells - AGE_CELLS - 4)
-        paint, now = self.paint, time.time()
+        right_cells = project_cells + branch_cells + bool(branch_cells) + agent_cells + AGE_CELLS + 2
+        paint, now, twins = self.paint, time.time(), _twins(sessions)
 
         @cache
-        def place(project: str | None, agent: str) -> str:
-            name = padded(_unglued(one_line(project or "-")), project_cells)
-            return f"{paint(name, DIM)}\t{paint(agent.ljust(agent_cells), f'38;5;{self.colours[agent]}')}"
+        def place(cwd: str | None, branch: str | None, agent: str) -> str:
+            names = [padded(projects[cwd], project_cells)]
+            names += [padded(_unglued(one_line(branch or "")), branch_cells)] if branch_cells else []
+            return (
+                f"{paint(' '.join(names), DIM)} {paint(agent.ljust(agent_cells), f'38;5;{COLOURS[agent]}')}"
+            )
 
         for found, session in zip(results, sessions, strict=True):
-            title, project = shown_title(session), session.project
-            asked = one_line((session.first_prompt or "")[:MATCHED_PROMPT])
-            unseen = [title * (not asked.startswith(title[:-1])), asked, project or "", session.branch or ""]
+            left = self._title(session, session.key in twins, max(8, self.cells - right_cells - 2))
             when = paint(age(session.updated_ms, now).rjust(AGE_CELLS), DIM)
-            left = self._left(_unglued(title), found, self.mark(session), left_cells)
-            right = f"{place(project, session.agent)} {when}"
-            yield f"{session.key}\t{left} \t{right}\t{OFF_SCREEN}{one_line(' '.join(unseen))}"
+            line = f"{left}  {place(session.cwd, session.branch, session.agent)} {when}"
+            # The space keeps out of sight the sign that fzf draws where it cuts a row short.
+            yield f"{line} \n  {self._why(found, self.cells - 2)}" if isinstance(found, Hit) else line
 
-    def _left(self, title: str, found: Session | Hit, mark: str, cells: int) -> str:
-        if not isinstance(found, Hit) or not found.snippet:
-            warning = cut(f" [{mark}]", cells // 2) if mark else ""
-            return padded(title, cells - len(warning)) + self.paint(warning, RED)
-        # Beside a snippet there is room for one word; the preview says the rest.
-        warning = cut(f" [{mark.split()[0].rstrip(',')}]", cells // 3) if mark else ""
-        title_cells = cells * 2 // 5
-        snippet = self._snippet(found, cells - title_cells - 2 - len(warning))
-        return f"{padded(title, title_cells)}  {snippet}{self.paint(warning, RED)}"
+    def _project(self, session: Session) -> str:
+        repository = session.cwd and self.extras.repository(session.cwd)
+        names = dict.fromkeys(filter(None, (repository, session.project or "-")))
+        return _unglued(one_line("/".join(names)))
+
+    def _title(self, session: Session, has_twin: bool, cells: int) -> str:
+        title, mark = _unglued(shown_title(session)), self.extras.mark(session)
+        mark = mark if len(mark) < cells // 3 else mark.partition(",")[0]  # the preview says the rest
+        warning = cut(f" [{mark}]", cells // 2) if mark else ""
+        cells -= len(warning)
+        # A fork begins as its parent does, so it is told by where it went.
+        last = self.extras.last_prompt(session) if has_twin else ""
+        if last and not last.startswith((session.first_prompt or "")[:100]):
+            title = cut(title, cells // 2)
+            title += self.paint(padded(f" ↳ {_unglued(one_line(last[:cells]))}", cells - width(title)), CYAN)
+        else:
+            title = padded(title, cells)
+        return title + self.paint(warning, RED)
+
+    def _why(self, hit: Hit, cells: int) -> str:
+        remark = cut(one_line(_remark(hit)), cells // 2)
+        return self._snippet(hit, cells - width(remark)) + self.paint(remark, "2;31")
 
     def _snippet(self, hit: Hit, cells: int) -> str:
         """In a narrow row, what leads up to the match gives way to the match."""
@@ -73,6 +123,31 @@ class Columns(NamedTuple):
         return self.paint.marked(padded(dots + text[skipped:], cells), spans, DIM, mark="1;33").replace(
             "\u200b", ""
         )
+
+
+def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) -> str:
+    """The text is safe already, and fzf cuts it."""
+    sign, style, text_style = SIGNS.get(kind, SIGNS["summary"])
+    mark, text = (paint("*", "1;33"), text) if is_hit else (" ", paint(text, text_style))
+    return f"{paint(time[5:].rjust(11), DIM)} {mark}{paint(sign, style)} {text}"
+
+
+def command_line(command: str, project: str | None, date: str, cells: int, paint: Paint) -> str:
+    place = f"{cut(_unglued(one_line(project or '-')), cells // 5)} {date}"
+    text = _unglued(" ↵ ".join(map(one_line, command[: 4 * cells].split("\n"))))
+    return f"{padded(text, cells - width(place) - 2)}  {paint(place, DIM)}"
+
+
+def _remark(hit: Hit) -> str:
+    return ""
+
+
+def _twins(sessions: Sequence[Session]) -> set[str]:
+    """The keys of those whose rows would look the same as another's."""
+    alike: dict[object, list[str]] = {}
+    for session in sessions:
+        alike.setdefault((session.title, session.cwd, session.agent), []).append(session.key)
+    return {key for keys in alike.values() if len(keys) > 1 for key in keys}
 
 
 def _unglued(text: str, replacement: str = "") -> str:

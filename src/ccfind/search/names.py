@@ -12,16 +12,21 @@ SHORTEST_FUZZY = 3
 def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]:
     """The sessions that have all the words, or else those that nearly do; and whether it came to that."""
     words = _loose(query).split()
-    names = [
-        _loose(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}") for s in sessions
-    ]
-    pairs = list(zip(sessions, names, strict=True))
+    pairs = [(session, _name_of(session)) for session in sessions]
     if exact := [session for session, name in pairs if all(word in name for word in words)]:
         return exact, False
     for word in words:
         resembles = _resemblance_to(word)
         pairs = [(session, name) for session, name in pairs if word in name or resembles(name)]
     return [session for session, _ in pairs], bool(pairs)
+
+
+def has_words(session: Session, query: str) -> bool:
+    return all(word in _name_of(session) for word in _loose(query).split())
+
+
+def _name_of(s: Session) -> str:
+    return _loose(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
 
 
 def slips_allowed(word: str) -> int:

@@ -1,6 +1,7 @@
 """What "here" means: a repository with its worktrees, read from git's own files."""
 
 import os
+import re
 
 from ccfind.model import Error
 
@@ -43,3 +44,12 @@ def _path_in(file: str) -> str | None:
     except OSError:
         return None
     return os.path.normpath(os.path.join(os.path.dirname(file), path)) if path else None
+
+
+def repository_of(folder: str) -> str | None:
+    """The name of the repository, if `folder` is one of its further worktrees, or was."""
+    if linked := _path_in(os.path.join(folder, ".git")):
+        above, _, _ = linked.rpartition(f"{os.sep}worktrees{os.sep}")
+        return os.path.basename(above.removesuffix(".git").rstrip(os.sep)) or None
+    inside = re.search(r"([^/\\]+)[/\\]\.(\w+[/\\])?worktrees[/\\][^/\\]+$", folder)
+    return inside[1] if inside else None

@@ -1,5 +1,6 @@
 """`ccfind` with no command."""
 
+import sys
 from collections.abc import Sequence
 
 import click
@@ -7,13 +8,13 @@ import click
 from ccfind import __version__
 from ccfind.cli import options
 from ccfind.cli.app import App
-from ccfind.cli.lookup import is_wanted, session_wanted
+from ccfind.cli.lookup import is_piped, is_wanted, session_wanted
 from ccfind.cli.main import COMMANDS, PUBLIC, load_command
 
 
 class Bare(click.Command):
     def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        formatter.write_usage(ctx.command_path, "[OPTIONS]")
+        formatter.write_usage(ctx.command_path, "[OPTIONS] [WORDS]...")
         formatter.write_usage(ctx.command_path, "[--demo] COMMAND [ARGS]...", prefix=" " * len("Usage: "))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -54,12 +55,15 @@ def command(
 ) -> None:
     """Find any past coding-agent conversation and resume it in the right folder.
 
-    By itself it opens the picker. With -s, -g or -q it prints the command that resumes the session found.
+    By itself it opens the picker, and on a terminal `ccfind WORDS` opens it on a search for them.
+    With -s, -g or -q it prints the command that resumes the session found.
     """
-    if more_words:
-        if not (flag := next((name for name in ("words", "pattern") if wanted[name] is not None), None)):
-            raise click.UsageError(_no_such_command(more_words[0]))
+    if more_words and (
+        flag := next((name for name in ("words", "pattern") if wanted[name] is not None), None)
+    ):
         wanted[flag] = " ".join([wanted[flag], *more_words])
+    elif more_words and (shell_setup or agent_guide or is_wanted(wanted) or not _is_query(more_words)):
+        raise click.UsageError(_no_such_command(more_words[0]))
     if (install or tmux or shell) and not shell_setup:
         raise click.UsageError("--install, --shell and --tmux go with --shell-setup.")
     if shell_setup or agent_guide:
@@ -69,7 +73,7 @@ def command(
     else:
         from ccfind.cli.handover import pick
 
-        pick(app, filters, style)
+        pick(app, filters, style, " ".join(more_words), searches=bool(more_words))
 
 
 def _set_up(app: App, shell: str | None, install: bool, agent_guide: bool) -> None:
@@ -94,6 +98,11 @@ def _print_command(app: App, wanted: options.Values, filters: options.Values) ->
 
         if clipboard.copy(line) == "copied":
             app.note("copied to the clipboard")
+
+
+def _is_query(words: Sequence[str]) -> bool:
+    """In a script, or after options, a word is more likely a command gone wrong."""
+    return not is_piped() and sys.stdin is not None and words[0] not in COMMANDS and list(words) != ["help"]
 
 
 def _no_such_command(word: str) -> str:

@@ -17,12 +17,19 @@ from ccfind.render.rows import SESSIONS
 @options.filters
 @click.option("--lost", is_flag=True, help="List instead the sessions of which only the prompts survive.")
 @options.output(SESSIONS)
-def command(app: App, words: Sequence[str], filters: options.Values, lost: bool) -> None:
+@options.for_fzf
+def command(app: App, words: Sequence[str], filters: options.Values, lost: bool, cells: int | None) -> None:
     """Print one row per session, newest first.
 
     WORDS must all occur in the title, first prompt, project or branch. If no session has them, near
     matches are listed instead.
     """
+    if cells is not None:
+        from ccfind.cli.columns import print_for_fzf
+
+        named = [app.history.sessions(" ".join(words), lost=lost, full=False, **filters)] if words else None
+        print_for_fzf(app, named or app.history.sessions_as_known(lost=lost, **filters), cells)
+        return
     if words or app.as_json or app.fields:
         sessions = app.history.sessions(" ".join(words), lost=lost, full=app.needs_all, **filters)
         print_rows(app, sessions, SESSIONS)

@@ -11,13 +11,14 @@ from ccfind.cli.app import App
 @click.option(
     "--style",
     type=click.Choice(["browse", "quick"]),
-    help="browse: j and k move, and Enter shows details. quick: typing filters, and Enter resumes.",
+    help="browse: j and k move, and Enter shows details. quick: typing searches, and Enter resumes.",
 )
 @options.filters
 @options.colour
 def command(app: App, query: Sequence[str], style: str | None, filters: options.Values) -> None:
     """Choose a session in fzf, and copy its command or resume it.
 
-    With QUERY it starts out filtering. Ctrl-G searches the content of the sessions instead.
+    QUERY starts a filter on names, or in the quick style a search of everything. Ctrl-G switches between
+    the two, and ? lists the keys.
     """
     handover.pick(app, filters, style, " ".join(query))

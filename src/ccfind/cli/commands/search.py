@@ -20,10 +20,12 @@ from ccfind.render.rows import RANKED_HITS
     default=None,
     help="Always, or never, search by meaning too. By default that is done when words find little.",
 )
+@click.option("--no-wait", "hasty", is_flag=True, help="Answer from what is indexed so far.")
 @options.parts
 @options.filters
 @options.output(RANKED_HITS)
-def command(app: App, words: Sequence[str], filters: options.Values, **how: Any) -> None:
+@options.for_fzf
+def command(app: App, words: Sequence[str], filters: options.Values, cells: int | None, **how: Any) -> None:
     """Print the 50 sessions that answer WORDS best, best first.
 
     All words must occur; they may be unfinished, misspelt, or part of a name or path. WORDS may hold
@@ -32,4 +34,9 @@ def command(app: App, words: Sequence[str], filters: options.Values, **how: Any)
     After `ccfind index --semantic`, sessions that are close in meaning follow those that have the words.
     """
     hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
-    print_rows(app, hits, RANKED_HITS)
+    if cells is None:
+        print_rows(app, hits, RANKED_HITS)
+    else:
+        from ccfind.cli.columns import print_for_fzf
+
+        print_for_fzf(app, [hits], cells)

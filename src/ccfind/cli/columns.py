@@ -1,0 +1,42 @@
+"""Printing sessions and hits as the picker shows them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain, count, islice
+
+import click
+
+from ccfind.cli.app import App
+from ccfind.cli.output import require_any
+from ccfind.model import Hit, Session
+from ccfind.render.columns import Columns, Extras
+from ccfind.render.text import Paint
+from ccfind.search.workspace import repository_of
+
+MOST_TOLD_APART = 100  # each costs a read
+
+
+def columns(app: App, cells: int, paint: Paint) -> Columns:
+    history, asked = app.history, count()
+    is_indexed = cache(lambda: history.unindexed_bytes() <= 4 << 20)
+
+    def mark(session: Session) -> str:
+        return ", ".join(caution.word for caution in history.cautions(session))
+
+    def last_prompt(session: Session) -> str:
+        is_cheap = next(asked) < MOST_TOLD_APART and is_indexed()
+        return "".join(message.text for _, message in history.prompts(session, 1)) if is_cheap else ""
+
+    return Columns(cells, paint, Extras(mark, repository_of, last_prompt))
+
+
+def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int) -> None:
+    if app.as_json or app.fields:
+        raise click.UsageError("--fzf goes with neither --json nor --fields.")
+    parts, layout = iter(parts), columns(app, cells, app.paint)
+    require_any(app, first := next(parts, []))
+    for part in chain([first], parts):
+        rows = layout.for_fzf(part)
+        while some := "".join(islice(rows, 100)):
+            app.out.write(some)
+        app.out.flush()

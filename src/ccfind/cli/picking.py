@@ -1,0 +1,158 @@
+"""Opening the picker, and running the commands that it asks for in this process, where the index is open."""
+
+import io
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from ccfind import settings
+from ccfind.cli.app import DEMO_NOTICE, App
+from ccfind.cli.main import dispatch
+from ccfind.cli.options import Values
+from ccfind.machine import own_argv
+from ccfind.model import Error
+from ccfind.picker import custom, fzf
+from ccfind.picker.guard import Guard
+from ccfind.picker.view import Choice, Printed, View
+from ccfind.picker.window import Window
+
+LOOK_SECONDS = 1.0
+LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
+REDRAW_SECONDS = 60  # "5m ago" ages
+INCOMPLETE = "Still indexing: results are incomplete."
+
+
+def choose(app: App, view: View, instead: str) -> Choice:
+    """`instead` says what to use where there is no terminal."""
+    if not (size := fzf.terminal_size()):
+        raise Error(f"the picker needs a terminal (on Windows, WSL); use {instead}")
+    own = custom.checked(app.history.settings.fzf_options, app.allows_colour, settings.settings_path())
+    commands = Commands(app)
+    choice = Window(commands, view, size, app.allows_colour, own).run()
+    if commands.uncopied is not None:
+        app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
+    return choice
+
+
+def as_arguments(filters: Values) -> Iterator[str]:
+    """The filters as a user would type them, each in one word."""
+    for name, given in filters.items():
+        for value in given if isinstance(given, tuple) else [given]:
+            if name in ("since", "until") and value is not None:
+                value = datetime.fromtimestamp(value / 1000, UTC).isoformat()
+            if value is not None and value is not False:
+                yield f"--{name}" if value is True else f"--{name}={value}"
+
+
+class Output(io.StringIO):
+    def __init__(self, on_output: Callable[[str], object]) -> None:
+        super().__init__()
+        self.on_output = on_output
+
+    def write(self, text: str) -> int:
+        self.on_output(text)
+        return super().write(text)
+
+
+class Commands:
+    def __init__(self, app: App) -> None:
+        self.history, self.colour = app.history, "always" if app.allows_colour else "never"
+        self.checkpoint: Callable[[], object] = lambda: None
+        self.history.checkpoint = lambda: self.checkpoint()
+        self.next_look = self.next_redraw = 0.0
+        self.trouble = ""
+        self.standing = self._standing()
+        self.uncopied: str | None = None
+
+    @property
+    def must_index(self) -> bool:
+        return not self.trouble and not self.history.settings.background_index
+
+    def run(self, argv: Sequence[str], on_output: Callable[[str], object] = lambda _: None) -> Printed:
+        out, err = Output(lambda text: (on_output(text), self.checkpoint())), io.StringIO()
+        app, history = App(out, err), self.history
+        own, app.history, app.colour = app.history, history, self.colour
+        callbacks, (history.note, history.progress) = (
+            (history.note, history.progress),
+            (own.note, lambda *_: None),
+        )
+        try:
+            status = dispatch(app, argv)
+        except OSError as error:
+            return Printed("", [str(error)])
+        finally:
+            history.note, history.progress = callbacks
+        if status == 130:
+            raise KeyboardInterrupt
+        return _printed(status, out.getvalue(), err.getvalue())
+
+    def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed:
+        shared = [
+            f"--color={self.colour}",
+            *["--demo"] * self.history.demo,
+            *["--all"] * self.history.everywhere,
+        ]
+        command, pipe = [*own_argv(), argv[0], *shared, *argv[1:]], subprocess.PIPE
+        process = subprocess.Popen(
+            command, 0, None, subprocess.DEVNULL, pipe, pipe, encoding="utf-8", process_group=0
+        )
+        with process, guard.watching(-process.pid):
+            try:
+                while True:
+                    self.checkpoint()
+                    with suppress(subprocess.TimeoutExpired):
+                        out, err = process.communicate(timeout=0.01)
+                        return _printed(process.returncode, out, err)
+            finally:
+                if process.returncode is None:  # with its workers
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def has_changed(self) -> bool:
+        """Rows that arrive late, as from a slow source, are a change like any other."""
+        if (began := time.monotonic()) < self.next_look:
+            self.history.release()
+            return False
+        try:
+            has_changed, self.trouble = self.history.refresh(), ""
+            self.history.index_in_background()
+            if self.must_index and (has_changed or not self.next_look):
+                self.history.sessions(full=False)  # which corrects the titles that were guessed
+            self.standing = self._standing()
+        except Error as error:  # the settings are being edited, say
+            has_changed, self.trouble = False, str(error).replace(settings.settings_path(), "config.toml")
+        self.history.release()
+        self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
+        if is_due := has_changed or began >= self.next_redraw:
+            self.next_redraw = began + REDRAW_SECONDS
+        return is_due
+
+    def notices(self) -> list[str]:
+        return [*self.standing, self.trouble]
+
+    def copy(self, text: str, what: str) -> str:
+        from ccfind.resume import clipboard
+
+        outcome = clipboard.copy(text)
+        self.uncopied = text if outcome == "failed" else None
+        return {
+            "copied": f"Copied {what}.",
+            "sent": f"Asked the terminal to copy {what}.",
+            "failed": f"No clipboard here: {what} is printed when you quit.",
+        }[outcome]
+
+    def _standing(self) -> list[str]:
+        unasked = ", ".join(self.history.unasked_agents())
+        return [
+            DEMO_NOTICE * self.history.demo,
+            f"Not searched until you run `ccfind config`: {unasked}" * bool(unasked),
+            INCOMPLETE * (self.history.unindexed_bytes() > 4 << 20),
+        ]
+
+
+def _printed(status: int, out: str, err: str) -> Printed:
+    notes = [line.removeprefix("ccfind: ") for line in err.splitlines()]
+    return Printed(out, notes[:-1] if status == 1 else notes)  # the picker has its own words for "nothing"

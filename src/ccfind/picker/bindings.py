@@ -1,0 +1,137 @@
+"""fzf's options and actions. Nothing of a transcript is ever part of an action."""
+
+from collections.abc import Sequence
+from itertools import chain, product
+from shlex import quote
+
+from ccfind.picker.link import Link
+from ccfind.picker.view import Row, View
+from ccfind.render.text import width
+
+SIDE_PREVIEW_FROM = 140  # columns
+# Every key that some view gives a meaning: fzf cannot bind one once it runs.
+KEYS = (
+    "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
+    "ctrl-a", "ctrl-b", "ctrl-d", "ctrl-e", "ctrl-f", "ctrl-g", "ctrl-j", "ctrl-k", "ctrl-n", "ctrl-o",
+    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-y",
+)  # fmt: skip
+LETTERS = "j,k,q,/"  # are text while there is a box to type in
+MOVES = {
+    **dict.fromkeys(["down", "j", "ctrl-j", "ctrl-n"], "down"),
+    **dict.fromkeys(["up", "k", "ctrl-k", "ctrl-p"], "up"),
+}
+EDITS = {
+    "left": "backward-char",
+    "right": "forward-char",
+    "ctrl-f": "forward-char",
+    "ctrl-a": "beginning-of-line",
+    "ctrl-b": "backward-char",
+    "ctrl-e": "end-of-line",
+    "ctrl-u": "unix-line-discard",
+    "?": "put(?)",
+}
+SCROLLS = {"ctrl-d": "preview-half-page-down", "ctrl-u": "preview-half-page-up"}
+SWAP = "swap"  # arrives as a key does, when fzf is ready to take new rows
+# With the scores of this scheme, a whole word beats any scattered letters.
+MATCHING = ("--read0", "--with-nth=3..-2", "--scheme=history")
+
+RELOAD = 'reload-sync(eval "$CCFIND_ROWS")'
+HEADER = 'transform-header(eval "$CCFIND_HEADER")'
+# A blank label says that the list may be behind the query.
+BEHIND, SETTLED = "change-header-label( )", "change-header-label()"
+
+
+def variables(link: Link) -> dict[str, str]:
+    """The shell commands, kept out of the actions so that they need no second layer of quoting."""
+    return {
+        "CCFIND_KEY": link.keys.command('"$1"', '"$FZF_DIRECTION"'),
+        "CCFIND_ROWS": link.rows.command(),
+        "CCFIND_PREVIEW": link.preview.command('"$1"', '"$2"', '"$3"', '"$FZF_PREVIEW_LINES"'),
+        "CCFIND_HEADER": link.header_command(),
+    }
+
+
+def options(link: Link, view: View, hints: str, is_streamed: bool) -> list[str]:
+    start = [BEHIND, *[f"unbind({LETTERS})"] * bool(view.prompt), *[RELOAD] * (not is_streamed)]
+    bindings = [
+        *(f"{key}:{press(key)}" for key in KEYS),
+        # Once the list has caught up, fzf moves by itself, however busy we are.
+        *(
+            f'{key}:transform:[ "$FZF_HEADER_LABEL" ] || {{ echo {key}; exit; }}; {_call(key)}'
+            for key in ("up", "down")
+        ),
+        f"start:{'+'.join(start)}",
+        f'change:first+{BEHIND}+transform:[ "$FZF_INPUT_STATE" = enabled ] || echo {quote(RELOAD)}',
+        *(f"{event}:{HEADER}" for event in ("zero", "focus")),
+        f"ctrl-/:toggle-preview+{RELOAD}",
+        "double-click:trigger(enter),right-click:ignore,shift-left-click:ignore,shift-right-click:ignore",
+    ]
+    return [
+        *(*MATCHING, "--info=inline-right", f"--listen={link.socket}"),
+        *([f"--prompt={view.prompt}", f"--query={view.query}"] if view.prompt else ["--no-input"]),
+        *([] if view.is_filtered else ["--disabled"]),
+        f"--footer={hints}",
+        '--preview=set -- {1} {2} {-1}; eval "$CCFIND_PREVIEW"',
+        f"--preview-window=right,50%,border-left,noinfo,<{SIDE_PREVIEW_FROM // 2}(down,50%,border-top)",
+        *(f"--bind={binding}" for binding in bindings),
+    ]
+
+
+def press(key: str) -> str:
+    return f"transform({_call(key)})"
+
+
+def usual(key: str, view: View) -> str:
+    """What a key does in a view that gives it no meaning of its own."""
+    return (SCROLLS | EDITS if view.prompt else SCROLLS).get(key, "")
+
+
+def change(old: View, new: View, typed: str, *more: str) -> str:
+    """From one view to another. The query comes last, where any text is safe."""
+    actions = ["enable-search" if new.is_filtered else "disable-search"]
+    if new.preview_window != old.preview_window:
+        actions += [
+            f"change-preview-window({new.preview_window})",
+            f"change-preview-label({new.preview_label})",
+        ]
+    if new.prompt:
+        actions += ["show-input", f"unbind({LETTERS})", f"change-prompt({new.prompt})"]
+    else:
+        actions += ["hide-input", f"rebind({LETTERS})"]
+    query = [f"change-query:{new.query}"] if new.prompt and new.query != typed else []
+    return "+".join([*actions, *filter(None, more), *query])
+
+
+def place(rows: Sequence[Row], position: int, selected: Sequence[Row]) -> str:
+    """Put the marks of the selection, and then the cursor, where they belong."""
+    wanted = set(selected)
+    marks = [f"pos({number})+select" for number, row in enumerate(rows, 1) if row in wanted]
+    return "+".join(
+        [SETTLED, "change-multi(0)", *["change-multi"] * bool(wanted), *marks, f"pos({position + 1})"]
+    )
+
+
+def change_footer(text: str) -> str:
+    return f"change-footer({text})"
+
+
+def cells_for(columns: int, preview_columns: int | None = None) -> int:
+    """How wide a row is. Until fzf has said how wide its preview is, the usual is assumed."""
+    if preview_columns is None:
+        preview_columns = columns // 2 - 2 if columns >= SIDE_PREVIEW_FROM else 0
+    is_beside = 0 < preview_columns < columns - 6
+    return columns - (preview_columns + 2) * is_beside - 3
+
+
+def _call(key: str) -> str:
+    return f'set -- {quote(key)}; eval "$CCFIND_KEY"'
+
+
+def footer(view: View, cells: int) -> str:
+    groups = view.hints()
+    if width(whole := " · ".join(chain.from_iterable(groups))) <= cells:
+        return whole
+    for hints, spare in product(groups, view.spare_hints):
+        if spare in hints and width(" · ".join(hints)) > cells:
+            hints.remove(spare)
+    return "\n".join(map(" · ".join, groups))

@@ -1,0 +1,157 @@
+"""Which rows fzf has, which it should have, and where the cursor is in each."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ccfind.picker import fzf
+from ccfind.picker.bindings import MATCHING
+from ccfind.picker.view import Ask, Listing, Page, Row, View, Wish, row_of
+
+FIRST_ROWS, MORE_ROWS = 40, 500  # a key brings the first; a pause, or the cursor near the end, brings more
+KEPT = 4
+
+State = Mapping[str, Any]  # as fzf reports it
+
+
+class Aim(NamedTuple):
+    """Where the cursor is in rows that fzf does not have yet. Another query starts afresh."""
+
+    query: str
+    row: Row | None = None
+    steps: int = 0
+
+
+class Pages:
+    def __init__(self, view: View, ask: Ask, cells: int, has_colour: bool) -> None:
+        self.view, self.ask, self.cells, self.has_colour = view, ask, cells, has_colour
+        self.query, self.limit = view.query, FIRST_ROWS
+        self.aim = Aim(view.query, view.cursor)
+        self.is_opening = True  # fzf has yet to get the rows of this view
+        self.shown, self.shown_query = Page([]), ""
+        self.tag = "0"  # ends each row of `shown`, and is new each time that fzf is given rows
+        self._question: Hashable = None  # that `shown` answers
+        self._made: dict[Hashable, Page] = {}
+        self._matched: tuple[Page | None, str, list[Row]] = (None, "", [])
+
+    # What is wanted.
+
+    def type(self, query: str) -> None:
+        if query != self.query:
+            self.query, self.limit = query, FIRST_ROWS
+
+    def turn_to(self, view: View, typed: str) -> bool:
+        """Whether the rows that fzf lists can stay as they are."""
+        old, self.view = self.view, view
+        self.query = view.query if view.prompt else ""
+        is_matched_alike = view.is_filtered == old.is_filtered or (view.is_filtered and not typed)
+        if is_matched_alike and self.query == typed and not self.is_behind():
+            return True
+        self.is_opening, self.aim = True, Aim(self.query, view.cursor)
+        self.limit = max(self.limit, MORE_ROWS) if view.cursor else FIRST_ROWS
+        return False
+
+    def aim_at(self, row: Row | None) -> None:
+        self.aim = Aim(self.query, row)
+
+    def aim_further(self, steps: int) -> None:
+        aim = self._aim()
+        self.aim = aim._replace(steps=aim.steps + steps)
+
+    def visit(self, row: Row) -> None:
+        if self.shown.has_more and row in self.shown.rows[-FIRST_ROWS:]:
+            self.limit = max(self.limit, len(self.shown.lines) + MORE_ROWS * (self.limit > FIRST_ROWS))
+
+    def forget(self) -> None:
+        """The history has changed. A view that does not follow it keeps the page that it shows."""
+        self._made = {} if self.view.is_live else {k: v for k, v in self._made.items() if v is self.shown}
+
+    def wanted(self, waits: bool = False) -> Page:
+        page = self._made.get(name := self._name())
+        is_short = page and page.has_more and len(page.lines) < self.limit
+        if page is None or is_short or (waits and page.is_hasty):
+            page = self.view.page(self.ask, Wish(self.query, self.cells, self.has_colour, self.limit, waits))
+        others = [pair for pair in self._made.items() if pair[0] != name]
+        self._made = dict([*others[1 - KEPT :], (name, page)])
+        return page
+
+    def is_ready(self) -> bool:
+        return self._name() in self._made
+
+    def is_behind(self) -> bool:
+        return self.is_opening or self._question != self.view.question(self.query)
+
+    def has_news(self, waits: bool) -> bool:
+        """For a pause: whether there are other rows to show, or more."""
+        self.limit = max(self.limit, MORE_ROWS)
+        page = self.wanted(waits)
+        if self.is_behind() or page.lines != self.shown.lines:
+            return True
+        self.shown = page
+        return False
+
+    def coming(self, waits: bool = False) -> Listing:
+        page, aim = self.wanted(waits), self._aim()
+        rows = self.matching(page)
+        return _listing(page, rows, _position(rows, aim.row or page.start, 0) + aim.steps)
+
+    # What fzf has.
+
+    def begin_with(self, page: Page) -> None:
+        self._made[self._name()] = self.shown = page
+        self.confirm()
+
+    def replace(self, state: State) -> Listing:
+        """The listing to give to fzf. It counts as still to come until it is confirmed."""
+        if self.is_behind():
+            page, rows, position = self.coming()
+        else:
+            _, old, position = self.seen(state)
+            rows = self.matching(page := self.wanted())
+            position = _position(rows, old[position] if old else None, min(position, len(rows) - 1))
+        self.shown, self.tag, self.is_opening = page, str(int(self.tag) + 1), True
+        self.aim_at(rows[position] if rows else None)
+        return _listing(page, rows, position)
+
+    def confirm(self) -> None:
+        self._question, self.shown_query = self.view.question(self.query), self.query
+        self.is_opening, self.aim = False, Aim(self.query)
+
+    def as_input(self, lines: list[str]) -> str:
+        return f"\t{self.tag}\0".join([*lines, ""])
+
+    def matching(self, page: Page) -> list[Row]:
+        """The rows that fzf lists for the query. Under a filter, only another fzf can tell in advance."""
+        if not (self.view.is_filtered and self.query.strip()):
+            return page.rows
+        if self._matched[0] is not page or self._matched[1] != self.query:
+            argv = fzf.argv(self.has_colour, *MATCHING, "--print0", f"--filter={self.query}")
+            lines = fzf.run(argv, self.as_input(page.lines)).stdout.split("\0")[:-1]
+            self._matched = (page, self.query, list(map(row_of, lines)))
+        return self._matched[2]
+
+    def seen(self, state: State) -> Listing:
+        rows, position = self.matching(self.shown), state.get("position", 0)
+        if self.is_listed(state, rows) and state["current"]:
+            position = _position(rows, row_of(state["current"]["text"]), position)
+        return _listing(self.shown, rows, position)
+
+    def is_listed(self, state: State, rows: Sequence[Row]) -> bool:
+        counts = (state.get("reading"), state.get("totalCount"), state.get("matchCount"))
+        if counts != (False, len(self.shown.lines), len(rows)):
+            return False
+        first = state["matches"][0]["text"] if rows else ""
+        return not rows or (row_of(first) == rows[0] and first.endswith(f"\t{self.tag}"))
+
+    def _name(self) -> Hashable:
+        return self.view.question(self.query), self.cells
+
+    def _aim(self) -> Aim:
+        return self.aim if self.aim.query == self.query else Aim(self.query)
+
+
+def _position(rows: Sequence[Row], row: Row | None, otherwise: int) -> int:
+    return rows.index(row) if row in rows else otherwise
+
+
+def _listing(page: Page, rows: Sequence[Row], position: int) -> Listing:
+    return Listing(page, rows, max(0, min(position, len(rows) - 1)))

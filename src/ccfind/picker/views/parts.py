@@ -1,0 +1,57 @@
+"""The parts of a message that can be copied, where it has several."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ccfind.picker.view import Ask, Copy, Key, Moment, NoRow, Page, Row, View, Wish
+from ccfind.render.text import one_line, safe
+
+Part = tuple[str, str]  # what it is, and its text exactly
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parts(View):
+    back: View
+    parts: tuple[Part, ...]
+
+    def hints(self) -> list[list[str]]:
+        return [["j/k move", "enter copy", "esc back"]]
+
+    def keymap(self) -> list[Key]:
+        return [Key("enter ctrl-y", "", self._copy), Key("esc q", "", self.leave)]
+
+    def question(self, query: str) -> Hashable:
+        return "parts", self.parts
+
+    def page(self, ask: Ask, wish: Wish) -> Page:
+        cells = max(len(what) for what, _ in self.parts)
+        lines = (f"{what:{cells}}  {one_line(text[:500])}" for what, text in self.parts)
+        return Page([f"part\t{number}\t{line}" for number, line in enumerate(lines)])
+
+    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+        return safe(self.parts[int(row.place)][1])
+
+    def _copy(self, moment: Moment) -> Copy:
+        return _copied(self.parts[int(moment.row.place)], self.back)
+
+
+def copy_from(ask: Ask, row: Row, back: View) -> View | Copy:
+    import json
+
+    if not (printed := ask("show", "--json", f"--range={row.place}", "--", row.key).out):
+        raise NoRow
+    parts = tuple(part for part in _parts_of(json.loads(printed)["messages"][0]) if part[1])
+    if not parts:
+        raise NoRow
+    return Parts(parts=parts, back=back) if len(parts) > 1 else _copied(parts[0], back)
+
+
+def _parts_of(message: dict[str, Any]) -> Iterator[Part]:
+
+    yield "message", message["text"]
+    yield from (("output", call["output"]) for call in message["tool_calls"])
+
+
+def _copied(part: Part, back: View) -> Copy:
+    return Copy(part[1], f"the {part[0]}", back)

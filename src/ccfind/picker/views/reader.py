@@ -1,0 +1,115 @@
+"""One conversation: `ccfind messages`, with the whole of a message from `ccfind show` as the preview."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ccfind.picker.view import Ask, Choice, Copy, Key, Moment, NoRow, Page, Row, View, Wish, shown
+from ccfind.picker.views.help import help_key
+from ccfind.picker.views.parts import copy_from
+from ccfind.picker.views.resuming import resuming_keys
+from ccfind.render.columns import message_line
+from ccfind.render.text import Paint, safe
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader(View):
+    """With an empty box it lists every message, and marks those that `match`. Typing lists only the hits."""
+
+    key: str
+    match: str = ""
+    is_folded: bool = False
+    kept: str = ""  # the message that the cursor was on at the fold, which stays listed
+
+    without_rows = "No message matches."
+    spare_hints = ("^T fold", "^T unfold", "^O resume", "^B/^E prompts")
+
+    @property
+    def prompt(self) -> str:
+        return "find> "
+
+    def hints(self) -> list[list[str]]:
+        fold, out = "^T unfold" if self.is_folded else "^T fold", "esc back" if self.back else "esc quit"
+        return [["^N/^P hits", "^B/^E prompts", fold, "^Y copy", "^O resume", "F1 keys", out]]
+
+    def keymap(self) -> list[Key]:
+        return [
+            Key("ctrl-n", "go to the next hit", partial(_next, _hits, 1)),
+            Key("ctrl-p", "go to the previous hit", partial(_next, _hits, -1)),
+            Key("ctrl-e", "go to the next prompt", partial(self._next_prompt, 1)),
+            Key("ctrl-b", "go to the previous prompt", partial(self._next_prompt, -1)),
+            Key("enter", "show this hit within the whole conversation", self._in_context),
+            Key("ctrl-t", "fold or unfold what tools did and printed", self._fold),
+            Key("ctrl-y", "copy the message, a command or a code block", self._copy),
+            *resuming_keys(lambda _: self.key),
+            Key(
+                "esc",
+                "clear the query, or go back" if self.back else "clear the query, or quit",
+                self._escape,
+            ),
+            help_key(self),
+        ]
+
+    def question(self, query: str) -> Hashable:
+        return "messages", self.key, self.is_folded and self.kept, query.strip() or (self.match,)
+
+    def page(self, ask: Ask, wish: Wish) -> Page:
+        words = wish.query.strip() or self.match
+        hits, notes = self._messages(ask, words) if words else ([], [])
+        listed, more_notes = (hits, []) if wish.query.strip() else self._messages(ask, "")
+        found, paint = {hit[0]: hit for hit in hits}, Paint(wish.has_colour)
+        page = Page([], [*notes, *more_notes])
+        for message in listed:
+            index, time, _, kind, text, _ = found.get(message[0], message)
+            if self.is_folded and kind in ("tool", "subagent") and index not in found and index != self.kept:
+                continue
+            page.lines.append(f"{self.key}\t{index}\t{message_line(time, kind, text, index in found, paint)}")
+            if kind == "prompt":
+                page.prompts.append(Row(self.key, index))
+        page.hits = [Row(self.key, index) for index in found]
+        best = max(hits, key=lambda hit: float(hit[-1]), default=None)
+        page.start = Row(self.key, best[0]) if best else page.rows[-1] if page.lines else None
+        return page
+
+    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+        how = [f"--range={row.place}", "--no-header", *["--tools"] * (not self.is_folded)]
+        return shown(ask("show", *how, f"--match={query.strip() or self.match}", "--", self.key))
+
+    def _messages(self, ask: Ask, words: str) -> tuple[list[list[str]], list[str]]:
+        how = [
+            "--fields=index,time,role,kind,snippet,score",
+            *([f"--match={words}"] if words else ["--color=never"]),
+        ]
+        out, notes = ask("messages", *how, "--", self.key, apart="re:" in words.lower())
+        rows = [line.split("\t") for line in out.split("\n")[:-1]]
+        # Of the colour, only that of the matched words is kept.
+        return [[*map(safe, row[:4]), row[4], safe(row[5])] for row in rows] if words else rows, notes
+
+    def _in_context(self, moment: Moment) -> View:
+        return replace(self, match=moment.query.strip() or self.match, query="", cursor=moment.row, notice="")
+
+    def _next_prompt(self, direction: int, moment: Moment) -> Row:
+        return _next(lambda page: page.prompts, direction, moment)
+
+    def _fold(self, moment: Moment) -> View:
+        return replace(self.at(moment), is_folded=not self.is_folded, kept=moment.row.place)
+
+    def _copy(self, moment: Moment) -> View | Copy:
+        return copy_from(moment.ask, moment.row, self.at(moment))
+
+    def _escape(self, moment: Moment) -> View | Choice:
+        if not moment.query:
+            return self.leave(moment)
+        return self._in_context(moment) if moment.listing.rows else replace(self, query="", notice="")
+
+
+def _hits(page: Page) -> list[Row]:
+    return page.hits
+
+
+def _next(among: Callable[[Page], list[Row]], direction: int, moment: Moment) -> Row:
+    """Past the last one it starts again."""
+    here, rows = int(moment.row.place), among(moment.listing.page)[::direction]
+    if not rows:
+        raise NoRow
+    return next((row for row in rows if (int(row.place) - here) * direction > 0), rows[0])

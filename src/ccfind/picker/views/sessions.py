@@ -1,0 +1,151 @@
+"""The list of sessions: `ccfind list`, or `ccfind search` once something is typed."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
+from ccfind.picker.views.details import Details
+from ccfind.picker.views.help import help_key
+from ccfind.picker.views.reader import Reader
+from ccfind.picker.views.resuming import resuming_keys
+
+BROWSE, FILTER, SEARCH = "", "filter> ", "search> "
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sessions(View):
+    is_quick: bool
+    mode: str
+    filters: tuple[str, ...] = ()  # each as one word: --since=2w
+    is_here: bool = False
+    agent: str = ""
+    chosen: tuple[Row, ...] = ()
+
+    is_live = True
+    without_rows = "No sessions match."
+    spare_hints = ("j/k move", "^Y copy", "^O resume", "tab details", "esc clear")
+
+    @property
+    def prompt(self) -> str | None:
+        return self.mode or None
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.mode == FILTER
+
+    @property
+    def selected(self) -> tuple[Row, ...]:
+        return self.chosen
+
+    @property
+    def notices(self) -> list[str]:
+        only = [*["this repository"] * self.is_here, *filter(None, [self.agent])]
+        return [f"Only: {', '.join(only)}" * bool(only), self.notice]
+
+    def hints(self) -> list[list[str]]:
+        if self.chosen:
+            return [[f"{len(self.chosen)} selected", "enter print them", "F1 keys"]]
+        other = "^G names only" if self.mode == SEARCH else "^G search"
+        if self.is_quick:
+            return [["enter resume", "^R read", other, "tab details", "^Y copy", "F1 keys", "esc quit"]]
+        acts = ["enter details", "^Y copy", "^O resume"]
+        if self.mode:
+            return [[other, "^R read", *acts, "F1 keys", "esc clear"]]
+        return [["j/k move", "/ filter", other, *acts, "q quit"], ["^R read", "? keys"]]
+
+    def keymap(self) -> list[Key]:
+        if self.is_quick:
+            own = [
+                Key("enter", "resume, or print the selection", self._enter),
+                Key("tab", "details", self._details),
+            ]
+        else:
+            own = [
+                Key("enter", "details, or print the selection", self._enter),
+                Key("/", "filter by name", lambda moment: replace(self.at(moment), mode=FILTER)),
+            ]
+        return [
+            *own,
+            Key("ctrl-g", "switch between names only and searching everything", self._switch),
+            Key("ctrl-r", "read the conversation", self._read),
+            Key("ctrl-y", "copy the resume command and exit", lambda at: Choice("copy", [at.row.key])),
+            *resuming_keys(lambda moment: moment.row.key),
+            Key(
+                "ctrl-t",
+                "only this repository, or all again",
+                lambda at: self._with(at, is_here=not self.is_here),
+            ),
+            Key("ctrl-a", "only one agent, each in turn", self._next_agent),
+            Key("ctrl-space btab" + " tab" * (not self.is_quick), "select or unselect", self._select),
+            Key("esc", "quit" if self.is_quick else "clear the query, or quit", self._escape),
+            *([] if self.is_quick else [Key("q", "quit", self.leave)]),
+            help_key(self),
+        ]
+
+    def question(self, query: str) -> Hashable:
+        return self._words(query), *self._filters()
+
+    def stream(self, cells: int) -> list[str]:
+        return [] if self._words(self.query) else self._list(cells)
+
+    def page(self, ask: Ask, wish: Wish) -> Page:
+        if not (words := self._words(wish.query)):
+            out, notes = ask(*self._list(wish.cells))
+            return Page(out.split("\0")[:-1], notes)
+        limit, is_all = limit_of(wish, self.filters)
+        how = [f"--fzf={wish.cells}", f"--last={limit}", *["--no-wait"] * (not wish.waits)]
+        # Only a signal can stop a regular expression.
+        out, notes = ask("search", *self._filters(), *how, "--", words, apart="re:" in words.lower())
+        lines = out.split("\0")[:-1]
+        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_hasty=not wish.waits)
+
+    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+        words = self._words(query)
+        return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
+
+    def _list(self, cells: int) -> list[str]:
+        return ["list", f"--fzf={cells}", *self._filters()]
+
+    def _words(self, query: str) -> str:
+        return query.strip() if self.mode == SEARCH else ""
+
+    def _filters(self) -> list[str]:
+        given = [word for word in self.filters if not (self.agent and word.startswith("--agent="))]
+        return [*given, *["--here"] * self.is_here, *[f"--agent={self.agent}"] * bool(self.agent)]
+
+    def _with(self, moment: Moment, **changes: object) -> View:
+        return replace(self, query=moment.query, cursor=None, notice="", **changes)  # type: ignore[arg-type]
+
+    def _enter(self, moment: Moment) -> View | Choice:
+        if self.chosen:
+            return Choice("print", [row.key for row in self.chosen])
+        return Choice("resume", [moment.row.key]) if self.is_quick else self._details(moment)
+
+    def _details(self, moment: Moment) -> View:
+        return Details(key=moment.row.key, back=self.at(moment))
+
+    def _read(self, moment: Moment) -> View:
+        return Reader(key=moment.row.key, match=self._words(moment.query), back=self.at(moment))
+
+    def _switch(self, moment: Moment) -> View:
+        return self._with(moment, mode=FILTER if self.mode == SEARCH else SEARCH)
+
+    def _next_agent(self, moment: Moment) -> View:
+        printed = moment.ask("list", "--fields=agent", "--color=never", *replace(self, agent="")._filters())
+        agents = ["", *sorted(set(printed.out.split()))]
+        return self._with(moment, agent=next(chain((a for a in agents if a > self.agent), [""])))
+
+    def _select(self, moment: Moment) -> View:
+        row, (_, rows, position) = moment.row, moment.listing
+        chosen = (
+            tuple(other for other in self.chosen if other != row)
+            if row in self.chosen
+            else (*self.chosen, row)
+        )
+        return replace(self.at(moment), chosen=chosen, cursor=rows[min(position + 1, len(rows) - 1)])
+
+    def _escape(self, moment: Moment) -> View | Choice:
+        if self.is_quick or self.mode == BROWSE:
+            return self.leave(moment)
+        return replace(self, mode=BROWSE, query="", cursor=None, notice="")
