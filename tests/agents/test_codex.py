@@ -305,8 +305,6 @@ def test_any_folder_of_the_store_can_be_named(home, below):
 def test_fork_is_a_subcommand():
     assert load("codex").fork(["codex", "resume", "id"], None) == ["codex", "fork", "id"]
 
-    assert load("codex").fork(["codex", "resume", "id"]) == ["codex", "fork", "id"]
-
 
 COMMENTS = """# Diff comments:
 
