@@ -82,7 +82,7 @@ class Session(NamedTuple):
     message_count: int
     path: str
     yolo: bool | None = None  # did it run with approvals off? None where the store does not say
-    lost: bool = False  # the transcript is gone and only its prompts survive
+    lost: bool = False  # the transcript is gone and only its prompts or subagents survive
     resume: list[str] | None = None  # the argv that reopens it, if any can
 
     def __hash__(self) -> int:

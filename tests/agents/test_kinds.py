@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +113,15 @@ def test_a_subagent_is_found_under_its_parent_even_once_that_is_gone(home, agent
     assert (found(), prompts(), reasons()) == ([(id, "go", False)], ["go"], [])
     path.unlink()
     assert (found(), listed()) == ([(id, "look", True)], [])
+
+
+@pytest.mark.parametrize("agent", ["claude", "qwen"])
+def test_subagents_left_behind_by_a_move_stay_with_their_session(home, agent):
+    _, path = with_a_child(agent, home)
+    moved = Path(str(path).replace("-bob-s-app", "-moved"))
+    moved.parent.mkdir(parents=True)
+    path.rename(moved)
+    assert ccfind("grep", "hoatzin").titles == ["go"]
 
 
 def test_a_lost_claude_session_has_both_its_prompts_and_its_subagents(home):

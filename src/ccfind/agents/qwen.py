@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
@@ -48,13 +49,19 @@ class Qwen(Agent):
         if os.path.basename(scan.root) == "chats":
             yield from _chats(scan, scan.root, scan.root, {})
         for home in filter(None, (scan.root, _moved_runtime(scan))):
-            for project in _projects(scan, home):
-                subagents = {os.path.basename(path): path for path in scan.folders(project, "subagents")}
-                yield from _chats(scan, home, os.path.join(project, "chats"), subagents)
-                for id, folder in subagents.items():  # no chat has claimed these
-                    paths = scan.files_below(folder, ".jsonl")
-                    if paths and (left := scan.source(id, *paths, extra=(home, paths[1:]))):
-                        yield orphan(left, id)
+            projects = _projects(scan, home)
+            subagents: dict[str, list[str]] = defaultdict(list)  # `/cd` leaves them in the old project
+            for folder in (folder for project in projects for folder in scan.folders(project, "subagents")):
+                subagents[os.path.basename(folder)] += scan.files_below(folder, ".jsonl")
+            chats = [
+                chat
+                for project in projects
+                for chat in _chats(scan, home, os.path.join(project, "chats"), subagents)
+            ]
+            yield from chats
+            for id in subagents.keys() - {chat.id for chat in chats}:
+                if (paths := subagents[id]) and (left := scan.source(id, *paths, extra=(home, paths[1:]))):
+                    yield orphan(left, id)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         home, subagents = source.extra
@@ -94,13 +101,13 @@ def _projects(scan: Scan, home: str) -> list[str]:
     return scan.folders(home, "projects") or [home]
 
 
-def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, str]) -> Iterator[Source]:
+def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, list[str]]) -> Iterator[Source]:
     for entry in scan.entries(folder):
         if entry.name == "archive" and os.path.basename(folder) == "chats":
             yield from _chats(scan, home, entry.path, subagents)
         elif CHAT_NAME.fullmatch(entry.name):
             id = entry.name.removesuffix(".jsonl")
-            children = scan.files_below(subagents.pop(id), ".jsonl") if id in subagents else []
+            children = subagents.get(id, [])
             if source := scan.source(id, entry.path, *children, extra=(home, children)):
                 yield source
 

@@ -64,4 +64,4 @@ def _agent_lines(agent: Report) -> Iterator[tuple[str, str]]:
         kept = f"the agent keeps them {soon['days']:g} days; to prevent that, raise {soon['setting']}"
         yield f"{soon['sessions']} will be deleted within {SOON_DAYS} days: {kept}", RED
     if agent["lost"]:
-        yield f"{agent['lost']} lost, with only prompts left: `ccfind list --lost`", YELLOW
+        yield f"{agent['lost']} lost, with the transcript gone: `ccfind list --lost`", YELLOW

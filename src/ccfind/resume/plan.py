@@ -44,7 +44,8 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
     session, launch, root, own = resumable
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
     if session.lost:
-        raise Error(f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`")
+        left = "prompts" if session.first_prompt else "subagents"
+        raise Error(f"the transcript of {session.key} is gone: only its {left} survive, for `ccfind show`")
     if usual_argv(session, launch, own) is None:
         raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
     recorded = agent.fork(list(launch.argv), root) if wishes.fork else launch.argv

@@ -35,7 +35,8 @@ class Status:
         self, session: Session, root: str, modified_ms: int | None, is_remote: Callable[[Session], bool]
     ) -> Iterator[Caution]:
         if session.lost:
-            yield Caution("", "Lost: the transcript is gone, and only these prompts survive.")
+            left = "these prompts" if session.first_prompt else "its subagents"
+            yield Caution("", f"Lost: the transcript is gone, and only {left} survive.")
             return
         if running := self.running(session, root):
             yield Caution("running", f"Running now{running.as_process}.")

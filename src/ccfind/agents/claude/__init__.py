@@ -79,9 +79,9 @@ class Claude(Agent):
         return source.rank >= 0 and may_hold_any([source.path], [SUMMARY])
 
     def may_be_in(self, source: Source, folder: str) -> bool:
-        if source.rank != 0:  # lost, or LINKED
+        if source.rank != 0 and not source.orphan:  # only in the history, or LINKED
             return True
-        slug = os.path.basename(os.path.dirname(source.path))
+        slug = os.path.basename(os.path.dirname(source.extra.side_folder if source.orphan else source.path))
         if not re.match("-|[A-Za-z]--", slug):
             return True  # named by CLAUDE_CODE_PROJECT_DIR_NAME
         return f"{slug}-".startswith(f"{slug_of(folder).rstrip('-')}-"[:SLUG_LIMIT])

@@ -26,23 +26,31 @@ class Remains(NamedTuple):
 
 def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
     """Among the `found`, those with a rank below 0 have only their subagents left."""
-    yield from (source for source in found if source.rank >= 0)
     surviving = {source.id for source in found if source.rank >= 0}
-    orphans = {source.id: source for source in found if source.id not in surviving}
+    orphans = {source.id: source for source in found if source.rank < 0}
+    for source in found:
+        if source.id not in orphans:
+            yield source
+        elif source.rank >= 0:  # the transcript was moved to another project, and they were left behind
+            left = orphans[source.id]
+            yield source._replace(
+                stamp=f"{source.stamp} {left.stamp}", extra=[*source.extra, *left.extra.subagents]
+            )
     path = os.path.join(scan.root, "history.jsonl")
     known = scan.stat(path) and scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path)))
     for id, (last_ms, offsets) in known["sessions"].items() if known else ():
         if id not in surviving:
             stamp, size = f"lost {last_ms} {offsets[0]} {len(offsets)}", 200 * len(offsets)
             remains = Remains(offsets)
-            if left := orphans.pop(id, None):
+            if id in orphans:
+                left = orphans.pop(id)
                 stamp, size, remains = (
                     f"{stamp} {left.stamp}",
                     size + left.size,
                     left.extra._replace(offsets=offsets),
                 )
             yield Source(id, scan.root, path, stamp, last_ms, size, remains, rank=-1)
-    yield from (source._replace(orphan=True) for source in orphans.values())
+    yield from (source._replace(orphan=True) for id, source in orphans.items() if id not in surviving)
 
 
 def _lines_by_session(path: str, earlier: Json | None) -> Json:
