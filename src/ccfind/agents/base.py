@@ -4,6 +4,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -109,6 +110,8 @@ class Agent(ABC):
                 if isinstance(event, Message):
                     if not event.tool_calls and (not event.text or event.text.isspace()):
                         continue
+                    if event.kind == "summary":
+                        continue
                     if (
                         event.kind == "prompt"
                         and event.text[0] == "<"
@@ -126,6 +129,15 @@ class Agent(ABC):
         except Exception as error:
             reading.skip(source.path, _explain(error))
             reading.marks.clear()  # this pass cannot be continued
+
+    def summary(self, source: Source) -> str:
+        """Its last summary, and the last recap since. `events` leaves them out, as they repeat the rest."""
+        whole = recap = ""
+        with suppress(Exception):  # `events` tells of a bad file
+            for event in self.read(source, Reading()):
+                if isinstance(event, Message) and event.kind == "summary" and event.text:
+                    whole, recap = (event.text, "") if event.role == "system" else (whole, event.text)
+        return f"{whole}\n\n{recap}".strip()
 
     def fork(self, resume: list[str], root: str | None) -> list[str] | None:
         """The argv that continues in a copy, if the agent can."""

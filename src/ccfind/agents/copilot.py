@@ -9,7 +9,7 @@ from ccfind.model import ToolCall
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, failure, prompt, reply
+from ccfind.reading.messages import as_subagent, command, failure, prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
@@ -136,6 +136,8 @@ def _work(kind: object, data: Json, time: int | None, state: Json) -> Iterator[E
             ]
             requested[:] = [*requested[-REQUEST_LIMIT:], *(call.id for call in calls)]
             yield reply(text(data.get("content")), time, calls)
+        case "session.compaction_complete":
+            yield summary(text(data.get("summaryContent")))
         case "tool.user_requested":
             requested[:] = [*requested[-REQUEST_LIMIT:], id]
             yield command(f"!{text(obj(data, 'arguments').get('command'))}", time, id=id)

@@ -13,7 +13,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import Family, Member, families, interleaved
 from ccfind.reading.files import digest
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, failure, prompt, reply
+from ccfind.reading.messages import command, failure, prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, embedded, obj, objects, read_json, text, unix_ms
@@ -121,16 +121,18 @@ def _sessions(path: str) -> list[Family]:
 
 
 def _events(cells: Cells, session: str) -> Iterator[Event]:
-    query = "SELECT rowid, role, created_at FROM messages WHERE session_id = ?1"
+    marks = ["0"]
     if "is_summary_message" in columns(cells.database, "messages"):
-        query += " AND is_summary_message IS NOT 1"
+        marks.append("is_summary_message IS 1")
     if "summary_message_id" in columns(cells.database, "sessions"):
-        query += " AND id IS NOT (SELECT summary_message_id FROM sessions WHERE id = ?1)"
-    for rowid, role, created in cells.database.execute(f"{query} ORDER BY created_at, rowid", (session,)):
+        marks.append("id IS (SELECT summary_message_id FROM sessions WHERE id = ?1)")
+    query = f"SELECT rowid, role, created_at, {' OR '.join(marks)} FROM messages WHERE session_id = ?1"
+    rows = cells.database.execute(f"{query} ORDER BY created_at, rowid", (session,))
+    for rowid, role, created, is_summary in rows:
         parts = objects(cells.json("messages", "parts", rowid))
         for part in parts:
             cells.reading.expect(cells.path, part.get("type"), PARTS, "part")
-        yield from _message(role, parts, unix_ms(created))
+        yield from _message("summary" if is_summary else role, parts, unix_ms(created))
 
 
 def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Event]:
@@ -138,7 +140,9 @@ def _message(role: object, parts: list[Json], time: int | None) -> Iterator[Even
         return [obj(part, "data") for part in parts if part.get("type") == kind]
 
     said = "\n".join(text(data.get("text")) for data in of_type("text")).strip()
-    if role == "assistant":
+    if role == "summary":
+        yield summary(said)
+    elif role == "assistant":
         calls = [
             TOOLS.call(data.get("name"), embedded(data.get("input")), data.get("id"))
             for data in of_type("tool_call")

@@ -9,7 +9,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, interleaved, orphan
 from ccfind.reading.files import mentions
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import command, failure, prompt, reply, tagged
+from ccfind.reading.messages import command, failure, prompt, reply, summary, tagged
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, content_text, embedded, items, obj, text, unix_ms
@@ -111,6 +111,8 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
                 yield from _from_user(message, time, subagent)
             case "context.append_loop_event":
                 yield from _from_model(obj(record, "event"), time)
+            case "context.apply_compaction":
+                yield summary(text(record.get("summary")))
             case "permission.set_mode" if not subagent:
                 yield Facts(yolo=record.get("mode") == "auto")
             case str(kind) if kind.partition(".")[0] not in SUBJECTS:

@@ -12,7 +12,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import orphan, read_logs
 from ccfind.reading.files import BadFile, open_regular, split_lines
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import command, prompt, reply
+from ccfind.reading.messages import command, prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, reads, runs
 from ccfind.reading.values import (
@@ -146,6 +146,8 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                 yield from _events_of(
                     message, unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
                 )
+            case "compaction" if is_live:
+                yield summary(text(entry.get("summary")))
             case "session_info":  # facts are taken from every branch
                 yield Facts(title=text(entry.get("name")).strip())
             case "session" if not reading.state[path].get("cwd"):

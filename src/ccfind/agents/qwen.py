@@ -13,7 +13,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, merged, orphan
 from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, is_slug_of, read_text, reason_for, slug_of
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, prompt, reply
+from ccfind.reading.messages import as_subagent, command, prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, obj, objects, optional_object, text, unix_ms
@@ -156,6 +156,9 @@ def _events_of(record: Json, time: int | None, home: str, reading: Reading) -> I
                 )
         case _ if record.get("subtype") == "custom_title":
             yield Facts(title=text(payload.get("customTitle")).strip())
+        case "system" if record.get("subtype") == "chat_compression":
+            for first in objects(payload.get("compressedHistory"))[:1]:
+                yield summary(leaves(first.get("parts")).partition("Resume the prior task")[0])
         case "system" if record.get("subtype") == "slash_command":
             if payload.get("phase") != "result" and not payload.get("hiddenInvocation"):
                 yield command(text(payload.get("rawCommand")).strip(), time)

@@ -22,11 +22,17 @@ def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) ->
     return Message("assistant", "reply" if said.strip() else "tool", said, time, calls)
 
 
+def summary(said: str, is_recap: bool = False) -> Message:
+    """What the model wrote to shorten its context, or as a recap for the person: see `Agent.summary`."""
+    return Message("assistant" if is_recap else "system", "summary", said.strip())
+
+
 def as_subagent(events: Iterable[Event]) -> Iterator[Event]:
     """A child's conversation, to be found under its parent without passing for the person's."""
     for event in events:
         if isinstance(event, Message):
-            yield Message("system" if event.role == "user" else event.role, "subagent", *event[2:])
+            if event.kind != "summary":
+                yield Message("system" if event.role == "user" else event.role, "subagent", *event[2:])
         elif not isinstance(event, Facts):
             yield event
 

@@ -12,7 +12,7 @@ from ccfind.model import Message
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import BadFile, is_inside, is_slug_of, read_text, reason_for
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, failure, plan_title, prompt, reply
+from ccfind.reading.messages import as_subagent, failure, plan_title, prompt, reply, summary
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import Json, content_text, obj, text, unix_ms
 
@@ -28,6 +28,10 @@ TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 SPILLED_PATH = r"Full output saved to: (.+)"
 ANCHOR_LENGTH = 13  # the first 48 random bits of a UUID
 ANCHOR_LIMIT = 50_000
+AROUND_SUMMARY = (  # what the client says to its own model
+    r"(?s)\AThis session is being continued[^\n]*\s*(?:<system-reminder>.*?</system-reminder>)?"
+    r"|\n(?:If you need specific details from before compaction|(?:Please c|C)ontinue the conversation from).*"
+)
 
 
 class Transcript:
@@ -114,7 +118,9 @@ class Transcript:
                 events += [ToolOutput(id, output, status), prompt(words, unix_ms(record.get("timestamp")))]
             else:
                 events.append(ToolOutput(id, output))
-        if content and not (record.get("isMeta") or record.get("isCompactSummary")):
+        if record.get("isCompactSummary"):
+            events.append(summary(re.sub(AROUND_SUMMARY, "", content)))
+        elif content and not record.get("isMeta"):
             events += self._sent(content, record, unix_ms(record.get("timestamp")))
             self.queue.delivered()
         return events
@@ -126,6 +132,8 @@ class Transcript:
                 if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
                     content = content_text(queued.get("prompt"))
                     yield from self._sent(content, queued, unix_ms(record.get("timestamp")), attached=True)
+            case "system" if record.get("subtype") == "away_summary":
+                yield summary(text(record.get("content")).partition("(disable recaps")[0], is_recap=True)
             case "system":
                 content = text(record.get("content")) if record.get("subtype") == "local_command" else ""
                 if content.startswith("<command-"):

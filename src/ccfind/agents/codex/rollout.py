@@ -14,14 +14,14 @@ from ccfind.agents.codex.typed import INJECTED, PLAN, typed_part
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, reason_for
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import as_subagent, command, plan_title, prompt, reply
+from ccfind.reading.messages import as_subagent, command, plan_title, prompt, reply, summary
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
 SHELL_COMMAND = r"(?s)<user_shell_command>\s*<command>(.*?)</command>(.*)"
 IMPORTED_TURN, IMPORTED = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
 EARLY_HINT = "this session is from an early Codex, whose files current releases cannot resume"
-RECORDS = frozenset({"compacted", "session_meta", "token_usage_record", "turn_context", "world_state"})
+RECORDS = frozenset({"session_meta", "token_usage_record", "turn_context", "world_state"})
 ITEMS = frozenset({
     "compaction", "custom_tool_call", "custom_tool_call_output", "function_call", "function_call_output",
     "ghost_snapshot", "image_generation_call", "local_shell_call", "reasoning", "tool_search_call",
@@ -110,6 +110,10 @@ class Rollout:
             case "response_item":
                 self.reading.expect(self.part.path, payload.get("type"), ITEMS)
                 yield from self.calls.response_item(payload, time)
+            case "compacted":  # empty where OpenAI's server wrote it, which encrypts it
+                yield summary(
+                    re.sub(r"\AAnother language model started.*\n", "", text(payload.get("message")))
+                )
             case "turn_context":
                 yield _turn_facts(payload)
             case "session_meta" if at_start:

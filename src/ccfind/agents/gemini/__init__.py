@@ -14,6 +14,7 @@ from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import descendants, if_readable, interleaved, orphan
 from ccfind.reading.files import BadFile, digest, read_text
 from ccfind.reading.lines import Reading
+from ccfind.reading.messages import summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
 
@@ -82,6 +83,7 @@ class Gemini(Agent):
             updated_ms=unix_ms(log.header.get("lastUpdated")),
             target=[text(log.header.get("sessionId")) or source.id],
         )
+        yield summary(log.snapshot)
         own = with_commands(events(log.records()), extra.commands)
         children = (if_readable(path, reading, subagent_events(path, reading)) for path in extra.children)
         yield from projects.with_cwd(

@@ -52,6 +52,7 @@ class Log:
     def __init__(self, paths: list[str], reading: Reading) -> None:
         self.header: Json = {}
         self.started_ms: int | None = None
+        self.snapshot = ""
         self.messages: dict[object, Json | Line] = {}
         self.patches: dict[object, Json] = {}
         for path in paths:
@@ -71,6 +72,7 @@ class Log:
     def _merge(self, file: "Replay") -> None:
         self.header |= {key: value for key, value in file.header.items() if value}
         self.started_ms = self.started_ms or unix_ms(file.header.get("startTime"))
+        self.snapshot = file.snapshot or self.snapshot
         for id in file.seen.difference(file.messages):
             self.messages.pop(id, None)
         self.messages |= {id: place for id, place in file.messages.items() if id not in file.copies}
@@ -89,6 +91,7 @@ class Replay:
         self.seen: set[object] = set()
         self.copies: set[object] = set()  # made by compression or masking; a rewind may still name one
         self.suspects: list[object] | None = None  # the messages since a snapshot, until its patch
+        self.snapshot = ""  # the text of the last
         self.snapshot_time: object = None
         if path.endswith(".jsonl"):
             for line, record in _lines(path, reading):
@@ -124,6 +127,8 @@ class Replay:
 
     def _add(self, message: Json, place: Json | Line) -> object:
         self.reading.expect(self.path, message.get("type") or next(iter(message), None), TYPES)
+        if is_snapshot(message):
+            self.snapshot = "".join("".join(texts(message.get("content"))).partition("<state_snapshot>")[1:])
         id = text(message.get("id")) or object()
         (self.final_replies.add if _is_final_reply(message) else self.final_replies.discard)(id)
         self.messages[id] = place

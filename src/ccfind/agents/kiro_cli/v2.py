@@ -9,7 +9,7 @@ from ccfind.agents.kiro_cli.tools import TOOLS, printed, status_of
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import Log, heads, read_logs, with_parent
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import prompt, reply
+from ccfind.reading.messages import prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, obj, objects, read_json, text, unix_ms
 
@@ -86,6 +86,8 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
             uses = map(obj, _blocks(data, "toolUse"))
             calls = [TOOLS.call(use.get("name"), use.get("input"), use.get("toolUseId")) for use in uses]
             yield reply(said, time, calls)
+        elif record.get("kind") == "Compaction":
+            yield summary(text(data.get("summary")))
         else:
             reading.expect(path, record.get("kind"), KINDS)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ccfind.agents.opencode.tools import TOOLS
 from ccfind.model import Message, ToolCall
 from ccfind.reading.events import Facts
-from ccfind.reading.messages import command, failure, prompt, reply
+from ccfind.reading.messages import command, failure, prompt, reply, summary
 from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
 
 PLACEHOLDER = r"(New|Child) session - \d{4}-\d\d-\d\dT"
@@ -55,7 +55,9 @@ def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[
             texts = [part for part in parts if part.get("type") == "text"]
             by_hand = any(part.get("synthetic") and part.get("text") == SHELL_NOTICE for part in texts)
             yield prompt("\n".join(filter(None, map(_spoken, texts))).strip(), time)
-        elif role == "assistant" and not is_summary:
+        elif role == "assistant" and is_summary:
+            yield summary(_assistant(parts, time)[0].text)
+        elif role == "assistant":
             message, *objections = _assistant(parts, time)
             if by_hand and message.tool_calls:
                 call = message.tool_calls[0]
@@ -67,6 +69,8 @@ def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[
 def v2_messages(kind: object, data: Json, parts: Iterable[Json], time: int | None) -> list[Message]:
     if kind == "user":
         return [prompt(text(data.get("text")).removeprefix(BRIEF_NOTICE).strip(), time)]
+    if kind == "compaction":
+        return [summary(text(data.get("summary")))]
     if kind == "shell":
         output = text(obj(data, "output").get("output")) or text(data.get("output"))
         return [command(f"!{text(data.get('command'))}", time, output)]

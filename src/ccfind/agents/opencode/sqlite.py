@@ -23,7 +23,6 @@ SESSIONS = {V1: "session", V2: "session_v2"}
 CONTENTS = {V1: ("message", "part"), V2: ("session_message", "session_part")}
 SILENT = (
     "agent-switched",
-    "compaction",
     "idle",
     "location-switched",
     "model-switched",
@@ -109,7 +108,7 @@ def _v2_events(cells: Cells, session: str) -> Iterator[Message]:
     has_parts = "session_part" in tables(cells.database)
     query = "SELECT rowid, id, type, time_created FROM session_message WHERE session_id = ? ORDER BY seq"
     for rowid, id, kind, created in cells.database.execute(query, (session,)):
-        if kind not in ("user", "assistant", "shell"):
+        if kind not in ("user", "assistant", "shell", "compaction"):
             cells.reading.expect(cells.path, kind, SILENT)
             continue
         data = obj(cells.json("session_message", "data", rowid))
