@@ -30,7 +30,7 @@ ANCHOR_LENGTH = 13  # the first 48 random bits of a UUID
 ANCHOR_LIMIT = 50_000
 AROUND_SUMMARY = (  # what the client says to its own model
     r"(?s)\AThis session is being continued[^\n]*\s*(?:<system-reminder>.*?</system-reminder>)?"
-    r"|\n(?:If you need specific details from before compaction|(?:Please c|C)ontinue the conversation from).*"
+    r"|\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from).*"
 )
 
 
