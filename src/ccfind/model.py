@@ -122,7 +122,12 @@ class Match(NamedTuple):
             spans = self.spans(text)
             for at, (start, _) in enumerate(spans):
                 near = {text[a:b].lower() for a, b in spans[at : at + 8] if a - start < CLOSE_TOGETHER}
-                if (merit := sum(map(len, near))) > best[2]:
+                merit = sum(map(len, near))
+                # A word that soon comes again may be nearer to the others there.
+                is_tighter = (
+                    len(near) > 1 and number == best[0] and bool(at) and best[1][:1] == spans[at - 1 : at]
+                )
+                if merit > best[2] or (merit == best[2] and is_tighter):
                     best = number, spans[at:], merit
         return best
 

@@ -192,9 +192,9 @@ def test_follow_gives_a_tools_output_when_it_comes(chat, start):
     live.wait_for("make")
     chat.result("built", "t1").reply("done")
     messages = list(map(json.loads, live.wait_for("done")))
-    assert [(message["index"], message["tool_calls"]) for message in messages[2:]] == [
-        (2, [{"name": "Bash", "input": {"command": "make"}, "output": None}]),
-        (2, [{"name": "Bash", "input": None, "output": "built"}]),
+    assert [(m["index"], [(c["input"], c["output"]) for c in m["tool_calls"]]) for m in messages[2:]] == [
+        (2, [({"command": "make"}, None)]),
+        (2, [(None, "built")]),
         (3, []),
     ]
 

@@ -26,7 +26,7 @@ def test_show_is_a_header_then_the_turns(chat):
     assert lines[:6] + lines[7:19] == [
         "Flaky build",
         "asked   Why does it fail?",
-        f"agent   Claude Code · {key} · 4 messages",
+        f"agent   Claude Code · {key} · 7 messages",
         f"folder  {CWD}",
         "branch  main",
         "created 2026-03-01 10:00",
@@ -61,7 +61,12 @@ def test_show_json(chat):
     ]
     assert messages[0]["timestamp_ms"] == START_MS
     assert messages[2]["tool_calls"] == [
-        {"name": "Edit", "input": {"file_path": f"{CWD}/src/net.py"}, "output": "ok"}
+        {
+            "name": "Edit",
+            "input": {"file_path": f"{CWD}/src/net.py"},
+            "output": "ok",
+            "command": None,
+        }
     ]
 
 

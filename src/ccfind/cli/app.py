@@ -41,6 +41,11 @@ class App:
         return self.colour == "always" or (self.colour == "auto" and is_wanted)
 
     @property
+    def columns(self) -> int | None:
+        """The width of the terminal, if that is where the output goes."""
+        return (os.get_terminal_size(self.out.fileno()).columns or 80) if self.out.isatty() else None
+
+    @property
     def needs_all(self) -> bool:
         """Whether what is printed needs `full` answers."""
         return not {"resume", "matched_messages"}.isdisjoint(self.fields) if self.fields else self.as_json

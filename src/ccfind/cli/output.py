@@ -12,9 +12,15 @@ def print_rows(app: App, results: Sequence[object], row_type: RowType) -> None:
     app.print(lines_of(app, results, row_type))
 
 
-def lines_of(app: App, results: Iterable[object], row_type: RowType) -> Iterator[str]:
+def lines_of(
+    app: App, results: Iterable[object], row_type: RowType, is_endless: bool = False
+) -> Iterator[str]:
     if app.as_json:
         return (json_line(as_object(found, row_type, app.fields)) for found in results)
+    if cells := app.columns:
+        from ccfind.render.table import Table
+
+        return Table(row_type, app.fields, app.paint, cells, is_endless).lines(results)
     return rows(results, row_type, app.fields, app.paint)
 
 

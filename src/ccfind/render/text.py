@@ -1,15 +1,20 @@
 """Making text safe for a terminal, fitting it to a width, and colouring it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 ESCAPE = r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 # Controls, line separators, the marks that reverse the direction of text, and halves of characters.
 UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+# What joins emoji, tints them or makes a symbol one. No two terminals agree on the width of the result.
+EMOJI_GLUE = "[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])"
+
+Span = tuple[int, int]
 
 BOLD, DIM = "1", "2"
-RED, GREEN, YELLOW, BLUE, CYAN = "31", "32", "33", "34", "36"
+RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
 MATCH = "1;30;43"
 
 
@@ -31,6 +36,14 @@ def blanked(text: str) -> str:
 
 def one_line(text: str) -> str:
     return text if text.isprintable() else " ".join(safe(text).split())
+
+
+def unglued(text: str) -> str:
+    return text if text.isascii() else re.sub(EMOJI_GLUE, "", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def width(text: str) -> int:
@@ -57,6 +70,30 @@ def cut(text: str, cells: int) -> str:
     return f"{text[: fit(text, cells - 1)]}…" if cells > 0 else ""
 
 
+def around(text: str, spans: Sequence[Span], cells: int) -> tuple[str, list[Span]]:
+    """Safe, on one line and cut to a width, with its spans. What leads up to the first gives way to it."""
+    if not spans:
+        return cut(unglued(one_line(text)), cells), []
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    blank = blanked(text)
+    pieces = [unglued(blank[start:end]) for start, end in pairwise(edges)]
+    before, first, *after = pieces
+    lead = max((cells - width(first) - 2) // 3, cells - width("".join([first, *after])) - 1, 0)
+    if (skipped := len(before) - fit(before[::-1], lead)) > 1:  # to the start of a word, if one is in reach
+        pieces[0] = "…" + before[before.find(" ", skipped - 1) + 1 or skipped :]
+    ends = list(accumulate(map(len, pieces)))
+    return cut("".join(pieces), cells), list(zip(ends[::2], ends[1::2], strict=False))
+
+
+def shares(room: int, wanted: Sequence[int], weights: Sequence[int]) -> list[int]:
+    """The room, divided by weight. What one does not want goes to the others."""
+    given, weight_left = [0] * len(wanted), sum(weights)
+    for place in sorted(range(len(wanted)), key=lambda place: wanted[place] / weights[place]):
+        given[place] = max(0, min(wanted[place], room * weights[place] // weight_left))
+        room, weight_left = room - given[place], weight_left - weights[place]
+    return given
+
+
 def padded(text: str, cells: int) -> str:
     text = cut(text, cells)
     return text + " " * (cells - width(text))
@@ -70,13 +107,13 @@ class Paint(NamedTuple):
     def __call__(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self.is_on and text and style else text
 
-    def marked(self, text: str, spans: Iterable[tuple[int, int]], style: str = "", mark: str = MATCH) -> str:
-        """Safe text with its spans highlighted. No style runs over the end of a line."""
-        if not self.is_on:
-            return safe(text)
+    def marked(self, text: str, spans: Sequence[Span], style: str = "", mark: str = MATCH) -> str:
+        """A line, made safe, with its spans highlighted."""
+        if not (self.is_on and spans):
+            return self(safe(text), style)
         pieces, position = [], 0
         for start, end in spans:
             pieces += [(text[position:start], style), (text[start:end], mark)]
             position = end
         pieces.append((text[position:], style))
-        return "".join("\n".join(self(line, s) for line in safe(piece).split("\n")) for piece, s in pieces)
+        return "".join(self(safe(piece), style) for piece, style in pieces)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import chain
 
 import click
 
@@ -10,7 +11,7 @@ from ccfind.render.rows import SESSIONS
 
 @options.subcommand(
     "list",
-    "ccfind list | fzf --preview 'ccfind show {1}' | ccfind resume-cmd",
+    "ccfind list | fzf --preview-window down --preview 'ccfind show --brief {1}'",
     "ccfind list auth --since 2w --here",
 )
 @click.argument("words", nargs=-1)
@@ -35,7 +36,8 @@ def command(app: App, words: Sequence[str], filters: options.Values, lost: bool,
         print_rows(app, sessions, SESSIONS)
         return
     parts = app.history.sessions_as_known(lost=lost, **filters)
-    print_rows(app, next(parts, []), SESSIONS)
+    # On a terminal, every row has a say in the widths.
+    print_rows(app, [*chain.from_iterable(parts)] if app.columns else next(parts, []), SESSIONS)
     app.out.flush()
     for part in parts:
         app.print(lines_of(app, part, SESSIONS))

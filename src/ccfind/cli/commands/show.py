@@ -2,24 +2,27 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import chain, islice, takewhile
+from itertools import chain, dropwhile, islice, takewhile
+from operator import not_
 from typing import NamedTuple
 
 import click
 
-from ccfind.agents import TABLE
 from ccfind.cli import options
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import sessions_named
-from ccfind.model import Match, Message, Session
+from ccfind.model import Match, Session
+from ccfind.render import export
+from ccfind.render.layout import Layout
 from ccfind.render.messages import message_object
+from ccfind.render.preview import CRAMPED, REACH, Preview
 from ccfind.render.rows import as_object, json_line
-from ccfind.render.text import DIM
-from ccfind.render.transcript import Heading, Transcript, markdown
+from ccfind.render.transcript import Heading, Numbered, Transcript
 
-Numbered = Iterable[tuple[int, Message]]
-BRIEF_MESSAGES, BRIEF_LINES = 60, 150
-WIDEST = 120
+WIDEST = 120  # longer lines of prose are hard to read
+NARROW = 60  # a preview narrower than this gets the short header
+BRIEF_ROWS = 60
+WHOLE = slice(0, None)
 
 
 class View(NamedTuple):
@@ -38,7 +41,7 @@ class View(NamedTuple):
 
 def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
     if text is None:
-        return slice(0, None)
+        return WHOLE
     if not (found := re.fullmatch(r"(\d{0,12}):(\d{0,12})|(\d{1,12})", text)):
         raise click.BadParameter(f"{text!r} is not N, FIRST:LAST, FIRST: or :LAST")
     first, last = found[1] or found[3], found[2] or found[3]
@@ -74,7 +77,9 @@ def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
 @options.as_json
 @click.option("-f", "--follow", is_flag=True, help="Go on printing messages as they arrive.")
-@click.option("--brief", is_flag=True, help="For a preview: a few screens, starting at the best --match.")
+@click.option(
+    "--brief", is_flag=True, help="For a preview: how it began, or the best --match, and how it ended."
+)
 @click.option("--width", type=click.IntRange(0), metavar="N", help="Wrap at N columns.")
 @click.option("--no-header", is_flag=True, help="Leave out the title and the facts below it.")
 @click.option("--no-pager", is_flag=True, help="Use no pager on a terminal.")
@@ -104,7 +109,7 @@ def command(
         names, prompts = [prompts, *names], "0"
     if context is not None and not match:
         raise click.UsageError("--context needs --match.")
-    if prompts and (context is not None or span != slice(0, None)):
+    if prompts and (context is not None or span != WHOLE):
         raise click.UsageError("--prompts goes with neither --range nor --context.")
     if follow and context is not None:
         raise click.UsageError("--follow does not go with --context.")
@@ -118,7 +123,7 @@ def command(
         context,
         tools,
         brief,
-        width or _width(app),
+        width,
         form,
         not no_header,
     )
@@ -144,22 +149,7 @@ def command(
             app.print(chain.from_iterable(pages))
 
 
-def _transcript(app: App, session: Session, view: View, match: Match) -> Transcript:
-    listing = TABLE[session.agent]
-    lists_files = view.has_header and not view.is_brief and view.prompts is None
-    changed = app.history.changed_files(session) if lists_files else []
-    notes = [caution.sentence for caution in app.history.cautions(session)]
-    heading = Heading(session, listing.label, listing.colour, changed, notes)
-    return Transcript(heading, app.paint, view.width, view.tools, match.spans, view.is_brief)
-
-
-def _width(app: App) -> int | None:
-    if (preview := os.environ.get("FZF_PREVIEW_COLUMNS", "")).isdigit():
-        return int(preview)
-    return min(WIDEST, os.get_terminal_size(app.out.fileno()).columns or 80) if app.out.isatty() else None
-
-
-def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Numbered:
+def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Iterable[Numbered]:
     if view.prompts is not None:
         return app.history.prompts(session, view.prompts or None)
     start, stop = view.span.start, view.span.stop
@@ -174,33 +164,69 @@ def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Nu
     return messages if near is None else (pair for pair in messages if pair[0] in near)
 
 
-def _require_a_message(view: View, excerpts: Iterable[Numbered]) -> None:
+def _require_a_message(view: View, excerpts: Iterable[Iterable[Numbered]]) -> None:
     if not any(map(any, excerpts)):
-        within = "that range" if view.span != slice(0, None) else "the session"
+        within = "that range" if view.span != WHOLE else "the session"
         matching = f" that matches {view.match!r}" if view.context is not None else ""
         raise NothingFound(f"{within} has no message{matching}")
 
 
-def _lines(app: App, session: Session, view: View, match: Match) -> Iterator[str]:
-    hits = match.messages
-    transcript, messages = _transcript(app, session, view, match), _messages(app, session, view, hits)
+def _layout(app: App, view: View, match: Match) -> Layout:
+    """fzf cuts off what is too wide for its preview, where a terminal wraps it."""
+    if columns := view.width or _from_fzf("COLUMNS"):
+        return Layout(app.paint, columns, match)
+    columns = app.columns and min(WIDEST, app.columns)
+    return Layout(app.paint, columns, match, is_copyable=bool(columns) and not view.is_brief)
+
+
+def _rows() -> int:
+    return _from_fzf("LINES") or BRIEF_ROWS
+
+
+def _from_fzf(measure: str) -> int | None:
+    value = os.environ.get(f"FZF_PREVIEW_{measure}", "")
+    return int(value) if value.isdecimal() else None
+
+
+def _lines(
+    app: App, session: Session, view: View, match: Match, messages: Iterable[Numbered] | None = None
+) -> Iterator[str]:
+    layout = _layout(app, view, match)
+    header = list(_header(app, session, view, layout)) if view.has_header else []
+    is_preview = view.is_brief and messages is None
+    messages = _messages(app, session, view, match.messages) if messages is None else messages
     if view.form == "markdown":
-        yield from markdown(transcript.heading, messages, view.tools, view.has_header)
-        return
-    if not view.has_header:
-        yield from islice(transcript.body(messages), 1, None)
-        return
-    yield from transcript.header()
-    if view.prompts is not None:
-        yield from transcript.prompts(messages)
-    elif view.is_brief:
-        remaining = iter(messages)
-        lines = transcript.body(islice(remaining, BRIEF_MESSAGES), at_hit=bool(hits))
-        yield from islice(lines, BRIEF_LINES)
-        if any(lines) or next(remaining, None):
-            yield from ("", app.paint(f"… `ccfind show {session.key}` has the rest", DIM))
+        body = export.turns(session, messages, view.tools)
+    elif view.prompts is not None:
+        body = Transcript(session, layout).prompts(messages, view.is_brief)
+    elif is_preview:
+        body = _preview(app, session, view, layout, list(islice(messages, REACH)), len(header))
     else:
-        yield from transcript.body(messages)
+        body = Transcript(session, layout, view.tools).body(messages)
+    return chain(header, body) if header else dropwhile(not_, body)
+
+
+def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[str]:
+    changed = [] if view.is_brief or view.prompts is not None else app.history.changed_files(session)
+    notes = [caution.sentence for caution in app.history.cautions(session)]
+    heading = Heading(session, _length(app, session), changed, notes)
+    if view.form == "markdown":
+        return export.header(heading)
+    if view.is_brief or (_from_fzf("COLUMNS") or NARROW) < NARROW:
+        return heading.brief_lines(layout, is_cramped=_rows() < 2 * CRAMPED)
+    return heading.lines(layout)
+
+
+def _preview(
+    app: App, session: Session, view: View, layout: Layout, opening: list[Numbered], rows_taken: int
+) -> Iterator[str]:
+    ending = opening
+    if opening and view.span == WHOLE and view.context is None:
+        start = max(0, _length(app, session) - REACH)
+        ending = sorted(dict([*app.history.prompts(session, 1), *app.history.read(session, start)]).items())
+    transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
+    rows = _rows() - rows_taken
+    return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)
 
 
 def _print_json(app: App, session: Session, view: View, match: Match) -> None:
@@ -208,8 +234,8 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     hits = match.messages
     head = as_object(session) | ({"matched_messages": list(hits)} if view.match else {})
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
-    for count, (index, message) in enumerate(_messages(app, session, view, hits)):
-        app.out.write("," * bool(count) + json_line(message_object(index, message)))
+    for count, numbered in enumerate(_messages(app, session, view, hits)):
+        app.out.write("," * bool(count) + json_line(message_object(session, *numbered)))
     app.out.write("]}\n")
 
 
@@ -219,16 +245,17 @@ def _follow(app: App, session: Session, view: View, match: Match) -> None:
 
     recent = app.history.prompts(session, view.prompts) if view.prompts else None
     span = slice(recent[0][0], None) if recent else view.span
-    transcript = _transcript(app, session, view, match)
     messages = arriving(app.history, app.is_being_read, session, span, view.tools or view.form == "json")
     if view.prompts is not None:
         messages = (pair for pair in messages if pair[1].kind == "prompt")
     if view.form == "json":
-        lines: Iterator[str] = (json_line(message_object(*pair)) for pair in messages)
-    elif view.form == "markdown":
-        lines = markdown(transcript.heading, messages, view.tools)
+        lines: Iterator[str] = (json_line(message_object(session, *pair)) for pair in messages)
     else:
-        app.print(transcript.header())
-        lines = transcript.body(messages) if view.prompts is None else transcript.prompts(messages)
+        lines = _lines(app, session, view, match, messages)
     for line in lines:
         app.print([line])
+
+
+def _length(app: App, session: Session) -> int:
+    start = max((index for index, _ in app.history.prompts(session, 1)), default=0)
+    return start + sum(1 for _ in app.history.read(session, start))

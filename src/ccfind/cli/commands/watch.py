@@ -17,5 +17,5 @@ def command(app: App, filters: options.Values) -> None:
     for count, sessions in enumerate(lots):
         if not count:
             app.note("watching for new messages; Ctrl-C stops")
-        app.print(lines_of(app, sessions, SESSIONS))
+        app.print(lines_of(app, sessions, SESSIONS, is_endless=True))
         app.out.flush()
