@@ -393,3 +393,13 @@ def test_what_a_script_prints_of_its_commands_is_shown_once(home, shown):
     outputs = "".join(call.output for call in only().calls)
     assert (outputs.count("quokka"), outputs.count("its own")) == (1, 1)
     Follower("codex", rollout.id).replay(rollout.path)
+
+
+def test_an_interrupted_call_keeps_what_it_printed(home):
+    rollout = Rollout(home).user("go").item("custom_tool_call", name="exec", input="", call_id="s")
+    rollout.call("exec_command", {"cmd": "make"}, "c").completed(
+        "CommandExecution", id="c", aggregated_output="half"
+    )
+    rollout.user("stop").call("exec_command", {"cmd": "ls"}, "d").result("a.py", "d")
+    assert [call.output for call in only().calls] == [None, "half", "a.py"]
+    Follower("codex", rollout.id).replay(rollout.path)

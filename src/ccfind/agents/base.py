@@ -86,10 +86,8 @@ class Agent(ABC):
             return max(copies, key=attrgetter("modified_ms"))
 
         def progress(copy: Source) -> tuple[int, int]:
-            last_ms = scans[copy.root].remember(
-                f"{copy.path}#last {copy.id}", partial(self._last_ms, copy), copy.stamp
-            )
-            return last_ms or 0, copy.size
+            scan, name = scans[copy.root], f"{copy.path}#last {copy.id}"
+            return scan.remember(name, partial(self._last_ms, copy), copy.stamp) or 0, copy.size
 
         return max(copies, key=progress)
 
@@ -112,11 +110,7 @@ class Agent(ABC):
                         continue
                     if event.kind == "summary":
                         continue
-                    if (
-                        event.kind == "prompt"
-                        and event.text[0] == "<"
-                        and (marker := re.match(MARKER, event.text))
-                    ):
+                    if event.kind == "prompt" and (marker := re.match(MARKER, event.text)):
                         reading.skip(source.path, f"unknown marker <{marker[1]}>, shown as typed")
                     if reading.hasty:
                         reading.notice(event)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ccfind.model import Edit
 
 BEGIN = "*** Begin Patch"
-FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+FILE = r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 UNIFIED_FILE = r"(?m)^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+).*"
 BLOCK = r"(?ms)^<{5,} SEARCH\r?\n(.*?)\r?\n?^={5,}\r?\n(.*?)\r?\n?^>{5,} REPLACE"
 

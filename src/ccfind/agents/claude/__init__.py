@@ -119,7 +119,7 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
         others[scan.remember(path, partial(_parent_id, path)) or ""].append(path)
     ids = {name[:-6] for name in names if name[-6:] == ".jsonl" and name[:6] != "agent-" and name[0] != "."}
     ids.discard("history")
-    for id in (name for name in names if "." not in name and name != "memory"):  # a side folder
+    for id in (name for name in names if name in ids or "." not in name):  # a side folder
         others[id] += _subagents(scan, os.path.join(folder, id))
         others[id] += [os.path.join(folder, id, TITLE_FILE)] if id in ids else []
     start, rank = os.path.join(folder, ""), LINKED if os.path.islink(folder) else 0

@@ -36,18 +36,7 @@ class Queue:
                     raise StartOver
                 self.waiting.clear()
             case "remove":
-                taken = [entry for entry in self.waiting if content in ("", entry[0])]
-                is_certain = content or len(self.waiting) + self.state["notices"] == 1
-                self.waiting[:] = [entry for entry in self.waiting if entry not in taken]
-                # A client that gives a reason also writes an attachment for what it delivered.
-                sent = [
-                    entry[0] for entry in taken if "reason" not in record and entry not in self._withdrawn
-                ]
-                self.sent[:] = [
-                    *self.sent[-MOST_HELD:],
-                    *([t, "before reply" if is_certain else "any"] for t in sent),
-                ]
-                return sent
+                return self._remove(content, has_reason="reason" in record)
         return []
 
     def answered(self) -> None:
@@ -72,7 +61,18 @@ class Queue:
         self.waiting[:] = [entry for entry in self.waiting if entry not in left]
         if not (attached or left):  # a new turn, which waited for nothing
             self.sent.clear()
+            self.state["notices"] = 0
         return True
+
+    def _remove(self, named: str, has_reason: bool) -> list[str]:
+        taken = [entry for entry in self.waiting if named in ("", entry[0])]
+        repeat = "before reply" if named or len(self.waiting) + self.state["notices"] == 1 else "any"
+        self.waiting[:] = [entry for entry in self.waiting if entry not in taken]
+        if has_reason:  # such a client also writes an attachment for what it delivered
+            return []
+        sent = [entry[0] for entry in taken if entry not in self._withdrawn]
+        self.sent[:] = self.sent[-MOST_HELD:] + [[typed, repeat] for typed in sent]
+        return sent
 
     @cached_property
     def _withdrawn(self) -> list[list[str]]:

@@ -33,15 +33,13 @@ class Ending:
     copy: str | None = None  # the event's
     status: Status = "done"
     files: Sequence[FileTouch] = ()
-    inner: list[str] = field(
-        default_factory=list
-    )  # what a script's commands printed: they show it themselves
+    inner: list[str] = field(default_factory=list)  # what a script's commands printed
 
     def output(self) -> str:
         answer, copy = self.answer or "", self.copy or ""
         if self.inner:
             return _without(answer, self.inner)
-        return copy if len(copy) >= len(_body(answer)) and copy else answer
+        return copy if len(copy) >= _length(answer) and copy else answer
 
 
 class Calls:
@@ -74,23 +72,31 @@ class Calls:
         reads = [step for step in objects(event.get("parsed_cmd")) if step.get("type") == "read"]
         paths = [text(step.get("path")) or text(step.get("name")) for step in reads]
         status: Status = "refused" if event.get("status") == "declined" else "done"
-        call = TOOLS.call("shell", event.get("command"), None, text(event.get("aggregated_output")), status)
         files = [FileTouch(located(path, folder), False) for path in paths if path]
-        yield from self._ended(event, call._replace(files=files), time)
+        call = ToolCall(
+            "shell", event.get("command"), text(event.get("aggregated_output")), status, "run", files=files
+        )
+        yield from self._ended(event, call, time)
 
     def patch_ended(self, event: Json, time: int | None) -> Iterator[Event]:
         changes = obj(event, "changes") or {text(c.get("path")): c for c in objects(event.get("changes"))}
         applied = event.get("status") not in ("failed", "declined") and event.get("success") is not False
-        yield from self._ended(
-            event, TOOLS.call(FILE_CHANGE, changes, None, "", "done" if applied else "failed"), time
-        )
+        moved = [text(obj(change).get("move_path")) for change in changes.values()]
+        files = [FileTouch(path, True) for path in (*changes, *moved) if path]
+        call = ToolCall(FILE_CHANGE, changes, "", "done" if applied else "failed", "edit", files=files)
+        yield from self._ended(event, call, time)
 
-    def settle(self) -> Iterator[Event]:
-        """The conversation has moved on, so the calls that have an answer wait for nothing more."""
-        self.cut_short = [id for id in self.cut_short if id in self.open]
-        for id in [id for id, ending in self.open.items() if ending.answer is not None]:
-            yield self._output_of(id)
-        if self.script not in self.open:
+    def settle(self, new_turn: bool = False) -> Iterator[Event]:
+        """The conversation has moved on, so the calls that have an answer wait for nothing more.
+
+        Nor, in a new turn, does one that was interrupted after it had printed something.
+        """
+        if self.cut_short:
+            self.cut_short = [id for id in self.cut_short if id in self.open and not new_turn]
+        for id, ending in list(self.open.items()):
+            if ending.answer is not None or (new_turn and ending.copy):
+                yield self._output_of(id)
+        if new_turn or self.script not in self.open:
             self.script = None
 
     def close(self) -> Iterator[Event]:
@@ -115,11 +121,11 @@ class Calls:
 
     def _answered(self, id: str, answer: str) -> None:
         if id in self.cut_short:
-            if id == self.script or len(_body(answer)) > self.shown.get(id, 0) or not self.shown.get(id):
+            if id == self.script or _length(answer) > self.shown.get(id, 0) or not self.shown.get(id):
                 raise StartOver
             self.open.pop(id, None)
             return
-        ending = self.open.setdefault(id, Ending())
+        ending = self.open.get(id) or self.open.setdefault(id, Ending())
         ending.answer = answer
         if answer.startswith((FAILED, *REFUSED)):
             ending.status = "failed" if answer.startswith(FAILED) else "refused"
@@ -139,7 +145,7 @@ class Calls:
     def _output_of(self, id: str) -> ToolOutput:
         ending = self.open.pop(id)
         output = ending.output()
-        self.shown[id] = len(_body(output))
+        self.shown[id] = _length(output)
         if len(self.shown) > MOST_OPEN:
             del self.shown[next(iter(self.shown))]
         return ToolOutput(id, output, ending.status, ending.files)
@@ -152,9 +158,10 @@ def _output(output: object) -> str:
     return content_text(obj(output).get("content", output), "input_text", "output_text", "text")
 
 
-def _body(answer: str) -> str:
+def _length(answer: str) -> int:
+    """Without the lines that tell the model how the command went."""
     header = HEADER.match(answer)
-    return answer[header.end() :] if header else answer
+    return len(answer) - (header.end() if header else 0)
 
 
 def _without(output: str, repeated: list[str]) -> str:

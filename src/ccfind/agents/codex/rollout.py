@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ccfind.agents.codex.calls import Calls
 from ccfind.agents.codex.store import Part
-from ccfind.agents.codex.turns import has_message_events, is_rollback, typed_in, undone_turns
+from ccfind.agents.codex.turns import ROLLED_BACK, has_message_events, typed_in, undone_turns
 from ccfind.agents.codex.typed import INJECTED, PLAN, typed_part
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, reason_for
@@ -21,6 +21,7 @@ from ccfind.reading.values import Json, content_text, obj, objects, text, unix_m
 SHELL_COMMAND = r"(?s)<user_shell_command>\s*<command>(.*?)</command>(.*)"
 IMPORTED_TURN, IMPORTED = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
 EARLY_HINT = "this session is from an early Codex, whose files current releases cannot resume"
+BULK = ("token_count", "reasoning")
 RECORDS = frozenset({"session_meta", "token_usage_record", "turn_context", "world_state"})
 ITEMS = frozenset({
     "compaction", "custom_tool_call", "custom_tool_call_output", "function_call", "function_call_output",
@@ -54,8 +55,6 @@ class Rollout:
         try:
             self._look_for_events()
             for record in self._live_records():
-                if obj(record.get("payload")).get("type") == "token_count":
-                    continue
                 time = unix_ms(record.get("timestamp"))
                 clock = max(clock, time or 0)
                 events = self._events_of(record, time)
@@ -82,12 +81,16 @@ class Rollout:
             yield record
 
     def _live_records(self) -> Iterator[Json]:
-        """Without the turns that were rolled back."""
+        """Without the turns that were rolled back, and without the bulk that says nothing."""
         reading = self.reading
         undone, foreseen = undone_turns(self.part) if self.at_start and not reading.hasty else (set(), 0)
         turn, live = 0, True
         for record in self._records():
-            if is_rollback(record):
+            payload = record.get("payload")
+            kind = payload.get("type") if type(payload) is dict else None
+            if kind in BULK:
+                continue
+            if kind == ROLLED_BACK:
                 live, foreseen = True, foreseen - 1
                 if foreseen < 0 and reading.continued:
                     raise StartOver
@@ -104,7 +107,7 @@ class Rollout:
         at_start, self.at_start = self.at_start, False
         match record.get("type"):
             case "event_msg":
-                yield from self._event(payload, typed_in(record), time)
+                yield from self._event(record, payload, time)
             case "response_item" if payload.get("type") == "message":
                 yield from self._message(payload, time)
             case "response_item":
@@ -129,10 +132,10 @@ class Rollout:
             case kind:
                 self.reading.expect(self.part.path, kind, RECORDS)
 
-    def _event(self, event: Json, typed: str | None, time: int | None) -> Iterator[Event]:
+    def _event(self, record: Json, event: Json, time: int | None) -> Iterator[Event]:
         item = obj(event, "item") if event.get("type") == "item_completed" else event
         match item.get("type"):
-            case _ if typed is not None:
+            case "user_message" | "UserMessage" if (typed := typed_in(record)) is not None:
                 yield from self._prompt(typed, time)
             case "agent_message" | "AgentMessage":
                 yield from self._reply(
@@ -167,7 +170,7 @@ class Rollout:
                 raise StartOver
 
     def _prompt(self, sent: str, time: int | None) -> Iterator[Event]:
-        yield from self.calls.settle()
+        yield from self.calls.settle(new_turn=True)
         if typed := typed_part(sent):
             self.seen["has own turn"] = self.seen.get("has own turn") or not self.seen.get("importing")
             self.seen.setdefault(

@@ -5,7 +5,7 @@ from ccfind.reading.files import BadFile, mentions
 from ccfind.reading.lines import Reading
 from ccfind.reading.values import Json, content_text, obj, text
 
-ROLLBACK = b'"thread_rolled_back"'
+ROLLED_BACK = "thread_rolled_back"
 MESSAGE_EVENTS = (b'"user_message"', b'"UserMessage"', b'"agent_message"', b'"AgentMessage"')
 
 
@@ -21,20 +21,18 @@ def typed_in(record: Json) -> str | None:
     return None
 
 
-def is_rollback(record: Json) -> bool:
-    return obj(record.get("payload")).get("type") == "thread_rolled_back"
-
-
 def undone_turns(part: Part) -> tuple[set[int], int]:
     """The turns that were rolled back, counted from 1, and the number of rollbacks."""
     live: list[int] = []
     turns = rollbacks = 0
     try:
-        for record in Reading().records(part.path) if mentions(part.path, ROLLBACK) else ():
+        for record in (
+            Reading().records(part.path) if mentions(part.path, f'"{ROLLED_BACK}"'.encode()) else ()
+        ):
             ordinal = record.get("ordinal")
             if part.end is not None and isinstance(ordinal, int) and ordinal >= part.end:
                 break
-            if is_rollback(record):
+            if obj(record, "payload").get("type") == ROLLED_BACK:
                 rollbacks += 1
                 if isinstance(count := record["payload"].get("num_turns"), int) and count > 0:
                     del live[-count:]
