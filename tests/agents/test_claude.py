@@ -152,6 +152,7 @@ NOTICE = "<task-notification>done</task-notification>"
         (f"enqueue a, enqueue {NOTICE}, remove {NOTICE}, popAll a, user b", "b"),
         (f"enqueue {NOTICE}, enqueue a, dequeue, user {NOTICE}, user b, remove", "b a"),
         ('enqueue {"task_id":"1","task_type":"bash"}, remove, enqueue {"a":1}, remove', '{"a":1}'),
+        ('user {"task_id":"1","task_type":"bash"}, user a', "a"),
         ("enqueue a, remove, user a", "a"),
         ("enqueue a, remove, reply, user a", "a a"),
         ("enqueue a, remove, reply, enqueue a, remove", "a a"),

@@ -21,9 +21,9 @@ PEER = r'(?s)<((?:teammate|agent|cross-session)-message)(?:\s(?:"[^"\n]*"|[^>])*
 PASTED = r'(?s)(?:\n\n)?<pasted_content id="([^"]*)">\n(.*?)\n</pasted_content id="\1">\n?'
 # The button "Chat about this" refuses with words of the client's own.
 REFUSAL = (
-    r"The user doesn't want to (?:proceed with this tool use|take this action)"
-    r"(?:.*?the user said:\n(?!The user wants to clarify)(.*?)(?:\n\nNote: The user's next message.*)?\Z)?"
-    r"|Permission (?:for this|to use)|<tool_use_error>"
+    r"(?:The user doesn't want to (?:proceed|take this action)|Permission (?:for this|to use))"
+    r"(?:.*?[Tt]he user said:\n(?!The user wants to clarify)(.*?)(?:\n\nNote: The user's next message.*)?\Z)?"
+    r"|<tool_use_error>"
 )
 SHELL_CALL = "!"
 
@@ -37,9 +37,8 @@ def unwrapped(content: str) -> str:
 def is_prompt(queued: str) -> bool:
     """Whether something in the queue is a person's words. Commands wait there for a turn of their own."""
     content = unwrapped(queued)
-    is_task = content.startswith("{") and obj(embedded(content)).keys() >= {"task_id", "task_type"}
     is_command = re.match(r"/[\w:.-]+(\s|$)|<command-|<bash-", content)
-    return bool(content) and not (is_task or is_command or NOTICE.match(content) or _is_from_peer(content))
+    return bool(content) and not (is_command or _is_notice(content) or _is_from_peer(content))
 
 
 def events_in(content: str, time: int | None, surely_typed: bool = False) -> Iterator[Event]:
@@ -56,7 +55,7 @@ def events_in(content: str, time: int | None, surely_typed: bool = False) -> Ite
         yield ToolOutput(SHELL_CALL, "\n".join(filter(None, printed)))
     elif _is_from_peer(content):
         yield from peer_message(content, time)
-    elif not NOTICE.match(content):
+    elif not _is_notice(content):
         yield prompt(content, time)
 
 
@@ -64,6 +63,12 @@ def peer_message(content: str, time: int | None) -> Iterator[Event]:
     """What another agent wrote can be found, but is not the person's."""
     said = "\n".join(inside.strip() for _, inside in re.findall(PEER, content))
     return as_subagent([prompt(said or content.removeprefix(PEER_NOTICE).strip(), time)])
+
+
+def _is_notice(content: str) -> bool:
+    if content.startswith("{"):  # a background task has begun
+        return obj(embedded(content)).keys() >= {"task_id", "task_type"}
+    return bool(NOTICE.match(content))
 
 
 def _is_from_peer(content: str) -> bool:
