@@ -22,7 +22,7 @@ from commands import duration
 from scratch import Scratch
 
 COLUMNS, LINES = 160, 40
-SETTLED_SECONDS = 0.2
+SETTLED_SECONDS = 0.5  # longer than the pause in which the picker brings more rows
 FILTERS = ["return the value", "project-12", "socket buffer", "export-csv", "thread lock"]
 SEARCHES = ["zanzibar quokka", "connection refused", "thread lock", "reconcile_ledger", "flux capacitor"]
 HEADER = "| | ccfind, median | ccfind, 95th | fr, median | fr, 95th |\n|---|--:|--:|--:|--:|"
@@ -30,7 +30,7 @@ Region = Callable[[list[str]], list[str]]
 
 
 def rows(screen: list[str]) -> list[str]:
-    return [line[: COLUMNS // 2] for line in screen[2:-1]]
+    return [line[: COLUMNS // 2] for line in screen[2:-2]]
 
 
 def preview(screen: list[str]) -> list[str]:
@@ -73,12 +73,12 @@ class Terminal:
         while select.select([self.outer], [], [], max(0, end - time.perf_counter()))[0]:
             self.stream.feed(os.read(self.outer, 1 << 16))
 
-    def start(self, command: str) -> float:
-        """Seconds from Enter to the first row."""
+    def start(self, command: str, sign: bytes = b"project-") -> float:
+        """Seconds from Enter to the first row, which has the sign."""
         self.rest(0.2, command)
         began, seen = time.perf_counter(), b""
         os.write(self.outer, b"\r")
-        while b"project-" not in seen:
+        while sign not in seen:
             if not select.select([self.outer], [], [], 600)[0]:
                 raise TimeoutError(f"{command} showed no rows")
             seen += os.read(self.outer, 1 << 16)
@@ -110,8 +110,8 @@ class Terminal:
             self.rest(1, "\x7f" * len(query))
         return [seconds for seconds in found if seconds]
 
-    def moving(self, region: Region) -> list[float]:
-        return [seconds for _ in range(60) if (seconds := self.press("\x1b[B", region))]
+    def moving(self, region: Region, key: str = "\x1b[B") -> list[float]:
+        return [seconds for _ in range(60) if (seconds := self.press(key, region))]
 
 
 def first_rows(scratch: Scratch, program: str, rounds: int, is_cold: bool) -> list[float]:
@@ -143,11 +143,28 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
         terminal.rest(0.5, "/")
         yield row("filter keystroke", terminal.typing(FILTERS, rows), [])
         terminal.rest(1, "\x07")
-        yield row("live search keystroke", terminal.typing(SEARCHES, rows), their_keys)
+        yield row("live search keystroke, to its final rows", terminal.typing(SEARCHES, rows), their_keys)
         terminal.rest(2, scratch.files[-1].stem)
         # Hiding and showing the preview makes fzf ask for it again.
         largest = [(terminal.rest(0.3, "\x1f"), terminal.press("\x1f", preview))[1] for _ in range(20)]
         yield row("preview of the largest session", [seconds for seconds in largest if seconds], [])
+        yield from reading(scratch, terminal, rounds)
+
+
+def reading(scratch: Scratch, terminal: Terminal, rounds: int) -> Iterator[str]:
+    """The picker in the terminal has the cursor on the largest session."""
+    largest, by_key, by_command = scratch.files[-1], [], []
+    for _ in range(rounds):
+        by_key.append(terminal.press("\x12", rows))
+        terminal.rest(0.5, "\x1b")
+        with Terminal(scratch) as other:
+            by_command.append(other.start(f"ccfind read {largest.stem}", "●".encode()))
+    size = f"{largest.stat().st_size / 1e6:.0f} MB"
+    yield row(f"reader on {size}, from the picker", [seconds for seconds in by_key if seconds], [])
+    yield row(f"reader on {size}, from the shell", by_command, [])
+    terminal.rest(2, "\x12")
+    yield row("reader: message after a cursor move", terminal.moving(preview, "\x1b[A"), [])
+    yield row("reader: keystroke", terminal.typing(SEARCHES[1:3], rows), [])
 
 
 def row(label: str, ours: list[float], theirs: list[float]) -> str:

@@ -1,6 +1,7 @@
 """What is resumed is the row that the person saw, or would have seen; and nothing is left behind."""
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -29,8 +30,16 @@ def resumed(picker, stubs, count):
     return stubs.calls()[count - 1].argv[-1]
 
 
-def cursor(screen):
-    return [line[2:9] for line in screen.split("\n") if line.startswith("▌ task")]
+def test_no_frame_has_the_cursor_on_another_session(thirty, home, terminal):
+    picker = terminal(80, 70).start("ccfind --style quick")
+    picker.wait_for_cursor("task 00", " 30/30")
+    picker.outer("pipe-pane", f"cat > {home}/frames")
+    for number in range(1, 1 + min(2 * TRIES, 29)):
+        thirty[-number].clock = thirty[0].clock + number * 1000
+        thirty[-number].user("one more thing")
+        picker.wait_for_rows(*(f"task {n % 30:02}" for n in range(-number, 30 - number)))
+    drawn = re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]|\s", "", (home / "frames").read_text(errors="replace"))
+    assert set(re.findall(r"▌task(\d\d)", drawn)) == {"00"}
 
 
 def test_enter_takes_the_row_under_the_cursor_while_another_moves_to_the_top(thirty, terminal, stubs):
@@ -56,8 +65,9 @@ def test_enter_takes_the_row_under_the_cursor_while_another_moves_to_the_top(thi
         ("nothing\r\x15\x0e\x0e\x0e\x10\r", 2),
         ("\x1b[200~fruitzzz\r\x1b[201~", 25),
         ("fruitzzz\t\t\r\x15\r", 0),
+        ("\x1f\x0e\x1f\x0e\r", 2),
     ],
-    ids=["search", "names", "move", "switch", "no-match", "pasted", "details"],
+    ids=["search", "names", "move", "switch", "no-match", "pasted", "details", "redraw"],
 )
 @pytest.mark.parametrize("when", ["with the command", "while it starts", "once it is open"])
 def test_keys_in_one_go(thirty, terminal, stubs, home, keys, wanted, when):

@@ -9,7 +9,7 @@ import click
 from ccfind.cli.app import App
 from ccfind.cli.output import require_any
 from ccfind.model import Hit, Session
-from ccfind.render.columns import Columns, Extras
+from ccfind.render.columns import FIRST_ROWS, Columns, Extras
 from ccfind.render.text import Paint
 from ccfind.search.workspace import repository_of
 
@@ -28,6 +28,11 @@ def columns(app: App, cells: int, paint: Paint) -> Columns:
         return "".join(message.text for _, message in history.prompts(session, 1)) if is_cheap else ""
 
     return Columns(cells, paint, Extras(mark, repository_of, last_prompt))
+
+
+def in_lots(hits: Sequence[Hit]) -> list[Sequence[Hit]]:
+    """Each is laid out by itself, so that the first rows look the same however many follow."""
+    return [hits[start : start + FIRST_ROWS] for start in range(0, len(hits), FIRST_ROWS)]
 
 
 def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int) -> None:

@@ -19,6 +19,7 @@ from ccfind.picker import custom, fzf
 from ccfind.picker.guard import Guard
 from ccfind.picker.view import Choice, Printed, View
 from ccfind.picker.window import Window
+from ccfind.render import syntax
 
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
@@ -116,6 +117,9 @@ class Commands:
         if (began := time.monotonic()) < self.next_look:
             self.history.release()
             return False
+        if not self.next_look:
+            syntax.warm_up()
+            began = time.monotonic()
         try:
             has_changed, self.trouble = self.history.refresh(), ""
             self.history.index_in_background()

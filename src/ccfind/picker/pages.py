@@ -1,13 +1,15 @@
 """Which rows fzf has, which it should have, and where the cursor is in each."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ccfind.picker import fzf
 from ccfind.picker.bindings import MATCHING
 from ccfind.picker.view import Ask, Listing, Page, Row, View, Wish, row_of
+from ccfind.render.columns import FIRST_ROWS
 
-FIRST_ROWS, MORE_ROWS = 40, 500  # a key brings the first; a pause, or the cursor near the end, brings more
+MORE_ROWS = 500  # brought by a pause, or by the cursor near the end
 KEPT = 4
 
 State = Mapping[str, Any]  # as fzf reports it
@@ -100,14 +102,20 @@ class Pages:
         self._made[self._name()] = self.shown = page
         self.confirm()
 
-    def replace(self, state: State) -> Listing:
+    def hand_over(self, state: State) -> Listing:
         """The listing to give to fzf. It counts as still to come until it is confirmed."""
         if self.is_behind():
             page, rows, position = self.coming()
         else:
-            _, old, position = self.seen(state)
+            _, old, before = self.seen(state)
             rows = self.matching(page := self.wanted())
-            position = _position(rows, old[position] if old else None, min(position, len(rows) - 1))
+            position = _position(rows, old[before] if old else None, stays := min(before, len(rows) - 1))
+            if position != stays and rows is page.rows:
+                # fzf may draw the new rows before the cursor has moved. So the cursor's row is first put in
+                # both places, and the true page follows.
+                page = replace(page, lines=[*page.lines], is_interim=True)
+                page.lines[stays] = page.lines[position]
+                rows = page.rows
         self.shown, self.tag, self.is_opening = page, str(int(self.tag) + 1), True
         self.aim_at(rows[position] if rows else None)
         return _listing(page, rows, position)
@@ -131,13 +139,15 @@ class Pages:
 
     def seen(self, state: State) -> Listing:
         rows, position = self.matching(self.shown), state.get("position", 0)
-        if self.is_listed(state, rows) and state["current"]:
-            position = _position(rows, row_of(state["current"]["text"]), position)
+        current = (
+            row_of(state["current"]["text"]) if self.is_listed(state, rows) and state["current"] else None
+        )
+        if current not in rows[position : position + 1]:
+            position = _position(rows, current, position)
         return _listing(self.shown, rows, position)
 
     def is_listed(self, state: State, rows: Sequence[Row]) -> bool:
-        counts = (state.get("reading"), state.get("totalCount"), state.get("matchCount"))
-        if counts != (False, len(self.shown.lines), len(rows)):
+        if (state.get("totalCount"), state.get("matchCount")) != (len(self.shown.lines), len(rows)):
             return False
         first = state["matches"][0]["text"] if rows else ""
         return not rows or (row_of(first) == rows[0] and first.endswith(f"\t{self.tag}"))

@@ -40,6 +40,7 @@ class Page:
     start: Row | None = None  # where the cursor begins, if not at the top
     has_more: bool = False  # a higher limit would bring more rows
     is_hasty: bool = False  # it did not wait for the index
+    is_interim: bool = False  # a step on the way to another
     hits: list[Row] = field(default_factory=list)
     prompts: list[Row] = field(default_factory=list)
     texts: dict[Row, str] = field(default_factory=dict)  # exactly as they were written

@@ -25,7 +25,7 @@ from ccfind.picker.view import Choice, Copy, Listing, Moment, NoRow, Page, Print
 QUIET_SECONDS = 0.25
 # fzf stalls if it cannot draw while it loads rows, so a wait for it is made of short turns.
 TURN_SECONDS = 0.004
-PATIENCE_SECONDS = 20  # with an fzf that does not show what it was given
+PATIENCE_SECONDS = 10  # with an fzf that does not show what it was given
 
 
 class Commands(Protocol):
@@ -118,6 +118,8 @@ class Window:
                     self.waiting_since = None
                 except NotYet:
                     keys.answer(bindings.press(call.words[0]))
+        elif self.handing_over:  # between two turns of a swap
+            self._listen(QUIET_SECONDS)
         elif (call := rows.call) and call is not self.swapping:
             with self._giving_way(keys, rows):
                 self._hear(call)
@@ -195,16 +197,16 @@ class Window:
                 rows.call = call._replace(pid=rows.call.pid)
             if not (rows.call and pages.is_ready()):
                 return ""
-            listing = pages.replace(self.link.state())
+            listing = pages.hand_over(self.link.state())
             self.handing_over = (listing, pages.as_input(listing.page.lines))
-        (_, matching, position), given = self.handing_over
+        (page, matching, position), given = self.handing_over
         is_listed, self.handing_over = self._wait_for(matching, given), None
         if not is_listed:
             return ""
         pages.confirm()
         self._write_header()
         cursor = bindings.place(matching, position, self.view.selected)
-        return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}"
+        return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}" + f"+{RELOAD}" * page.is_interim
 
     def _preview(self, call: Call) -> str:
         key, place, tag, lines = call.words

@@ -1,6 +1,5 @@
 """The picker's rows: the title on the left, and where and when on the right, in an exact width."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -8,15 +7,27 @@ from typing import NamedTuple
 
 from ccfind.model import Hit, Session
 from ccfind.render.rows import COLOURS, shown_title
-from ccfind.render.text import BOLD, CYAN, DIM, GREEN, RED, Paint, blanked, cut, fit, one_line, padded, width
+from ccfind.render.text import (
+    BOLD,
+    CYAN,
+    DIM,
+    GREEN,
+    RED,
+    Paint,
+    around,
+    cut,
+    one_line,
+    padded,
+    unglued,
+    width,
+)
 from ccfind.render.times import age
 
 AGE_CELLS = len("11mo ago")
+FIRST_ROWS = 40  # of a search: what a key press brings
 BRANCH_FROM = 90  # cells
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30
-# What joins emoji, tints them or makes a symbol one. No two terminals agree on the width of the result.
-EMOJI_GLUE = "[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])"
 # For each kind of message: its sign, and the styles of that and of its text.
 SIGNS = {
     "prompt": ("❯", f"1;{CYAN}", BOLD),
@@ -74,7 +85,7 @@ class Columns(NamedTuple):
         @cache
         def place(cwd: str | None, branch: str | None, agent: str) -> str:
             names = [padded(projects[cwd], project_cells)]
-            names += [padded(_unglued(one_line(branch or "")), branch_cells)] if branch_cells else []
+            names += [padded(unglued(one_line(branch or "")), branch_cells)] if branch_cells else []
             return (
                 f"{paint(' '.join(names), DIM)} {paint(agent.ljust(agent_cells), f'38;5;{COLOURS[agent]}')}"
             )
@@ -89,10 +100,10 @@ class Columns(NamedTuple):
     def _project(self, session: Session) -> str:
         repository = session.cwd and self.extras.repository(session.cwd)
         names = dict.fromkeys(filter(None, (repository, session.project or "-")))
-        return _unglued(one_line("/".join(names)))
+        return unglued(one_line("/".join(names)))
 
     def _title(self, session: Session, has_twin: bool, cells: int) -> str:
-        title, mark = _unglued(shown_title(session)), self.extras.mark(session)
+        title, mark = unglued(shown_title(session)), self.extras.mark(session)
         mark = mark if len(mark) < cells // 3 else mark.partition(",")[0]  # the preview says the rest
         warning = cut(f" [{mark}]", cells // 2) if mark else ""
         cells -= len(warning)
@@ -100,29 +111,16 @@ class Columns(NamedTuple):
         last = self.extras.last_prompt(session) if has_twin else ""
         if last and not last.startswith((session.first_prompt or "")[:100]):
             title = cut(title, cells // 2)
-            title += self.paint(padded(f" ↳ {_unglued(one_line(last[:cells]))}", cells - width(title)), CYAN)
+            title += self.paint(padded(f" ↳ {unglued(one_line(last[:cells]))}", cells - width(title)), CYAN)
         else:
             title = padded(title, cells)
         return title + self.paint(warning, RED)
 
     def _why(self, hit: Hit, cells: int) -> str:
         remark = cut(one_line(_remark(hit)), cells // 2)
-        return self._snippet(hit, cells - width(remark)) + self.paint(remark, "2;31")
-
-    def _snippet(self, hit: Hit, cells: int) -> str:
-        """In a narrow row, what leads up to the match gives way to the match."""
-        text = _unglued(blanked(hit.snippet), "\u200b")  # of no width, and the spans stay true
-        start, end = hit.spans[0] if hit.spans else (0, 0)
-        lead = max(0, cells - width(text[start:end]) - 2) // 3
-        lead = max(lead, cells - width(text[start:]) - 1)
-        skipped = start - fit(text[:start][::-1], lead)
-        if skipped:  # to the start of a word, if one is in reach
-            skipped = text.find(" ", skipped - 1, start) + 1 or skipped
-        dots = "…" * (skipped > 0)
-        spans = [(left - skipped + len(dots), right - skipped + len(dots)) for left, right in hit.spans]
-        return self.paint.marked(padded(dots + text[skipped:], cells), spans, DIM, mark="1;33").replace(
-            "\u200b", ""
-        )
+        text, spans = around(hit.snippet, hit.spans, cells - width(remark))
+        gap = " " * (cells - width(text) - width(remark))
+        return self.paint.marked(text, spans, DIM, mark="1;33") + self.paint(gap + remark, RED) * bool(remark)
 
 
 def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) -> str:
@@ -133,8 +131,8 @@ def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) ->
 
 
 def command_line(command: str, project: str | None, date: str, cells: int, paint: Paint) -> str:
-    place = f"{cut(_unglued(one_line(project or '-')), cells // 5)} {date}"
-    text = _unglued(" ↵ ".join(map(one_line, command[: 4 * cells].split("\n"))))
+    place = f"{cut(unglued(one_line(project or '-')), cells // 5)} {date}"
+    text = unglued(" ↵ ".join(map(one_line, command[: 4 * cells].split("\n"))))
     return f"{padded(text, cells - width(place) - 2)}  {paint(place, DIM)}"
 
 
@@ -148,7 +146,3 @@ def _twins(sessions: Sequence[Session]) -> set[str]:
     for session in sessions:
         alike.setdefault((session.title, session.cwd, session.agent), []).append(session.key)
     return {key for keys in alike.values() if len(keys) > 1 for key in keys}
-
-
-def _unglued(text: str, replacement: str = "") -> str:
-    return text if text.isascii() else re.sub(EMOJI_GLUE, replacement, text)

@@ -37,6 +37,6 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
     if cells is None:
         print_rows(app, hits, RANKED_HITS)
     else:
-        from ccfind.cli.columns import print_for_fzf
+        from ccfind.cli.columns import in_lots, print_for_fzf
 
-        print_for_fzf(app, [hits], cells)
+        print_for_fzf(app, in_lots(hits), cells)

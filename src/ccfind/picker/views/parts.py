@@ -48,8 +48,11 @@ def copy_from(ask: Ask, row: Row, back: View) -> View | Copy:
 
 
 def _parts_of(message: dict[str, Any]) -> Iterator[Part]:
+    from ccfind.render.markdown import code_blocks
 
     yield "message", message["text"]
+    yield from (("code block", code) for code in code_blocks(message["text"]))
+    yield from (("command", call["command"]) for call in message["tool_calls"])
     yield from (("output", call["output"]) for call in message["tool_calls"])
 
 

@@ -1,0 +1,143 @@
+"""`read`, and Ctrl-R from the list."""
+
+import re
+
+import pytest
+
+from running import ccfind
+
+CODE = "def hop():\n\treturn '$(touch pwned)'  \n\n# 終"
+COMMAND = "docker run \\\n\t--rm " + "-v a:b " * 40 + "'walrus'"
+REPLY = f"Use this:\n\n```python\n{CODE}\n```\n\nThat is all."
+
+
+@pytest.fixture
+def long(chat):
+    session = chat("first question").reply("a walrus appears")
+    for number in range(30):
+        session.user(f"prompt {number:02}").reply(f"answer {number:02}")
+        if number == 10:
+            session.user("the walrus has long tusks").tool("Bash", {"command": COMMAND}, "container 42 is up")
+    return session.user("how do I hop?").reply(REPLY)
+
+
+def wait_for_message(picker, text, *texts, without=()):
+    """The cursor is on it, and it is in the preview."""
+    return picker.wait_until(
+        lambda screen: (
+            re.search(f"▌ .*{re.escape(text)}", screen)
+            and screen.count(text) > 1
+            and all(other in screen for other in texts)
+            and not any(other in screen for other in without)
+        )
+    )
+
+
+def test_it_opens_at_the_end_and_goes_from_prompt_to_prompt(long, terminal):
+    picker = terminal().start(f"ccfind read {long.id}")
+    wait_for_message(picker, "Use this:", "That is all.")
+    for key, text in [
+        ("C-b", "how do I hop"),
+        ("C-b", "prompt 29"),
+        ("Down", "answer 29"),
+        ("C-e", "how do I"),
+    ]:
+        picker.press(key)
+        wait_for_message(picker, text)
+    picker.press("Escape")
+    assert picker.ending() == (130, "")
+
+
+def test_it_opens_at_the_best_hit_and_goes_from_hit_to_hit(long, terminal):
+    picker = terminal().start(f"ccfind read {long.id} --match 'walrus tusks'")
+    wait_for_message(picker, "long tusks", "answer 10")
+    picker = terminal().start(f"ccfind read {long.id} --match walrus")
+    picker.wait_for("*")
+    picker.type("appears\r\x15")
+    wait_for_message(picker, "walrus appears", "prompt 00")
+    picker.type("walrus")
+    picker.wait_for("find> walrus", " 3/3", without="prompt 00")
+    picker.press("Enter")
+    picker.wait_for(" 66/66")
+    seen = []
+    for key in ["C-n", "C-n", "C-n", "C-p"]:
+        picker.press(key)
+        screen = picker.wait_until(lambda screen: _hit(screen) not in (None, *seen[-1:]))
+        seen.append(_hit(screen))
+    assert len(set(seen)) == 3
+
+
+def _hit(screen):
+    return next(iter(re.findall(r"▌ .*\*(.*)", screen)), None)
+
+
+def test_it_opens_at_the_message_that_a_row_names(long, terminal):
+    picker = terminal().start(f"ccfind messages {long.id} | grep 'answer 05' | ccfind read")
+    wait_for_message(picker, "answer 05")
+
+
+def test_from_the_list_and_back_with_query_and_cursor_intact(long, chat, terminal):
+    chat("walrus tusks", hours=0)
+    picker = terminal().start("ccfind walrus tusks")
+    picker.wait_for_rows("walrus tusks", "first question")
+    picker.press("Down", "C-r")
+    wait_for_message(picker, "long tusks", "find>")
+    picker.type("hop")
+    picker.wait_for("find> hop", " 2/2")
+    picker.press("Escape")
+    picker.wait_for(" 66/66")
+    picker.press("Escape")
+    picker.wait_for_cursor("first question", "search> walrus tusks", " 2/2")
+
+
+def test_tool_output_folds(long, terminal):
+    picker = terminal(200, 50).start(f"ccfind read {long.id} --match container")
+    picker.wait_for("container 42 is up", "^T fold")
+    picker.type("answer 12\r\x14")
+    wait_for_message(picker, "answer 12", " 65/65", "^T unfold", without=["docker run"])
+    picker.press("C-t")
+    wait_for_message(picker, "answer 12", " 66/66", "docker run")
+
+
+@pytest.mark.parametrize(
+    ("match", "keys", "text"),
+    [
+        ("tusks", "", "the walrus has long tusks"),
+        ("", "\r", REPLY),
+        ("", "j\r", CODE),
+        ("docker", "\r", COMMAND),
+    ],
+    ids=["prompt", "reply", "code", "command"],
+)
+def test_what_is_copied_is_exact(long, terminal, match, keys, text):
+    picker = terminal().start(f"ccfind read {long.id} --match '{match}'")
+    picker.wait_for(" 66/66")
+    picker.type(f"\x19{keys}")
+    picker.wait_for("Asked the terminal to copy the", "find>")
+    assert picker.clipboard() == text
+
+
+def test_it_resumes(long, terminal, stubs):
+    picker = terminal().start(f"ccfind read {long.id}")
+    picker.wait_for(" 66/66")
+    picker.press("C-o")
+    assert stubs.wait_for_call().argv == ["-r", long.id]
+
+
+def test_a_message_stays_text_and_no_color_holds(chat, home, terminal):
+    session = chat("ask \x1b]0;owned\x07\x1b[31m\0\t$(touch pwned) {q})+abort+(").reply(REPLY)
+    picker = terminal(200, NO_COLOR=1).start(f"ccfind read {session.id} --match pwned")
+    picker.wait_for(" 2/2", "$(touch pwned) {q})+abort+(")
+    picker.type(")+abort+(\x1bOP")
+    picker.wait_for("go to the next hit")
+    picker.press("q")
+    picker.wait_for("find> )+abort+(")
+    picker.type("\x15hop")
+    picker.wait_for("def hop")
+    assert not re.search(r"\x1b\[(\d+;)*(3[0-8]|4[0-8])[;m]", picker.screen(colour=True))
+    assert picker.outer.value("#{pane_title}") != "owned"
+    assert not list(home.rglob("pwned"))
+
+
+def test_without_a_terminal_it_says_what_to_use(long):
+    assert "`ccfind show`" in ccfind("read", long.id, status=2).err

@@ -1,0 +1,62 @@
+"""What a row says: `list --fzf` and `search --fzf`, and the order of a filter."""
+
+import re
+
+from running import ccfind
+from stores.codex import Rollout
+
+
+def rows(*arguments, width=100):
+    """What is in sight of each."""
+    printed = ccfind(*arguments, "--fzf", width).out.split("\0")[:-1]
+    return ["\n".join(line[:width] for line in row.split("\t")[2].split("\n")) for row in printed]
+
+
+def test_the_branch_is_shown_where_there_is_room(chats):
+    assert re.fullmatch("Speed up the build +infra perf/quokka claude +2h ago", rows("list")[1])
+    assert "quokka" not in rows("list", width=77)[1]
+
+
+def test_a_worktree_is_under_its_repository(chat, home):
+    (home / "shop" / ".git" / "worktrees" / "wt").mkdir(parents=True)
+    chat("Beside it", "hotfix")
+    (home / "hotfix" / ".git").write_text(f"gitdir: {home}/shop/.git/worktrees/wt\n")
+    (inside := home / "shop" / ".claude" / "worktrees").mkdir(parents=True)
+    chat("Removed since", "shop/.claude/worktrees/cart")
+    (inside / "cart").rmdir()
+    chat("A submodule", "lib")
+    (home / "lib" / ".git").write_text("gitdir: ../shop/.git/modules/lib\n")
+    assert [row.split()[-5] for row in rows("list")] == ["shop/hotfix", "shop/cart", "lib"]
+
+
+def test_a_fork_is_told_from_its_parent_by_its_last_prompt(chat):
+    chat("Plan the cart").reply("ok").user("try redis instead")
+    chat("Plan the cart").reply("ok").user("go on with postgres")
+    chat("Plan the cart").reply("ok")
+    chat("Other").reply("ok").user("not shown")
+    assert [row.split("  ")[0] for row in rows("list")] == [
+        "Plan the cart ↳ try redis instead",
+        "Plan the cart ↳ go on with postgres",
+        "Plan the cart",
+        "Other",
+    ]
+
+
+def test_a_hit_has_two_lines_and_names_the_words_that_it_lacks(chats):
+    whole, partial = (row.split("\n") for row in rows("search", "cookie", "middleware"))
+    assert (whole[0].split("  ")[0], whole[1].strip()) == (
+        "Fix the login loop",
+        "The cookie was dropped by the middleware.",
+    )
+    assert re.fullmatch(r"  Done, with a cookie\. +lacks middleware", partial[1])
+
+
+def test_a_filter_puts_words_before_scattered_letters_and_knows_the_agent(chat, home, terminal):
+    chat("Clean all reports today")
+    chat("Count only docs except xml")
+    chat("Tidy up", "my-cart")
+    Rollout(home).user("Port the parser")
+    picker = terminal().start("ccfind pick cart")
+    picker.wait_for_cursor("Tidy up", "Clean all")
+    picker.type("\x15codex")
+    picker.wait_for_cursor("Port the parser", "filter> codex", "Count only")
