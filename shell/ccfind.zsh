@@ -1,8 +1,14 @@
-# Puts the resume command on the command line. To use it:  bindkey '^X^R' ccfind-widget
-function ccfind-widget {
+function __ccfind_put {
   emulate -L zsh
   local line
-  line=$(command ccfind resume --print --pick) && [[ -n $line ]] && BUFFER=$line && CURSOR=$#BUFFER
+  line=$(command ccfind "$@") && [[ -n $line ]] && BUFFER=$line && CURSOR=$#BUFFER
   zle reset-prompt
 }
-if [[ -o zle ]]; then zle -N ccfind-widget; fi
+
+# Puts the resume command on the command line. To use it:  bindkey '^X^R' ccfind-widget
+function ccfind-widget { __ccfind_put resume --print --pick; }
+
+# The same for a command that an agent ran. To use it:  bindkey '^X^A' ccfind-commands-widget
+function ccfind-commands-widget { __ccfind_put commands --pick -- "$BUFFER"; }
+
+if [[ -o zle ]]; then zle -N ccfind-widget; zle -N ccfind-commands-widget; fi

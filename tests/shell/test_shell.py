@@ -11,7 +11,7 @@ from ccfind import shell_setup
 from running import PROGRAM, ccfind
 from stores import START_MS
 from stores.claude import Chat
-from terminal import Stubs, Terminal, require
+from terminal import Stubs, Terminal, eventually, require
 
 # A shell as people customise it.
 HABITS = {
@@ -61,6 +61,24 @@ def test_the_agent_starts_and_the_shell_stays_in_the_project(shell, stubs, login
     assert [(call.argv, call.cwd) for call in stubs.calls()] == [(["-r", login.id], login.cwd)]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ccf fix --here",
+        "ccf --workspace . fix",
+        "ccf --until=2026-03-01T10:00:30 Fix the",
+        "ccs --no-verify --here",
+        "ccs -- --all -q",
+        "ccs git log -- --since",
+    ],
+)
+def test_filters_are_taken_and_all_else_is_text(shell, stubs, login, call):
+    login.reply("Try --all -q, or git log -- --since")
+    os.symlink(login.cwd, "project")
+    done = script(shell, f"builtin cd project; {call}")
+    assert (done.stderr, [call.argv for call in stubs.calls()]) == ("", [["-r", login.id]])
+
+
 def test_no_match_runs_nothing(shell, stubs, login, home):
     done = script(shell, "ccs xyzzy; echo $?; pwd")
     assert (done.stdout, done.stderr, stubs.calls()) == (
@@ -96,6 +114,45 @@ def test_the_picker_and_the_menu(shell, stubs, login, home):
         terminal.press("Enter")
         terminal.wait_for(f"in {login.cwd}.")
         assert [(call.argv, call.stdin_is_tty) for call in stubs.calls()] == [(["-r", login.id], True)]
+
+
+@pytest.mark.parametrize(
+    ("call", "row"), [("ccf lgoin", "Fix the login"), ("ccs here pass", "Pass --no-verify")]
+)
+def test_a_guess_is_shown_and_waits(shell, stubs, login, call, row):
+    with Terminal(shell=shell) as terminal:
+        terminal.run(f"source ./setup; clear; {call}")
+        terminal.wait_for("The closest are", "▌  1 Fix the login", row)
+        assert not stubs.calls()
+        terminal.press("Enter")
+        assert stubs.wait_for_call().argv == ["-r", login.id]
+
+
+MULTILINE = "for f in 'a b' \"$HOME\" \\\n  é!*; do\n\ttouch ran\ndone"
+
+
+@pytest.mark.parametrize("command", [MULTILINE, "touch ran \"a\\b\" '$x' !!"], ids=["lines", "line"])
+def test_the_commands_widget_puts_the_exact_command_on_the_line_and_runs_nothing(shell, home, command):
+    Chat(home, cwd=home).user("Go").tool("Bash", {"command": command}, "").tool("Bash", {"command": "ls"}, "")
+    dump = {
+        "bash": r"""bind -x '"\C-t": printf "%s\n" "$READLINE_LINE" > line'""",
+        "zsh": """dump() { print -r -- "$BUFFER" > line }; zle -N dump; bindkey '^T' dump""",
+        "fish": r"bind \ct 'commandline > line'",
+    }
+    with Terminal(shell=shell) as terminal:
+        binding = BINDINGS[shell].replace("ccfind-widget", "ccfind-commands-widget")
+        terminal.run(f"source ./setup; {binding}; {dump[shell]}; clear; echo bound$HOME")
+        terminal.wait_for("bound/")
+        terminal.wait_for_prompt()
+        terminal.type("touch")
+        terminal.press("C-x", "C-r")
+        terminal.wait_for("commands> touch", " 1/1")
+        terminal.press("Enter")
+        terminal.wait_for("ready> ", "touch ran", without="commands>")
+        terminal.press("C-t")
+        line = home / "line"
+        assert eventually(lambda: line.exists() and line.read_text()) == f"{command}\n"
+        assert not (home / "ran").exists()
 
 
 def test_the_widget_puts_the_command_on_the_line(shell, stubs, login):

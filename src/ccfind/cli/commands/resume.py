@@ -7,13 +7,46 @@ from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import is_piped, is_wanted, session_named, session_wanted
 from ccfind.model import Error, Session
 from ccfind.resume.tmux import PLACES
+from ccfind.search.options import Options
+
+FUNCTIONS = {"ccf": "-s", "ccs": "-g"}
+
+
+class Resume(options.WithExtraArguments):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--as") if "--as" in args[:2] else len(args)
+        if flag := FUNCTIONS.get("".join(args[at + 1 : at + 2])):
+            filters, text = self._filters_and_text(args[at + 2 :])
+            args = [*args[:at], *filters, *([flag, " ".join(text)] if text else ["--pick"])]
+        return super().parse_args(ctx, args)
+
+    def _filters_and_text(self, words: list[str]) -> tuple[list[str], list[str]]:
+        if words[:1] == ["--"]:
+            return [], words[1:]
+        own = [option for option in self.params if option.name in (*Options.__annotations__, "everywhere")]
+        lengths = {
+            name: 2 - option.is_flag
+            for option in own
+            if isinstance(option, click.Option)
+            for name in option.opts
+        }
+        filters: list[str] = []
+        text: list[str] = []
+        while words:
+            name, has_value, _ = words[0].partition("=")
+            length = 1 if has_value and lengths.get(name) == 2 else lengths.get(words[0], 0)
+            if 0 < length <= len(words):
+                filters, words = filters + words[:length], words[length:]
+            else:
+                text, words = [*text, words[0]], words[1:]
+        return filters, text
 
 
 @options.subcommand(
     "resume",
     "ccfind list --here | fzf | ccfind resume",
     "ccfind resume -g ECONNRESET --tmux split",
-    cls=options.WithExtraArguments,
+    cls=Resume,
 )
 @options.session("name", required=False, metavar="[SESSION]")
 @options.wanted
@@ -23,6 +56,12 @@ from ccfind.resume.tmux import PLACES
 )
 @click.option(
     "--tmux", type=click.Choice(PLACES), help="Run it in a new window, a split or the current pane."
+)
+@click.option(
+    "--as",
+    type=click.Choice(list(FUNCTIONS)),
+    expose_value=False,
+    help="First, or after --print: take all that follows as that shell function does.",
 )
 @options.wishes
 @options.filters
