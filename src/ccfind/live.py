@@ -14,6 +14,7 @@ LOOKING_SHARE = 0.025  # of the time, at most, is spent on that
 STILL_GROWING = 64  # of a session's last messages, so many may yet be added to
 
 Going = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
+Screen = Callable[[Message], Message]  # changes a whole message, before what is new in it is cut out
 
 
 def changes(history: History, is_wanted: Going) -> Iterator[None]:
@@ -66,17 +67,18 @@ class Shown(NamedTuple):
 
 
 def arriving(
-    history: History, is_wanted: Going, session: Session, span: slice, with_output: bool
+    history: History, is_wanted: Going, session: Session, span: slice, with_output: bool, screen: Screen
 ) -> Iterator[tuple[int, Message]]:
     """The messages of the span, numbered, and then whatever is added to them or follows."""
     shown: dict[int, Shown] = {}
     for _ in changes(history, is_wanted):
         if not (current := history.again(session)):
             raise Error(f"session {session.key} has been deleted")
-        start = end = _where_to_reread(history, current, shown, span.start)
-        for index, message in history.read(current, start):
+        start = end = _where_to_reread(history, current, shown, span.start, screen)
+        for index, whole in history.read(current, start):
             if span.stop is not None and index >= span.stop:
                 return
+            message = screen(whole)
             for news in _news(message, shown.get(index), with_output):
                 yield index, news
             shown[index], end = Shown.of(message), index + 1
@@ -85,13 +87,15 @@ def arriving(
         shown = {index: part for index, part in shown.items() if index < end}
 
 
-def _where_to_reread(history: History, session: Session, shown: dict[int, Shown], first: int) -> int:
+def _where_to_reread(
+    history: History, session: Session, shown: dict[int, Shown], first: int, screen: Screen
+) -> int:
     """Only the last messages still grow, unless the conversation was rewound past them."""
     start = max(shown, default=0) - STILL_GROWING
     if start not in shown:
         return first
     there = next(history.read(session, start), None)
-    return start if there and shown[start].is_start_of(there[1]) else first
+    return start if there and shown[start].is_start_of(screen(there[1])) else first
 
 
 def _news(message: Message, shown: Shown | None, with_output: bool) -> Iterator[Message]:

@@ -10,6 +10,7 @@ Action = Literal["read", "edit", "run"]
 Status = Literal["done", "failed", "refused"]
 
 DAY_MS = 86_400_000
+FIRST_PROMPT_LENGTH = 4000  # characters that a Session has of it
 CLOSE_TOGETHER = 80  # characters
 
 

@@ -199,6 +199,25 @@ def test_follow_gives_a_tools_output_when_it_comes(chat, start):
     ]
 
 
+@pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
+def test_follow_masks_what_arrives(chat, start, form):
+    live = start(
+        "show", chat.call("Bash", {"command": "env"}, "t1").id, "--follow", "--tools", "--mask", *form
+    )
+    live.wait_for("env")
+    chat.result("DB_PASSWORD=swordfish", "t1").reply("Use redis://:swordfish@cache, done")
+    shown = "\n".join(live.wait_for("done"))
+    assert (shown.count("[masked]"), "swordfish" in shown) == (2, False)
+
+
+def test_follow_masks_a_secret_that_arrives_in_two_parts(home, start):
+    log = gemini.write_log(home, gemini.message(1, "user", "which?"), gemini.message(2, "gemini", "API_KEY="))
+    live = start("show", gemini.ID, "--follow", "--json", "--mask")
+    live.wait_for("API_KEY")
+    write_jsonl(log, [gemini.message(2, "gemini", "API_KEY=swordfish123 it is")], "a")
+    assert live.messages_up_to("it is")[-1] == (1, "[masked] it is")
+
+
 def test_follow_waits_for_the_end_of_a_line(home, chat, start):
     whole = chat.path.read_bytes()
     chat.path.write_bytes(whole[:-20])

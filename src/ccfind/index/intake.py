@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ccfind import agents
 from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
-from ccfind.model import FileTouch, Message, ToolCall, leaves
+from ccfind.model import FIRST_PROMPT_LENGTH, FileTouch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.files import without_verbatim_prefix
 from ccfind.reading.lines import Reading
@@ -15,7 +15,6 @@ from ccfind.reading.scan import Source
 
 TITLE_LENGTH = 200
 TERSE = 8  # characters: a number from a menu, or "yes"
-FIRST_PROMPT_LENGTH = 4000
 MOST_FILES = 20_000
 MOST_AWAITED = 16 * WINDOW
 DEEPEST_INPUT = 100

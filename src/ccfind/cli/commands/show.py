@@ -1,10 +1,10 @@
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, dropwhile, islice, takewhile
 from operator import not_
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import click
 
@@ -23,6 +23,7 @@ WIDEST = 120  # longer lines of prose are hard to read
 NARROW = 60  # a preview narrower than this gets the short header
 BRIEF_ROWS = 60
 WHOLE = slice(0, None)
+T = TypeVar("T")
 
 
 class View(NamedTuple):
@@ -37,6 +38,15 @@ class View(NamedTuple):
     width: int | None
     form: str
     has_header: bool
+    masks: bool
+
+    def screened(self, value: T) -> T:
+        """Before it is cut, wrapped or coloured, any of which would hide a secret from the mask."""
+        if not self.masks:
+            return value
+        from ccfind.render.mask import masked
+
+        return masked(value)
 
 
 def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
@@ -76,6 +86,7 @@ def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice
 @click.option("--range", "span", metavar="A:B", callback=_span, help="Only messages A to B, counted from 0.")
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
 @options.as_json
+@click.option("--mask", is_flag=True, help="Replace secrets with [masked].")
 @click.option("-f", "--follow", is_flag=True, help="Go on printing messages as they arrive.")
 @click.option(
     "--brief", is_flag=True, help="For a preview: how it began, or the best --match, and how it ended."
@@ -94,6 +105,7 @@ def command(
     context: int | None,
     span: slice,
     as_markdown: bool,
+    mask: bool,
     follow: bool,
     brief: bool,
     width: int | None,
@@ -126,6 +138,7 @@ def command(
         width,
         form,
         not no_header,
+        mask,
     )
     sessions = list(sessions_named(app, names, provisional=brief))
     full = context is not None or app.as_json
@@ -141,12 +154,29 @@ def command(
             _print_json(app, session, view, matches(session))
     else:
         pages = (chain([""] * bool(n), _lines(app, s, view, matches(s))) for n, s in enumerate(sessions))
+        warnings: list[str] = []  # must wait until the pager has left the screen
+        lines = _watched(chain.from_iterable(pages), view, warnings.append)
         if app.out.isatty() and not no_pager:
             from ccfind.cli.pager import page
 
-            page(app, chain.from_iterable(pages))
+            page(app, lines)
         else:
-            app.print(chain.from_iterable(pages))
+            app.print(lines)
+        for warning in warnings:
+            app.note(warning)
+
+
+def _watched(lines: Iterator[str], view: View, warn: Callable[[str], object]) -> Iterator[str]:
+    """Markdown is for passing on, so the first secret in it is told of."""
+    if view.form == "markdown" and not view.masks:
+        from ccfind.render.secrets import secrets
+
+        for line in lines:
+            yield line
+            if secrets(line):
+                warn("warning: this seems to hold a secret, such as a token or password; --mask hides it")
+                break
+    yield from lines
 
 
 def _messages(app: App, session: Session, view: View, hits: Sequence[int]) -> Iterable[Numbered]:
@@ -194,7 +224,8 @@ def _lines(
     layout = _layout(app, view, match)
     header = list(_header(app, session, view, layout)) if view.has_header else []
     is_preview = view.is_brief and messages is None
-    messages = _messages(app, session, view, match.messages) if messages is None else messages
+    if messages is None:
+        messages = map(view.screened, _messages(app, session, view, match.messages))
     if view.form == "markdown":
         body = export.turns(session, messages, view.tools)
     elif view.prompts is not None:
@@ -209,7 +240,7 @@ def _lines(
 def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[str]:
     changed = [] if view.is_brief or view.prompts is not None else app.history.changed_files(session)
     notes = [caution.sentence for caution in app.history.cautions(session)]
-    heading = Heading(session, _length(app, session), changed, notes)
+    heading = view.screened(Heading(session, _length(app, session), changed, notes))
     if view.form == "markdown":
         return export.header(heading)
     if view.is_brief or (_from_fzf("COLUMNS") or NARROW) < NARROW:
@@ -223,7 +254,8 @@ def _preview(
     ending = opening
     if opening and view.span == WHOLE and view.context is None:
         start = max(0, _length(app, session) - REACH)
-        ending = sorted(dict([*app.history.prompts(session, 1), *app.history.read(session, start)]).items())
+        last = dict([*app.history.prompts(session, 1), *app.history.read(session, start)])
+        ending = view.screened(sorted(last.items()))
     transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
     rows = _rows() - rows_taken
     return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)
@@ -232,10 +264,10 @@ def _preview(
 def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     """A message at a time, since a session may not fit in memory."""
     hits = match.messages
-    head = as_object(session) | ({"matched_messages": list(hits)} if view.match else {})
+    head = as_object(view.screened(session)) | ({"matched_messages": list(hits)} if view.match else {})
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(_messages(app, session, view, hits)):
-        app.out.write("," * bool(count) + json_line(message_object(session, *numbered)))
+        app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
     app.out.write("]}\n")
 
 
@@ -245,13 +277,14 @@ def _follow(app: App, session: Session, view: View, match: Match) -> None:
 
     recent = app.history.prompts(session, view.prompts) if view.prompts else None
     span = slice(recent[0][0], None) if recent else view.span
-    messages = arriving(app.history, app.is_being_read, session, span, view.tools or view.form == "json")
+    with_output = view.tools or view.form == "json"
+    messages = arriving(app.history, app.is_being_read, session, span, with_output, view.screened)
     if view.prompts is not None:
         messages = (pair for pair in messages if pair[1].kind == "prompt")
     if view.form == "json":
         lines: Iterator[str] = (json_line(message_object(session, *pair)) for pair in messages)
     else:
-        lines = _lines(app, session, view, match, messages)
+        lines = _watched(_lines(app, session, view, match, messages), view, app.note)
     for line in lines:
         app.print([line])
 
