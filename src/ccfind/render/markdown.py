@@ -52,7 +52,9 @@ def contained(text: str) -> str:
             deeper = "#" * min(6, len(block.markup) + TURN_LEVEL)
             lines[first] = lines[first].replace(block.markup, deeper, 1)
         else:
-            lines[last] = lines[last].replace(block.markup, f"\\{block.markup}", 1)
+            # The underline becomes text, and an empty line ends the paragraph that this makes.
+            margin, _, rest = lines[last].partition(block.markup)
+            lines[last] = f"{margin}\\{block.markup}{rest}\n{margin.rstrip()}"
     # HTML can do both: <h2>, <!--.
     tag = re.compile(r"^([\s>*+\d.)-]*)(<[!?/]|<[a-zA-Z][\w-]*(?![\w:@.-]))")
     return "\n".join(line if n in code else tag.sub(r"\1\\\2", line) for n, line in enumerate(lines))
