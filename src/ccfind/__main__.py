@@ -6,9 +6,12 @@ import sys
 def main() -> None:
     if getattr(sys, "frozen", False):
         _forget_the_bundle()
-        _act_as_helper()
     # A call makes many objects and next to no cycles; looking for them is a tenth of its time.
     gc.set_threshold(200_000)
+    if sys.argv[1:] == ["__worker"]:
+        from ccfind.workers import serve
+
+        serve()
     try:
         from ccfind.cli.main import run
 
@@ -17,20 +20,6 @@ def main() -> None:
         status = 130
     # Everything is flushed and closed, and taking 20,000 sessions apart again takes long.
     os._exit(status)
-
-
-def _act_as_helper() -> None:
-    """The one-file build has no Python to start, so it also serves as multiprocessing's helpers."""
-    if sys.argv[1:2] == ["--multiprocessing-fork"]:
-        from multiprocessing.spawn import freeze_support
-
-        freeze_support()
-    tracker = "from multiprocessing.resource_tracker import main;main("
-    if sys.argv[-2:-1] == ["-c"] and sys.argv[-1].startswith(tracker):
-        from multiprocessing.resource_tracker import main as track
-
-        track(int(sys.argv[-1].removeprefix(tracker).removesuffix(")")))
-        os._exit(0)
 
 
 def _forget_the_bundle() -> None:

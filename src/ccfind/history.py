@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from ccfind import agents, settings
-from ccfind.index.ledger import Scope
-from ccfind.index.library import Library
+from ccfind.index import Index, Setup
 from ccfind.machine import Machine
-from ccfind.model import Error, Hit, Match, Message, MessageHit, Session
+from ccfind.model import Error, Hit, Match, Message, MessageHit, Progress, Session
 from ccfind.reports import absence
 from ccfind.search import upkeep
 from ccfind.search.filters import Filters, Selection, absolute
@@ -27,6 +26,10 @@ T = TypeVar("T")
 
 def _nothing(*_: object) -> None:
     pass
+
+
+def _glance(index: Index) -> None:
+    index.sync(provisional=True)
 
 
 class History:
@@ -47,12 +50,12 @@ class History:
         everywhere: bool = False,
         live: bool = True,
         note: Callable[[str], object] = _nothing,
-        progress: Callable[[str, int, int], object] = _nothing,
+        progress: Progress = _nothing,
         checkpoint: Callable[[], object] = _nothing,
     ) -> None:
         self.demo, self.everywhere, self.live = demo, everywhere, live
         self.note, self.progress, self.checkpoint = note, progress, checkpoint
-        self._opened: Library | None = None
+        self._opened: Index | None = None
         self._status: Status | None = None
         self._is_released = self._has_changed = False
         self._asked = Filters()  # by the last question
@@ -68,7 +71,7 @@ class History:
 
     def sessions(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Session]:
         """Newest first. All the words must be in the title, first prompt, project or branch, or nearly so."""
-        found = self._ask(Selection.sessions, filters_of(filters))
+        found = self._ask(Selection.sessions, self._filters(filters))
         if words.strip():
             from ccfind.search.names import named
 
@@ -80,8 +83,8 @@ class History:
 
     def sessions_as_known(self, **filters: Unpack[Options]) -> Iterator[list[Session]]:
         """The same at once, in parts and not `full`. Until a session is indexed, its title may be a guess."""
-        if (wanted := filters_of(filters)) == Filters():
-            return self._ask(lambda selection: selection.library.sessions_as_known(), wanted)
+        if (wanted := self._filters(filters)) == Filters():
+            return self._ask(lambda selection: selection.index.sync_in_parts(), wanted, _nothing)
         return iter([self.sessions(full=False, **filters)])
 
     def grep(
@@ -97,61 +100,73 @@ class History:
         **filters: Unpack[Options],
     ) -> list[Hit]:
         """Every session that holds the pattern, newest first. `parts` is --in."""
-        from ccfind.search.exact import Grep
+        from ccfind.search.grep import Grep
         from ccfind.search.pattern import Pattern
 
         folds = True if ignore_case else False if case_sensitive else None
         grep = Grep(Pattern(pattern, regex, folds, word), lanes_of(parts), full)
-        wanted = filters_of(filters, lost=None)
-        return self._hits(self._ask(lambda selection: grep.run(selection, wanted.last), wanted), full)
+        wanted = self._filters(filters, lost=None)
+        return self._hits(
+            self._ask(lambda selection: grep.run(selection, wanted.last), wanted, _nothing), full
+        )
 
     def search(
         self,
         text: str,
         *,
+        all_words: bool = False,
         semantic: bool | None = None,
         parts: Names = (),
         full: bool = True,
-        hasty: bool = False,
-        snippets: int | None = None,
+        wait: bool = True,
         **filters: Unpack[Options],
     ) -> list[Hit]:
         """The 50 sessions, or `limit`, that answer the text best. Corrections go to `note`.
 
-        For a live search: a `hasty` one gives what can be had within a key press, and with `snippets` there
-        is no usual limit, but only so many hits have a snippet.
+        It brings the index up to date first. If it may not `wait`, it answers from what is indexed so far.
         """
         from ccfind.search.answer import Question, answer
         from ccfind.search.query import parse_query
 
-        query, wanted = parse_query(text, filters_of(filters, lost=None), agents.TABLE)
-        question = Question(query, lanes_of(parts), semantic, full, hasty, snippets)
-        return self._hits(self._ask(lambda selection: answer(selection, question, self.note), wanted), full)
+        query, wanted = parse_query(text, self._filters(filters, lost=None), agents.TABLE)
+        question = Question(query, lanes_of(parts), all_words, semantic, full)
+
+        def sync(index: Index) -> None:
+            if query.words or query.banned:
+                index.sync_words(self.progress, wait)
+            elif not query.pattern:
+                index.sync(provisional=not wait)
+
+        return self._hits(
+            self._ask(lambda selection: answer(selection, question, self.note), wanted, sync), full
+        )
 
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
         if isinstance(name, Session):
             if self.live and self._may_have_changed(name):
                 self.refresh()
+            if not self._index.knows(name):  # the index was begun anew
+                self._named(name.id)
             return name
-        library = self._current()
-        found = library.find(name, provisional) if name else []
+        found = self._named(name, provisional) if name else []
         if len(found) != 1:
-            raise Error(absence.why_not_one(library, name, found))
+            raise Error(absence.why_not_one(self._index, name, found))
         return self._full(found[0])
 
     def again(self, session: Session) -> Session | None:
         """The session as it is now, unless its transcript has gone."""
-        found = (s for s in self._current().find(session.key) if s.id == session.id)
+        found = (s for s in self._named(session.key) if s.id == session.id)
         return next((s for s in found if session.lost or not s.lost), None)
 
     def unread_agents(self, found_any: bool) -> str:
         """What to do about agents that the last question named, but that may not be read."""
-        return absence.unread_agents(self._library, self._asked, found_any, self.demo)
+        return absence.unread_agents(self._index, self._asked, found_any, self.demo)
 
     def why_nothing(self) -> str:
         """What can be added to "no sessions found" about the last question."""
-        return absence.why_nothing(self._library, self._asked)
+        asked = self._asked
+        return self._ask(lambda selection: absence.why_nothing(selection.index, asked), Filters(), _glance)
 
     # One session. It is given as a Session, a key or an id.
 
@@ -162,7 +177,7 @@ class History:
     def read(self, session: Session | str, start: int = 0) -> Iterator[tuple[int, Message]]:
         """The messages from `start` on, numbered, one at a time: a session may not fit in memory."""
         session = self.session(session)
-        return self._library.messages(session, start)
+        return self._index.messages(session, start)
 
     def outline(
         self, session: Session | str, match: str = "", *, last: int | None = None
@@ -181,9 +196,9 @@ class History:
 
     def prompts(self, session: Session | str, last: int | None = None) -> list[tuple[int, Message]]:
         session = self.session(session)
-        return self._library.last_prompts(session, last)
+        return self._index.healing(lambda: self._index.last_prompts(session, last))
 
-    def match(self, session: Session | str, text: str, *, full: bool = True, hasty: bool = False) -> Match:
+    def match(self, session: Session | str, text: str, *, full: bool = True) -> Match:
         """What `search` finds in this session."""
         if not text.strip():
             return Match()
@@ -191,12 +206,12 @@ class History:
         from ccfind.search.query import parse_query
 
         only, (query, _) = self.session(session), parse_query(text, Filters(), agents.TABLE)
-        return self._library.healing(lambda: match(Selection(self._library, only=only), query, full, hasty))
+        return self._index.healing(lambda: match(self._index, only, query, full))
 
     def changed_files(self, session: Session | str) -> list[str]:
         """Those inside its folder are relative to that."""
         session = self.session(session)
-        changed = (path for path, is_changed in self._library.files(session).items() if is_changed)
+        changed = (path for path, is_changed in self._index.files(session).items() if is_changed)
         return list(dict.fromkeys(absolute(p, session).removeprefix(f"{session.cwd}/") for p in changed))
 
     def links(
@@ -206,8 +221,8 @@ class History:
         from ccfind.links import specs
 
         session = self.session(session)
-        specs.edit(self._library.scope.data_folder, session, add, remove)
-        return self._library.healing(lambda: specs.links_of(self._library, [session]))[session.key]
+        specs.edit(self._index.setup.data_folder, session, add, remove)
+        return self._index.healing(lambda: specs.links_of(self._index, [session]))[session.key]
 
     # Resuming. The wishes are `fork`, `yolo`, `cwd`, and `extra` arguments for the agent.
 
@@ -227,7 +242,7 @@ class History:
         from ccfind.resume.plan import Wishes
 
         def folders() -> Iterable[str]:
-            return (other.cwd for other in self._library.sessions(provisional=True) if other.cwd)
+            return (other.cwd for other in self._ask(Selection.sessions, Filters(), _glance) if other.cwd)
 
         return checked(self._resumable(session), Wishes(**wishes), ask, folders)
 
@@ -237,10 +252,10 @@ class History:
 
         if self.demo:
             return []
-        library, self._status = self._library, self._status or Status()
-        root, source = library.root(session), library.source(session)
+        index, self._status = self._index, self._status or Status()
+        root, source = index.root(session), index.source(session)
         return list(
-            self._status.cautions(session, root, source.modified_ms if source else None, library.is_remote)
+            self._status.cautions(session, root, source.modified_ms if source else None, index.is_remote)
         )
 
     # The whole history.
@@ -249,29 +264,29 @@ class History:
         """As `stats --json` has them; None if no session passes the filters."""
         from ccfind.reports.stats import stats
 
-        return self._ask(stats, filters_of(filters))
+        return self._ask(stats, self._filters(filters), _nothing)
 
     def doctor(self, fzf: Mapping[str, object] | None = None) -> dict[str, Any]:
         """As `doctor --json` has it. Only the picker knows about `fzf`."""
         from ccfind.reports.doctor import doctor
 
         self.reopen()  # which does not mind that there is no store
-        return doctor(self._library, fzf)
+        return self._ask(lambda selection: doctor(selection.index, fzf), Filters())
 
     def places(self) -> list[Place]:
         """Everywhere that is looked at, or would be with consent."""
-        return places(self._scope().machine, self.settings)
+        return places(self._setup().machine, self.settings)
 
     def unasked_agents(self) -> list[str]:
         """Those with a store that waits for the user's consent."""
-        known = self._library.ledger.places
+        known = self._index.stores.places
         return list(dict.fromkeys(p.agent for p in known if p.access == "not asked" and p.exists()))
 
     def watched_paths(self) -> list[str]:
         """Where a change to any session would show."""
         from ccfind.stores.watching import paths_of
 
-        return paths_of(self._library.ledger.survey)
+        return paths_of(self._index.stores)
 
     # Settings and upkeep.
 
@@ -283,31 +298,31 @@ class History:
         """Save settings, as `settings.save` takes them. What may no longer be read leaves the index now."""
         settings.save(changes)
         self._drop()
-        upkeep.erase_forgotten(self._scope(reread=True))
+        upkeep.erase_forgotten(self._setup(reread=True))
 
     def index(self, *, rebuild: bool = False, semantic: bool = False, background: bool = False) -> bool:
         """Bring the index up to date. The result is whether the vectors are, too."""
         self._drop()
-        work = upkeep.Indexing(lambda: self._scope(reread=True), self.note, self.progress, background)
+        work = upkeep.Indexing(lambda: self._setup(reread=True), self.note, self.progress, background)
         return work.run(rebuild, semantic)
 
     def index_in_background(self) -> None:
         """Start a process that finishes the index, if there is work for one and the settings allow it."""
         if self._opened:
-            upkeep.tend(self._library, self.settings.background_index and not self.demo, self.everywhere)
+            upkeep.tend(self._index, self.settings.background_index and not self.demo, self.everywhere)
 
-    def unindexed_bytes(self) -> int:
-        return upkeep.unindexed_bytes(self._library)
+    def is_indexed(self) -> bool:
+        """Whether a `search` that may not wait is complete."""
+        return not self._index.healing(self._index.has_backlog)
 
     def refresh(self) -> bool:
-        """Take in any change to the stores, the index or the settings, and say whether there was one."""
-        self._status, library = None, self._opened
-        vars(self).pop("settings", None)
-        if library and (
-            library.scope.settings != self.settings or library.failures or not library.is_current()
-        ):
+        """Take in what has changed in the settings, stores or index. The result is whether anything had."""
+        self._status = None
+        setup = self._setup(reread=True)
+        if self._opened and setup != self._opened.setup:
             self.reopen()
-        has_changed, self._has_changed = self._has_changed, False
+        has_changed = bool(self._opened and self._opened.refresh()) or self._has_changed
+        self._has_changed = self._is_released = False
         return has_changed
 
     def release(self) -> None:
@@ -319,7 +334,7 @@ class History:
     def reopen(self) -> None:
         """Forget all that was read, as after a question that was given up half-way."""
         self._drop()
-        self._opened, self._has_changed = Library(self._scope()), True
+        self._opened, self._has_changed = Index(self._setup(), lambda: self.checkpoint()), True
 
     def close(self) -> None:
         """What could not be read or saved goes to `note`."""
@@ -334,62 +349,84 @@ class History:
             self._opened.close()
         self._opened, self._status, self._is_released = None, None, False
 
-    def _scope(self, reread: bool = False) -> Scope:
+    def _setup(self, reread: bool = False) -> Setup:
         if reread:
             vars(self).pop("settings", None)
         if self.demo:
             from ccfind.stores import demo
 
             folder = os.path.join(settings.cache_folder(), "demo")
-            return Scope(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
-        scope = Scope(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
+            return Setup(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
+        setup = Setup(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
         if self.settings.workspace_only and not self.everywhere:
             from ccfind.search.workspace import current_workspace
 
-            return scope._replace(workspace=current_workspace())
-        return scope
+            return setup._replace(workspace=current_workspace())
+        return setup
 
     @property
-    def _library(self) -> Library:
+    def _index(self) -> Index:
         if self._opened is None:
-            library = Library(self._scope())
-            if complaint := absence.no_store(library):
-                library.close()
+            index = Index(self._setup(), lambda: self.checkpoint())
+            if complaint := absence.no_store(index):
+                index.close()
                 raise Error(complaint)
-            self._opened = library
-        elif self._is_released and not self._opened.hold():
-            self.reopen()
+            self._opened = index
+        elif self._is_released:
+            self._has_changed |= self._opened.hold()
         self._is_released = False
         return self._opened
 
-    def _current(self) -> Library:
+    def _current(self) -> Index:
         if self.live:
             self.refresh()
-        return self._library
+        return self._index
 
     def _may_have_changed(self, session: Session) -> bool:
         """By a look at its own file, so that a loop over all sessions need not look at all for each."""
-        source = self._library.source(session)
+        source = self._index.source(session)
         try:
             now = os.stat(session.path)
         except OSError:
             return True
         return not source or (source.size, source.modified_ms) != (now.st_size, now.st_mtime_ns // 10**6)
 
-    def _ask(self, question: Callable[[Selection], T], filters: Filters) -> T:
-        """Put a question to the sessions that pass the filters."""
-        self.checkpoint()
-        library, self._asked = self._current(), filters
-        if spec := filters.spec:
-            from ccfind.links.specs import keys_of_spec
+    def _filters(self, given: Options, lost: bool | None = False) -> Filters:
+        return filters_of(given, lambda name: self.session(name, provisional=True), lost)
 
-            filters = filters._replace(keys=library.healing(lambda: keys_of_spec(library, spec)))
-        return library.healing(lambda: question(Selection(library, filters)))
+    def _named(self, name: str, provisional: bool = False) -> list[Session]:
+        def find() -> list[Session]:
+            index.sync_named(name, provisional)
+            return index.named(name)
+
+        return (index := self._current()).healing(find)
+
+    def _ask(
+        self,
+        question: Callable[[Selection], T],
+        filters: Filters,
+        sync: Callable[[Index], object] = Index.sync,
+    ) -> T:
+        """Put a question to the sessions that pass the filters. One that scans needs no `sync`."""
+
+        def ask() -> T:
+            wanted = filters
+            if filters.spec:
+                from ccfind.links.specs import keys_of_spec
+
+                index.sync()
+                wanted = filters._replace(keys=keys_of_spec(index, filters.spec))
+            sync(index)
+            return question(Selection(index, wanted))
+
+        self.checkpoint()
+        index, self._asked = self._current(), filters
+        return index.healing(ask)
 
     def _full(self, session: Session) -> Session:
         from ccfind.resume.plan import usual_argv
 
-        resume = usual_argv(session, self._library.launch(session), self.settings.of(session.agent))
+        resume = usual_argv(session, self._index.launch(session), self.settings.of(session.agent))
         yolo = None if session.yolo is None else bool(session.yolo)
         return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost))
 
@@ -400,5 +437,5 @@ class History:
         from ccfind.resume.plan import Resumable
 
         session = self.session(session)
-        root = None if self.demo else self._library.root(session)
-        return Resumable(session, self._library.launch(session), root, self.settings.of(session.agent))
+        root = None if self.demo else self._index.root(session)
+        return Resumable(session, self._index.launch(session), root, self.settings.of(session.agent))

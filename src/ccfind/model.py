@@ -9,6 +9,9 @@ Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
 Action = Literal["read", "edit", "run"]
 Status = Literal["done", "failed", "refused"]
 
+Identity = tuple[str, str]  # of a session on one machine: its agent and native id
+Progress = Callable[[str, int, int], object]  # the task, how much of it is done, and how much there is
+
 DAY_MS = 86_400_000
 FIRST_PROMPT_LENGTH = 4000  # characters that a Session has of it
 CLOSE_TOGETHER = 80  # characters
@@ -108,6 +111,8 @@ class Hit(NamedTuple):
     spans: Sequence[tuple[int, int]] = ()  # the matched parts of the snippet
     matched_messages: Sequence[int] = ()  # indexes into the session's messages
     score: float | None = None
+    missing: Sequence[str] = ()  # the words of the query that the session lacks, stop words aside
+    by_meaning: bool = False  # it has none of them, and only its meaning is close
 
 
 class Match(NamedTuple):

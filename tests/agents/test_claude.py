@@ -432,7 +432,7 @@ def test_a_hasty_reading_has_the_first_prompt_and_the_last_message(chat):
     for _ in range(40):
         chat.reply("middle " * 200)
     chat.reply("last").title("Named")
-    read = read_source("claude", find_sources("claude")["s1"], Reading(hasty=True))
+    read = read_source("claude", find_sources("claude")["s1"], Reading(ends_only=True))
     assert (said(read), read.facts.title) == ([("prompt", "first"), ("reply", "last")], "Named")
 
 

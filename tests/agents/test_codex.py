@@ -288,7 +288,7 @@ def test_appends_children_and_renames_continue_but_a_rewind_starts_over(home):
 
 def test_a_hasty_read_has_the_first_prompt_and_the_last_time(home):
     rollout = Rollout(home).user("first").reply("x" * 50_000).user("middle").reply("last")
-    read = read_source("codex", find_sources("codex")[rollout.id], Reading(hasty=True))
+    read = read_source("codex", find_sources("codex")[rollout.id], Reading(ends_only=True))
     assert (read.texts("prompt"), read.facts.cwd) == (["first"], CWD)
     assert read.messages[-1].timestamp_ms == rollout.clock - 1000
 

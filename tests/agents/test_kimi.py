@@ -91,7 +91,7 @@ def test_accepts_sub_folders(home, folder):
 
 def test_a_hasty_pass_has_both_ends(home):
     Wire(home).user("first").reply("x" * 50_000).reply("last")
-    read = read_source("kimi", find_sources("kimi")[ID], Reading(hasty=True))
+    read = read_source("kimi", find_sources("kimi")[ID], Reading(ends_only=True))
     assert [message.text for message in read.messages] == ["first", "last"]
 
 

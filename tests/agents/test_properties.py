@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
+from ccfind.index.ledger import Scope
+from ccfind.index.library import Library
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stores
 from auditing import opened_by
 from ccfind.agents import TABLE, load
-from ccfind.index.ledger import Scope
-from ccfind.index.library import Library
 from ccfind.machine import Machine
 from ccfind.model import Error
 from ccfind.reading.values import content_text, unix_ms

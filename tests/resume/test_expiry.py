@@ -4,9 +4,9 @@ import os
 import time
 
 import pytest
+from inprocess import open_library
 
 from ccfind.agents.claude import history
-from inprocess import open_library
 from running import ccfind
 from stores import CWD, START_MS, gemini, iso, write_json, write_jsonl
 from stores.claude import Chat

@@ -93,7 +93,7 @@ class Agent(ABC):
 
     def _last_ms(self, source: Source) -> int:
         last_ms = updated_ms = 0
-        for event in self.events(source, Reading(hasty=self.appends)):
+        for event in self.events(source, Reading(ends_only=self.appends)):
             if isinstance(event, Message) and event.kind != "command":
                 last_ms = max(last_ms, event.timestamp_ms or 0)
             elif isinstance(event, Facts):
@@ -112,7 +112,7 @@ class Agent(ABC):
                         continue
                     if event.kind == "prompt" and (marker := re.match(MARKER, event.text)):
                         reading.skip(source.path, f"unknown marker <{marker[1]}>, shown as typed")
-                    if reading.hasty:
+                    if reading.ends_only:
                         reading.notice(event)
                         reading.opened |= source.orphan  # it has no prompt to wait for
                 elif isinstance(event, Facts) and event.cwd:

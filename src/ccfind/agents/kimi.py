@@ -72,7 +72,7 @@ class Kimi(Agent):
         )
         own = _events(source.path, reading, subagent=source.orphan)
         subagents = (if_readable(path, reading, _events(path, reading, subagent=True)) for path in children)
-        yield from interleaved(own, () if reading.hasty else subagents)
+        yield from interleaved(own, () if reading.ends_only else subagents)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["kimi", "--session", source.id]
@@ -121,7 +121,7 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
 
 def _standing(path: str, reading: Reading) -> Iterator[Json]:
     """The new records, without the messages that a later undo takes back."""
-    undone, undos = (set(), 0) if reading.continued or reading.hasty else _look_ahead(path)
+    undone, undos = (set(), 0) if reading.continued or reading.ends_only else _look_ahead(path)
     turn, skipping = 0, False
     for record in reading.follow(path, BULK):
         kind = text(record.get("type"))

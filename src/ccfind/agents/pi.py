@@ -163,7 +163,7 @@ def _entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
     state = reading.state.setdefault(path, {})
     if state.get("outdated"):
         raise StartOver
-    fresh = not continued and not reading.hasty
+    fresh = not continued and not reading.ends_only
     abandoned, leaf = _abandoned(path) if fresh else (set(), None)
     for entry in reading.follow(path):
         id = text(entry.get("id")) if "parentId" in entry else ""

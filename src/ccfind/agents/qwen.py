@@ -66,7 +66,7 @@ class Qwen(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         home, subagents = source.extra
         streams = [_timed_events(source.path, home, reading, is_orphan=source.orphan)]
-        for path in () if reading.hasty else subagents:
+        for path in () if reading.ends_only else subagents:
             streams.append(if_readable(path, reading, _timed_events(path, home, reading, subagent=True)))
         yield from merged(streams)
         yield _place(source.path, reading)

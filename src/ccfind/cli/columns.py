@@ -18,7 +18,7 @@ MOST_TOLD_APART = 100  # each costs a read
 
 def columns(app: App, cells: int, paint: Paint) -> Columns:
     history, asked = app.history, count()
-    is_indexed = cache(lambda: history.unindexed_bytes() <= 4 << 20)
+    is_indexed = cache(history.is_indexed)
 
     def mark(session: Session) -> str:
         return ", ".join(caution.word for caution in history.cautions(session))

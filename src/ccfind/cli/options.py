@@ -106,7 +106,7 @@ class Time(click.ParamType[int]):
             self.fail(str(error), param, ctx)
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
-        usual = ("today", "yesterday", "1h", "1d", "1w", "1m", "1y")
+        usual = ("today", "yesterday", "monday", "1h", "1d", "1w", "1m", "1y")
         return [_item(time) for time in usual if time.startswith(incomplete)]
 
 
@@ -170,10 +170,15 @@ filters = together(
     _filter(
         "--since",
         type=Time(),
-        help="From then on: 90min, 3h, 7d, 2w, 1m, 1y, today, yesterday, a date or an ISO time.",
+        help="From then on: 90min, 3h, 7d, 2w, 1m, 1y, today, yesterday, monday, 'last week', '2 days ago', "
+        "a date or an ISO time.",
     ),
-    _filter("--until", type=Time(), help="Up to then; a day counts whole."),
-    _filter("--by", type=click.Choice(ORDERS), help="Which time filters and sorts. The default is updated."),
+    _filter("--until", type=Time(), help="Up to then; a day or week counts whole."),
+    _filter(
+        "--by",
+        type=click.Choice(ORDERS),
+        help="Which time filters and sorts: by default, updated. With active, that of any message filters.",
+    ),
     _filter(
         "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
     ),
@@ -197,6 +202,18 @@ filters = together(
         type=click.Path(readable=False),
         metavar="PATH",
         help="Only sessions whose tools read or changed this file.",
+    ),
+    _filter(
+        "--changed",
+        type=click.Path(readable=False),
+        metavar="PATH",
+        help="Only sessions whose tools changed this file.",
+    ),
+    _filter(
+        "--exclude",
+        multiple=True,
+        metavar="SESSION",
+        help="Leave this session out; `current` is the agent's session that runs this command, if any.",
     ),
     _filter("--spec", metavar="NAME", help="Only sessions linked to this spec."),
     everywhere,

@@ -153,7 +153,7 @@ class Commands:
         return [
             DEMO_NOTICE * self.history.demo,
             f"Not searched until you run `ccfind config`: {unasked}" * bool(unasked),
-            INCOMPLETE * (self.history.unindexed_bytes() > 4 << 20),
+            INCOMPLETE * (not self.history.is_indexed()),
         ]
 
 

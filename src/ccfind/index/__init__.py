@@ -1,1 +1,374 @@
-"""Keeps the cache true to the stores. `library.Library` is the way in."""
+"""The index, and its one door. Only the methods under "Writing" change it; questions read."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeVar
+
+from ccfind.index import schema
+from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
+from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
+from ccfind.index.health import Health
+from ccfind.index.keys import digest_of
+from ccfind.index.schema import Part
+from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchable
+from ccfind.index.setup import Setup
+from ccfind.index.sync import Sync
+from ccfind.model import Error, Identity, Launch, Message, Progress, Session
+from ccfind.private import builder_lock, is_being_built, is_busy, is_refusal
+from ccfind.reading.files import Problem, reason_for
+from ccfind.reading.scan import Source
+from ccfind.stores.local import StoreListing, places
+
+if TYPE_CHECKING:
+    from ccfind.index.intake import Intake
+    from ccfind.index.jobs import Probe
+    from ccfind.index.words.reader import Condition, Passage, Words
+
+__all__ = [
+    "Block",
+    "Condition",
+    "Damaged",
+    "Health",
+    "Index",
+    "Lane",
+    "Outline",
+    "Part",
+    "Passage",
+    "Probe",
+    "Setup",
+    "Words",
+]
+
+T = TypeVar("T")
+NEWNESS = attrgetter("updated_ms", "key")
+FIRST_PART = 100
+
+
+class Index:
+    """Every session there is, as of one listing of the stores."""
+
+    def __init__(self, setup: Setup, checkpoint: Callable[[], object] = lambda: None) -> None:
+        self.setup, self.checkpoint = setup, checkpoint
+        self._catalog = Catalog(setup.cache_folder)
+        self._twin: Index | None = None
+        self.healing(self._list_stores, sync=False)
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    def release(self) -> None:
+        """Call before a long wait: while the index is being read, its log can only grow."""
+        self._catalog.release()
+
+    def hold(self) -> bool:
+        """Take up reading again after `release`. The result is whether another process has written."""
+        if has_changed := self.healing(lambda: self._catalog.has_changed()):
+            self.healing(lambda: self._sync.compare())
+        return has_changed
+
+    def refresh(self) -> bool:
+        """List the stores again. The result is whether they or the index have changed."""
+        self.release()
+        listing = self.healing(lambda: self._listing())
+        is_same = (listing.sources, listing.places) == (self.stores.sources, self.stores.places)
+        if is_same and not self.failures and self._catalog.is_in_place():
+            return self.hold()
+        if self._catalog.refusal or not self._catalog.is_in_place():
+            self._replace(Catalog(self.setup.cache_folder))
+        self.healing(lambda: self._list_stores(listing))
+        return True
+
+    def healing(self, question: Callable[[], T], sync: bool = True) -> T:
+        """The answer to a question, asked again of a new index if this one turns out to be damaged."""
+        try:
+            return question()
+        except (Damaged, sqlite3.Error) as error:
+            self._start_anew(error, sync)
+            return question()
+
+    # Writing.
+
+    def sync(self, provisional: bool = False) -> None:
+        """Make every session's row true. A `provisional` one may have the wrong title."""
+        self._sync.catch_up(self._sync.behind, provisional)
+
+    def sync_named(self, name: str, provisional: bool = False) -> None:
+        """The same for the sessions whose key or id starts so."""
+        named = (w for w in self._sync.behind if w[1].startswith(name) or digest_of(*w).startswith(name))
+        self._sync.catch_up(named, provisional)
+        if not provisional:
+            self._sync.fetch_labels(self._catalog.keys_starting(name))
+
+    def sync_in_parts(self) -> Iterator[list[Session]]:
+        """A provisional `sync` that yields the sessions, less lost ones: the newest need not wait."""
+        behind, early = self._sync.behind, []
+        if len(behind) > 3 * FIRST_PART:
+            newest = sorted(behind, key=lambda who: behind[who].modified_ms, reverse=True)
+            # No message is later than its file, so none of the rest can belong above these.
+            horizon = behind[newest[FIRST_PART]].modified_ms
+            self.healing(lambda: self._sync.catch_up(newest[:FIRST_PART], provisional=True))
+            early = [s for s in self.healing(self.sessions) if s.updated_ms > horizon and not s.lost]
+            yield from filter(None, [early])
+        self.healing(lambda: self.sync(provisional=True))
+        shown = {session.key for session in early}
+        yield from filter(None, [[s for s in self.healing(self.sessions) if not (s.lost or s.key in shown)]])
+
+    def sync_and_scan(
+        self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str] = ()
+    ) -> dict[str, T]:
+        """What a probe finds, by key, in the wanted sessions whose text is not indexed. One reading of
+        them serves both it and their rows; `words` can then be asked about the others.
+
+        `literals` are texts without which, in some case, the probe finds nothing.
+        """
+        self._sync.open_words()
+        return self._sync.scan(probe, wanted, literals)
+
+    def sync_words(self, progress: Progress, wait: bool = True) -> None:
+        """Make `words` cover every session. Unless it may `wait`, only if that is next to no work."""
+        if wait and self._catalog.refusal and is_busy(self._catalog.refusal):
+            self._replace(Catalog(self.setup.cache_folder, PATIENCE_SECONDS))
+            self._list_stores(self.stores)
+        try:
+            make_searchable(self._sync, progress, wait)
+        except (sqlite3.Error, OSError) as error:
+            if not is_refusal(error):
+                raise
+            if wait or not is_busy(error):  # the same engine runs in memory
+                self._replace(Catalog(None, refusal=error))
+                self._list_stores(self.stores)
+                make_searchable(self._sync, progress, wait)
+
+    def with_words_of(self, session: Session) -> "Index":
+        """An index whose `words` cover the session: this one if it can be had at once, else one in memory."""
+        if self._twin and self._twin.knows(session):
+            return self._twin
+        if not self._catalog.refusal:
+            self.sync_words(lambda *_: None, wait=False)
+        if (text := self.text_of(session)) and self.words and not self._catalog.is_unworded(text):
+            return self
+        from copy import copy
+
+        twin = copy(self)
+        twin._catalog = Catalog(None)
+        twin._list_stores(self.stores.only((session.agent, session.id)))
+        twin.sync_words(lambda *_: None)
+        self._twin = twin
+        return twin
+
+    @staticmethod
+    def build(
+        current_setup: Callable[[], Setup],
+        progress: Progress,
+        anew: bool = False,
+        in_background: bool = False,
+    ) -> bool:
+        """Bring all up to date, and erase what is gone. In the background, False if another is at it."""
+        from ccfind.index.build import build
+
+        with builder_lock(folder := current_setup().cache_folder, wait=not in_background) as has_lock:
+            if has_lock:
+                if anew:
+                    schema.discard(folder)
+                build(current_setup, progress, reads=True, is_thorough=not in_background)
+            return has_lock
+
+    @staticmethod
+    def erase_forgotten(setup: Setup) -> None:
+        """Remove every trace of the sessions that may no longer be read. A builder at work is waited for."""
+        from ccfind.index.build import build
+
+        with builder_lock(setup.cache_folder, wait=True):
+            build(lambda: setup, lambda *_: None, reads=False, is_thorough=True)
+
+    # Questions about the index.
+
+    @property
+    def stores(self) -> StoreListing:
+        return self._sync.listing
+
+    @property
+    def failures(self) -> dict[Identity, Problem]:
+        """The sessions that could not be read this time."""
+        return self._sync.failures
+
+    @property
+    def fault(self) -> str | None:
+        """Why nothing can be saved, unless it is only another process's turn."""
+        refusal = self._catalog.refusal
+        return reason_for(refusal) if refusal and not is_busy(refusal) else None
+
+    @property
+    def words(self) -> "Words | None":
+        """None before any were indexed, and until a `sync_words` or `sync_and_scan`."""
+        return self._catalog.words
+
+    def waiting(self) -> int:
+        """How many sessions have text that is not stored."""
+        return len(self._sync.behind)
+
+    def has_backlog(self) -> bool:
+        """Whether a `sync_words` that may not wait leaves sessions out."""
+        return not self.fault and has_backlog(self._sync)
+
+    def needs_builder(self) -> bool:
+        """Whether enough has changed to be worth a builder's time, and none is at work."""
+        catalog = self._catalog
+        has_leftovers = catalog.has("state WHERE deleted") or catalog.count("texts") > catalog.count(
+            "sessions WHERE text > 0"
+        )
+        has_work = not self.fault and (has_leftovers or self.has_backlog())
+        return has_work and not is_being_built(self.setup.cache_folder)
+
+    def health(self) -> Health:
+        return Health(self._sync)
+
+    def identities(self) -> set[Identity] | None:
+        """Of all sessions, also those that are unread or not for this call. None if that is not sure."""
+        known = {(session.agent, session.id) for session in self._catalog.sessions()}
+        return None if self._catalog.refusal else known | self._sync.behind.keys() | self._sync.hidden
+
+    # Questions about sessions.
+
+    def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
+        """All, or those with the keys, newest first."""
+        return sorted(self._sync.shown(self._catalog.sessions(keys)), key=NEWNESS, reverse=True)
+
+    def named(self, name: str) -> list[Session]:
+        """The sessions with this key or id, or else those whose key or id starts with it."""
+        found = self.sessions(self._catalog.keys_starting(name))
+        return [session for session in found if name in (session.key, session.id)] or found
+
+    def outlines(self, texts: Iterable[int]) -> list[Outline]:
+        return self._catalog.outlines(texts)
+
+    def texts_named(self, name: str) -> set[int]:
+        """Of the sessions whose key or id starts so."""
+        sessions = self.sessions(self._catalog.keys_starting(name))
+        return {text for session in sessions if (text := self.text_of(session, even_if_behind=True))}
+
+    def names_of(self, text: int) -> list[str]:
+        return self._catalog.names_of(text)
+
+    def texts_between(self, start_ms: int, end_ms: int) -> list[int]:
+        """Of the sessions that began before the end and went on after the start."""
+        return self._catalog.texts_between(start_ms, end_ms)
+
+    def blocks_by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
+        return self._catalog.blocks.by_text(blocks, lanes)
+
+    def block(self, number: int) -> Block | None:
+        """None if it has been replaced since the word index took it in."""
+        self.checkpoint()
+        return found[1] if (found := self._catalog.blocks.with_text(number)) else None
+
+    def with_file_named(self, name: str, sessions: Iterable[Session]) -> list[Session]:
+        """Those that touched a file whose path ends in `name`."""
+        numbers = self._catalog.numbers_with_file(name)
+        return [session for session in sessions if self._row(session)[NUMBER] in numbers]
+
+    # Questions about one session.
+
+    def knows(self, session: Session) -> bool:
+        return bool(self._catalog.row((session.agent, session.id)))
+
+    def text_of(self, session: Session, even_if_behind: bool = False) -> int | None:
+        """The number of its text in the index, unless that is behind the store."""
+        who = (session.agent, session.id)
+        is_behind = who in self._sync.behind and who not in self.failures
+        return None if is_behind and not even_if_behind else self._row(session)[TEXT] or None
+
+    def blocks(
+        self, session: Session, lanes: Collection[int] = tuple(Lane), start: int = 0
+    ) -> Iterator[Block]:
+        """At least those that hold message `start` or a later one."""
+        if text := self.text_of(session):
+            return (block for lane in sorted(lanes) for block in self._catalog.blocks.lane(text, lane, start))
+        return (block for block in self._from_store(session, lambda i: i.blocks()) if block.lane in lanes)
+
+    def messages(self, session: Session, start: int = 0) -> Iterator[tuple[int, Message]]:
+        """Numbered, from `start` on."""
+        try:
+            if text := self.text_of(session):
+                lanes = [self._catalog.blocks.lane(text, lane, start) for lane in Lane]
+                for index, message in messages_in(lanes, start):
+                    yield index, message
+                    start = index + 1
+                return
+        except (Damaged, sqlite3.Error) as error:
+            self._start_anew(error)
+        entries = self._from_store(session, lambda intake: intake.entries())
+        yield from assemble((entry, text) for _, entry, text in entries if entry[1] >= start)
+
+    def last_prompts(self, session: Session, count: int | None) -> list[tuple[int, Message]]:
+        if text := self.text_of(session):
+            blocks = self._catalog.blocks.lane(text, Lane.PROMPTS, backwards=True)
+        else:
+            blocks = reversed(deque(self.blocks(session, [Lane.PROMPTS]), count and count + 1))
+        newest_first = (pair for block in blocks for pair in reversed(list(messages_in([[block]]))))
+        return list(islice((pair for pair in newest_first if pair[1].kind == "prompt"), count))[::-1]
+
+    def launch(self, session: Session) -> Launch:
+        return Launch(**self.healing(lambda: self._catalog.launch(self._row(session)[NUMBER])))
+
+    def is_remote(self, session: Session) -> bool:
+        """Whether its folder is on another machine."""
+        return session.key in self.healing(lambda: self._catalog.remote_keys())
+
+    def files(self, session: Session) -> dict[str, bool]:
+        """The files that its tools touched, and whether they changed each."""
+        lines = self.healing(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
+        return {line[1:]: line[0] == "w" for line in lines if line}
+
+    def root(self, session: Session) -> str:
+        return str(self._row(session)[ROOT])
+
+    def stamp(self, session: Session) -> str:
+        """It changes whenever the session does."""
+        return str(self._row(session)[STAMP])
+
+    def source(self, session: Session) -> Source | None:
+        """None while its store cannot be read."""
+        return self.stores.sources.get(session.agent, {}).get(session.id)
+
+    def _row(self, session: Session) -> Row:
+        if row := self._catalog.row((session.agent, session.id)):
+            return row
+        raise Error(f"session {session.key} has just been deleted")
+
+    def _from_store(self, session: Session, read: "Callable[[Intake], Iterator[T]]") -> Iterator[T]:
+        from ccfind.index.intake import Intake
+
+        if source := self.source(session):
+            try:
+                yield from read(Intake(session.agent, source))
+            except OSError as error:
+                raise Error(f"cannot read {source.path}: {reason_for(error)}") from error
+
+    def _list_stores(self, listing: StoreListing | None = None) -> None:
+        listing = listing or self._listing()
+        self._sync, self._twin = Sync(self.setup, self._catalog, listing, self.checkpoint), None
+
+    def _listing(self) -> StoreListing:
+        return StoreListing(places(self.setup.machine, self.setup.settings), self._catalog.recall)
+
+    def _replace(self, catalog: Catalog) -> None:
+        self._catalog.close()
+        self._catalog = catalog
+
+    def _start_anew(self, error: Exception, sync: bool = True) -> None:
+        if is_refusal(error):
+            self._replace(Catalog(None, refusal=error))
+        elif schema.is_damage(error):
+            if self._catalog.is_in_place():
+                self.close()
+                schema.discard(self.setup.cache_folder)
+            self._replace(Catalog(self.setup.cache_folder))
+        else:
+            raise Error(f"the index in {self.setup.cache_folder} cannot answer: {error}") from error
+        if sync:
+            self._list_stores()
+            self.sync()

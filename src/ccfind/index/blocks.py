@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import Any
 
-from ccfind.index.terms import SEPARATOR, decode, encode_all
 from ccfind.model import Message, ToolCall
+from ccfind.terms import SEPARATOR, decode, encode_all
 
 BLOCK_SIZE = 1 << 16
 ENTRY_SIZE = 32  # what an entry counts for by itself, so that a block of empty texts fills up too
@@ -36,8 +36,8 @@ class Damaged(Exception):
 
 
 class Block:
-    def __init__(self, lane: int, text: bytes, entries: list[Entry] | bytes) -> None:
-        self.lane, self.text, self._entries = lane, text, entries
+    def __init__(self, lane: int, text: bytes, entries: list[Entry] | bytes, messages: bytes = b"") -> None:
+        self.lane, self.text, self._entries, self._messages = lane, text, entries, messages
 
     @property
     def entries(self) -> list[Entry]:
@@ -49,18 +49,25 @@ class Block:
 
     def message_at(self, place: int) -> int:
         """The index of the message that a text belongs to."""
-        return int(self.entries[place][1])
+        return self.messages(place, 1)[0]
+
+    def messages(self, place: int, count: int) -> list[int]:
+        """Those of so many texts. They are packed apart, since a search needs nothing else of the entries."""
+        if self._messages:
+            return list(map(int, self._messages.split(b" ", place + count)[place : place + count]))
+        return [entry[1] for entry in self.entries[place : place + count]]
 
     def texts(self) -> list[bytes]:
         return self.text.split(SEPARATOR)
 
     def pack(self) -> bytes:
-        return compress(b"\n".join((dump_json(self.entries), self.text)))
+        messages = " ".join([str(entry[1]) for entry in self.entries]).encode()
+        return compress(b"\n".join((messages, dump_json(self.entries), self.text)))
 
     @classmethod
     def unpack(cls, lane: int, packed: bytes) -> "Block":
-        entries, _, text = decompress(packed).partition(b"\n")
-        return cls(lane, text, entries)
+        messages, entries, text = decompress(packed).split(b"\n", 2)
+        return cls(lane, text, entries, messages)
 
 
 def in_blocks(entries: Iterable[tuple[Lane, Entry, str]]) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""The catalog: what is known about each session, and as of which stamp."""
+"""The catalog: what is known about each session, read as of one moment."""
 
 import functools
 import os
@@ -6,17 +6,19 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ccfind.index import cache
+from ccfind.index import schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
-from ccfind.index.terms import name_words
-from ccfind.model import project_of
-from ccfind.reading.files import reason_for
+from ccfind.index.stored import StoredBlocks
+from ccfind.model import Identity, Session, project_of
+from ccfind.private import is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.intake import Summary
+    from ccfind.index.words.engines import Engines
+    from ccfind.index.words.reader import Words
 
 # From the key on, these are the fields of a Session.
 ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
@@ -24,6 +26,7 @@ ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(titl
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
 Row = tuple[Any, ...]
+MANY = 500  # from here on, fetching all rows is cheaper than fetching each
 
 
 class Stage(IntEnum):
@@ -32,27 +35,68 @@ class Stage(IntEnum):
     STORED = 2  # its text is in the index too
 
 
+class Outline(NamedTuple):
+    """Enough of a session to rank it."""
+
+    text: int
+    key: str
+    created_ms: int
+    updated_ms: int
+    message_count: int
+
+
 class Catalog:
-    """If the cache refuses a write, the catalog goes on in memory and the answers stay the same."""
+    """With no folder it is in memory, and so are its rows once the cache has refused a write."""
 
-    def __init__(self, folder: str, wait_seconds: float = 0.3, refusal: Exception | None = None) -> None:
-        self.refusal = refusal
+    def __init__(self, folder: str | None, wait_seconds: float = 0.3, refusal: Exception | None = None):
+        self.folder, self.refusal = folder, refusal
         try:
-            self.database = cache.in_memory() if refusal else cache.connect(folder, wait_seconds)
+            self.database = schema.connect(folder, wait_seconds) if folder else schema.in_memory()
         except (OSError, sqlite3.Error) as error:
-            self.database, self.refusal = cache.in_memory(), error
+            self.database, self.folder, self.refusal = schema.in_memory(), None, error
+        self.blocks, self._file = StoredBlocks(self.database), self._file_now()
+        self.words: Words | None = None
+        self.wants_words = False
+        self._engines: Engines | None = None
+        self._version = 0
+        self._rows: dict[Identity, Row] = {}
+        self._sessions: dict[str, Session] = {}
+        self._has_all_rows = False
+        self._remote_keys: set[str] | None = None
 
-    @property
-    def fault(self) -> str | None:
-        """Why nothing can be saved, unless it is only another process's turn."""
-        return reason_for(self.refusal) if self.refusal and not cache.is_busy(self.refusal) else None
+    @classmethod
+    def writable(cls, folder: str, wait_seconds: float) -> "Catalog":
+        if (catalog := cls(folder, wait_seconds)).refusal:
+            raise catalog.refusal
+        return catalog
 
-    def hold(self) -> int:
-        """Read from one snapshot until the next write. The result changes when others have written."""
-        if not self.database.in_transaction:
-            self.database.execute("BEGIN")
-        self.database.execute("SELECT 1 FROM progress").fetchall()
-        return int(self.database.execute("PRAGMA data_version").fetchone()[0])
+    def close(self) -> None:
+        self.database.close()
+        self.words = self._engines = None
+
+    def is_in_place(self) -> bool:
+        """False once its file has been deleted or replaced."""
+        return self._file == self._file_now()
+
+    def wait_for_others(self, seconds: int) -> None:
+        self.database.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
+
+    def renew(self) -> bool:
+        """Read it and the word index as they are now, until the next write. Has another process written?"""
+        self._rows, self._sessions, self._has_all_rows, self._remote_keys = {}, {}, False, None
+        self.release()
+        known, self._version = self._version, self._hold()
+        while self.wants_words:
+            self._open_words()
+            self.release()
+            before, self._version = self._version, self._hold()
+            if before == self._version:
+                break
+        return known != self._version
+
+    def has_changed(self) -> bool:
+        """After a `release`: whether others have written. If not, reading goes on as before."""
+        return self._hold() != self._version
 
     def release(self) -> None:
         self.database.commit()
@@ -70,7 +114,7 @@ class Catalog:
             with self.transaction():
                 change()
         except sqlite3.Error as error:
-            if self.refusal or not cache.is_refusal(error):
+            if self.refusal or not is_refusal(error):
                 raise
             self.go_on_in_memory(error)
             self.write(change)
@@ -80,15 +124,66 @@ class Catalog:
         self.refusal = refusal
         # A temporary table hides the stored one of its name.
         self.database.execute("BEGIN")
-        for statement in cache.CATALOG.split(";"):
+        for statement in schema.CATALOG.split(";"):
             _, kind, name, *_ = statement.split()
             self.database.execute(statement.replace(name, f"temp.{name}", 1))
             if kind == "TABLE":
                 self.database.execute(f"INSERT INTO temp.{name} SELECT * FROM main.{name}")
         self.release()
 
-    def rows(self, condition: str = "1", *parameters: str) -> list[Row]:
-        return self.database.execute(f"SELECT {ROW} FROM sessions WHERE {condition}", parameters).fetchall()
+    def count(self, rows: str, *parameters: object) -> int:
+        return int(self.database.execute(f"SELECT count(*) FROM {rows}", parameters).fetchone()[0])
+
+    def has(self, rows: str, *parameters: object) -> bool:
+        return bool(self.database.execute(f"SELECT 1 FROM {rows} LIMIT 1", parameters).fetchone())
+
+    def rows(self) -> dict[Identity, Row]:
+        """Rows are fetched when they are first asked for: most calls need few of them."""
+        if not self._has_all_rows:
+            self._fetch("1")
+            self._has_all_rows = True
+        return self._rows
+
+    def expect(self, count: int) -> None:
+        """So many rows are about to be asked for."""
+        if count > MANY:
+            self.rows()
+
+    def row(self, who: Identity) -> Row | None:
+        if who not in self._rows and not self._has_all_rows:
+            self._fetch("agent = ? AND id = ?", *who)
+        return self._rows.get(who)
+
+    def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
+        if keys is None:
+            self.rows()
+            return list(self._sessions.values())
+        self.expect(len(keys))
+        if not self._has_all_rows and (missing := [key for key in keys if key not in self._sessions]):
+            self._fetch(f"key IN ({','.join('?' * len(missing))})", *missing)
+        return [self._sessions[key] for key in keys if key in self._sessions]
+
+    def outlines(self, texts: Iterable[int]) -> list[Outline]:
+        query = (
+            f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({','.join(map(str, texts))})"
+        )
+        return list(map(Outline._make, self.database.execute(query)))
+
+    def texts_between(self, start_ms: int, end_ms: int) -> list[int]:
+        query = "SELECT text FROM sessions WHERE text > 0 AND updated_ms >= ? AND created_ms <= ?"
+        return [text for (text,) in self.database.execute(query, (start_ms, end_ms))]
+
+    def names_of(self, text: int) -> list[str]:
+        """The title, project and branch of the session that has this text, if one has."""
+        query = f"SELECT {schema.NAMES.format('sessions')} FROM sessions WHERE text = ?"
+        found = self.database.execute(query, (text,))
+        return [f"{title} · {project_of(cwd) or ''} · {branch or ''}" for _, title, cwd, branch in found]
+
+    def is_unworded(self, text: int) -> bool:
+        blocks = "SELECT block FROM blocks WHERE text = ?1"
+        return self.has(
+            f"unworded WHERE iif(part < {schema.Part.NAMES}, item IN ({blocks}), item = ?1)", text
+        )
 
     def states(self, agent: str) -> set[tuple[str, str, str]]:
         """The id, stamp and path of each session; no stamp unless its text is stored."""
@@ -100,18 +195,6 @@ class Catalog:
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
         return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
 
-    def names_with(self, words: bytes) -> list[tuple[str, int, int]]:
-        """The keys of the sessions with these words in a row in their title, or in their project and branch.
-
-        For each of the two: 3 if they are whole there, 2 if the last goes on, 1 if they start mid-word.
-        """
-        fit = "(instr({0}, ?1) > 0) + (instr({0}, ?2) > 0) + (instr({0}, ?3) > 0)"
-        return self.database.execute(
-            f"SELECT key, {fit.format('title_words')}, {fit.format('place_words')} FROM sessions "
-            "WHERE instr(title_words, ?1) OR instr(place_words, ?1)",
-            (words, b" %s" % words, b" %s " % words),
-        ).fetchall()
-
     def path_if_untitled(self, key: str) -> str | None:
         """Only if it has messages by which another file could give it a title."""
         query = "SELECT path FROM sessions JOIN details USING (number) WHERE key = ? AND anchors != ''"
@@ -119,7 +202,11 @@ class Catalog:
         return found[0] if found else None
 
     def remote_keys(self) -> set[str]:
-        return self._keys("SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}')
+        if self._remote_keys is None:
+            self._remote_keys = self._keys(
+                "SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}'
+            )
+        return self._remote_keys
 
     def launch(self, number: int) -> dict[str, Any]:
         (launch,) = self.database.execute(
@@ -152,10 +239,8 @@ class Catalog:
     ) -> None:
         """Without `text`, the session keeps the text that it had, for a later intake to go on from."""
         digest = digest_of(summary.agent, summary.id)
-        place = f"{project_of(summary.cwd) or ''} {summary.branch or ''}"
-        names = (name_words(summary.title or summary.opening), name_words(place))
         *described, files, anchors = summary
-        values = (*described, stage, *names, digest, digest[:KEY_LENGTH], text)
+        values = (*described, stage, digest, digest[:KEY_LENGTH], text)
         self.database.execute(_upsert(summary._fields[:-2]), values)
         self._give_keys(digest)
         if stage > Stage.GLANCED:
@@ -187,14 +272,51 @@ class Catalog:
             if not (titles or even_none):
                 continue
             untitled = self.database.execute(
-                "SELECT number, anchors, opening FROM sessions JOIN details USING (number) "
+                "SELECT number, anchors FROM sessions JOIN details USING (number) "
                 "WHERE title IS NULL AND substr(path, 1, length(?1)) = ?1",
                 (os.path.join(folder, ""),),
             )
-            for number, anchors, opening in untitled.fetchall():
+            for number, anchors in untitled.fetchall():
                 label = next((titles[id] for id in reversed(anchors.split()) if id in titles), None)
-                query = "UPDATE sessions SET label = ?, title_words = ? WHERE number = ?"
-                self.database.execute(query, (label, name_words(label or opening), number))
+                self.database.execute("UPDATE sessions SET label = ? WHERE number = ?", (label, number))
+
+    def words_folder(self) -> str | None:
+        (name,) = self.database.execute("SELECT name FROM state").fetchone()
+        return self.folder and os.path.join(self.folder, schema.WORDS + name)
+
+    def engines(self) -> "Engines":
+        """Those on disk are opened anew; those in memory are made once."""
+        from ccfind.index.words.engines import open_all
+
+        if self.folder or not self._engines:
+            (seal,) = self.database.execute("SELECT seal FROM state").fetchone()
+            self._engines = open_all(self.words_folder(), _parsed(seal))
+        return self._engines
+
+    def _open_words(self) -> None:
+        self.words = None
+        if self.has("state WHERE seal != '{}'") if self.folder else self._engines:
+            from ccfind.index.words.reader import Words
+            from ccfind.index.words.vocabulary import Vocabulary
+
+            with suppress(OSError):  # Tantivy cannot read where it cannot write its lock
+                self.words = Words(self.engines(), Vocabulary(self.database))
+
+    def _hold(self) -> int:
+        if not self.database.in_transaction:
+            self.database.execute("BEGIN")
+        self.database.execute("SELECT 1 FROM state").fetchall()
+        return int(self.database.execute("PRAGMA data_version").fetchone()[0])
+
+    def _file_now(self) -> int | None:
+        with suppress(OSError):
+            return os.stat(os.path.join(self.folder, schema.FILE)).st_ino if self.folder else None
+        return None
+
+    def _fetch(self, condition: str, *parameters: str) -> None:
+        rows = self.database.execute(f"SELECT {ROW} FROM sessions WHERE {condition}", parameters).fetchall()
+        self._rows.update({(row[AGENT], row[ID]): row for row in rows})
+        self._sessions.update({row[KEY]: Session(*row[KEY:]) for row in rows if row[LISTED]})
 
     def _give_keys(self, digest: str) -> None:
         """To the sessions that could collide with this one."""
@@ -211,7 +333,7 @@ class Catalog:
 
 @functools.cache
 def _upsert(described: tuple[str, ...]) -> str:
-    changing = (*described, "stage", "title_words", "place_words")
+    changing = (*described, "stage")
     names = (*changing, "digest", "key", "text")
     changes = ", ".join(f"{name} = excluded.{name}" for name in changing)
     # The condition: another process may have got further with the same content.

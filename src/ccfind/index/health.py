@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ccfind.index.catalog import AGENT, LISTED, LOST, NUMBER, PATH, ROOT
-from ccfind.index.library import Library
+from ccfind.index.sync import Sync
 from ccfind.reading.files import Problem
 from ccfind.stores.local import Place
 
@@ -11,18 +11,18 @@ NO_CONVERSATION = "no prompt and no reply, or a subagent's: not a session"
 
 
 class Health:
-    def __init__(self, library: Library) -> None:
-        self.ledger = ledger = library.ledger
+    def __init__(self, sync: Sync) -> None:
+        self.sync = sync
         self.problems: dict[str, list[Problem]] = defaultdict(list)  # by agent
         self.understood: set[tuple[str, str]] = set()
-        for store, scan in ledger.survey.scans.items():
+        for store, scan in sync.listing.scans.items():
             self.problems[store.agent] += dict.fromkeys(scan.problems)
             self.problems[store.agent] += [Problem(path, "listed, but not there") for path in scan.absent]
-        for (agent, _), problem in library.failures.items():
+        for (agent, _), problem in sync.failures.items():
             self.problems[agent].append(problem)
-        skipped, empty = library.catalog.problems(), []
-        for who, row in ledger.rows.items():
-            if who in ledger.hidden:
+        skipped, empty = sync.catalog.problems(), []
+        for who, row in sync.catalog.rows().items():
+            if who in sync.hidden:
                 self.understood.add((row[AGENT], row[ROOT]))
                 continue
             for path, reasons in skipped.get(row[NUMBER], {}).items():
@@ -36,9 +36,9 @@ class Health:
 
     def understood_nothing(self, store: Place) -> bool:
         """Whether it has what look like sessions, and none could be read."""
-        scan = self.ledger.survey.scans.get(store)
-        if scan is None or (store.agent, store.root) in self.understood or self.ledger.scope.workspace:
+        scan = self.sync.listing.scans.get(store)
+        if scan is None or (store.agent, store.root) in self.understood or self.sync.setup.workspace:
             return False
-        sources = self.ledger.survey.sources[store.agent].values()
+        sources = self.sync.listing.sources[store.agent].values()
         own = (source for source in sources if source.root == store.root and source.rank >= 0)
         return any(source.size for source in own) or len(scan.problems) > len(scan.unreadable)

@@ -128,10 +128,17 @@ class Tally:
 
 
 class Intake:
-    def __init__(self, agent: str, source: Source, cursor: bytes | None = None, hasty: bool = False) -> None:
+    def __init__(
+        self, agent: str, source: Source, cursor: bytes | None = None, ends_only: bool = False
+    ) -> None:
         """With the `cursor` of an earlier intake, it goes on from there if the files have only grown."""
         self.agent, self.source = agent, source
-        self.reading, self.facts, self.tally, self.cost = Reading(hasty=hasty), Facts(), Tally(), source.size
+        self.reading, self.facts, self.tally, self.cost = (
+            Reading(ends_only=ends_only),
+            Facts(),
+            Tally(),
+            source.size,
+        )
         if cursor:
             import json
 

@@ -1,16 +1,14 @@
-"""Reading many sources at once, on every core."""
+"""Reading sessions from their stores, in batches that any process can take."""
 
-import os
-import signal
-import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ccfind.agents import load
 from ccfind.index.blocks import Block
+from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.intake import Intake, Summary
 from ccfind.model import is_within
-from ccfind.reading.files import reason_for
+from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Source
 from ccfind.reading.sieve import telling_words
@@ -20,7 +18,7 @@ Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another proces
 
 BATCH_COST = 24 << 20
 OPENING_COST = 20_000  # opening a session takes as long as reading this many bytes of it
-MOST_WORKERS = 8
+GLANCE_COST = 200_000
 
 
 class Job(NamedTuple):
@@ -30,7 +28,7 @@ class Job(NamedTuple):
     text: int | None = None  # what the index holds of it, and where that ends
     version: int | None = None
     cursor: bytes | None = None
-    hasty: bool = False
+    ends_only: bool = False  # a glance at both ends of its file is enough
 
 
 class Outcome(NamedTuple):
@@ -38,7 +36,27 @@ class Outcome(NamedTuple):
     continued: bool = False
     glanced: bool = False
     finding: Any = None
-    failure: str | None = None
+    failure: Problem | None = None
+
+
+def job_for(catalog: Catalog, agent: str, source: Source, text: int | None) -> Job:
+    query = "SELECT version, cursor FROM texts WHERE text = ?"
+    for version, cursor in catalog.database.execute(query, (text,)).fetchall() if text else ():
+        return Job(agent, source, Intake(agent, source, cursor).cost, text, version, cursor)
+    return Job(agent, source, source.size)
+
+
+def glancing(job: Job) -> Job:
+    """A session that has only grown is cheap to read exactly, and so is a tiny one."""
+    is_worth_it = job.cost == job.source.size and job.cost > GLANCE_COST // 10
+    return job._replace(ends_only=True, cursor=None, cost=GLANCE_COST) if is_worth_it else job
+
+
+def save(catalog: Catalog, workspace: Sequence[str], outcomes: Sequence[Outcome]) -> None:
+    for summary, continued, glanced, *_ in outcomes:
+        if summary:
+            stage = Stage.GLANCED if glanced else Stage.SUMMARISED
+            catalog.save(confined(summary, workspace), stage, None, continued)
 
 
 def confined(summary: Summary, workspace: Sequence[str]) -> Summary:
@@ -59,8 +77,8 @@ def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[
 
 
 def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:
-    hasty = job.hasty and load(job.agent).appends
-    intake = Intake(job.agent, job.source, None if probe else job.cursor, hasty)
+    ends_only = job.ends_only and load(job.agent).appends
+    intake = Intake(job.agent, job.source, None if probe else job.cursor, ends_only)
     finding = None
     try:
         if probe:
@@ -72,8 +90,8 @@ def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:
     except StartOver:
         return _summarise(probe, job._replace(cursor=None))
     except OSError as error:
-        return Outcome(None, failure=reason_for(error))
-    return Outcome(intake.summary(), intake.reading.continued, hasty, finding)
+        return Outcome(None, failure=Problem(job.source.path, reason_for(error)))
+    return Outcome(intake.summary(), intake.reading.continued, ends_only, finding)
 
 
 def in_batches(jobs: Iterable[Job]) -> list[list[Job]]:
@@ -86,49 +104,3 @@ def in_batches(jobs: Iterable[Job]) -> list[list[Job]]:
         batches[-1].append(job)
         cost += job.cost + OPENING_COST
     return batches
-
-
-def in_parallel(
-    work: Callable[[list[Job]], T], batches: list[list[Job]], may_fork: bool = True
-) -> Generator[tuple[list[Job], T], None, None]:
-    """Each batch with its result. Work that opens the index may not fork: SQLite's locks would not follow."""
-    workers = min(_cores(), MOST_WORKERS, len(batches))
-    done = 0
-    if workers > 1:
-        import multiprocessing
-        import threading
-        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-        forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
-        context = multiprocessing.get_context("fork" if forks else "spawn")
-        pool = None
-        try:
-            pool = ProcessPoolExecutor(workers, context, _start_worker)
-            for result in pool.map(work, batches):
-                yield batches[done], result
-                done += 1
-        except (BrokenProcessPool, OSError, NotImplementedError):
-            pass  # a worker was killed, or there can be none here: do the rest in this process
-        finally:
-            for worker in multiprocessing.active_children() if done < len(batches) else ():
-                worker.kill()
-            if pool:
-                pool.shutdown(cancel_futures=True)
-    yield from ((batch, work(batch)) for batch in batches[done:])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _start_worker() -> None:
-    import multiprocessing
-    import threading
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()

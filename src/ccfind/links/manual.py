@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from ccfind.index.cache import private_file
 from ccfind.model import Error, Session
+from ccfind.private import private_file
 
 FILE = "links.db"
 # The file's user_version is the number of these that have been run. Only ever add to the list.

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ccfind.index.blocks import Block, Lane
-from ccfind.index.library import Library
+from ccfind.index import Block, Index, Lane
 from ccfind.links import manual
 from ccfind.model import Error, Session
-from ccfind.search.exact import index_query
+from ccfind.search.filters import Filters, Selection
+from ccfind.search.grep import proposed
 from ccfind.search.pattern import Pattern
 
 SLASH = r"[/\\]+"
@@ -37,26 +37,26 @@ def spec_name(given: str) -> str:
     return found[1] if found else given.strip().rstrip("/")
 
 
-def links_of(library: Library, sessions: Sequence[Session], spec: str | None = None) -> dict[str, list[Link]]:
+def links_of(index: Index, sessions: Sequence[Session], spec: str | None = None) -> dict[str, list[Link]]:
     """By key, the surest link to each spec, surest first. Naming a `spec` only saves work."""
-    references = _references(library, sessions, spec)
+    references = _references(index, sessions, spec)
     found = {session.key: references.get(session.key, []) for session in sessions}
     keys = {(session.agent, session.id): session.key for session in sessions}
-    for agent, id, name in manual.read(library.scope.data_folder):
+    for agent, id, name in manual.read(index.setup.data_folder):
         if key := keys.get((agent, id)):
             found[key].append(Link(name, "manual", 1.0))
-    if os.path.isdir(library.scope.vectors_folder):
+    if os.path.isdir(index.setup.vectors_folder):
         from ccfind.search.semantic.store import spec_links
 
-        for agent, id, name, closeness in spec_links(library.scope):
+        for agent, id, name, closeness in spec_links(index.setup):
             # What a session names or touches is better evidence than any likeness.
             if (key := keys.get((agent, id))) and all(link.spec != name for link in found[key]):
                 found[key].append(Link(name, "semantic", closeness))
     return {key: _surest(link for link in links if spec in (None, link.spec)) for key, links in found.items()}
 
 
-def keys_of_spec(library: Library, spec: str) -> set[str]:
-    return {key for key, links in links_of(library, library.sessions(), spec_name(spec)).items() if links}
+def keys_of_spec(index: Index, spec: str) -> set[str]:
+    return {key for key, links in links_of(index, index.sessions(), spec_name(spec)).items() if links}
 
 
 def edit(folder: str, session: Session, add: Sequence[str], remove: Sequence[str]) -> None:
@@ -71,16 +71,15 @@ def _surest(links: Iterable[Link]) -> list[Link]:
     return sorted(best.values(), key=lambda link: (-link.confidence, link.spec))
 
 
-def _references(library: Library, sessions: Sequence[Session], spec: str | None) -> dict[str, list[Link]]:
-    wanted = {session.key for session in sessions}
-    only = sessions[0] if len(sessions) == 1 else None
-    found = library.scan(_references_in, lambda session: session.key in wanted, only)
-    texts, needs = library.texts, [*SPEC_FOLDER.needs, *Pattern(f"/{spec or ''}").needs]
-    proposed = texts.holding(index_query(texts, needs))
-    for session in sessions:
-        if session.key in proposed and library.text_of(session):
-            found[session.key] = _references_in(texts.block(block) for _, block in proposed[session.key])
-    return found
+def _references(index: Index, sessions: Sequence[Session], spec: str | None) -> dict[str, list[Link]]:
+    selection = Selection(index, Filters(keys={session.key for session in sessions}, lost=None))
+    if len(sessions) == 1 and not index.text_of(sessions[0]):  # no reason to read any other
+        return {sessions[0].key: _references_in(index.blocks(sessions[0]))}
+    found = selection.scan(_references_in) if len(sessions) > 1 else {}
+    needs = [*SPEC_FOLDER.needs, *Pattern(f"/{spec or ''}").needs]
+    return found | {
+        s.key: _references_in(blocks) for s, blocks in proposed(selection, needs, tuple(Lane)) if blocks
+    }
 
 
 def _references_in(blocks: Iterator[Block]) -> list[Link]:

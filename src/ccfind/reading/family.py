@@ -129,7 +129,7 @@ def read_logs(
     """What `read` finds in the log of a session and in those of its subagents."""
     if reading.continued and reading.marks.keys() - {own, *children}:
         raise StartOver
-    others = (if_readable(path, reading, read(path)) for path in children if not reading.hasty)
+    others = (if_readable(path, reading, read(path)) for path in children if not reading.ends_only)
     return interleaved(read(own), others)
 
 

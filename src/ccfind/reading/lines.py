@@ -27,11 +27,11 @@ class Reading:
     """Gives a reader its records, and keeps its place for the next pass."""
 
     continued: bool = False  # this pass goes on from an earlier one
-    hasty: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
+    ends_only: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
     state: Json = field(default_factory=dict)  # what a reader of growing files needs to go on; kept as JSON
     marks: dict[str, list[Any]] = field(default_factory=dict)  # path: offset, fingerprint, size, stamp
     skipped: dict[str, dict[str, int]] = field(default_factory=dict)  # path: reason: how often
-    opened: bool = False  # a hasty pass has met a prompt
+    opened: bool = False  # a pass over the ends has met a prompt
     dated: bool = False  # and, in the end of the file, a message with a time
 
     def skip(self, path: str, reason: str) -> None:
@@ -73,7 +73,7 @@ class Reading:
 
     def follow(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
         """As `records`, for a plain file that is appended to: only what no earlier pass has seen."""
-        lines = self._ends(path) if self.hasty else chain.from_iterable(self._new_batches(path))
+        lines = self._ends(path) if self.ends_only else chain.from_iterable(self._new_batches(path))
         return self._decode(path, lines, ignore)
 
     def unread_bytes(self) -> int | None:

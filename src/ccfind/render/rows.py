@@ -36,11 +36,20 @@ SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
     "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost",
 )  # fmt: skip
-FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", "score")
+FIELDS = (
+    *SESSION_FIELDS,
+    "created",
+    "updated",
+    "snippet",
+    "matched_messages",
+    "score",
+    "missing",
+    "by_meaning",
+)
 
 SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
 HITS = RowType((*COLUMNS, "snippet"), (*SESSION_FIELDS, "snippet", "matched_messages"), FIELDS)
-RANKED_HITS = HITS._replace(json=(*HITS.json, "score"))
+RANKED_HITS = HITS._replace(json=(*HITS.json, "score", "missing", "by_meaning"))
 
 DERIVED: dict[str, Callable[[Any], object]] = {
     "created": lambda found: local_date(_attribute(found, "created_ms")),
@@ -51,7 +60,7 @@ DERIVED: dict[str, Callable[[Any], object]] = {
 }
 CELLS: dict[str, Callable[[Any], Cell]] = {
     "title": lambda found: Cell(shown_title(getattr(found, "session", found))),
-    "snippet": lambda found: Cell(_attribute(found, "snippet") or "", _attribute(found, "spans") or ()),
+    "snippet": lambda found: Cell(shown_snippet(found), _attribute(found, "spans") or ()),
     "resume": lambda found: Cell(_as_text(_joined(_attribute(found, "resume")))),
 }
 STYLES = {
@@ -59,7 +68,7 @@ STYLES = {
     "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM,
 }  # fmt: skip
 COLOURS = {name: listing.colour for name, listing in TABLE.items()}
-LOST_MARK = "[lost] "
+LOST_MARK, MEANING_MARK = "[lost] ", "[by meaning] "
 
 
 def as_object(
@@ -92,6 +101,11 @@ def rows(
 def painted(name: str, cell: Cell, paint: Paint) -> str:
     style = f"38;5;{COLOURS[cell.text]}" if name == "agent" else STYLES.get(name, "")
     return paint.marked(cell.text or "-", cell.spans, style, mark="1;31")
+
+
+def shown_snippet(found: object) -> str:
+    """One that is marked has no spans for the mark to move."""
+    return MEANING_MARK * bool(_attribute(found, "by_meaning")) + (_attribute(found, "snippet") or "")
 
 
 def shown_title(session: Session) -> str:

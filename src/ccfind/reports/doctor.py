@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ccfind import __version__, settings
+from ccfind import __version__, private, settings
 from ccfind.agents import TABLE
-from ccfind.index import cache
-from ccfind.index.health import Health
-from ccfind.index.library import Library
+from ccfind.index import Health, Index
 from ccfind.model import Session
 from ccfind.reading.scan import Scan
 from ccfind.resume import clipboard
@@ -19,28 +17,27 @@ from ccfind.search.upkeep import has_vectors
 Report = dict[str, Any]
 
 
-def doctor(library: Library, fzf: Mapping[str, object] | None) -> Report:
-    sessions = library.sessions()
-    health = library.healing(lambda: Health(library))
+def doctor(index: Index, fzf: Mapping[str, object] | None) -> Report:
+    sessions, health = index.sessions(), index.health()
     return {
         "version": __version__,
-        "agents": [_agent(library, health, name, [s for s in sessions if s.agent == name]) for name in TABLE],
-        "workspace": list(library.scope.workspace) or None,
+        "agents": [_agent(index, health, name, [s for s in sessions if s.agent == name]) for name in TABLE],
+        "workspace": list(index.setup.workspace) or None,
         "fzf": fzf,
         "clipboard": clipboard.methods(),
-        "index": _index(library, len(sessions)),
-        "vectors": _vectors(library),
-        "settings": _settings(library.scope.settings),
+        "index": _files(index, len(sessions)),
+        "vectors": _vectors(index),
+        "settings": _settings(index.setup.settings),
     }
 
 
-def _agent(library: Library, health: Health, name: str, sessions: list[Session]) -> Report:
+def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> Report:
     status = Status()
-    counts = Counter(library.root(session) for session in sessions if not session.lost)
+    counts = Counter(index.root(session) for session in sessions if not session.lost)
     expiring = Counter(
-        library.root(session)
+        index.root(session)
         for session in sessions
-        if (source := library.source(session))
+        if (source := index.source(session))
         and status.days_left(session, source.root, source.modified_ms) is not None
     )
     folders = [
@@ -51,7 +48,7 @@ def _agent(library: Library, health: Health, name: str, sessions: list[Session])
             "sessions": counts[place.root],
             "not_understood": health.understood_nothing(place),
         }
-        for place in library.ledger.places
+        for place in index.stores.places
         if place.agent == name
     ]
     return {
@@ -68,26 +65,30 @@ def _agent(library: Library, health: Health, name: str, sessions: list[Session])
     }
 
 
-def _index(library: Library, sessions: int) -> Report:
-    folder = library.scope.folder
+def _files(index: Index, sessions: int) -> Report:
+    folder, vectors = index.setup.cache_folder, index.setup.vectors_folder
     scan = Scan(folder)  # forgives a file that a builder removes meanwhile
-    files = filter(None, (scan.stat(entry.path) for entry in scan.entries(folder)))
+    folders = [
+        folder,
+        *(part for words in scan.folders(folder) if words != vectors for part in scan.folders(words)),
+    ]
+    files = filter(None, (scan.stat(entry.path) for each in folders for entry in scan.entries(each)))
     return {
         "path": folder,
         "bytes": sum(status.st_size for status in files),
         "sessions": sessions,
-        "waiting": len(library.ledger.stale),
-        "building": cache.is_being_built(folder),
-        "fault": library.catalog.fault,
+        "waiting": index.waiting(),
+        "building": private.is_being_built(folder),
+        "fault": index.fault,
     }
 
 
-def _vectors(library: Library) -> str | None:
-    if not has_vectors(library.scope):
+def _vectors(index: Index) -> str | None:
+    if not has_vectors(index.setup):
         return None
     from ccfind.search.semantic.backlog import describe
 
-    return describe(library)
+    return describe(index)
 
 
 def _settings(chosen: settings.Settings) -> Report:

@@ -5,32 +5,31 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ccfind.index.blocks import Block, Lane
-from ccfind.index.library import Library
+from ccfind.index import Block, Index, Lane
 from ccfind.model import Session
 from ccfind.search.filters import Selection
 
 
 def stats(selection: Selection) -> dict[str, Any] | None:
-    library, (sessions, times) = selection.library, _activity(selection)
+    index, (sessions, times) = selection.index, _activity(selection)
     if not sessions:
         return None
     moments = [time.localtime(ms // 1000) for ms in times]
     hours = Counter(moment.tm_hour for moment in moments)
     return {
-        **_totals(library, sessions, lambda _: "all")["all"],
-        "agents": _totals(library, sessions, lambda session: session.agent),
-        "projects": _totals(library, sessions, lambda session: session.project or "-"),
+        **_totals(index, sessions, lambda _: "all")["all"],
+        "agents": _totals(index, sessions, lambda session: session.agent),
+        "projects": _totals(index, sessions, lambda session: session.project or "-"),
         "days": dict(sorted(Counter(time.strftime("%Y-%m-%d", moment) for moment in moments).items())),
         "hours": [hours[hour] for hour in range(24)],
     }
 
 
 def _activity(selection: Selection) -> tuple[list[Session], list[int]]:
-    scanned, library = selection.scan(_prompt_times), selection.library
+    scanned, index = selection.scan(_prompt_times), selection.index
     sessions, times = selection.sessions()[: selection.filters.last], []
     for session in sessions:
-        stored = library.blocks(session, [Lane.PROMPTS]) if library.text_of(session) else iter(())
+        stored = index.blocks(session, [Lane.PROMPTS]) if index.text_of(session) else iter(())
         times += [ms or session.updated_ms for ms in scanned.get(session.key) or _prompt_times(stored)]
     return sessions, times
 
@@ -41,11 +40,11 @@ def _prompt_times(blocks: Iterator[Block]) -> list[int | None]:
 
 
 def _totals(
-    library: Library, sessions: Sequence[Session], group: Callable[[Session], str]
+    index: Index, sessions: Sequence[Session], group: Callable[[Session], str]
 ) -> dict[str, Counter[str]]:
     totals: dict[str, Counter[str]] = {}
     for session in sessions:
-        size = source.size if (source := library.source(session)) else 0
+        size = source.size if (source := index.source(session)) else 0
         totals.setdefault(group(session), Counter()).update(
             sessions=1, messages=session.message_count, bytes=size
         )

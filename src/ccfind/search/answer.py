@@ -1,68 +1,165 @@
-"""A ranked search from end to end: by words, by meaning too if need be, or in haste."""
+"""A ranked search from end to end: correct the query, rank, bring in meaning, and show why.
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple, Never
+The whole part of a score is its tier. A row gets no higher a tier than the row above it, so that a long
+session with every word somewhere does not pass one that has most of them together.
+"""
 
+import math
+import os
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from ccfind.index import Index, Lane, Part
 from ccfind.model import Error, Hit, Match, Session
-from ccfind.search.filters import Selection
+from ccfind.search.evidence import Evidence
+from ccfind.search.filters import Filters, Selection
+from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
-from ccfind.search.ranked import PHRASE_BUDGET, Search
-from ccfind.search.upkeep import HASTY_BACKLOG, has_vectors, unindexed_bytes
+from ccfind.search.ranker import READ_CLOSELY, Candidate, Ranker
+from ccfind.search.snippets import snippet_of
+from ccfind.search.spelling import corrected
+from ccfind.search.words import Word
 
+PHRASE, EVERY_WORD = 2, 1
 USUAL_LIMIT = 50
-HASTY_BUDGET = 1 << 20
+AS_GOOD = 0.8  # of the best message's worth, for another to be among the matched ones
+KEYWORDS = 2  # in a longer query, a word that the filters leave no trace of is no typo
 
 
 class Question(NamedTuple):
     query: Query
-    lanes: Collection[int]
-    semantic: bool | None  # None: by meaning too, if that is on and the words need it
-    every_message: bool
-    is_hasty: bool
-    snippets: int | None
-
-
-class IndexedOnly(Selection):
-    """Of a session that is not indexed yet, only the title, project and branch are searched."""
-
-    def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
-        return super().sessions(True, keys)
-
-    def scan(self, *_: object) -> dict[str, Never]:  # type: ignore[override]
-        return {}
+    lanes: Collection[int] = tuple(Lane)
+    all_words: bool = False
+    semantic: bool | None = None  # None: by meaning too, if that is on and can help
+    every_message: bool = False
 
 
 def answer(selection: Selection, question: Question, note: Callable[[str], object]) -> list[Hit]:
-    query, lanes, semantic, every_message, is_hasty, snippets = question
-    limit, is_on = selection.filters.last, has_vectors(selection.library.scope)
-    limit = USUAL_LIMIT if limit is None and not snippets else limit
-    if is_partial := is_hasty and unindexed_bytes(selection.library) > HASTY_BACKLOG:
-        selection = IndexedOnly(*selection)
-        note("Still reading the sessions that are not indexed yet…")
-    search = Search(selection, lanes, limit, every_message, _budget(is_hasty), snippets)
-    if is_hasty or semantic is False or not (semantic or is_on):
-        results = search.run(query)
-    else:
+    """Call it after `sync_words`, unless the query is a pattern with no `not:`."""
+    query, limit = question.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
+    has_vectors = os.path.isdir(selection.index.setup.vectors_folder)
+    if question.semantic and not has_vectors:
         from ccfind.search.semantic import require_extra
+
+        require_extra()
+        raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
+    for remark in query.remarks:
+        note(remark)
+    if query.banned:
+        selection = _without(selection, query.banned)
+    if query.pattern:
+        from ccfind.search.grep import Grep
+
+        hits = Grep(query.pattern, question.lanes, question.every_message).run(selection, limit)
+        return [hit._replace(score=PHRASE) for hit in hits]
+    if not query.words:
+        return [Hit(session, "", score=0) for session in selection.sessions()[:limit]]
+    if not (ranker := _ranker(selection, question, limit, note)):
+        return []
+    ranked, by_meaning = ranker.run(), dict[int, Hit]()
+    if has_vectors and question.semantic is not False:
         from ccfind.search.semantic.blend import blended
 
-        if not is_on:
-            require_extra()
-            raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
-        results = blended(search, query, bool(semantic), note)
-    if results.corrections and is_partial:  # the word as typed may yet turn up
-        return []
-    for remark in results.query.remarks:
-        note(remark)
-    for old, new in results.corrections:
-        note(f"no session has {old!r}; searched for {new!r} instead")
-    return results.hits
+        ranked, by_meaning = blended(ranker, ranked, bool(question.semantic), note)
+    scores = _scores(ranked[:limit], ranker.query, is_corrected=ranker.query.text != query.text)
+    hits = [
+        by_meaning.get(candidate.text)
+        or _hit(ranker, candidate, place < READ_CLOSELY, question.every_message)
+        for place, candidate in enumerate(ranked[:limit])
+    ]
+    return [
+        hit._replace(score=score, missing=[word.typed for word in candidate.missing])
+        for hit, score, candidate in zip(hits, scores, ranked, strict=False)
+    ]
 
 
-def match(only: Selection, query: Query, every_message: bool, is_hasty: bool) -> Match:
-    results = Search(only, every_message=every_message, phrase_budget=_budget(is_hasty)).run(query)
-    return Match(results.hits[0].matched_messages if results.hits else (), results.query.spans)
+def match(index: Index, session: Session, query: Query, every_message: bool) -> Match:
+    """What a search finds in one session: the best message, or every one that has a word."""
+    if query.pattern:
+        from ccfind.search.grep import Grep
+
+        found = Grep(query.pattern, every_message=every_message).find(index.blocks(session))
+        return Match(found.messages if found else (), query.spans)
+    if not query.words:
+        return Match()
+    index = index.with_words_of(session)
+    keys = [same.key for same in index.named(session.id) if same.agent == session.agent]
+    if not (
+        ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Question(query), 1, lambda _: None)
+    ):
+        return Match()
+    messages: Sequence[int] = ()
+    for candidate in ranker.run():
+        if every_message:
+            messages = sorted(ranker.evidence.words_by_message(ranker.clues, candidate.text))
+        else:
+            messages = _hit(ranker, candidate, is_close=True, every_message=False).matched_messages
+    return Match(messages, ranker.query.spans)
 
 
-def _budget(is_hasty: bool) -> int:
-    return HASTY_BUDGET if is_hasty else PHRASE_BUDGET
+def _ranker(
+    selection: Selection, question: Question, limit: int, note: Callable[[str], object]
+) -> Ranker | None:
+    """For the query as corrected. None while nothing is indexed."""
+    index, query = selection.index, question.query
+    if not index.words:
+        return None
+    lookup, words = Lookup(index.words), index.words
+    texts = selection.texts if len(query.telling) <= KEYWORDS else None
+    within = [] if texts is None else [words.of_texts(texts)]
+    parts = Evidence.parts_for(question.lanes)
+
+    def count(word: Word) -> int:
+        forms = lookup.forms(word)
+        if within or Part.NAMES not in parts:
+            return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
+        return sum(words.holders(part, form) for form in forms.scored for part in parts)
+
+    meant = {}
+    # While indexing is under way, the word as typed may yet turn up.
+    for word in () if index.has_backlog() and len(texts or ()) != 1 else query.telling:
+        if not index.texts_named(word.typed):
+            meant[word] = corrected(word, lambda: words.vocabulary.spellings, count)
+            if meant[word].parts != word.parts:
+                note(f"no session has {word.typed!r}; searched for {meant[word].typed!r} instead")
+                query = query._replace(text=query.text.replace(word.typed, meant[word].typed))
+    query = query._replace(words=[meant.get(word, word) for word in query.words])
+    return Ranker(selection, Evidence(index, lookup, query, question.lanes), query, limit, question.all_words)
+
+
+def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
+    index = selection.index
+    keys = {text: s.key for s in selection.sessions() if (text := index.text_of(s, even_if_behind=True))}
+    if index.words:
+        evidence = Evidence(index, Lookup(index.words), Query("", banned), tuple(Lane))
+        for word in banned:
+            for text in evidence.holders(word, keys, is_sure=True):
+                del keys[text]
+    return Selection(index, selection.filters._replace(keys=set(keys.values())))
+
+
+def _scores(ranked: Sequence[Candidate], query: Query, is_corrected: bool) -> list[float]:
+    scores, is_one_word = [0.9999 if is_corrected else PHRASE + 0.9999], len(query.phrase.parts) == 1
+    for candidate in ranked:
+        has_phrase = candidate.with_phrase or (is_one_word and not candidate.missing)
+        tier = PHRASE if has_phrase else 0 if candidate.missing else EVERY_WORD
+        fraction = min(0.9999, 1 / (1 + math.exp(1 - candidate.relevance / 8)))
+        scores.append(min(scores[-1], round(min(tier, int(scores[-1])) + fraction, 4)))
+    return scores[1:]
+
+
+def _hit(ranker: Ranker, candidate: Candidate, is_close: bool, every_message: bool) -> Hit:
+    session, evidence = candidate.session, ranker.evidence
+    if not (excerpt := ranker.best_excerpt(candidate, is_close)):
+        name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
+        return Hit(session, *snippet_of(name, ranker.query.spans(name)))
+    snippet, spans, message = excerpt.snippet()
+    if not every_message:
+        return Hit(session, snippet, spans, [message])
+    rarest = max((place.word for place in excerpt.window[1]), key=evidence.worth.__getitem__)
+    worth = {
+        number: sum(map(evidence.worth.__getitem__, words))
+        for number, words in evidence.words_by_message([rarest], candidate.text).items()
+    }
+    as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
+    return Hit(session, snippet, spans, sorted({message, *as_good}))

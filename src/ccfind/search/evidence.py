@@ -1,167 +1,90 @@
-"""Where each word of a query occurs: from the index, or from the stores for what is not indexed."""
+"""Who has a word of a query, and where. The engine says who may; where it cannot be sure, the text does."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from ccfind.index.blocks import Block, Lane
-from ccfind.index.terms import SEPARATOR, decode
-from ccfind.search.filters import Selection
+from ccfind.index import Block, Index, Lane, Part
+from ccfind.search.excerpts import Excerpt
+from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
-from ccfind.search.snippets import Span, snippet_of
-from ccfind.search.words import INSIDE, START, WHOLE, Haystack, Word, spans_of
+from ccfind.search.words import Word
+from ccfind.terms import encode
 
-TITLE_WEIGHT, PLACE_WEIGHT = 1.0, 0.7
-LANE_WEIGHTS = (0.85, 0.5, 0.25)
-SNIPPET_SPANS = 8
-SHORTEST_ID = 4
-SURE_ID = 7
+if TYPE_CHECKING:
+    from ccfind.index import Condition, Passage
 
-
-class Excerpt(NamedTuple):
-    merit: tuple[bool, int, int]  # has the phrase, how many of the words, the lane negated
-    snippet: str
-    spans: list[Span]
-    message: int
-
-
-def best_excerpt(
-    block: Block, haystack: Haystack, words: Sequence[Word], phrase: Word | None
-) -> Excerpt | None:
-    """From the entry of a block that answers best."""
-    has_phrase = bool(phrase and phrase.fit(haystack))
-    sought = [phrase] if phrase and has_phrase else words
-    most = 1 if len(sought) == 1 else 8
-    votes = Counter(place for word in sought for place in _entries_with(word, haystack, most))
-    if not votes:
-        return None
-    place = min(votes, key=lambda place: (-votes[place], place))
-    text = decode(block.text.split(SEPARATOR, place + 1)[place])
-    snippet, spans = snippet_of(text, spans_of(sought, text, SNIPPET_SPANS))
-    return Excerpt((has_phrase, votes[place], -block.lane), snippet, spans, block.message_at(place))
-
-
-def messages_with(block: Block, haystack: Haystack, words: Sequence[Word]) -> set[int]:
-    return {block.message_at(place) for word in words for place in _entries_with(word, haystack)}
-
-
-def _entries_with(word: Word, haystack: Haystack, most: int | None = None) -> set[int]:
-    places: set[int] = set()
-    place = position = 0
-    for _, start, _ in word.occurrences(haystack):
-        place += haystack.lowered.count(SEPARATOR, position, start)
-        position = start
-        places.add(place)
-        if len(places) == most:
-            break
-    return places
-
-
-class Scanned(NamedTuple):
-    weights: list[float]
-    phrase_weight: float
-    excerpt: Excerpt | None
-    messages: set[int]
-
-
-class Scanner(NamedTuple):
-    """Finds in a session's own text all that the index and its blocks would have told."""
-
-    query: Query
-    lanes: Collection[int]
-    every_message: bool
-
-    def find(self, blocks: Iterable[Block]) -> Scanned | None:
-        words, phrase = self.query.words, self.query.phrase
-        weights = [0.0] * len(words)
-        best, phrase_weight, messages = None, 0.0, set()
-        for block in (block for block in blocks if block.lane in self.lanes):
-            haystack, lane_weight = Haystack.of(block.text), LANE_WEIGHTS[block.lane]
-            fits = [word.fit(haystack) for word in words]
-            if not any(fits):
-                continue
-            weights = [max(weight, lane_weight * fit) for weight, fit in zip(weights, fits, strict=True)]
-            has_phrase = bool(phrase and all(fits) and phrase.fit(haystack))
-            phrase_weight = max(phrase_weight, lane_weight * has_phrase)
-            if best is None or (has_phrase, sum(map(bool, fits)), -block.lane) > best.merit:
-                excerpt = best_excerpt(block, haystack, words, phrase)
-                best = max(filter(None, (best, excerpt)), key=lambda excerpt: excerpt.merit)
-            if self.every_message:
-                messages |= messages_with(block, haystack, words)
-        return Scanned(weights, phrase_weight, best, messages) if best else None
+MOST_TRIES = 6  # passages of one session that are read for a compound, unless the answer has to be sure
+MOST_PROPOSED = 3000
+AT_ONCE = 10_000  # sessions
 
 
 class Evidence:
-    """By session key, and before any filter: only the sessions that have every word are ever fetched."""
+    def __init__(self, index: Index, lookup: Lookup, query: Query, lanes: Collection[int]) -> None:
+        self.index, self.lookup, self.words = index, lookup, lookup.words
+        self.lanes, self.parts = lanes, self.parts_for(lanes)
+        self.worth = {word: lookup.rarity(word) for word in query.telling}
+        self.worth |= {piece: lookup.rarity(piece) / 2 for word in query.telling for piece in word.pieces}
+        if len(query.words) > 1:
+            self.worth[query.phrase] = sum(self.worth.values())
+        self._reach = 2 * len(query.text) if len(query.text) > 40 else 0
+        self._block = lru_cache(2)(index.block)
+        self.read = lru_cache(256)(self._read)
 
-    def __init__(
-        self, selection: Selection, query: Query, lanes: Collection[int], every_message: bool
-    ) -> None:
-        scanned = selection.scan(Scanner(query, lanes, every_message).find)
-        self.scanned = {key: found for key, found in scanned.items() if found}
-        self.library, self.lanes = selection.library, sorted(lanes)
-        self._only = {selection.only.key} if selection.only else None
-        self._behind = self.library.keys_behind()
-        self._ladders: dict[Word, list[tuple[float, int, str]]] = {}
-        self.named = [self.in_names(word) for word in query.words]
-        self.weights: list[dict[str, float]] = []  # for each word, that of its best occurrence
-        for number, word in enumerate(query.words):
-            weights = self._in_index(word)
-            weights |= {
-                key: weight for key, found in self.scanned.items() if (weight := found.weights[number])
-            }
-            weights |= {
-                key: weight for key, weight in self.named[number].items() if weight > weights.get(key, 0)
-            }
-            self.weights.append(weights)
+    @staticmethod
+    def parts_for(lanes: Collection[int]) -> list[Part]:
+        """With --in, a session's names do not count."""
+        return [Part.NAMES] * (len(lanes) == len(Lane)) + [Part(lane) for lane in sorted(lanes)]
 
-    def in_names(self, word: Word) -> dict[str, float]:
-        """The weight of a word in each session's title, project, branch, id or key."""
-        if len(self.lanes) < len(Lane):  # --in was given
-            return {}
-        catalog, found = self.library.catalog, dict[str, float]()
-        fits = (0, INSIDE * word.may_be_inside, START * (not word.is_quoted), WHOLE)
-        weights = [[max(TITLE_WEIGHT * title, PLACE_WEIGHT * place) for place in fits] for title in fits]
-        for spelling in {b" ".join(word.parts), b"".join(word.parts)}:
-            for key, in_title, in_place in catalog.names_with(spelling):
-                if weights[in_title][in_place] > found.get(key, 0):
-                    found[key] = weights[in_title][in_place]
-        for key in catalog.keys_starting(word.typed) if len(word.typed) >= SHORTEST_ID else ():
-            found[key] = max(TITLE_WEIGHT if len(word.typed) >= SURE_ID else 0.2, found.get(key, 0))
+    def holders(self, word: Word, texts: Collection[int], is_sure: bool = False) -> set[int]:
+        """Those of the texts that have it."""
+        if len(texts) > AT_ONCE:
+            some, others = (listed := list(texts))[:AT_ONCE], listed[AT_ONCE:]
+            return self.holders(word, some, is_sure) | self.holders(word, others, is_sure)
+        lacking, is_sure = set(texts), is_sure or word.is_quoted
+        for condition in self.lookup.conditions(word) if word.is_plain else [self.lookup.condition(word)]:
+            for part in self.parts:
+                if lacking and word.is_plain:
+                    lacking -= self.words.texts_with(part, condition, lacking)
+                elif lacking:
+                    self._confirm(word, self.passages(part, condition, lacking, is_sure), lacking, is_sure)
+        return set(texts) - lacking
+
+    def passages(
+        self, part: Part, condition: "Condition", texts: Iterable[int], all: bool
+    ) -> list["Passage"]:
+        condition = self.words.all_of([condition, self.words.of_texts(texts)])
+        count = self.words.count(part, condition)
+        return (
+            self.words.best(part, {}, count if all else min(count, MOST_PROPOSED), condition) if count else []
+        )
+
+    def any_word(self, words: Iterable[Word]) -> "Condition":
+        return self.words.any_of(map(self.lookup.condition, words))
+
+    def words_by_message(self, words: Sequence[Word], text: int) -> dict[int, set[Word]]:
+        """All the words of the query, in the passages that have one of these."""
+        found = defaultdict(set)
+        for part in (part for part in self.parts if part != Part.NAMES):
+            passages = sorted(self.passages(part, self.any_word(words), [text], all=True))
+            for excerpt in filter(None, map(self._read, passages)):
+                for message, word in excerpt.words_by_message():
+                    found[message].add(word)
         return found
 
-    def keys_with(self, word: Word, lane: int) -> set[str]:
-        """Of the sessions with an indexed block in that lane that may have the word."""
-        return set().union(*(self._keys(query, at) for _, at, query in self._ladder(word) if at == lane))
+    def _confirm(self, word: Word, passages: Iterable["Passage"], lacking: set[int], is_sure: bool) -> None:
+        tries = Counter[int]()
+        for passage in passages:
+            if passage.text in lacking and (is_sure or tries[passage.text] < MOST_TRIES):
+                tries[passage.text] += 1
+                if (excerpt := self.read(passage)) and word.is_in(excerpt.haystack):
+                    lacking.remove(passage.text)
 
-    def blocks_with(self, word: Word, key: str) -> Iterator[tuple[int, int]]:
-        """The lane and number of each of a session's indexed blocks that may have the word, best first."""
-        texts = self.library.texts
-        own, seen = [] if key in self._behind else texts.blocks_of(key), set()
-        for _, lane, query in reversed(self._ladder(word)):
-            matching = texts.matching(query)
-            for at, block in own:
-                if at == lane and block in matching and block not in seen:
-                    seen.add(block)
-                    yield lane, block
-
-    def read(self, blocks: Iterable[int]) -> Iterator[tuple[Block, Haystack]]:
-        return ((block, Haystack.of(block.text)) for block in map(self.library.texts.block, blocks))
-
-    def _in_index(self, word: Word) -> dict[str, float]:
-        weights: dict[str, float] = {}
-        for weight, lane, query in self._ladder(word):
-            weights |= dict.fromkeys(self._keys(query, lane), weight)
-        return weights
-
-    def _ladder(self, word: Word) -> list[tuple[float, int, str]]:
-        """Each way in which the index may have a word, as weight, lane and query, from worst to best."""
-        if word not in self._ladders:
-            queries = word.index_queries(self.library.texts)
-            steps = ((LANE_WEIGHTS[lane] * fit, lane, query) for fit, query in queries for lane in self.lanes)
-            self._ladders[word] = sorted(steps)
-        return self._ladders[word]
-
-    def _keys(self, query: str, lane: int) -> set[str]:
-        keys = self.library.texts.keys_by_lane(query)[lane]
-        return (keys if self._only is None else keys & self._only) - self._behind
+    def _read(self, passage: "Passage") -> Excerpt | None:
+        if passage.part == Part.NAMES:
+            names = encode("".join(self.index.names_of(passage.text)))
+            return Excerpt(Block(Part.NAMES, names, []), 0, len(names), self.worth)
+        if not (block := self._block(passage.block)):
+            return None
+        return Excerpt(block, passage.start, passage.start + passage.length, self.worth, self._reach)

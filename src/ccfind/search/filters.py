@@ -3,14 +3,15 @@
 import os
 import posixpath
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ccfind.index.library import Library
-from ccfind.model import Session, is_within
+from ccfind.index import Index
+from ccfind.model import Identity, Session, is_within
 
 if TYPE_CHECKING:
-    from ccfind.index.jobs import Probe
+    from ccfind.index import Probe
 
 T = TypeVar("T")
 
@@ -20,23 +21,27 @@ class Filters(NamedTuple):
     until: int | None = None
     by: str = "updated"
     agents: Collection[str] | None = None
-    # Of these four, a session must match each that is given.
+    # Of these five, a session must match each that is given.
     branches: Sequence[str] = ()
     workspaces: Sequence[Sequence[str]] = ()  # each in all its spellings
     folder_parts: Sequence[str] = ()  # `dir:` with something other than a path
     files: Sequence[str] = ()
+    changed: Sequence[str] = ()
+    excluded: Collection[Identity] = ()
     spec: str | None = None
     keys: Collection[str] | None = None  # only these: what `spec` comes to
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
     last: int | None = None  # to be applied once the results are in order
 
     def accepts(self, session: Session) -> bool:
-        """By all that the session's row shows: not `files`."""
-        time = session.created_ms if self.by == "created" else session.updated_ms
+        """By all that the session's row shows: not its files, nor the times between its first and last."""
+        first = session.updated_ms if self.by == "updated" else session.created_ms
+        last = session.created_ms if self.by == "created" else session.updated_ms
         return (
             (self.lost is None or session.lost == self.lost)
-            and (self.since is None or time >= self.since)
-            and (self.until is None or time <= self.until)
+            and (self.since is None or last >= self.since)
+            and (self.until is None or first <= self.until)
+            and (session.agent, session.id) not in self.excluded
             and (self.agents is None or session.agent in self.agents)
             and (self.keys is None or session.key in self.keys)
             and all(session.branch == branch for branch in self.branches)
@@ -45,33 +50,46 @@ class Filters(NamedTuple):
         )
 
 
-class Selection(NamedTuple):
-    """The sessions that a search may return: those that pass the filters, or the one given."""
+class Selection:
+    """The sessions that pass the filters."""
 
-    library: Library
-    filters: Filters = Filters()
-    only: Session | None = None
+    def __init__(self, index: Index, filters: Filters) -> None:
+        self.index, self.filters = index, filters
+        self._is_narrow = filters._replace(lost=False, last=None, excluded=()) != Filters()
 
-    def sessions(self, provisional: bool = False, keys: Collection[str] | None = None) -> list[Session]:
+    def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
         """All of them, or those with the keys, newest first."""
-        if self.only:
-            return [self.only] if keys is None or self.only.key in keys else []
-        library, filters = self.library, self.filters
-        sessions = library.sessions(provisional, keys)
-        if filters._replace(lost=False, last=None) == Filters():  # the usual case, made cheap
+        index, filters = self.index, self.filters
+        sessions = index.sessions(filters.keys if keys is None else keys)
+        if not (self._is_narrow or filters.excluded):  # the usual case, made cheap
             return sessions if filters.lost is None else [s for s in sessions if s.lost == filters.lost]
         sessions = list(filter(filters.accepts, sessions))
-        for file in filters.files:
-            sessions = _touching(library, sessions, file)
+        for file in (*filters.files, *filters.changed):
+            sessions = _touching(index, sessions, file, must_change=file in filters.changed)
+        if filters.by == "active" and filters.since is not None and filters.until is not None:
+            sessions = [s for s in sessions if _was_active(index, s, filters.since, filters.until)]
         if filters.by == "created":
             sessions.sort(key=attrgetter("created_ms"), reverse=True)
         return sessions
 
+    @cached_property
+    def texts(self) -> list[int] | None:
+        """Their texts in the index; None if nearly any will do."""
+        if not (self._is_narrow or self.index.setup.workspace):
+            return None
+        return [text for s in self.sessions() if (text := self.index.text_of(s, even_if_behind=True))]
+
     def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
-        """Ask this before `sessions`: one reading of what is not indexed then serves both."""
-        return self.library.scan(
-            probe, (lambda _: True) if self.only else self.filters.accepts, self.only, literals
-        )
+        """In place of a sync: see `Index.sync_and_scan`."""
+        return self.index.sync_and_scan(probe, self.filters.accepts, literals)
+
+
+def _was_active(index: Index, session: Session, since: int, until: int) -> bool:
+    """Of a session that began before the end of the span, and went on after its start."""
+    if session.updated_ms <= until:
+        return True
+    times = (entry[5] for block in index.blocks(session) for entry in block.entries if entry[2] == "message")
+    return any(time and since <= time <= until for time in times)
 
 
 def absolute(path: str, session: Session) -> str:
@@ -81,12 +99,15 @@ def absolute(path: str, session: Session) -> str:
     return posixpath.normpath(posixpath.join(folder, path))
 
 
-def _touching(library: Library, sessions: list[Session], file: str) -> list[Session]:
+def _touching(index: Index, sessions: list[Session], file: str, must_change: bool) -> list[Session]:
     """A bare name matches in any folder. A relative path starts here, unless that finds nothing."""
     file = os.path.expanduser(file).replace("\\", "/")
     name = posixpath.basename(file.rstrip("/"))
-    likely = library.with_file_named(name, sessions)
-    touched = [(session, {absolute(path, session) for path in library.files(session)}) for session in likely]
+    likely = index.with_file_named(name, sessions)
+    touched = [
+        (s, {absolute(path, s) for path, changed in index.files(s).items() if changed or not must_change})
+        for s in likely
+    ]
     if file != name:
         exact = {
             spelling.replace("\\", "/") for spelling in (file, os.path.abspath(file), os.path.realpath(file))

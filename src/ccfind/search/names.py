@@ -1,17 +1,17 @@
 """Finding sessions by what their row shows: title, first prompt, project and branch."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 
 from ccfind.model import Session
+from ccfind.terms import folded
 
 SHORTEST_FUZZY = 3
 
 
 def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]:
     """The sessions that have all the words, or else those that nearly do; and whether it came to that."""
-    words = _loose(query).split()
+    words = folded(query).split()
     pairs = [(session, _name_of(session)) for session in sessions]
     if exact := [session for session, name in pairs if all(word in name for word in words)]:
         return exact, False
@@ -22,21 +22,15 @@ def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]
 
 
 def has_words(session: Session, query: str) -> bool:
-    return all(word in _name_of(session) for word in _loose(query).split())
+    return all(word in _name_of(session) for word in folded(query).split())
 
 
 def _name_of(s: Session) -> str:
-    return _loose(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
+    return folded(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
 
 
 def slips_allowed(word: str) -> int:
     return 0 if len(word) < 4 else 1 if len(word) < 8 else 2
-
-
-def _loose(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def _resemblance_to(word: str) -> Callable[[str], bool]:

@@ -1,12 +1,12 @@
 """The filters as a caller gives them: named as the options are, and taking what those take."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypedDict
 
 from ccfind.agents import TABLE
-from ccfind.index.blocks import Lane
-from ccfind.model import Error
+from ccfind.index import Lane
+from ccfind.model import Error, Identity, Session
 from ccfind.search.filters import Filters
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str] | None  # "a,b" or ["a", "b"]
 PARTS = [lane.name.lower() for lane in Lane]
-ORDERS = ("updated", "created")
+ORDERS = ("updated", "created", "active")
 
 
 class Options(TypedDict, total=False):
@@ -30,11 +30,14 @@ class Options(TypedDict, total=False):
     workspace: str | os.PathLike[str] | None
     here: bool
     file: str | os.PathLike[str] | None
+    changed: str | os.PathLike[str] | None
+    exclude: str | Session | Iterable[str | Session] | None
     spec: str | None
     lost: bool
 
 
-def filters_of(given: Options, lost: bool | None = False) -> Filters:
+def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None = False) -> Filters:
+    """`find` gives the session that has a key or id."""
     for name, value in given.items():
         if name not in Options.__annotations__:
             raise Error(f"{name!r} is not a filter; use one of {', '.join(Options.__annotations__)}")
@@ -51,6 +54,8 @@ def filters_of(given: Options, lost: bool | None = False) -> Filters:
         branches=(branch,) if (branch := given.get("branch")) else (),
         workspaces=_workspaces(given),
         files=(os.fspath(file),) if (file := given.get("file")) else (),
+        changed=(os.fspath(file),) if (file := given.get("changed")) else (),
+        excluded=tuple(_excluded(given.get("exclude") or (), find)),
         spec=given.get("spec"),
         lost=lost if given.get("lost") is None else given["lost"],
         last=last,
@@ -67,6 +72,20 @@ def names_in(given: Names, known: Collection[str]) -> list[str]:
     if unknown := [name for name in names if name not in known]:
         raise Error(f"{unknown[0]!r} is not one of {', '.join(known)}")
     return names
+
+
+def _excluded(
+    given: str | Session | Iterable[str | Session], find: Callable[[str], Session]
+) -> Iterator[Identity]:
+    for name in [given] if isinstance(given, str | Session) else given:
+        if name == "current":
+            variables = ((agent, listing.session_variable) for agent, listing in TABLE.items())
+            yield from (
+                (agent, id) for agent, variable in variables if (id := os.environ.get(variable or ""))
+            )
+        else:
+            session = name if isinstance(name, Session) else find(name.partition("\t")[0].strip())
+            yield session.agent, session.id
 
 
 def _ms(time: "str | int | date | None", end_of_day: bool = False) -> int | None:

@@ -1,25 +1,25 @@
-"""A grep pattern, and the literal text that any match of it must contain."""
+"""A grep pattern."""
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from re import _parser  # type: ignore[attr-defined]
-from typing import Any
 
-from ccfind.index.blocks import Block
-from ccfind.index.terms import SEPARATOR, decode, plain, spaced
+from ccfind.index import Block
 from ccfind.model import Error
 from ccfind.search.snippets import MOST_SPANS, Span
+from ccfind.search.syntax import Effort, Needs, analysed, with_braces_escaped
+from ccfind.terms import SEPARATOR, decode, plain, spaced
 
-# All of the list are needed. Each is a literal, or a tuple of such lists of which any one will do.
-Needs = list["bytes | tuple[Needs, ...]"]
+Plain = list["bytes | tuple[Plain, ...]"]  # the needs, as they are indexed
 
 BRACKETS = r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]"
 POSIX_CLASSES = {
     "alnum": "A-Za-z0-9", "alpha": "A-Za-z", "blank": r" \t", "digit": "0-9", "lower": "a-z",
     "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
 }  # fmt: skip
+MOST_STEPS = 31  # as a power of two: more could take `re` a minute, and it cannot be stopped
+PATIENCE_SECONDS = 3
 
 
 class Pattern:
@@ -36,25 +36,39 @@ class Pattern:
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         try:
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
-                needs = list(_needs_of(_parser.parse(source, flags)))
-                if word:
-                    # Flags such as (?i) have to stay in front.
-                    source = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
                 self.regex = re.compile(source, flags)
-        except (re.error, ValueError, OverflowError, RecursionError) as error:
-            raise Error(f"{text!r} is not a regular expression: {error}") from None
-        self.needs = _as_words(needs)
+                if word:  # flags such as (?i) have to stay in front
+                    whole = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", source)
+                    self.regex = re.compile(whole, flags)
+        except (re.error, ValueError, OverflowError) as error:
+            raise Error(f"{text[:200]!r} is not a regular expression: {error}") from None
+        except RecursionError:
+            raise Error("the regular expression is nested too deeply") from None
+        needs, self._effort = analysed(source) if is_regex else (Needs([text]), Effort())
+        self.text, self.needs = text, _plain(needs)
         self.literals = [need for need in needs if isinstance(need, str)]  # as written
 
-    def spans(self, text: str) -> list[Span]:
-        return [match.span() for match in islice(self.regex.finditer(text), MOST_SPANS)]
+    def spans(self, text: str, most: int = MOST_SPANS) -> list[Span]:
+        if self._effort.steps(len(text)) <= MOST_STEPS:
+            return [match.span() for match in islice(self.regex.finditer(text), most)]
+        import regex  # it can be given a time limit
+
+        try:
+            flags = self.regex.flags & (re.MULTILINE | re.IGNORECASE)
+            seconds = PATIENCE_SECONDS + len(text) / 1e6
+            matches = regex.finditer(with_braces_escaped(self.regex.pattern), text, flags, timeout=seconds)
+            return [match.span() for match in islice(matches, most)]
+        except (TimeoutError, MemoryError, RecursionError, regex.error):
+            raise Error(
+                f"{self.text[:200]!r} takes too long to match: use fewer repeats, and none inside another"
+            ) from None
 
     def matches(self, block: Block) -> Iterator[tuple[int, str]]:
         """The place in the block, and the text, of each entry that matches."""
         lowered = spaced(block.text).lower()
         if _has(lowered, self.needs):
             for place, (part, data) in enumerate(zip(lowered.split(SEPARATOR), block.texts(), strict=True)):
-                if data and _has(part, self.needs) and self.regex.search(text := decode(data)):
+                if data and _has(part, self.needs) and self.spans(text := decode(data), most=1):
                     yield place, text
 
 
@@ -63,26 +77,9 @@ def _with_posix_classes(brackets: re.Match[str]) -> str:
     return brackets[0][0] + inside
 
 
-def _has(lowered: bytes, needs: Needs) -> bool:
+def _has(lowered: bytes, needs: Plain) -> bool:
     return all(n in lowered if isinstance(n, bytes) else any(_has(lowered, one) for one in n) for n in needs)
 
 
-def _needs_of(nodes: Iterable[tuple[Any, Any]]) -> Iterator["str | tuple[Needs, ...]"]:
-    """Leaving something out is always safe: it only makes more blocks worth a look."""
-    run = ""
-    for operator, value in nodes:
-        name = str(operator)
-        if name == "LITERAL":
-            run += chr(value)
-            continue
-        yield run
-        run = ""
-        if name == "SUBPATTERN" or (name.endswith("_REPEAT") and value[0] > 0):
-            yield from _needs_of(value[-1])
-        elif name == "BRANCH" and all(choices := tuple(_as_words(_needs_of(one)) for one in value[1])):
-            yield choices
-    yield run
-
-
-def _as_words(needs: Iterable["str | tuple[Needs, ...]"]) -> Needs:
-    return list(filter(None, (plain(need) if isinstance(need, str) else need for need in needs)))
+def _plain(needs: Needs) -> Plain:
+    return [plain(need) if isinstance(need, str) else tuple(map(_plain, need)) for need in needs]

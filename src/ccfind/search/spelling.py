@@ -1,73 +1,52 @@
 """What a word that occurs nowhere was meant to be."""
 
-from collections.abc import Collection, Iterable
-from functools import reduce
-from operator import ior
-from typing import NamedTuple
+from collections.abc import Callable, Collection
 
-from ccfind.index.blocks import Block
-from ccfind.index.terms import plain, terms_of
-from ccfind.index.texts import term
-from ccfind.search.filters import Selection
 from ccfind.search.names import slips_allowed
-from ccfind.search.words import Word
+from ccfind.search.words import STOP_WORDS, Word
+from ccfind.terms import is_unspaced
 
 SHORTEST_FRAGMENT = 3
 SHORTEST_START = 7  # a shorter word is one slip from the start of too many others
+LONGEST = 64
+
+Count = Callable[[Word], int]  # of the passages that have it
 
 
-class Misspelt(NamedTuple):
-    word: str
-    lanes: Collection[int]
-    is_start: bool  # of a longer word: `permisions` in `permissionsFromCache`
-
-    def near(self, spellings: Collection[str]) -> dict[str, int]:
-        """What is within a slip or two of the word, with the number of slips. A transposition is one."""
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extract
-
-        word, allowed = self.word, slips_allowed(self.word)
-        if self.is_start:
-            head, tail, allowed = word[:3], word[4:], 1  # which leaves one of the two whole
-            likely = (other for other in spellings if other.startswith(head) or tail in other)
-            spellings = sorted({other[: len(word) + more] for other in likely for more in (-1, 0, 1)})
-        found = extract(word, spellings, scorer=OSA.distance, score_cutoff=allowed, limit=20)
-        return {spelling: int(slips) for spelling, slips, _ in found}
-
-    def find(self, blocks: Iterable[Block]) -> dict[str, int]:
-        """`near`, in a session's own text."""
-        found: dict[str, int] = {}
-        for terms in (t for block in blocks if block.lane in self.lanes for t in terms_of(block.text)):
-            found |= self.near(terms.decode().split())
-        return found
-
-    def respelt(self, selection: Selection) -> str | None:
-        """With the fewest slips, and then in the most sessions."""
-        unindexed = list(selection.scan(self.find).values())
-        sessions, texts = selection.sessions(), selection.library.texts
-        names = plain(" ".join(f"{s.title} {s.project or ''} {s.branch or ''}" for s in sessions))
-        unindexed.append(self.near(sorted(set(names.decode().split()))))
-        keys, ranks = {session.key for session in sessions}, []
-        for spelling, slips in reduce(ior, unindexed, self.near(texts.spellings)).items():
-            by_lane = texts.keys_by_lane(term(spelling.encode(), prefix=self.is_start))
-            indexed = keys & set().union(*(by_lane[lane] for lane in self.lanes))
-            if count := len(indexed) + sum(spelling in found for found in unindexed):
-                ranks.append((-slips, count, spelling))
-        return max(ranks)[-1] if ranks else None
+def corrected(word: Word, spellings: Callable[[], Collection[str]], count: Count) -> Word:
+    """With each part that no session has respelt. Failing that, a short word may be inside others."""
+    if word.is_quoted or count(Word([word.text], "", False, word.may_go_on, word.may_be_inside)):
+        return word
+    parts = [_respelt(part, spellings, count) or part for part in word.parts]
+    if parts != list(word.parts):
+        return Word.loose(parts, is_last=word.may_go_on)
+    if word.is_plain and len(word.text) >= SHORTEST_FRAGMENT and word.may_go_on:
+        return Word(word.parts, word.typed, False, True, True)
+    return word
 
 
-def alternatives(word: Word, selection: Selection, lanes: Collection[int]) -> list[Word] | None:
-    """What to look for in place of a word with no hit: its parts, a respelling, the inside of others."""
-    if word.is_fixed:
+def _respelt(part: str, spellings: Callable[[], Collection[str]], count: Count) -> str | None:
+    """With the fewest slips, and then in the most passages. A near miss of a hash or version is another."""
+    is_a_word = not any(c.isdigit() or is_unspaced(c) for c in part) and part not in STOP_WORDS
+    if not (is_a_word and slips_allowed(part) and len(part) <= LONGEST) or count(Word.loose([part])):
         return None
-    if word.is_compound:
-        # Numbers mean something only together: 10.9.8.7 is not any 10, 9, 8 and 7.
-        return None if any(map(bytes.isdigit, word.parts)) else [Word([part]) for part in word.parts]
-    (part,) = word.parts
-    if len(typed := part.decode()) < SHORTEST_FRAGMENT:
-        return None
-    if not any(map(str.isdigit, typed)):  # a near miss of a hash or a version is another one
-        for is_start in (False, True) if len(typed) >= SHORTEST_START else (False,):
-            if meant := Misspelt(typed, lanes, is_start).respelt(selection):
-                return [Word([meant.encode()])]
-    return None if word.may_be_inside else [Word([part], word.typed, inside=True)]
+    for is_start in (False, True) if len(part) >= SHORTEST_START else (False,):
+        near = _near(part, spellings(), is_start)
+        counts = {other: count(Word([other], may_go_on=is_start)) for other in near}
+        if ranks := [(-slips, counts[other], other) for other, slips in near.items() if counts[other]]:
+            return max(ranks)[-1]
+    return None
+
+
+def _near(word: str, spellings: Collection[str], is_start: bool) -> dict[str, int]:
+    """What is within a slip or two, with the number of slips. A transposition is one."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    allowed = slips_allowed(word)
+    if is_start:  # of a longer word: `permisions` in `permissionsfromcache`
+        head, tail, allowed = word[:3], word[4:], 1  # which leaves one of the two whole
+        likely = (other for other in spellings if other.startswith(head) or tail in other)
+        spellings = {other[: len(word) + more] for other in likely for more in (-1, 0, 1)}
+    found = extract(word, spellings, scorer=OSA.distance, score_cutoff=allowed, limit=None)
+    return {other: slips for slips, other in sorted((int(slips), other) for other, slips, _ in found)[:20]}

@@ -1,19 +1,27 @@
-"""A word or phrase of a ranked search, and finding it in text whatever the case, accents and punctuation."""
+"""A word of a query, and finding it in text whatever the case, accents, ending and punctuation."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from ccfind.index.terms import HUMP, LONGEST_TERM, OVERLONG, encode, is_unspaced, spaced, spaced_character
-from ccfind.index.texts import Texts, all_of, any_of, term
 from ccfind.search.snippets import MOST_SPANS, Span
+from ccfind.terms import HUMP, encode, is_unspaced, spaced, spaced_character, stem
 
-# How well an occurrence fits: `reset` in "reset" or "doReset", in "resetting", in "ECONNRESET".
-WHOLE, START, INSIDE = 1.0, 0.8, 0.45
-SHORTEST_INSIDE = 5  # a shorter word is inside too many others: port, import
-MOST_PARTS = 12
+SHORTEST_START = 3  # bytes; a shorter word starts too many others, unless it is still being typed
+SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import
+SHORT_HASH = 7
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being between both but by
+    can could d did didn do does doesn doing don done for from get got had has have he her hers him his how i
+    if in instead into is isn it its just ll m me more most my no not of off on once one only or other our
+    out over own re s she should so some such t than that the their them then there these they this those
+    through to too until up us ve very was wasn we were what when where which while who whom why will with
+    without won would you your""".split()  # noqa: SIM905
+)
+WORD = re.compile(rb"[^\0 ]*")
 
 
 class Haystack(NamedTuple):
@@ -24,76 +32,144 @@ class Haystack(NamedTuple):
     def of(cls, data: bytes) -> "Haystack":
         return cls(cased := spaced(data), cased.lower())
 
+    def is_border(self, place: int) -> bool:
+        """Whether a word, or a part of a name, starts or ends here."""
+        is_inside = (
+            0 < place < len(self.lowered) and self.lowered[place - 1] > 32 and self.lowered[place] > 32
+        )
+        return not is_inside or bool(HUMP.match(self.cased, place))
+
 
 class Word:
-    """One or more parts in a row: `retry`, `src/auth.py`, `"socket hang up"`, `连接池`."""
+    """One or more parts in a row: `retry`, `src/auth.py`, `parseXml`, `"socket hang up"`, `连接池`."""
 
     def __init__(
-        self, parts: Sequence[bytes], typed: str = "", is_quoted: bool = False, inside: bool = False
-    ):
-        self.parts, self.is_quoted = tuple(parts), is_quoted
-        self.typed = typed or b" ".join(parts).decode()
-        self.is_compound = len(parts) > 1
-        self.may_be_inside = inside or (len(parts[0]) >= SHORTEST_INSIDE and not is_quoted)
-        self.regex = re.compile(b" *".join(map(re.escape, parts)))
+        self,
+        parts: Sequence[str],
+        typed: str = "",
+        is_quoted: bool = False,
+        may_go_on: bool = False,
+        may_be_inside: bool = False,
+    ) -> None:
+        self.parts, self.typed, self.is_quoted = tuple(parts), typed or " ".join(parts), is_quoted
+        self.text = "".join(parts)
+        self.may_go_on, self.may_be_inside = may_go_on, may_be_inside
+        self._identity = (self.parts, is_quoted, may_go_on, may_be_inside)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Word) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @classmethod
+    def loose(cls, parts: Sequence[str], typed: str = "", is_last: bool = False) -> "Word":
+        """As most are: it may be unfinished, and if it is long, inside another."""
+        is_changing = is_volatile(parts[-1]) and len(parts[-1]) < SHORT_HASH
+        may_go_on = is_last or (len("".join(parts).encode()) >= SHORTEST_START and not is_changing)
+        may_be_inside = len(parts[0]) >= SHORTEST_INSIDE and (is_last or not is_volatile(parts[0]))
+        return cls(parts, typed, False, may_go_on, may_be_inside)
 
     @property
-    def is_fixed(self) -> bool:
-        """Neither to be corrected nor taken apart."""
-        return self.is_quoted or any(map(is_unspaced, self.typed))
+    def is_plain(self) -> bool:
+        """Whether the word index alone can tell who has it."""
+        return len(self.parts) == 1 and not self.is_quoted
 
-    def occurrences(self, haystack: Haystack) -> Iterator[tuple[float, int, int]]:
-        """The fit, start and end of each."""
-        cased, lowered = haystack
-        found = self.regex.search(lowered)
-        while found:
-            start, end = found.span()
-            if start == 0 or lowered[start - 1] <= 32 or HUMP.match(cased, start):
-                if end == len(lowered) or lowered[end] <= 32:
-                    yield WHOLE, start, end
-                elif not self.is_quoted:
-                    yield START, start, end
-            elif self.may_be_inside:
-                yield INSIDE, start, end
-            found = self.regex.search(lowered, start + 1)
+    @property
+    def is_stop_word(self) -> bool:
+        return not self.is_quoted and STOP_WORDS.issuperset(self.parts)
 
-    def fit(self, haystack: Haystack) -> float:
-        best = 0.0
-        for fit, _, _ in self.occurrences(haystack):
-            if (best := max(best, fit)) == WHOLE:
-                break
-        return best
+    @cached_property
+    def pieces(self) -> list["Word"]:
+        """What a session may have of it. Numbers mean something only together, and CJK letters in pairs."""
+        if len(self.parts) == 1 or self.is_quoted:
+            return []
+        pairs = [Word(pair) for pair in pairwise(self.parts) if all(is_unspaced(part[0]) for part in pair)]
+        words = (
+            p for p in self.parts if len(p) >= SHORTEST_START and not (p in STOP_WORDS or is_volatile(p))
+        )
+        return [*(Word.loose([word]) for word in dict.fromkeys(words)), *pairs]
 
-    def index_queries(self, texts: Texts) -> list[tuple[float, str]]:
-        """For each fit, the blocks that may have the word so. For a single part, they do."""
-        first = self.parts[0]
-        if max(map(len, self.parts)) > LONGEST_TERM:
-            return [(START, term(OVERLONG))]
-        holders = texts.words_with(first, at_end=self.is_compound) if self.may_be_inside else None
-        inner = [
-            term(word) for word in sorted(holders or ()) if not word.startswith(first) and word != OVERLONG
-        ]
-        if not self.is_compound:
-            queries = [(WHOLE, term(first))] + ([] if self.is_quoted else [(START, term(first, prefix=True))])
-            return queries + ([(INSIDE, any_of(inner))] if inner else [])
-        # Parts may stand apart or run together: getUser_name. A short one starts too many words to ask for.
-        clauses = [
-            any_of([term(part, prefix=True), *([term(before + part, prefix=True)] if before else inner)])
-            for before, part in islice(pairwise([b"", *self.parts]), MOST_PARTS)
-            if len(part) > 2
-        ]
-        apart = all_of(clauses or map(term, self.parts[:-1][:MOST_PARTS]))
-        return [(WHOLE, any_of([apart, term(b"".join(self.parts)[:LONGEST_TERM], prefix=True)]))]
+    @cached_property
+    def root(self) -> str:
+        """How all of its kin start."""
+        if is_hash(self.text):
+            return self.text[:SHORT_HASH]
+        if not (self.text.isascii() and self.text.isalpha()) or len(self.text) < SHORTEST_START:
+            return self.text
+        root = stem(self.text)
+        while not self.text.startswith(root):
+            root = root[:-1]
+        return root[:-1] if len(root) > SHORTEST_START and root[-1] in "eiy" else root
+
+    def is_kin(self, other: str) -> bool:
+        """Whether it has the same stem, or is this hash cut short."""
+        if is_hash(self.text):
+            return len(other) >= SHORT_HASH and self.text.startswith(other)
+        return other == self.text or (len(self.text) >= SHORTEST_START and stem(other) == stem(self.text))
+
+    def occurrences(self, haystack: Haystack) -> Iterator[Span]:
+        if not self.is_plain:
+            found = self._regex.search(haystack.lowered)
+            while found:
+                if self._fits(haystack, *found.span()):
+                    yield found.span()
+                found = self._regex.search(haystack.lowered, found.start() + 1)
+            return
+        lowered, root, text = haystack.lowered, self.root.encode(), self.text.encode()
+        start = lowered.find(root)
+        while start >= 0:
+            whole = WORD.match(lowered, start, start + 100)[0]  # type: ignore[index]
+            if haystack.is_border(start) and self.is_kin(whole.decode(errors="ignore")):
+                yield start, start + len(whole)
+            elif lowered.startswith(text, start) and self._fits(haystack, start, start + len(text)):
+                yield start, start + len(text)
+            start = lowered.find(root, start + 1)
+
+    def is_in(self, haystack: Haystack) -> bool:
+        return any(self.occurrences(haystack))
+
+    def _fits(self, haystack: Haystack, start: int, end: int) -> bool:
+        starts = self.may_be_inside or haystack.is_border(start)
+        return starts and (self.may_go_on or haystack.is_border(end))
+
+    @cached_property
+    def _regex(self) -> re.Pattern[bytes]:
+        return re.compile(" *".join(self.parts).encode())  # parts hold no syntax
 
 
-def spans_of(words: Sequence[Word], text: str, most: int = MOST_SPANS) -> list[Span]:
+def parts_of(text: str) -> list[str]:
+    return HUMP.sub(rb" \g<0>", spaced(encode(text))).lower().decode().split()
+
+
+def is_hash(part: str) -> bool:
+    return (
+        len(part) >= SHORT_HASH
+        and not part.strip("0123456789abcdef")
+        and not (part.isalpha() or part.isdigit())
+    )
+
+
+def is_volatile(part: str) -> bool:
+    """Whether it would be different when the same error comes again: a number, a time or a hash."""
+    return part[0].isdigit() or is_hash(part)
+
+
+def spans_of(words: Iterable[Word], text: str) -> list[Span]:
     """Where the words are in the text as it was written."""
     haystack = Haystack.of(encode(text))
-    found = sorted(place[1:] for word in words for place in islice(word.occurrences(haystack), most))
+    return as_written(
+        [span for word in words for span in islice(word.occurrences(haystack), MOST_SPANS)], text
+    )
+
+
+def as_written(spans: Iterable[Span], text: str) -> list[Span]:
+    """Spans in the haystack of a text, as spans in the text: in order, and merged."""
+    found = sorted(spans)
     if found and not text.isascii():
         # No character gives fewer than no bytes, but a run of accents may: look a little further.
-        head = text[: found[-1][1] + 1000]
-        sizes = {c: 1 if c.isascii() else len(spaced_character(c).encode()) for c in set(head)}
+        head = text[: max(end for _, end in found) + 1000]
+        sizes = {c: len(spaced_character(c)) if c > "\x7f" else 1 if c != "\0" else 3 for c in set(head)}
         ends = list(accumulate(map(sizes.__getitem__, head)))
         found = [(bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in found]
     merged: list[Span] = []

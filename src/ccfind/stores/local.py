@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from ccfind.agents import TABLE, load
 from ccfind.machine import Machine
+from ccfind.model import Identity
 from ccfind.reading.scan import Scan, Source
 from ccfind.settings import Settings
 
@@ -43,14 +44,15 @@ def places(machine: Machine, settings: Settings, agents: Iterable[str] = TABLE) 
     return list(dict.fromkeys(found))
 
 
-class Survey:
+class StoreListing:
     """The sessions that the stores hold right now: one source for each."""
 
-    def __init__(self, stores: Iterable[Place], recall: Callable[[str, str], dict[str, Any]]) -> None:
+    def __init__(self, places: Iterable[Place], recall: Callable[[str, str], dict[str, Any]]) -> None:
+        self.places = list(places)
         self.scans: dict[Place, Scan] = {}
         self.sources: dict[str, dict[str, Source]] = {}
         last_resorts, scans = [], {}
-        for store in stores:
+        for store in filter(Place.is_readable, self.places):
             scan = self.scans[store] = Scan(store.root, partial(recall, store.agent, store.root))
             best = self.sources.setdefault(store.agent, {})
             reader, scans[store.root] = load(store.agent), scan
@@ -67,6 +69,12 @@ class Survey:
             elsewhere = any(id in other and other[id].rank >= 0 for other in self.sources.values())
             if elsewhere and id in own and own[id].rank < 0:
                 del own[id]
+
+    def only(self, who: Identity) -> "StoreListing":
+        """As if there were no other session."""
+        narrowed, source = StoreListing((), lambda *_: {}), self.sources.get(who[0], {}).get(who[1])
+        narrowed.sources = {who[0]: {who[1]: source}} if source else {}
+        return narrowed
 
     def is_unreadable(self, path: str) -> bool:
         """Whether something at or above `path` could not be looked at this time."""

@@ -8,7 +8,7 @@ from ccfind.reading.events import Facts
 from ccfind.reading.files import reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Source
-from ccfind.stores.local import Place, Survey
+from ccfind.stores.local import Place, StoreListing
 
 MOST_TRIED = 200
 
@@ -19,11 +19,11 @@ def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
     Raises Error, with the reason, if there is none.
     """
     stores = [Place(agent, agents.load(agent).store_for(folder), "allowed") for agent in candidates]
-    survey = Survey(stores, lambda agent, root: {})
+    listing = StoreListing(stores, lambda agent, root: {})
     proofs, faults = {}, []
     for store in stores:
-        sources = sorted(survey.sources[store.agent].values(), key=lambda source: -source.size)
-        reasons = [f"{problem.path}: {problem.reason}" for problem in survey.scans[store].problems]
+        sources = sorted(listing.sources[store.agent].values(), key=lambda source: -source.size)
+        reasons = [f"{problem.path}: {problem.reason}" for problem in listing.scans[store].problems]
         if proof := next((s for s in sources[:MOST_TRIED] if _is_valid(store.agent, s, reasons)), None):
             proofs[store] = proof.path
         elif reasons or sources:

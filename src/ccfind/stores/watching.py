@@ -5,15 +5,15 @@ import time
 from collections.abc import Iterator
 
 from ccfind.model import is_within
-from ccfind.stores.local import Survey
+from ccfind.stores.local import StoreListing
 
 TICK_MS = 200
 
 
-def paths_of(survey: Survey) -> list[str]:
+def paths_of(listing: StoreListing) -> list[str]:
     """The stores, and the folders of any sessions that lie outside them."""
-    roots = [store.root for store in survey.scans]
-    folders = {os.path.dirname(source.path) for own in survey.sources.values() for source in own.values()}
+    roots = [store.root for store in listing.scans]
+    folders = {os.path.dirname(source.path) for own in listing.sources.values() for source in own.values()}
     outside = sorted(folder for folder in folders if not is_within(folder, roots))
     return list(filter(os.path.exists, [*roots, *outside]))
 

@@ -48,7 +48,7 @@ class Claude(Agent):
             yield from history.read_lost(source, reading)
             return
         side = source.path.removesuffix(".jsonl")
-        subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.hasty]
+        subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.ends_only]
         own = Transcript(source.path, side, reading)
         streams = [own.events(is_timed=bool(subagents))]
         for path in subagents:

@@ -31,7 +31,7 @@ class Codex(Agent):
 
         name, parts, children, has_original = source.extra
         if has_original:
-            reading.hasty = False  # a turn of its own may lie anywhere
+            reading.ends_only = False  # a turn of its own may lie anywhere
         parts, state = parts or [store.Part(source.path)], reading.state
         settled = [[part.path, part.end, part.settled] for part in (*parts, *children) if part.settled]
         if reading.continued and state.get("files") != [source.path, settled]:
@@ -39,7 +39,7 @@ class Codex(Agent):
         state["files"] = [source.path, settled]
         own = (timed for part in parts for timed in Rollout(part, reading, source).events())
         others = [Rollout(part, reading, source, subagent=True).events() for part in children]
-        yield from filter(None, merged([own] if reading.hasty else [own, *others]))
+        yield from filter(None, merged([own] if reading.ends_only else [own, *others]))
         is_copy = has_original and not state.get("has own turn")
         yield Facts(title=name or state.get("name", ""), opening=state.get("opening"), hidden=is_copy)
 

@@ -76,14 +76,14 @@ class Rollout:
                 ordinal = record.get("ordinal")
                 if (ordinal if isinstance(ordinal, int) else number) >= end:
                     return
-                if reading.hasty and reading.opened:
+                if reading.ends_only and reading.opened:
                     return
             yield record
 
     def _live_records(self) -> Iterator[Json]:
         """Without the turns that were rolled back, and without the bulk that says nothing."""
         reading = self.reading
-        undone, foreseen = undone_turns(self.part) if self.at_start and not reading.hasty else (set(), 0)
+        undone, foreseen = undone_turns(self.part) if self.at_start and not reading.ends_only else (set(), 0)
         turn, live = 0, True
         for record in self._records():
             payload = record.get("payload")
@@ -201,8 +201,8 @@ class Rollout:
             if typed := "\n".join(part for part in parts if part and not part.lstrip().startswith(INJECTED)):
                 self.reading.state["took items"] = True
                 yield from self._prompt(typed, time)
-        # The tail that a hasty pass sees may start here, just after the reply's event.
-        elif role == "assistant" and (stands_in or self.reading.hasty):
+        # The tail that a pass over the ends sees may start here, just after the reply's event.
+        elif role == "assistant" and (stands_in or self.reading.ends_only):
             self.reading.state["took items"] = True
             yield from self._reply(content_text(content, "output_text"), time)
 

@@ -14,9 +14,9 @@ from ccfind.cli.app import App
 def command(app: App, rebuild: bool, semantic: bool, background: bool) -> None:
     """Bring the index up to date, with a progress bar.
 
-    Nothing needs this: commands keep the index fresh by themselves, and read the stores for what it lacks.
-    If indexing is going on in the background, this waits for it. Once --semantic has been given, new
-    messages are embedded as part of all indexing.
+    Commands keep the index fresh by themselves, and this does at once what they leave to the background,
+    such as erasing what is left of a deleted session. If indexing is going on there, this waits for it.
+    Once --semantic has been given, new messages are embedded as part of all indexing.
     """
     is_embedded = app.history.index(rebuild=rebuild, semantic=semantic, background=background)
     if not background:

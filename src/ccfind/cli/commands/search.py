@@ -11,16 +11,17 @@ from ccfind.render.rows import RANKED_HITS
 
 @options.subcommand(
     "search",
-    "ccfind search webhook retries",
-    """ccfind search '"socket hang up" agent:codex since:2w'""",
+    "ccfind search why did the webhook retry twice last week",
+    """ccfind search '"socket hang up" agent:codex not:flaky'""",
 )
 @click.argument("words", nargs=-1, required=True)
+@click.option("--all-words", is_flag=True, help="Only sessions that have every word.")
 @click.option(
     "--semantic/--no-semantic",
     default=None,
-    help="Always, or never, search by meaning too. By default that is done when words find little.",
+    help="Always, or never, search by meaning too. By default that is done where it can help.",
 )
-@click.option("--no-wait", "hasty", is_flag=True, help="Answer from what is indexed so far.")
+@click.option("--no-wait", "wait", flag_value=False, default=True, help="Answer from what is indexed so far.")
 @options.parts
 @options.filters
 @options.output(RANKED_HITS)
@@ -28,10 +29,12 @@ from ccfind.render.rows import RANKED_HITS
 def command(app: App, words: Sequence[str], filters: options.Values, cells: int | None, **how: Any) -> None:
     """Print the 50 sessions that answer WORDS best, best first.
 
-    All words must occur; they may be unfinished, misspelt, or part of a name or path. WORDS may hold
-    "quoted phrases", the filters agent:, dir:, branch:, file:, since: and until:, or re:PATTERN.
+    WORDS may be a sentence, keywords or a pasted error. A session need not have them all, and they may be
+    unfinished, misspelt, or part of a name or path. A time, such as "last week" or "in March", favours the
+    sessions of then. WORDS may hold "quoted phrases", not:WORD, the filters agent:, dir:, branch:, file:,
+    since: and until:, or re:PATTERN.
 
-    After `ccfind index --semantic`, sessions that are close in meaning follow those that have the words.
+    What is not indexed yet is indexed first. After `ccfind index --semantic`, meaning counts too.
     """
     hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
     if cells is None:

@@ -142,7 +142,7 @@ def command(
     )
     sessions = list(sessions_named(app, names, provisional=brief))
     full = context is not None or app.as_json
-    matches = cache(partial(app.history.match, text=match, full=full, hasty=brief))
+    matches = cache(partial(app.history.match, text=match, full=full))
     if (context is not None or span.start) and not (follow or brief):
         _require_a_message(view, (_messages(app, s, view, matches(s).messages) for s in sessions))
     if follow:

@@ -6,18 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 
-from ccfind.index import cache
-from ccfind.index.builder import Progress
-from ccfind.index.ledger import Identity, Scope
-from ccfind.index.library import DAMAGE, Library
-from ccfind.model import Error, Session
+from ccfind.index import Damaged, Index, Setup
+from ccfind.model import Error, Identity, Progress, Session
 from ccfind.search.semantic import backlog, store
 from ccfind.search.semantic.model import Model, gist_of, unpacked
 from ccfind.search.semantic.passages import LANES, Passage, passages_of, pieces_of
 from ccfind.search.semantic.spec_folders import specs_in
 
 BATCH = 32  # passages in a transaction
-# A library holds a snapshot of the index, whose log grows meanwhile, and sees no deletion.
+# An open index holds a snapshot, whose log grows meanwhile, and sees no deletion.
 ROUND_SECONDS = 30
 WAIT_SECONDS = 60
 LINKED = 0.5  # how close a session and a spec must be
@@ -30,27 +27,27 @@ class IndexDamaged(Exception):
 class Embedder:
     """Call `run` with the lock of the vectors' folder held."""
 
-    def __init__(self, current_scope: Callable[[], Scope], progress: Progress, threads: int) -> None:
-        self.current_scope, self.progress, self.threads = current_scope, progress, threads
+    def __init__(self, current_setup: Callable[[], Setup], progress: Progress, threads: int) -> None:
+        self.current_setup, self.progress, self.threads = current_setup, progress, threads
         self.tried: set[Identity] = set()  # none is taken twice, or a live session would keep it going
         self.models: dict[str | None, Model] = {}
 
     def run(self) -> None:
         is_done, second_chances = False, 2
         while not is_done:
-            scope = self.current_scope()
-            with closing(Library(scope)) as library:
-                sessions = library.sessions()
+            setup = self.current_setup()
+            with closing(Index(setup)) as index:
+                index.healing(index.sync)
+                sessions, stamps = index.healing(index.sessions), backlog.stamps_of(index)
                 try:
-                    with store.opened(scope, WAIT_SECONDS) as database:
-                        is_done = Round(self, library, database).run(sessions)
-                except store.Spoilt:
+                    with store.opened(setup, WAIT_SECONDS) as database:
+                        is_done = Round(self, index, database, stamps).run(sessions)
+                except store.Discarded:
                     if (second_chances := second_chances - 1) < 0:
                         raise
                     self.tried.clear()
                 except IndexDamaged as error:
-                    cache.discard(scope.folder)
-                    raise Error("the index was damaged; run `ccfind index` again") from error
+                    raise Error("the index is damaged; run `ccfind index --rebuild`") from error
 
     def model(self, setting: str | None) -> Model:
         if setting not in self.models:
@@ -59,45 +56,47 @@ class Embedder:
 
 
 class Round:
-    def __init__(self, embedder: Embedder, library: Library, database: sqlite3.Connection) -> None:
-        self.embedder, self.library, self.database = embedder, library, database
-        self.model = embedder.model(library.scope.settings.model)
-        self.rows = library.ledger.rows
+    def __init__(
+        self, embedder: Embedder, index: Index, database: sqlite3.Connection, stamps: dict[Identity, str]
+    ) -> None:
+        self.embedder, self.index, self.database = embedder, index, database
+        self.model = embedder.model(index.setup.settings.model)
+        self.stamps = stamps
         self.seconds_left: float = ROUND_SECONDS
         self.seen: set[int] = set()  # the digests of the session in hand
 
     def run(self, sessions: list[Session]) -> bool:
         """Whether all is done."""
-        library, database, tried = self.library, self.database, self.embedder.tried
+        index, database, tried = self.index, self.database, self.embedder.tried
         self._claim()
-        backlog.forget_what_is_gone(library, database)
-        waiting = backlog.waiting(library, database) - tried
-        todo = [s for s in sessions if (s.agent, s.id) in waiting and library.text_of(s)]
+        backlog.forget_what_is_gone(index, database)
+        waiting = backlog.waiting(self.stamps, database) - tried
+        todo = [s for s in sessions if (s.agent, s.id) in waiting and index.text_of(s)]
         total = sum(session.message_count for session in sessions)
         done = total - sum(session.message_count for session in todo)
         for session in todo:
             for messages in self._embed(session):
-                self.embedder.progress(done + min(messages, session.message_count), total)
-                if self.seconds_left <= 0 or self.embedder.current_scope().settings != library.scope.settings:
+                self.embedder.progress("Embedding", done + min(messages, session.message_count), total)
+                if self.seconds_left <= 0 or self.embedder.current_setup().settings != index.setup.settings:
                     return False
             tried.add((session.agent, session.id))
-            self.embedder.progress(done := done + session.message_count, total)
-        library.release()
+            self.embedder.progress("Embedding", done := done + session.message_count, total)
+        index.release()
         query = "SELECT agent, id, project FROM sessions WHERE project != ''"
-        in_scope = {(session.agent, session.id) for session in sessions}
-        for project in {project for agent, id, project in database.execute(query) if (agent, id) in in_scope}:
+        in_setup = {(session.agent, session.id) for session in sessions}
+        for project in {project for agent, id, project in database.execute(query) if (agent, id) in in_setup}:
             self._embed_specs(project)
         self._link()
         return True
 
     def _claim(self) -> None:
         """Make the file this model's."""
-        scope, fingerprint = self.library.scope, self.model.fingerprint
+        setup, fingerprint = self.index.setup, self.model.fingerprint
         state = store.state_of(self.database)
         if state.get("model", fingerprint) != fingerprint:
             self.model.load()  # a broken one must not cost the vectors that there are
-            raise store.discard(scope, "were of another model")
-        store.set_state(self.database, model=fingerprint, setting=scope.settings.model or "", fault="")
+            raise store.discard(setup, "were of another model")
+        store.set_state(self.database, model=fingerprint, setting=setup.settings.model or "", fault="")
 
     def _embed(self, session: Session) -> Iterator[int]:
         """Yields how many messages it has got through, whenever it is a good moment to stop."""
@@ -121,8 +120,8 @@ class Round:
 
     def _passages(self, session: Session) -> Iterator[Passage]:
         try:
-            yield from passages_of(self.library, session)
-        except DAMAGE as error:
+            yield from passages_of(self.index, session)
+        except (Damaged, sqlite3.Error) as error:
             raise IndexDamaged(error) from error
 
     def _save(self, number: int, batch: list[Passage]) -> bool:
@@ -158,8 +157,8 @@ class Round:
             for lane in (store.WHOLE, *LANES)
             if (gist := gist_of(vector for (vector,) in database.execute(query, (number, lane))))
         ]
-        stamp = backlog.stamp_of(self.rows[session.agent, session.id])
-        project = "" if self.library.is_remote(session) else session.cwd or ""
+        stamp = self.stamps[session.agent, session.id]
+        project = "" if self.index.is_remote(session) else session.cwd or ""
         with database:
             database.execute("DELETE FROM gists WHERE session = ?", (number,))
             database.executemany("INSERT INTO gists VALUES (?, ?, ?)", gists)

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ccfind.index.blocks import Block, Lane
-from ccfind.index.library import Library
-from ccfind.index.terms import decode, encode
+from ccfind.index import Block, Index, Lane
 from ccfind.model import Session
+from ccfind.terms import decode, encode
 
 TITLE = -1  # its lane and its message
 LANES = (Lane.PROMPTS, Lane.REPLIES)
@@ -35,21 +34,19 @@ def pieces_of(text: str) -> Iterator[str]:
     return (piece for piece in pieces if len(piece) >= SHORTEST)
 
 
-def passages_of(library: Library, session: Session) -> Iterator[Passage]:
+def passages_of(index: Index, session: Session) -> Iterator[Passage]:
     opening = " ".join((session.first_prompt or "").split())
     if not opening.startswith(session.title.rstrip("…")):
         yield Passage(TITLE, TITLE, session.title)
-    yield from _passages_in(library.blocks(session, LANES))
+    yield from _passages_in(index.blocks(session, LANES))
 
 
-def passage_at(library: Library, session: Session, lane: int, message: int, digest: int) -> Passage | None:
+def passage_at(index: Index, session: Session, lane: int, message: int, digest: int) -> Passage | None:
     """None if the session no longer says that there."""
     if lane == TITLE:
         title = Passage(TITLE, TITLE, session.title)
         return title if title.digest == digest else None
-    text = library.text_of(session)
-    blocks = library.texts.lane(text, lane, message) if text else library.blocks(session, [Lane(lane)])
-    for passage in _passages_in(blocks, message):
+    for passage in _passages_in(index.blocks(session, [lane], message), message):
         if passage.message > message:
             break
         if passage.digest == digest:

@@ -8,8 +8,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from ccfind.index import cache
-from ccfind.index.ledger import Scope
+from ccfind import private
+from ccfind.index import Setup
 from ccfind.model import Error
 
 FILE = "vectors.db"
@@ -35,41 +35,41 @@ COMMIT
 """
 
 
-class Spoilt(Error):
+class Discarded(Error):
     """The vectors were of no use, and have been thrown away to be made again."""
 
 
-def path_of(scope: Scope) -> str:
-    return os.path.join(scope.vectors_folder, FILE)
+def path_of(setup: Setup) -> str:
+    return os.path.join(setup.vectors_folder, FILE)
 
 
-def discard(scope: Scope, why: str) -> Spoilt:
-    cache.discard(scope.vectors_folder, FILE)
-    return Spoilt(f"the vectors {why}; `ccfind index` or background indexing makes them again")
+def discard(setup: Setup, why: str) -> Discarded:
+    private.remove_database(setup.vectors_folder, FILE)
+    return Discarded(f"the vectors {why}; `ccfind index` or background indexing makes them again")
 
 
 @contextmanager
-def opened(scope: Scope, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connection]:
+def opened(setup: Setup, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connection]:
     """Raises Error. Any SQLite error in the body is taken to be this file's."""
-    if not os.path.isdir(scope.vectors_folder):
+    if not os.path.isdir(setup.vectors_folder):
         raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
     try:
-        path = cache.private_file(scope.vectors_folder, FILE)
+        path = private.private_file(setup.vectors_folder, FILE)
         with closing(sqlite3.connect(path, wait_seconds, isolation_level="IMMEDIATE")) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version == 0:
                 database.executescript(SCHEMA)
             elif version != VERSION:
-                raise discard(scope, "were of another version")
+                raise discard(setup, "were of another version")
             database.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL;"
                 "PRAGMA temp_store = MEMORY"
             )
             yield database
     except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-        if cache.is_refusal(error):
-            raise Error(f"cannot use the vectors in {scope.vectors_folder}: {error}") from error
-        raise discard(scope, "were damaged") from error
+        if private.is_refusal(error):
+            raise Error(f"cannot use the vectors in {setup.vectors_folder}: {error}") from error
+        raise discard(setup, "were damaged") from error
 
 
 def state_of(database: sqlite3.Connection) -> dict[str, str]:
@@ -82,9 +82,9 @@ def set_state(database: sqlite3.Connection, **values: str) -> None:
         database.executemany("REPLACE INTO state VALUES (?, ?)", values.items())
 
 
-def spec_links(scope: Scope) -> list[tuple[str, str, str, float]]:
+def spec_links(setup: Setup) -> list[tuple[str, str, str, float]]:
     """The agent, native id, spec and confidence of each link that indexing found."""
-    with suppress(Spoilt), opened(scope, wait_seconds=10) as database:
+    with suppress(Discarded), opened(setup, wait_seconds=10) as database:
         query = "SELECT agent, id, spec, confidence FROM links JOIN sessions USING (session)"
         return database.execute(query).fetchall()
     return []

@@ -1,70 +1,81 @@
-"""The cache's files: opening, locking and discarding them."""
+"""The tables of the index, and opening the file that holds them."""
 
 import os
 import sqlite3
 import time
 import unicodedata
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from enum import IntEnum
 from zlib import crc32
 
 from ccfind import __version__
+from ccfind.index.blocks import Damaged
+from ccfind.private import is_busy, is_refusal, private_file, remove_database
 
-# Raise it when the schema or a reader's results change between releases.
-REVISION = 7
+# Raise it when the schema, the words or a reader's results change between releases.
+REVISION = 8
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
-INDEX = "index.db"
-LOCK = "index.lock"
+FILE = "index.db"
+WORDS = "words-"  # and the file's `name`: a folder of words is of no use with any other file
+
+
+class Part(IntEnum):
+    """Of the word index. The first three hold the passages of the lanes; the others, a session each."""
+
+    PROMPTS = 0
+    REPLIES = 1
+    TOOLS = 2
+    NAMES = 3
+    CONVERSATION = 4
+
 
 CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    launch, title_words, place_words, labels, problems, UNIQUE (id, agent));
+    launch, labels, problems, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
 CREATE INDEX by_key ON sessions (key);
-CREATE INDEX by_text ON sessions (text, key);
-CREATE INDEX by_names ON sessions (title_words, place_words, key);
+CREATE INDEX by_text ON sessions (text, key, created_ms, updated_ms, message_count);
 CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;
 CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """
-TEXT = """
+NAMES = "{0}.text, coalesce({0}.title, {0}.label, {0}.opening), {0}.cwd, {0}.branch"
+BLOCK_NOTES = f"""INSERT INTO unworded (part, item) SELECT {{0}}.lane, {{0}}.block
+    UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
+NAME_NOTE = f"INSERT INTO unworded (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text;"
+TEXT = f"""
 CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
 CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
 CREATE INDEX blocks_of_text ON blocks (text, lane, block, last_message, size);
 CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
--- The prefix lists answer the first two keys of a word, which would otherwise merge thousands of lists.
-CREATE VIRTUAL TABLE words USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii, prefix=2);
-INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 64);
-CREATE TABLE vocabulary (hexadecimal, packed);
-CREATE TABLE progress (vocabulary_block, has_forgotten);
-INSERT INTO progress VALUES (0, 0)
+-- What the word index has yet to take in: a block for the part of a lane, and else a text.
+CREATE TABLE unworded (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
+CREATE TABLE vocabulary (of_hashes, packed);
+-- `deleted` and `replaced` count the sessions and the texts of which traces may remain.
+CREATE TABLE state (name, seal, is_listed, deleted, replaced);
+INSERT INTO state VALUES (lower(hex(randomblob(4))), '{{}}', 1, 0, 0);
+CREATE TRIGGER block_added AFTER INSERT ON blocks BEGIN {BLOCK_NOTES.format("new")} END;
+CREATE TRIGGER block_removed AFTER DELETE ON blocks BEGIN {BLOCK_NOTES.format("old")} END;
+CREATE TRIGGER text_removed AFTER DELETE ON texts BEGIN UPDATE state SET replaced = replaced + 1; END;
+CREATE TRIGGER session_added AFTER INSERT ON sessions WHEN new.text BEGIN {NAME_NOTE.format("new")} END;
+CREATE TRIGGER session_renamed AFTER UPDATE ON sessions
+    WHEN ({NAMES.format("old")}) IS NOT ({NAMES.format("new")})
+    BEGIN {NAME_NOTE.format("old")} {NAME_NOTE.format("new")} END;
+CREATE TRIGGER session_removed AFTER DELETE ON sessions
+    BEGIN {NAME_NOTE.format("old")} UPDATE state SET deleted = deleted + 1; END
 """
 
 
-def is_busy(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTO"))
-
-
-def is_refusal(error: Exception) -> bool:
-    """The disk or another process is in the way. Any other error means that the index is damaged."""
-    refusals = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
-    name = getattr(error, "sqlite_errorname", "")
-    return isinstance(error, OSError) or is_busy(error) or name.startswith(refusals)
-
-
-def private_file(folder: str, name: str) -> str:
-    """The path of a file that exists, and that only the user can read."""
-    path = os.path.join(folder, name)
-    if not os.path.exists(path):
-        os.makedirs(folder, 0o700, exist_ok=True)
-        os.chmod(folder, 0o700)
-        with suppress(FileExistsError):
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    return path
+def is_damage(error: BaseException) -> bool:
+    """Only this is reason to discard the index: not a question that it cannot answer, nor a bug."""
+    signs = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
+    name = getattr(error, "sqlite_errorname", None)
+    # Overwritten bytes can come back as text that is not UTF-8, which SQLite's own checks let pass.
+    is_undecodable = isinstance(error, sqlite3.OperationalError) and name is None
+    return isinstance(error, Damaged) or is_undecodable or (name or "").startswith(signs)
 
 
 def connect(folder: str, wait_seconds: float) -> sqlite3.Connection:
@@ -72,7 +83,7 @@ def connect(folder: str, wait_seconds: float) -> sqlite3.Connection:
     if _was_overwritten(folder):
         discard(folder)
     for attempts_left in reversed(range(10)):
-        database = sqlite3.connect(private_file(folder, INDEX), timeout=wait_seconds, isolation_level=None)
+        database = sqlite3.connect(private_file(folder, FILE), timeout=wait_seconds, isolation_level=None)
         try:
             if _prepare(database):
                 return database
@@ -80,11 +91,8 @@ def connect(folder: str, wait_seconds: float) -> sqlite3.Connection:
             if is_refusal(error):
                 # Commands that start together on an empty cache get in each other's way for a moment.
                 database.close()
-                if (
-                    not is_busy(error)
-                    or not attempts_left
-                    or os.path.getsize(private_file(folder, INDEX)) > 4096
-                ):
+                is_new = os.path.getsize(private_file(folder, FILE)) <= 4096
+                if not (is_busy(error) and attempts_left and is_new):
                     raise
                 time.sleep(0.02)
                 continue
@@ -99,35 +107,23 @@ def in_memory() -> sqlite3.Connection:
     return database
 
 
-def discard(folder: str, name: str = INDEX) -> None:
-    for suffix in ("-wal", "-shm", "-journal", ""):
-        with suppress(OSError):
-            os.unlink(os.path.join(folder, name + suffix))
+def discard(folder: str) -> None:
+    words = words_folders(folder)  # first, because another process may begin anew at once
+    remove_database(folder, FILE)
+    remove_folders(words)
 
 
-@contextmanager
-def builder_lock(folder: str, wait: bool) -> Iterator[bool]:
-    """Whether the lock was had. SQLite's locks work on every system, and die with their process."""
-    while True:
-        with closing(sqlite3.connect(private_file(folder, LOCK), timeout=0, isolation_level=None)) as lock:
-            try:
-                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            except sqlite3.Error as error:
-                if not is_refusal(error):
-                    os.truncate(private_file(folder, LOCK), 0)
-                    continue
-                if not is_busy(error):
-                    raise OSError(f"cannot lock the index in {folder}: {error}") from error
-            if lock.in_transaction or not wait:
-                yield lock.in_transaction
-                return
-        time.sleep(0.1)
+def words_folders(folder: str) -> set[str]:
+    import glob
+
+    return set(glob.glob(os.path.join(glob.escape(folder), f"{WORDS}*")))
 
 
-def is_being_built(folder: str) -> bool:
-    with suppress(OSError, sqlite3.Error), builder_lock(folder, wait=False) as had:
-        return not had
-    return False
+def remove_folders(paths: set[str]) -> None:
+    import shutil
+
+    for path in paths:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def _was_overwritten(folder: str) -> bool:
@@ -135,7 +131,7 @@ def _was_overwritten(folder: str) -> bool:
 
     SQLite writes only while it has a log beside the file, and removing that log touches the folder.
     """
-    path = os.path.join(folder, INDEX)
+    path = os.path.join(folder, FILE)
     try:
         written = os.stat(path).st_mtime_ns
         has_log = os.path.exists(f"{path}-wal") or os.path.exists(f"{path}-journal")
@@ -154,7 +150,7 @@ def _prepare(database: sqlite3.Connection) -> bool:
         database.execute("PRAGMA synchronous = NORMAL")
         database.execute("BEGIN IMMEDIATE")
         if _version(database) == 0:
-            for statement in (*CATALOG.split(";"), *TEXT.split(";"), f"PRAGMA user_version = {VERSION}"):
+            for statement in f"{CATALOG};\n{TEXT};\nPRAGMA user_version = {VERSION}".split(";\n"):
                 database.execute(statement)
         database.execute("COMMIT")
     database.executescript(

@@ -1,21 +1,23 @@
 """Writing text to the index. Each transaction leaves it true, so a kill at any moment costs only time."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
-from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress
+from ccfind.index import schema
+from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.intake import Intake, Summary
 from ccfind.index.jobs import Job, confined
-from ccfind.index.terms import SEPARATOR, terms_of
-from ccfind.index.texts import HEXADECIMAL, Texts
+from ccfind.model import Identity
+from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
+from ccfind.terms import SEPARATOR
 
-BUFFER_SIZE = 8 << 20  # packed bytes and terms held between transactions
+BUFFER_SIZE = 8 << 20  # packed bytes held between transactions
 LONGEST_APPEND = 32 << 20  # an append is saved in one transaction, so a longer one starts over instead
 SMALL_BLOCK = BLOCK_SIZE // 2
-WORDS_PER_LIST = 200_000
 
 
 class Packed(NamedTuple):
@@ -23,12 +25,11 @@ class Packed(NamedTuple):
     last_message: int
     size: int
     data: bytes
-    terms: str
 
     @classmethod
     def of(cls, block: Block) -> "Packed":
         size = len(block.text) + ENTRY_SIZE * len(block.entries)
-        return cls(block.lane, block.entries[-1][0], size, block.pack(), _terms(block))
+        return cls(block.lane, block.entries[-1][0], size, block.pack())
 
 
 class Draft:
@@ -38,25 +39,30 @@ class Draft:
         self.job, self.continued = job, continued
         self.text = job.text if continued else None
         self.blocks: list[Packed] = []
-        self.replaced: list[tuple[int, str]] = []  # blocks that new ones take in, with their terms
+        self.replaced: list[int] = []  # blocks that new ones take in
         self.summary: Summary | None = None
         self.cursor: bytes | None = None
 
 
-class Writer:
+class TextWriter:
     def __init__(self, catalog: Catalog, workspace: Sequence[str]) -> None:
         self.catalog, self.database, self.workspace = catalog, catalog.database, workspace
         self.drafts: list[Draft] = []
         self.buffered = 0
 
-    def store(self, jobs: Sequence[Job]) -> None:
+    def store(self, jobs: Sequence[Job]) -> dict[Identity, Problem]:
+        """Those that cannot be read stay behind, and are tried again by the next call."""
+        failures = {}
         for job in jobs:
-            with suppress(OSError):  # the source stays stale, and is tried again by the next call
+            try:
                 try:
                     self._take(job, job.cursor)
                 except StartOver:
                     self._take(job, None)
+            except OSError as error:
+                failures[job.agent, job.source.id] = Problem(job.source.path, reason_for(error))
         self._flush()
+        return failures
 
     def _take(self, job: Job, cursor: bytes | None) -> None:
         intake = Intake(job.agent, job.source, cursor)
@@ -71,7 +77,7 @@ class Writer:
                     begun.add(block.lane)
                     block = self._joined_to_last(draft, block)
                 draft.blocks.append(packed := Packed.of(block))
-                self.buffered += len(packed.data) + len(packed.terms)
+                self.buffered += len(packed.data)
                 if self.buffered > BUFFER_SIZE and not draft.continued:
                     self._flush()
         except BaseException:
@@ -85,8 +91,8 @@ class Writer:
         number, size = self.database.execute(query, (draft.text, block.lane)).fetchone()
         if number is None or size > SMALL_BLOCK:
             return block
-        last = Texts(self.database).block(number)
-        draft.replaced.append((number, _terms(last)))
+        last = self.catalog.blocks.block(number)
+        draft.replaced.append(number)
         return Block(block.lane, last.text + SEPARATOR + block.text, last.entries + block.entries)
 
     def _flush(self) -> None:
@@ -111,73 +117,44 @@ class Writer:
             draft.text = execute("INSERT INTO texts (version) VALUES (0)").lastrowid
         elif not execute("SELECT 1 FROM texts WHERE text = ? AND version = 0", (draft.text,)).fetchone():
             draft.blocks.clear()
-            return  # a builder took its first blocks for leftovers; the session stays stale
-        for number, terms in draft.replaced:
-            self._remove_block(number, terms)
-        for lane, last_message, size, data, terms in draft.blocks:
+            return  # a builder took its first blocks for leftovers; the session stays behind
+        self._remove_blocks(draft.replaced)
+        for lane, last_message, size, data in draft.blocks:
             row = (draft.text, lane, last_message, size)
             block = execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             execute("INSERT INTO contents VALUES (?, ?)", (block, data))
-            execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (block, terms))
         draft.blocks.clear()
         if summary:
             execute("UPDATE texts SET cursor = ? WHERE text = ?", (draft.cursor, draft.text))
             self.catalog.save(summary, Stage.STORED, draft.text, draft.continued)
 
-    def unused_texts(self) -> list[int]:
-        """Those of deleted and rewritten sessions, of a builder that was killed, or of one at work."""
-        query = "SELECT text FROM texts EXCEPT SELECT text FROM sessions"
-        return [text for (text,) in self.database.execute(query)]
-
-    def remove(self, texts: Sequence[int]) -> None:
+    def remove(self, texts: Iterable[int], most_blocks: float = float("inf")) -> None:
+        """Those that no session has: of deleted and rewritten ones, or of a builder killed or at work."""
         query = "SELECT block FROM blocks WHERE text = ? ORDER BY block LIMIT 200"
         for text in texts:
-            while True:
+            while self.catalog.count("blocks WHERE text = ?", text) <= most_blocks:
                 with self.catalog.transaction():
-                    if self.database.execute("SELECT 1 FROM sessions WHERE text = ?", (text,)).fetchone():
+                    if self.catalog.has("sessions WHERE text = ?", text):
                         break
                     # First, so that an append which began earlier finds its text gone.
                     self.database.execute("UPDATE texts SET version = NULL WHERE text = ?", (text,))
-                    blocks = self.database.execute(query, (text,)).fetchall()
-                    for (block,) in blocks:
-                        self._remove_block(block, _terms(Texts(self.database).block(block)))
+                    self._remove_blocks(
+                        blocks := [block for (block,) in self.database.execute(query, (text,))]
+                    )
                     if not blocks:
                         self.database.execute("DELETE FROM texts WHERE text = ?", (text,))
                         break
 
-    def _remove_block(self, block: int, terms: str) -> None:
-        # A contentless FTS5 table forgets a row only when given the same terms again.
-        self.database.execute(
-            "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (block, terms)
-        )
-        self.database.execute("DELETE FROM contents WHERE block = ?", (block,))
-        self.database.execute("DELETE FROM blocks WHERE block = ?", (block,))
-
-    def tidy(self) -> None:
-        """Merge the word index, which erases deleted words; list the vocabulary; give back free space."""
-        execute = self.database.execute
-        with self.catalog.transaction():
-            execute("UPDATE progress SET has_forgotten = 0")
-        merging = True
-        while merging:  # in steps, so that commands can write in between
-            with self.catalog.transaction():
-                before = self.database.total_changes
-                execute("INSERT INTO words (words, rank) VALUES ('merge', -2000)")
-                merging = self.database.total_changes - before > 1
-        execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, words, row)")
-        self.catalog.hold()
-        (newest,) = execute("SELECT coalesce(max(block), 0) FROM blocks").fetchone()
-        lists, terms = [], execute("SELECT CAST(term AS BLOB) FROM temp.terms")
-        while batch := [word for (word,) in terms.fetchmany(WORDS_PER_LIST)]:
-            hashes = [word for word in batch if not word.strip(HEXADECIMAL) and not word.isalpha()]
-            for hexadecimal, words in enumerate((sorted(set(batch).difference(hashes)), hashes)):
-                lists.append((hexadecimal, compress(b" ".join([*words, b""]))))
-        with self.catalog.transaction():
-            execute("DELETE FROM vocabulary")
-            self.database.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
-            execute("UPDATE progress SET vocabulary_block = ?", (newest,))
-        self.database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
+    def _remove_blocks(self, blocks: Sequence[int]) -> None:
+        for table in ("contents", "blocks"):
+            self.database.executemany(f"DELETE FROM {table} WHERE block = ?", zip(blocks))
 
 
-def _terms(block: Block) -> str:
-    return b" ".join(terms_of(block.text)).decode()
+def store_in(
+    folder: str, wait_seconds: float, workspace: Sequence[str], jobs: Sequence[Job]
+) -> dict[Identity, Problem]:
+    """`store`, in any process."""
+    if not os.path.exists(os.path.join(folder, schema.FILE)):
+        raise OSError("it was deleted while it was being built")
+    with closing(Catalog.writable(folder, wait_seconds)) as catalog:
+        return TextWriter(catalog, workspace).store(jobs)

@@ -8,18 +8,23 @@ from contextlib import closing
 import orjson
 import pytest
 
-from ccfind.index import cache
-from inprocess import index_all, open_library
-from running import ccfind
+from ccfind import History
+from ccfind.index import schema
+from running import ccfind, write_settings
 from stores.claude import Chat
 
 
 @pytest.fixture
 def chat(home):
+    write_settings("background_index = false")
     chat = Chat(home, "one").user("first alpha").reply("then bravo")
     Chat(home, "two", start_ms=1_700_000_000_000).user("bystander")
     ccfind("index")
     return chat
+
+
+def cached(home):
+    return {path: path.read_bytes() for path in (home / ".cache/ccfind").rglob("*") if path.is_file()}
 
 
 def found(word):
@@ -29,12 +34,12 @@ def found(word):
 def test_only_appended_lines_are_parsed(chat, monkeypatch):
     parsed, loads = [], orjson.loads
     monkeypatch.setattr(orjson, "loads", lambda line: parsed.append(line) or loads(line))
-    with open_library() as library:
-        library.sessions()
+    with History() as history:
+        history.sessions()
     assert parsed == []
     chat.user("charlie")
-    with open_library() as library:
-        assert library.sessions()[0].message_count == 3
+    with History() as history:
+        assert history.sessions()[0].message_count == 3
     assert len(parsed) == 1
     assert found("charlie") == found("alpha") == ["one"]
 
@@ -78,13 +83,12 @@ def test_moved(chat):
     assert (hit["key"], hit["path"]) == (key, str(moved / "one.jsonl"))
 
 
-def test_a_deleted_session_leaves_the_results_and_the_index(chat, home):
-    assert b"alpha" in (home / ".cache/ccfind/index.db").read_bytes()
+def test_a_deleted_session_leaves_the_results_and_a_small_index_at_once(chat, home):
+    assert any(b"alpha" in data for data in cached(home).values())
     chat.path.unlink()
     assert ccfind("list").titles == ["bystander"]
-    for path in (home / ".cache/ccfind").iterdir():
-        assert b"alpha" not in path.read_bytes()
-        assert b"bravo" not in path.read_bytes()
+    assert not [path for path, data in cached(home).items() if b"alpha" in data or b"bravo" in data]
+    assert ccfind("search", "bystander").titles == ["bystander"]
 
 
 def test_the_index_does_not_grow_with_churn(chat, home):
@@ -93,10 +97,10 @@ def test_the_index_does_not_grow_with_churn(chat, home):
             chat.path.unlink()
             for line in range(10):
                 chat.user(f"round {round} line {line} {os.urandom(2000).hex(' ', 4)}")
-                with open_library() as library:
-                    library.sessions()
-        index_all()
-        return (home / ".cache/ccfind/index.db").stat().st_size
+                with History() as history:
+                    history.sessions()
+        ccfind("index")
+        return sum(map(len, cached(home).values()))
 
     assert size_after_churn(1) * 1.15 > size_after_churn(8)
     with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
@@ -108,21 +112,17 @@ def test_the_cache_is_private_and_nothing_else_is_written(home):
     before = set(home.rglob("*"))
     ccfind("index")
     ccfind("search", "helo")
-    made = {
-        str(path.relative_to(home)): path.stat().st_mode & 0o777 for path in set(home.rglob("*")) - before
-    }
-    del made[".cache"]
-    assert made == {
-        ".cache/ccfind": 0o700,
-        ".cache/ccfind/index.db": 0o600,
-        ".cache/ccfind/index.lock": 0o600,
-    }
+    made = set(home.rglob("*")) - before - {home / ".cache"}
+    assert all(path.is_relative_to(home / ".cache/ccfind") for path in made)
+    assert {".db", ".term", ".json"} < {path.suffix for path in made}
+    modes = {path: path.stat().st_mode & 0o777 for path in made}
+    assert modes == {path: 0o700 if path.is_dir() else 0o600 for path in made}
 
 
 def test_the_index_of_another_version_is_rebuilt(chat, home):
     with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
         database.executescript(
-            f"UPDATE sessions SET opening = 'stale'; PRAGMA user_version = {cache.VERSION - 1}"
+            f"UPDATE sessions SET opening = 'stale'; PRAGMA user_version = {schema.VERSION - 1}"
         )
     assert ccfind("list").titles == ["first alpha", "bystander"]
     shutil.rmtree(home / ".cache")

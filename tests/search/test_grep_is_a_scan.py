@@ -2,19 +2,19 @@
 
 import random
 import re
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
-from ccfind.index import blocks, library, terms
-from ccfind.index.blocks import Lane
+from ccfind import History, terms
+from ccfind.index import Lane, blocks, sync, word_writer
+from ccfind.index.words import passages
 from ccfind.reading import sieve
-from ccfind.search.exact import Grep
-from ccfind.search.filters import Selection
-from ccfind.search.pattern import Pattern
-from inprocess import index_all, open_library
+from running import ccfind, write_settings
 from stores.claude import Chat
 
 WORDS = "reset Reset ECONNRESET parseXmlFile snake_case x 7 2026 deadbeef 3fa9c01 src/app.py"
@@ -38,40 +38,54 @@ def add_turns(chat, written, rng):
         written += [(index + 1, Lane.TOOLS, output), (index + 2, Lane.REPLIES, said)]
 
 
-@pytest.fixture(params=["indexed", "appended since", "not indexed", "half indexed"])
+@pytest.fixture(autouse=True)
+def no_builder():
+    write_settings("background_index = false")
+
+
+@pytest.fixture(params=["indexed", "appended since", "appended and searched", "not indexed", "half indexed"])
 def history(request, home, monkeypatch):
-    # Tiny blocks and slices put their borders everywhere.
+    # Tiny blocks, passages and slices put their borders everywhere.
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 150)
     monkeypatch.setattr(terms, "SLICE", 20)
+    for owner, name, size in (
+        (word_writer, "SAID_SIZE", 20),
+        (word_writer, "TOOL_SIZE", 30),
+        (passages, "OVERLAP", 5),
+    ):
+        monkeypatch.setattr(owner, name, size)
     rng = random.Random(request.param)
     chats = {Chat(home, f"chat-{number}"): [] for number in range(12)}
     for chat, written in chats.items():
         add_turns(chat, written, rng)
     if request.param != "not indexed":
-        index_all()
+        History().index()
     if request.param != "indexed":
         for chat in list(chats)[::2]:
             add_turns(chat, chats[chat], rng)
     if request.param in ("not indexed", "half indexed"):
-        monkeypatch.setattr(library.updates, "SMALL_CHANGE", 0)
-    with open_library() as opened:
-        opened.sessions()
-        assert len(opened.ledger.stale) == {"not indexed": 12, "half indexed": 6}.get(request.param, 0)
+        monkeypatch.setattr(sync, "SMALL_CHANGE", 0)
+    with History(live=False) as opened:
+        if request.param == "appended and searched":
+            opened.search("reset")
+        assert opened.doctor()["index"]["waiting"] == {"not indexed": 12, "half indexed": 6}.get(
+            request.param, 0
+        )
         yield opened, {chat.id: written for chat, written in chats.items()}
 
 
-def check(history, pattern, regex, lanes=frozenset(Lane)):
+def check(history, pattern, expected, lanes=frozenset(Lane), ignore_case=None, **how):
     opened, sessions = history
     scanned = {
-        id: sorted({index for index, lane, text in written if lane in lanes and regex.search(text)})
+        id: sorted({index for index, lane, text in written if lane in lanes and expected.search(text)})
         for id, written in sessions.items()
     }
-    hits = Grep(pattern, lanes, every_message=True).run(Selection(opened))
-    assert {hit.session.id: hit.matched_messages for hit in hits} == {
-        id: at for id, at in scanned.items() if at
-    }
-    first_only = Grep(pattern, lanes).run(Selection(opened))
-    assert [(hit.session, hit.snippet) for hit in first_only] == [(hit.session, hit.snippet) for hit in hits]
+    how |= {"ignore_case": ignore_case is True, "case_sensitive": ignore_case is False}
+    hits = opened.grep(pattern, parts=[lane.name for lane in lanes], **how)
+    found = {hit.session.id: hit.matched_messages for hit in hits}
+    assert found == {id: at for id, at in scanned.items() if at}
+    first_only = opened.grep(pattern, parts=[lane.name for lane in lanes], full=False, **how)
+    assert [(hit.session.id, hit.snippet) for hit in first_only] == [(h.session.id, h.snippet) for h in hits]
 
 
 @given(data=st.data(), ignore_case=st.sampled_from([None, True, False]), word=st.booleans())
@@ -83,7 +97,7 @@ def test_any_fragment(history, data, ignore_case, word):
     lanes = data.draw(st.sets(st.sampled_from(Lane), min_size=1))
     folds = not any(map(str.isupper, fragment)) if ignore_case is None else ignore_case
     source = rf"(?<!\w){re.escape(fragment)}(?!\w)" if word else re.escape(fragment)
-    check(history, Pattern(fragment, False, ignore_case, word), re.compile(source, re.I * folds), lanes)
+    check(history, fragment, re.compile(source, re.I * folds), lanes, ignore_case, word=word)
 
 
 LITERALS = st.builds(
@@ -97,7 +111,20 @@ REGEXES = st.recursive(
     lambda inner: st.builds(
         str.format,
         st.sampled_from(
-            ["{}{}", "{} {}", "({}|{})", "(?:{})?{}", "(?:{}){{1,2}}{}", "(?i:{}){}", "{}(?!{})", "({}|){}"]
+            [
+                "{}{}",
+                "{} {}",
+                "({}|{})",
+                "(?:{})?{}",
+                "(?:{}){{1,2}}{}",
+                "(?i:{}){}",
+                "{}(?!{})",
+                "({}|){}",
+                "{}(?#c)*{}",
+                "(?={}){}",
+                "{}{{e}}|{}",
+                "(?x:{}) {}",
+            ]
         ),
         inner,
         inner,
@@ -108,7 +135,11 @@ REGEXES = st.recursive(
 
 @given(source=REGEXES, ignore_case=st.booleans())
 def test_any_regex(history, source, ignore_case):
-    check(history, Pattern(source, True, ignore_case), re.compile(source, re.M | re.I * ignore_case))
+    try:
+        re.compile(source)
+    except re.error:
+        reject()
+    check(history, source, re.compile(source, re.M | re.I * ignore_case), ignore_case=ignore_case, regex=True)
 
 
 def test_characters_that_ignorecase_equates_give_the_same_word():
@@ -121,16 +152,16 @@ def test_characters_that_ignorecase_equates_give_the_same_word():
 def test_the_index_spares_reading_other_blocks(home, monkeypatch):
     for number in range(20):
         Chat(home).user(f"question {number}").reply("an ECONNRESET" if number == 7 else "fine")
-    index_all()
+    ccfind("index")
     read, unpack = [], blocks.Block.unpack
     monkeypatch.setattr(blocks.Block, "unpack", lambda *stored: read.append(stored) or unpack(*stored))
-    with open_library() as opened:
-        (hit,) = Grep(Pattern("onnres")).run(Selection(opened))
+    with History() as opened:
+        (hit,) = opened.grep("onnres")
     assert (hit.session.title, len(read)) == ("question 7", 1)
 
 
 def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
-    monkeypatch.setattr(library.updates, "SMALL_CHANGE", 0)
+    monkeypatch.setattr(sync, "SMALL_CHANGE", 0)
     Chat(home, "plain").user("a Kingfisher")
     Chat(home, "other").user("a heron")
     Chat(home, "look-alike").user("a \u212aingfi\u017fher")
@@ -142,7 +173,37 @@ def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
     spilled = spilling.path.with_suffix("") / "tool-results" / "out.txt"
     spilled.parent.mkdir(parents=True)
     spilled.write_text("x" * (sieve.CHUNK - 4) + "kingfisher")
-    with open_library() as opened:
-        hits = Grep(Pattern("kingfisher")).run(Selection(opened))
+    with History() as opened:
+        hits = opened.grep("kingfisher")
         assert {hit.session.id for hit in hits} == {"plain", "look-alike", "pasted", "escaped", "spilled"}
-        assert ("claude", "other") not in opened.ledger.rows
+    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+        assert ("other",) not in database.execute("SELECT id FROM sessions").fetchall()
+
+
+def test_a_short_fragment_of_a_regex_narrows_the_blocks_too(home, monkeypatch):
+    for number in range(20):
+        Chat(home).user(f"question {number}").reply("ConnectionRefusedQx7" if number == 7 else "connection")
+    ccfind("index")
+    read, unpack = [], blocks.Block.unpack
+    monkeypatch.setattr(blocks.Block, "unpack", lambda *stored: read.append(stored) or unpack(*stored))
+    with History() as opened:
+        (hit,) = opened.grep(r"connection\w+qx\d", regex=True)
+    assert (hit.session.title, len(read)) == ("question 7", 1)
+
+
+@pytest.mark.parametrize(
+    "source", ["(a+)+$", "(a|aa)+$", "(a*)*$b", "a*" * 12 + "$b?x", r"(\w+\s?)+$", "(.*a){25}$"]
+)
+@pytest.mark.parametrize(
+    "command", [["grep", "-E", "{}"], ["search", "re:{}"], ["show", "a", "--match", "re:{}", "-C0"]]
+)
+def test_a_regex_that_would_never_end_is_answered_or_refused(home, source, command):
+    Chat(home, "a").user("a" * 60 + "!")
+    done = ccfind(*(word.format(source) for word in command), status=None)
+    assert done.status == 1 or (done.status == 2 and "takes too long" in done.err)
+
+
+def test_a_repeat_inside_a_repeat_still_finds_what_python_would(home):
+    Chat(home).user("log(f'{e}') after one two three")
+    assert len(ccfind("grep", "-E", r"{e}'\) (\w+\s?)+$").rows) == 1
+    ccfind("grep", "-E", r"logs{e}(\w+\s?)+$", status=1)

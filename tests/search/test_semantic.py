@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccfind.index.cache import is_being_built
+from ccfind.private import is_being_built
 from ccfind.search.semantic import PACKAGES
 from ccfind.search.semantic.passages import SHORTEST, pieces_of
 from running import PROGRAM, ccfind, write_settings
@@ -100,6 +100,8 @@ def test_a_paraphrase_finds_the_session_and_no_other(embedded):
     (found,) = ccfind("search", SLOW, "--json").objects
     assert found["title"] == "Orders"
     assert 0 < found["score"] < 1
+    assert (found["by_meaning"], found["missing"]) == (True, SLOW.split())
+    assert ccfind("search", SLOW).rows[0][-1] == f"[by meaning] {found['snippet']}"
     (message,) = found["matched_messages"]
     assert found["snippet"] == TALKS["Orders"][message]
     ccfind("search", SLOW, "--no-semantic", status=1)
@@ -370,8 +372,8 @@ def test_a_session_is_linked_to_its_own_projects_specs_by_meaning(home, chats):
     assert [row[:2] for row in ccfind("links", mail).rows] == [["inbox", "file_ref"]]
 
 
-def test_the_blend_beats_words_and_meaning_on_the_relevance_set():
-    script = Path(__file__).parent.parent / "bin/relevance"
+def test_meaning_improves_on_words_in_the_relevance_set():
+    script = Path(__file__).parents[2] / "bin/relevance"
     table = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
-    words, meaning, blend = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[3:6])
-    assert blend >= 0.85 > max(words, meaning)
+    words, blend = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[3:5])
+    assert blend >= 0.9 and blend > words

@@ -11,14 +11,15 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import zstandard
 
 import stores
-from ccfind.index import cache
+from ccfind import History
+from ccfind.index import schema
 from ccfind.reading import files
-from inprocess import open_library
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
@@ -51,7 +52,7 @@ def truth(home):
     write_history(home, 20, 300)
     ccfind("index")
     found = answers()
-    assert [answer.count("\n") for answer in found] == [2, 2, 20, 1]
+    assert [answer.count("\n") for answer in found] == [2, 20, 20, 1]
     return found
 
 
@@ -68,8 +69,10 @@ def index_state():
 KILLED_AT = """
 import os, signal, sqlite3, sys
 from ccfind.cli.main import run
-from ccfind.index import jobs, writer
-jobs.BATCH_COST, jobs.MOST_WORKERS, writer.BUFFER_SIZE = 100_000, 1, 5_000
+from ccfind import workers
+from ccfind.index import jobs, text_writer, word_writer
+jobs.BATCH_COST, workers.MOST_PROCESSES, text_writer.BUFFER_SIZE = 100_000, 1, 5_000
+word_writer.ITEMS_PER_COMMIT = 8
 left, connect = int(sys.argv[1]), sqlite3.connect
 def count(statement):
     global left
@@ -92,7 +95,13 @@ def test_sigkill_at_any_moment_of_indexing(home, truth):
         return subprocess.run(command, capture_output=True, start_new_session=True)
 
     statements = int(index_until(0).stdout)
-    for statement in (3, 12, 30, *random.Random(1).sample(range(statements), 7), statements - 60):
+    for statement in (
+        3,
+        12,
+        30,
+        *random.Random(1).sample(range(statements), 7),
+        *range(statements - 200, statements, 45),
+    ):
         assert index_until(statement).returncode == -signal.SIGKILL
         assert answers() == truth
     ccfind("index")
@@ -138,19 +147,25 @@ def test_a_large_change_is_indexed_in_the_background_and_the_builder_ends(home):
 
 
 @pytest.mark.parametrize(
-    "harm", ["cut short", "cut mid-page", "emptied", "overwritten", "middle zeroed", "page of noise"]
+    ("harm", "which"),
+    [
+        *((harm, "*") for harm in ("cut short", "cut mid-page", "emptied", "middle zeroed", "page of noise")),
+        *((harm, "words-*/**/*") for harm in ("emptied", "overwritten")),
+        *((harm, "words-*/*/*.idx") for harm in ("cut mid-page", "middle zeroed")),
+        ("overwritten", "**/*"),
+    ],
 )
-def test_a_damaged_index(home, truth, harm):
+def test_a_damaged_index(home, truth, harm, which):
     rng = random.Random(harm)
-    for _ in range(3 if harm == "page of noise" else 1):
-        for path in (home / ".cache/ccfind").iterdir():
+    for _ in range(2 if harm == "page of noise" else 1):
+        for path in filter(Path.is_file, list((home / ".cache/ccfind").glob(which))):
             data = bytearray(path.read_bytes()) or bytearray(b"x" * 8192)
-            size, page = len(data), rng.randrange(len(data) // 4096) * 4096
+            size, page = len(data), rng.randrange(len(data) // 4096 or 1) * 4096
             match harm:
                 case "cut short":
                     del data[size // 8192 * 4096 :]
                 case "cut mid-page":
-                    del data[size - 1000 :]
+                    del data[-1000:]
                 case "emptied":
                     data.clear()
                 case "overwritten":
@@ -169,6 +184,60 @@ def test_an_index_that_still_looks_sound_after_being_overwritten(home, truth):
     index = home / ".cache/ccfind/index.db"
     index.write_bytes(index.read_bytes().replace(b"question 7", b"nonsense 7").replace(b"needle", b"noodle"))
     assert answers() == truth
+
+
+@pytest.mark.parametrize("which", ["words-*", "words-*/tools", "words-*/*/*.term", "words-*/*/meta.json"])
+def test_files_of_the_word_index_are_missing(home, truth, which):
+    for path in list((home / ".cache/ccfind").glob(which)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert answers() == truth
+
+
+def test_words_that_still_look_sound_after_being_overwritten(home, truth):
+    for path in (home / ".cache/ccfind").glob("words-*/*/*.term"):
+        path.write_bytes(path.read_bytes().replace(b"needle", b"noodle"))
+    assert answers() == truth
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        ["search", " ".join(f"сло{letter}во" for letter in "абвгдежзиклмнопрстуф")],
+        ["search", "needle3 " + " ".join(f"w{number}" for number in range(2000))],
+        ["search", "x" * 100_000],
+        ["grep", "-E", "(heron|" * 40 + "needle3" + ")" * 40],
+        ["grep", "-E", "(" * 200 + "needle3" + ")" * 200],
+        ["grep", "-E", "(" * 2000 + "needle3" + ")" * 2000],
+    ],
+    ids=["Russian", "long", "a long word", "alternatives", "groups", "too many groups"],
+)
+def test_no_question_costs_the_index(home, truth, question):
+    before = {path: path.stat().st_ino for path in (home / ".cache/ccfind").rglob("*.term")}
+    done = ccfind(*question, status=None)
+    assert (
+        "nested too deeply" in done.err
+        if done.status == 2
+        else bool(done.rows) == ("needle3" in question[-1])
+    )
+    assert {path: path.stat().st_ino for path in (home / ".cache/ccfind").rglob("*.term")} == before
+    assert index_state()["waiting"] == 0
+
+
+def test_no_process_imports_from_the_current_folder(home):
+    write_history(home, 12, 300_000)
+    (folder := home / "project").mkdir()
+    for name in ("signal", "pickle", "ccfind", "json"):
+        (folder / f"{name}.py").write_text(f"open({str(home / 'ran')!r}, 'w')")
+    assert "12 sessions indexed" in ccfind("index", cwd=folder).err
+    assert not (home / "ran").exists()
+
+
+def test_a_script_is_not_run_again_by_the_workers(home):
+    write_history(home, 12, 300_000)
+    (script := home / "script.py").write_text(
+        "import ccfind\nprint('ran')\nprint(len(ccfind.History().search('needle1')))"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "ran\n2\n"
 
 
 def test_an_unwritable_cache(home, truth):
@@ -197,10 +266,10 @@ def test_a_full_disk(home, truth, room):
 def test_a_locked_index(home, truth):
     Chat(home, "chat-3", start_ms=START_MS + 10**9).user("a new needle7")
     Chat(home, "chat-17").path.unlink()
-    with closing(sqlite3.connect(home / ".cache/ccfind" / cache.INDEX)) as database:
+    with closing(sqlite3.connect(home / ".cache/ccfind" / schema.FILE)) as database:
         database.execute("BEGIN IMMEDIATE")
-        done = ccfind("grep", "needle7")
-    assert (done.titles, done.err) == (["question 3", "question 7"], "")
+        for done in (ccfind("grep", "needle7"), ccfind("search", "needle7")):
+            assert (sorted(done.titles), done.err) == (["question 3", "question 7"], "")
 
 
 def test_a_locked_agent_database(home):
@@ -227,10 +296,9 @@ def test_a_store_that_is_unreadable_for_a_moment(home, truth, monkeypatch, funct
 
     with monkeypatch.context() as patch:
         patch.setattr(os, function, refusing)
-        with open_library() as library:
-            sessions = library.sessions()
-            assert [session.lost for session in sessions] == [False] * 20
-            assert all(map(library.text_of, sessions))
+        with History() as history:
+            assert [session.lost for session in history.sessions()] == [False] * 20
+            assert len(history.grep("output")) == len(history.search("output")) == 20
     assert ccfind("grep", "appended").titles == ["question 3"]
 
 
@@ -278,7 +346,7 @@ def test_a_file_that_unpacks_past_the_limit(home):
 
 
 def test_a_damaged_cursor(home, truth):
-    with closing(sqlite3.connect(home / ".cache/ccfind" / cache.INDEX)) as database, database:
+    with closing(sqlite3.connect(home / ".cache/ccfind" / schema.FILE)) as database, database:
         database.execute("UPDATE texts SET cursor = substr(cursor, 9)")
     Chat(home, "chat-3").user("appended")
     assert ccfind("grep", "appended").titles == ["question 3"]

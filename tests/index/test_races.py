@@ -4,13 +4,17 @@ import os
 
 import pytest
 
-from ccfind.index import ledger, updates, writer
-from ccfind.search.exact import Grep
+from ccfind import History
+from ccfind.index import sync, text_writer, word_writer
+from ccfind.index.catalog import Catalog
 from ccfind.search.filters import Selection
-from ccfind.search.pattern import Pattern
-from inprocess import open_library
-from running import ccfind
+from running import ccfind, write_settings
 from stores.claude import Chat
+
+
+@pytest.fixture(autouse=True)
+def no_builder():
+    write_settings("background_index = false")
 
 
 def once_before(monkeypatch, owner, name, action, when=lambda *_: True):
@@ -26,17 +30,19 @@ def once_before(monkeypatch, owner, name, action, when=lambda *_: True):
 
 
 def grep(text):
-    with open_library() as library:
-        return [hit.session.id for hit in Grep(Pattern(text)).run(Selection(library))]
+    with History() as history:
+        return [hit.session.id for hit in history.grep(text)]
 
 
 def test_a_builder_removes_the_first_half_of_what_a_command_is_storing(home, monkeypatch):
     chat = Chat(home, "long").user("hello")
     for number in range(4):
         chat.tool("Bash", {}, f"needle{number}x {os.urandom(40_000).hex(' ', 16)}")
-    monkeypatch.setattr(writer, "BUFFER_SIZE", 1000)
+    monkeypatch.setattr(text_writer, "BUFFER_SIZE", 1000)
     is_half_done = lambda self: self.drafts and self.drafts[0].text  # noqa: E731
-    pending = once_before(monkeypatch, writer.Writer, "_flush", lambda: ccfind("index"), is_half_done)
+    pending = once_before(
+        monkeypatch, text_writer.TextWriter, "_flush", lambda: ccfind("index"), is_half_done
+    )
     grep("hello")
     assert not pending
     assert [len(ccfind("grep", f"needle{number}x").rows) for number in range(4)] == [1] * 4
@@ -47,7 +53,7 @@ def test_a_builder_finishes_between_the_proposals_and_their_confirmation(home, m
     ccfind("index")
     grown.user("more")
     Chat(home, "new").user("needleword")
-    monkeypatch.setattr(updates, "SMALL_CHANGE", 0)
+    monkeypatch.setattr(sync, "SMALL_CHANGE", 0)
     pending = once_before(monkeypatch, Selection, "sessions", lambda: ccfind("index"))
     assert (grep("needleword"), pending) == (["new"], [])
 
@@ -63,5 +69,22 @@ def test_another_process_indexes_a_newer_version_than_the_one_surveyed(home, mon
         ccfind("index")
         live.path.write_bytes(b"\n" + live.path.read_bytes())
 
-    pending = once_before(monkeypatch, ledger.Ledger, "store_now", rewrite)
+    pending = once_before(monkeypatch, text_writer.TextWriter, "store", rewrite)
     assert (grep("needleword"), pending) == (["live"], [])
+
+
+def test_a_block_is_replaced_while_the_word_index_is_being_opened(home, monkeypatch):
+    live = Chat(home, "live").user("needleword")
+    ccfind("index")
+    pending = once_before(monkeypatch, Catalog, "engines", lambda: (live.user("more"), ccfind("index")))
+    assert (grep("needleword"), pending) == (["live"], [])
+
+
+def test_a_session_grows_while_its_words_are_being_written(home, monkeypatch):
+    live = Chat(home, "live").user("heron")
+    grow = lambda: (live.user("kingfisher"), ccfind("list"))  # noqa: E731
+    pending = once_before(monkeypatch, word_writer.WordWriter, "_cross_off", grow)
+    with History() as history:
+        history.search("heron")
+    assert not pending
+    assert ccfind("search", "heron kingfisher", "--fields", "id,missing").rows == [["live", "-"]]

@@ -1,0 +1,52 @@
+"""Bringing the whole index up to date, in front or behind."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from ccfind.index import schema
+from ccfind.index.blocks import Damaged
+from ccfind.index.catalog import Catalog
+from ccfind.index.cleaning import clean_up
+from ccfind.index.setup import Setup
+from ccfind.index.sync import Sync
+from ccfind.model import Error, Identity, Progress
+from ccfind.stores.local import StoreListing, places
+
+WAIT_SECONDS = 60
+
+
+def build(current_setup: Callable[[], Setup], progress: Progress, reads: bool, is_thorough: bool) -> None:
+    """Call with the builder's lock held. `current_setup` is asked often, so new settings apply at once."""
+    for is_last_try in (False, True):
+        try:
+            tried: set[Identity] = set()
+            while _store_some(current_setup, progress, tried, reads):
+                pass
+            with closing(Catalog.writable(current_setup().cache_folder, WAIT_SECONDS)) as catalog:
+                clean_up(catalog, partial(progress, "Indexing words"), is_thorough)
+            return
+        except (Damaged, sqlite3.Error, OSError) as error:
+            folder = current_setup().cache_folder
+            if is_last_try or not schema.is_damage(error):
+                raise Error(f"cannot write the index in {folder}: {error}") from error
+            schema.discard(folder)
+
+
+def _store_some(
+    current_setup: Callable[[], Setup], progress: Progress, tried: set[Identity], reads: bool
+) -> bool:
+    """Whether there may be more to do. No session is tried twice, or a live one would keep it going."""
+    setup = current_setup()
+    with closing(Catalog.writable(setup.cache_folder, WAIT_SECONDS)) as catalog:
+        listing = StoreListing(places(setup.machine, setup.settings), catalog.recall)
+        sync = Sync(setup, catalog, listing, lambda: None)
+        if not (reads and (todo := sync.behind.keys() - tried)):
+            return False
+        for done, total in sync.store_all(todo, WAIT_SECONDS):
+            progress("Indexing", done, total)
+            if current_setup().settings != setup.settings:
+                return True
+        tried.update(todo)
+    return True

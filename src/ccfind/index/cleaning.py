@@ -1,0 +1,28 @@
+"""Finishing the index: taking in the last words, and erasing what it should no longer hold."""
+
+from collections.abc import Callable
+
+from ccfind.index import schema
+from ccfind.index.catalog import Catalog
+from ccfind.index.text_writer import TextWriter
+from ccfind.index.word_writer import WordWriter
+
+
+def clean_up(
+    catalog: Catalog, progress: Callable[[int, int], object] = lambda *_: None, is_thorough: bool = True
+) -> None:
+    """With the builder's lock held. Unless it `is_thorough`, a session must have gone for it to erase."""
+    catalog.release()
+    execute, texts = catalog.database.execute, TextWriter(catalog, ())
+    (deleted,) = execute("SELECT deleted FROM state").fetchone()
+    texts.remove([text for (text,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")])
+    (replaced,) = execute("SELECT replaced FROM state").fetchone()
+    words = WordWriter(catalog)
+    words.update(progress)
+    if deleted or (replaced and is_thorough):
+        words.erase()
+        execute("UPDATE state SET deleted = deleted - ?, replaced = replaced - ?", (deleted, replaced))
+    if catalog.folder and catalog.is_in_place():  # any other words are those of a file that was deleted
+        schema.remove_folders(schema.words_folders(catalog.folder) - {words.folder})
+    # The log holds old pages until it is cut, for which it waits for a picker to finish its answer.
+    catalog.database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,79 @@
+"""Bringing the word index up to date for a search, which cannot read the stores instead."""
+
+import time
+
+from ccfind.index.sync import FEW_BLOCKS, Sync
+from ccfind.model import Progress
+from ccfind.private import builder_lock
+
+PATIENCE_SECONDS = 5  # with another process that is writing
+
+
+def _is_whole(sync: Sync) -> bool:
+    return not (
+        sync.unread or sync.catalog.has("state WHERE NOT is_listed OR EXISTS (SELECT 1 FROM unworded)")
+    )
+
+
+def has_backlog(sync: Sync) -> bool:
+    """Whether it lacks more than a search takes in without being noticed."""
+    catalog = sync.catalog
+    return (
+        bool(sync.unread)
+        or catalog.count("unworded") > FEW_BLOCKS
+        or catalog.has("state WHERE NOT is_listed")
+    )
+
+
+def make_searchable(sync: Sync, progress: Progress, wait: bool) -> None:
+    """Unless it may `wait`, only if that is next to no work. Raises the cache's refusal."""
+    catalog = sync.catalog
+    if wait:
+        catalog.wait_for_others(PATIENCE_SECONDS)
+    sync.open_words()
+    sync.store_small_changes(sync.behind)
+    while not (_is_whole(sync) and (catalog.words or not catalog.has("blocks"))):
+        if not catalog.folder:
+            return _index_all(sync, progress)
+        if catalog.refusal:
+            raise catalog.refusal
+        if not wait and has_backlog(sync):
+            break
+        with builder_lock(catalog.folder, wait=False) as has_lock:
+            if has_lock:
+                return _index_all(sync, progress)
+        if not wait:
+            break
+        _follow_builder(sync, progress)
+    return None
+
+
+def _index_all(sync: Sync, progress: Progress) -> None:
+    from ccfind.index.word_writer import WordWriter
+
+    def advance(task: str, done: int, total: int) -> None:
+        sync.checkpoint()
+        if total > FEW_BLOCKS:
+            progress(task, done, total)
+
+    for done, total in sync.store_all(sync.unread, PATIENCE_SECONDS) if sync.unread else ():
+        advance("Indexing", done, total)
+    try:
+        WordWriter(sync.catalog).update(lambda done, total: advance("Indexing words", done, total))
+    finally:
+        sync.compare()
+
+
+def _follow_builder(sync: Sync, progress: Progress) -> None:
+    """Wait a moment, and show how far it has got."""
+    catalog = sync.catalog
+    catalog.release()
+    time.sleep(0.1)
+    sync.checkpoint()
+    if catalog.has_changed():
+        sync.compare()
+    if sync.unread:
+        sessions = sum(map(len, sync.listing.sources.values()))
+        progress("Indexing", sessions - len(sync.unread), sessions)
+    elif (blocks := catalog.count("blocks")) > FEW_BLOCKS:
+        progress("Indexing words", max(0, blocks - catalog.count("unworded")), blocks)

@@ -1,0 +1,21 @@
+"""What one call may read, and where it keeps its files."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ccfind.machine import Machine
+from ccfind.settings import Settings
+
+
+class Setup(NamedTuple):
+    machine: Machine
+    settings: Settings
+    cache_folder: str
+    data_folder: str
+    workspace: Sequence[str] = ()  # if any, sessions of other folders are neither returned nor indexed
+
+    @property
+    def vectors_folder(self) -> str:
+        """It exists while search by meaning is on."""
+        return os.path.join(self.cache_folder, "vectors")

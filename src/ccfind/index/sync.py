@@ -1,0 +1,257 @@
+"""Keeping the catalog true to the stores: forgetting what is gone, and reading what has changed."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from operator import attrgetter
+from os.path import dirname
+from typing import TYPE_CHECKING, TypeVar
+
+from ccfind import agents
+from ccfind.index.catalog import (
+    AGENT,
+    CWD,
+    ID,
+    KEY,
+    LOST,
+    PATH,
+    ROOT,
+    STAGE,
+    STAMP,
+    TEXT,
+    Catalog,
+    Row,
+    Stage,
+)
+from ccfind.index.setup import Setup
+from ccfind.model import Identity, Session, is_within
+from ccfind.private import builder_lock, is_refusal
+from ccfind.reading.files import Problem
+from ccfind.reading.scan import Source
+from ccfind.stores.local import StoreListing
+
+if TYPE_CHECKING:
+    from ccfind.index.jobs import Job, Probe
+
+T = TypeVar("T")
+SMALL_CHANGE = 4 << 20  # bytes that any command indexes itself; more is left to the builder
+FEW_BLOCKS = 100  # so few that a command can remove or erase them without anyone noticing
+STATE = attrgetter("id", "stamp", "path")
+
+
+class Sync:
+    """One listing of the stores, and where the catalog differs from it."""
+
+    def __init__(
+        self, setup: Setup, catalog: Catalog, listing: StoreListing, checkpoint: Callable[[], object]
+    ) -> None:
+        self.setup, self.catalog, self.listing, self.checkpoint = setup, catalog, listing, checkpoint
+        self.behind: dict[Identity, Source] = {}  # the index lacks their present text
+        self.hidden: set[Identity] = set()  # in the catalog, but not for this call
+        self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
+        self._tried: set[Identity] = set()  # already stored by this call, or found too large
+        for store, scan in listing.scans.items():
+            if scan.learned:
+                catalog.write(partial(catalog.remember, store.agent, store.root, scan.remembered))
+        self.compare()
+        if gone := [row for who in self.hidden if (row := catalog.row(who)) and self._is_gone(row)]:
+            catalog.write(partial(catalog.forget, gone))
+            self._erase_if_cheap()
+
+    @property
+    def unread(self) -> list[Identity]:
+        """Those that are behind and could be read."""
+        return [who for who in self.behind if who not in self.failures]
+
+    def compare(self) -> None:
+        """Read the index as it is now, and see where it differs from the stores."""
+        catalog, behind, hidden = self.catalog, {}, set()
+        catalog.renew()
+        for agent in agents.TABLE:
+            sources = self.listing.sources.get(agent, {})
+            # A difference of sets, because this is all that most calls do for each of 20,000 sessions.
+            differences = catalog.states(agent) ^ set(map(STATE, sources.values()))
+            catalog.expect(len(differences))
+            for id in sorted({id for id, *_ in differences}):
+                source, row = sources.get(id), catalog.row((agent, id))
+                is_real = source and (source.rank >= 0 or not row or row[LOST])
+                if row and not is_real and self.listing.is_unreadable(row[PATH]):
+                    continue  # it may well be there still
+                if source is None or self._is_elsewhere(agent, source, row):
+                    hidden.add((agent, id))
+                else:
+                    behind[agent, id] = source
+        self.behind, self.hidden = behind, hidden
+
+    def open_words(self) -> None:
+        if not self.catalog.wants_words:
+            self.catalog.wants_words = True
+            if self.catalog.renew():
+                self.compare()
+
+    def shown(self, sessions: list[Session]) -> list[Session]:
+        if self.hidden:
+            sessions = [session for session in sessions if (session.agent, session.id) not in self.hidden]
+        workspace = self.setup.workspace
+        return [s for s in sessions if is_within(s.cwd, workspace)] if workspace else sessions
+
+    def catch_up(self, identities: Iterable[Identity], provisional: bool) -> None:
+        """Make the catalog's rows for these sessions true, or with `provisional` nearly so."""
+        identities = list(identities)
+        self.store_small_changes(identities)
+        enough = Stage.GLANCED if provisional else Stage.SUMMARISED
+        self._summarise([who for who in identities if self._stage(who) < enough], glance=provisional)
+
+    def fetch_labels(self, keys: Collection[str]) -> None:
+        """An untitled session's title may be in a file beside its own, which has not been read yet."""
+        if not self.behind or len(keys) != 1 or not (path := self.catalog.path_if_untitled(*keys)):
+            return
+        beside = (who for who, source in self.behind.items() if dirname(source.path) == dirname(path))
+        unread = (who for who in beside if self._stage(who) < Stage.SUMMARISED)
+        self._summarise([who for who in unread if agents.load(who[0]).may_label(self.behind[who])])
+
+    def scan(
+        self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str]
+    ) -> dict[str, T]:
+        findings: dict[Identity, T] = {}
+        seen: set[Identity] = set()
+
+        def wanted_of(identities: Iterable[Identity]) -> dict[Identity, str]:
+            keys = [row[KEY] for row in map(self.catalog.row, identities) if row]
+            return {(s.agent, s.id): s.key for s in self.shown(self.catalog.sessions(keys)) if wanted(s)}
+
+        # After each write the index is read anew, and another process may have changed further sessions.
+        while unseen := self.behind.keys() - seen:
+            seen |= unseen
+            self.store_small_changes(sorted(unseen))
+            behind = sorted(unseen & self.behind.keys())
+            known = {who for who in behind if self._stage(who) == Stage.SUMMARISED}
+            unwanted = known - wanted_of(known).keys()
+            findings |= self._summarise([who for who in behind if who not in unwanted], probe, literals)
+        return {key: findings[who] for who, key in wanted_of(findings).items()}
+
+    def store_small_changes(self, identities: Iterable[Identity]) -> None:
+        untried = [who for who in identities if who in self.behind and who not in self._tried]
+        if not untried or self.catalog.refusal:
+            return
+        from ccfind.index.jobs import OPENING_COST
+        from ccfind.index.text_writer import TextWriter
+
+        self._tried.update(untried)
+        jobs = self._jobs(untried)
+        for small in (jobs, [job for job in jobs if job.cost < job.source.size]):  # all, or else the appends
+            if small and sum(job.cost + OPENING_COST for job in small) <= SMALL_CHANGE:
+                with self._writing():
+                    writer = TextWriter(self.catalog, self.setup.workspace)
+                    writer.store(small)
+                    writer.remove([job.text for job in small if job.text], most_blocks=FEW_BLOCKS)
+                return
+
+    def store_all(self, identities: Iterable[Identity], wait_seconds: float) -> Iterator[tuple[int, int]]:
+        """Newest first, on every core. After each batch it yields the bytes done, and in all."""
+        from ccfind.index.jobs import in_batches
+        from ccfind.index.text_writer import TextWriter, store_in
+        from ccfind.workers import in_parallel
+
+        jobs = sorted(self._jobs(identities), key=lambda job: -job.source.modified_ms)
+        batches, done, total = in_batches(jobs), 0, sum(job.cost for job in jobs)
+        self.catalog.release()
+        if self.catalog.folder:
+            store = partial(store_in, self.catalog.folder, wait_seconds, self.setup.workspace)
+            stored = in_parallel(store, batches)
+        else:
+            stored = ((b, TextWriter(self.catalog, self.setup.workspace).store(b)) for b in batches)
+        try:
+            with closing(stored):
+                for batch, failures in stored:
+                    self.failures |= failures
+                    yield (done := done + sum(job.cost for job in batch)), total
+        finally:
+            self.compare()
+
+    def _summarise(
+        self,
+        identities: Sequence[Identity],
+        probe: "Probe[T] | None" = None,
+        literals: Sequence[str] = (),
+        glance: bool = False,
+    ) -> dict[Identity, T]:
+        """Read these from their stores, and return what the probe finds in each on the way."""
+        if not (identities := [who for who in identities if who not in self.failures]):
+            return {}
+        from ccfind.index import jobs
+        from ccfind.workers import in_parallel
+
+        catalog, findings = self.catalog, {}
+        todo = [jobs.glancing(job) if glance else job for job in self._jobs(identities)]
+        batches = jobs.in_batches(sorted(todo, key=lambda job: -job.cost))
+        catalog.release()
+        try:
+            with closing(in_parallel(partial(jobs.summarise, probe, literals), batches)) as summarised:
+                for batch, outcomes in summarised:
+                    catalog.write(partial(jobs.save, catalog, self.setup.workspace, outcomes))
+                    for job, outcome in zip(batch, outcomes, strict=True):
+                        if outcome.failure:
+                            self.failures[job.agent, job.source.id] = outcome.failure
+                        elif outcome.summary:
+                            findings[job.agent, job.source.id] = outcome.finding
+                    self.checkpoint()
+        finally:
+            catalog.write(partial(catalog.pass_on_labels, [job.source.path for job in todo]))
+            self.compare()
+        return findings
+
+    def _jobs(self, identities: Iterable[Identity]) -> list["Job"]:
+        from ccfind.index.jobs import job_for
+
+        rows = ((who, self.catalog.row(who)) for who in identities)
+        return [
+            job_for(self.catalog, who[0], self.behind[who], row[TEXT] if row else None) for who, row in rows
+        ]
+
+    def _stage(self, who: Identity) -> int:
+        """How much is known of a session as it is now; -1 for nothing."""
+        if not (source := self.behind.get(who)):
+            return Stage.STORED
+        row = self.catalog.row(who)
+        return row[STAGE] if row and (row[STAMP], row[PATH]) == (source.stamp, source.path) else -1
+
+    def _erase_if_cheap(self) -> None:
+        with self._writing():
+            if not self.catalog.refusal and self.catalog.count("blocks") <= FEW_BLOCKS:
+                from ccfind.index.cleaning import clean_up
+
+                with builder_lock(self.setup.cache_folder, wait=False) as has_lock:
+                    if has_lock:
+                        clean_up(self.catalog)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """If the cache will not have it, the answers come from the stores."""
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            if not is_refusal(error):
+                raise
+            self.catalog.go_on_in_memory(error)
+        self.compare()
+
+    def _is_elsewhere(self, agent: str, source: Source, row: Row | None) -> bool:
+        workspace = self.setup.workspace
+        if not workspace:
+            return False
+        if row and row[PATH] == source.path and row[CWD]:
+            return not is_within(row[CWD], workspace)
+        if row and row[STAMP] == f"elsewhere {source.stamp}":
+            return True
+        return not any(agents.load(agent).may_be_in(source, folder) for folder in workspace)
+
+    def _is_gone(self, row: Row) -> bool:
+        if row[ID] in self.listing.sources.get(row[AGENT], ()):
+            return False
+        # Where only this call's variables lead away from a store, the next shell may want it again.
+        own = self.setup.settings.of(row[AGENT])
+        is_known_place = any((p.agent, p.root) == (row[AGENT], row[ROOT]) for p in self.listing.places)
+        return is_known_place or not own.enabled or bool(own.path) or not os.path.exists(row[PATH])

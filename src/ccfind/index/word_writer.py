@@ -1,0 +1,181 @@
+"""Making the word index follow the stored text.
+
+Triggers note every change in the table `unworded`. A note is crossed off only once the engine has committed
+its work, and doing that work twice is harmless, so a kill at any moment costs only time.
+"""
+
+import json
+import os
+import string
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from tantivy import Document, FieldType, IndexWriter, Query
+
+from ccfind.index.blocks import Lane
+from ccfind.index.catalog import Catalog
+from ccfind.index.schema import Part
+from ccfind.index.words.engines import schema_of, seal_of, translating
+from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
+from ccfind.index.words.reader import EVERY_DOCUMENT
+from ccfind.index.words.vocabulary import MOST_LISTS, packed_lists
+from ccfind.terms import beyond_ascii, encode
+
+# What was said comes first: it is searchable long before the tool text is.
+ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.TOOLS)
+HEAP = 60_000_000
+ITEMS_PER_COMMIT = 4000
+FEW_NOTES = 150  # the words of so few are added to the vocabulary; after more, it is listed anew
+CHAPTER = 2 << 20  # a longer conversation is several documents
+FEW_BLOCKS = 1000  # so many are looked at at once, when erasing
+
+
+class WordWriter:
+    """Use it with the lock of the word index held."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self.database = catalog, catalog.database
+        catalog.release()
+        self.folder, self.engines = catalog.words_folder(), catalog.engines()
+        self.new_words: set[bytes] | None = None
+
+    def update(self, progress: Callable[[int, int], object]) -> None:
+        notes = self.database.execute(
+            "SELECT part, item, max(note) FROM unworded GROUP BY part, item ORDER BY 3"
+        ).fetchall()
+        lists, is_listed = self.database.execute(
+            "SELECT (SELECT count(*) FROM vocabulary), is_listed FROM state"
+        ).fetchone()
+        is_small = len(notes) <= FEW_NOTES and is_listed and lists < MOST_LISTS
+        self.new_words, done = set() if is_small else None, 0
+        for part in ORDER:
+            own = [(item, note) for at, item, note in notes if at == part]
+            if not own:
+                continue
+            with self._writer(part) as writer:
+                for start in range(0, len(own), ITEMS_PER_COMMIT):
+                    some = own[start : start + ITEMS_PER_COMMIT]
+                    self._delete(writer, part, [item for item, _ in some])
+                    for item, _ in some:
+                        self._add(writer, part, item)
+                        progress(done := done + 1, len(notes))
+                    writer.commit()
+                    self._cross_off(part, through=some[-1][1])
+        if not is_small:
+            self._list_vocabulary()
+
+    def erase(self) -> None:
+        """Remove every trace of deleted text.
+
+        Tantivy only marks a deleted document, and cannot be told to merge. But it drops a segment that has
+        nothing left, so whatever shares a segment with a deleted document is written again.
+        """
+        for part in ORDER:
+            if items := self._items_beside_deleted(part):
+                with self._writer(part) as writer:
+                    self._delete(writer, part, items)
+                    for item in items:
+                        self._add(writer, part, item)
+                    writer.commit()
+            with self._writer(part) as writer:
+                writer.garbage_collect_files()  # also what a killed writer left
+        self._list_vocabulary()
+
+    @contextmanager
+    def _writer(self, part: Part) -> Iterator[IndexWriter]:
+        with translating(OSError):
+            # One thread keeps a block's passages, and sessions of one age, in one segment.
+            writer = self.engines[part].writer(HEAP, num_threads=1)
+            try:
+                yield writer
+            finally:
+                writer.wait_merging_threads()
+            self.engines[part].reload()
+        with self.catalog.transaction():
+            self._seal()
+
+    def _delete(self, writer: IndexWriter, part: Part, items: Sequence[int]) -> None:
+        writer.delete_documents_by_query(Query.term_set_query(schema_of(part), "item", items))
+
+    def _add(self, writer: IndexWriter, part: Part, item: int) -> None:
+        """Nothing, if it is no longer there."""
+        for text, start, length, words in self._passages(part, item):
+            document = Document()
+            document.add_text("words", words.decode())
+            letters = () if words.isascii() else beyond_ascii(words)
+            document.add_text("letters", " ".join([EVERY_DOCUMENT, *letters]))
+            document.add_unsigned("text", text)
+            document.add_unsigned("item", item)
+            document.add_unsigned("start", start)
+            document.add_unsigned("length", length)
+            writer.add_document(document)
+            if self.new_words is not None and part != Part.CONVERSATION:
+                self.new_words.update(words.split())
+
+    def _passages(self, part: Part, item: int) -> Iterator[tuple[int, int, int, bytes]]:
+        if part == Part.NAMES:
+            yield from ((item, 0, 0, words_of(encode(names))) for names in self.catalog.names_of(item))
+        elif part == Part.CONVERSATION:
+            yield from ((item, 0, 0, chapter) for chapter in self._chapters(item))
+        elif found := self.catalog.blocks.with_text(item):
+            text, block = found
+            for start, end in spans_in(block.text, TOOL_SIZE if part == Part.TOOLS else SAID_SIZE):
+                yield text, start, end - start, words_of(block.text[start:end])
+
+    def _chapters(self, text: int) -> Iterator[bytes]:
+        chapter = bytearray()
+        for lane in (Lane.PROMPTS, Lane.REPLIES):
+            for block in self.catalog.blocks.lane(text, lane):
+                for start, end in spans_in(block.text, 20 * TOOL_SIZE):
+                    chapter += b" " + words_of(block.text[start:end])
+                    if len(chapter) > CHAPTER:
+                        yield bytes(chapter)
+                        chapter.clear()
+        if chapter:
+            yield bytes(chapter)
+
+    def _cross_off(self, part: Part, through: int) -> None:
+        with self.catalog.transaction():
+            self.database.execute("DELETE FROM unworded WHERE part = ? AND note <= ?", (part, through))
+            if self.new_words is None:
+                self.database.execute("UPDATE state SET is_listed = 0")
+            else:
+                lists = packed_lists(map(bytes.decode, self.new_words))
+                self.database.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
+                self.new_words.clear()
+            self._seal()
+
+    def _seal(self) -> None:
+        if self.folder:
+            self.database.execute("UPDATE state SET seal = ?", (json.dumps(seal_of(self.folder)),))
+
+    def _list_vocabulary(self) -> None:
+        """A first letter at a time, since there may be millions of hashes."""
+        searchers = [self.engines[part].searcher() for part in Part if part != Part.CONVERSATION]
+        letters = {letter for each in searchers for letter, _ in each.terms_with_prefix("letters", "")}
+        lists, words = [], dict[str, int]()
+        for letter in sorted({*letters, *string.digits, *string.ascii_lowercase} - {EVERY_DOCUMENT}):
+            for searcher in searchers:
+                words.update(searcher.terms_with_prefix("words", letter))
+            if len(words) > 50_000:
+                lists += packed_lists(words)
+                words.clear()
+        with self.catalog.transaction():
+            self.database.execute("DELETE FROM vocabulary")
+            self.database.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists + packed_lists(words))
+            self.database.execute("UPDATE state SET is_listed = 1")
+
+    def _items_beside_deleted(self, part: Part) -> list[int]:
+        assert self.folder
+        with open(os.path.join(self.folder, part.name.lower(), "meta.json"), "rb") as file:
+            marked = {
+                place for place, segment in enumerate(json.load(file)["segments"]) if segment["deletes"]
+            }
+        searcher, items = self.engines[part].searcher(), set[int]()
+        (last,) = self.database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
+        for first in range(0, last + 1, FEW_BLOCKS) if marked else ():
+            span = Query.range_query(schema_of(part), "item", FieldType.Unsigned, first, first + FEW_BLOCKS)
+            hits = searcher.search(span, max(1, searcher.search(span, 1).count)).hits  # type: ignore[attr-defined]
+            beside = [address for _, address in hits if address.segment_ord in marked]
+            items.update(searcher.fast_field_values("item", beside))  # type: ignore[arg-type]
+        return sorted(items)

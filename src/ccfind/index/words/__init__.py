@@ -1,0 +1,1 @@
+"""The word index: derived from the stored text, and kept by Tantivy."""

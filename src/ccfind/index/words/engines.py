@@ -1,0 +1,95 @@
+"""The files of the word index: a Tantivy index for each part, so that each has statistics of its own."""
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import tantivy
+
+from ccfind.index.blocks import Damaged
+from ccfind.index.schema import Part
+from ccfind.terms import stemmer
+
+Engines = dict[Part, tantivy.Index]
+Seal = dict[str, list[int]]  # by path in the folder, the size and mtime of each file that never changes
+
+
+@cache
+def schema_of(part: Part) -> tantivy.Schema:
+    """All have the same fields in the same order, so one query serves any of them."""
+    builder = tantivy.SchemaBuilder()
+    # grep needs words as they are written, so only whole conversations are stemmed here.
+    tokenizer = "stems" if part == Part.CONVERSATION else "whitespace"
+    # Positions in tool text would be a third of the whole cache.
+    detail = "freq" if part in (Part.TOOLS, Part.CONVERSATION) else "position"
+    builder.add_text_field("words", tokenizer_name=tokenizer, index_option=detail)
+    # The letters beyond ASCII, by which the vocabulary is listed, and a mark that every document has.
+    builder.add_text_field("letters", tokenizer_name="whitespace", index_option="basic")
+    builder.add_unsigned_field("text", indexed=True, fast=True)
+    builder.add_unsigned_field("item", indexed=True, fast=True)  # a passage's block; else the text again
+    builder.add_unsigned_field("start", fast=True)
+    builder.add_unsigned_field("length", fast=True)
+    return builder.build()
+
+
+def open_all(folder: str | None, seal: Seal) -> Engines:
+    """With no folder, new ones in memory. With no seal, what is missing is made."""
+    engines = {}
+    if folder:
+        _check_seal(folder, seal)
+    with translating(Damaged):
+        for part in Part:
+            path = folder and os.path.join(folder, part.name.lower())
+            if path and seal:
+                engine = tantivy.Index.open(path)
+            else:
+                for private in (folder, path) if folder and path else ():
+                    os.makedirs(private, 0o700, exist_ok=True)
+                engine = tantivy.Index(schema_of(part), path)
+            engine.register_tokenizer("stems", stemmer())
+            engine.config_reader("manual")
+            engines[part] = engine
+    return engines
+
+
+def seal_of(folder: str) -> Seal:
+    """Also makes the files private: Tantivy leaves that to the umask."""
+    seal = {}
+    for name, entry in _files(folder):
+        if (status := entry.stat()).st_mode & 0o077:
+            os.chmod(entry.path, 0o600)
+        if not entry.name.endswith((".json", ".lock")):
+            seal[name] = [status.st_size, status.st_mtime_ns]
+    return seal
+
+
+def _check_seal(folder: str, seal: Seal) -> None:
+    """Tantivy does not check what it reads, so an overwritten file would give wrong answers."""
+    for name, stamp in seal.items():
+        try:
+            status = os.stat(os.path.join(folder, name))
+        except FileNotFoundError:
+            continue  # merged into another since; if it is still needed, opening says so
+        if stamp != [status.st_size, status.st_mtime_ns]:
+            raise Damaged(f"{name} was changed")
+
+
+@contextmanager
+def translating(otherwise: type[Exception]) -> Iterator[None]:
+    """Tantivy raises ValueError for everything. A system's refusal becomes the OSError that it was."""
+    try:
+        yield
+    except ValueError as error:
+        code = re.search(r"(?:os error|code:) (\d+)", str(error))
+        if code and (number := int(code[1])) != errno.ENOENT:
+            raise OSError(number, os.strerror(number)) from error
+        raise otherwise(str(error)) from error
+
+
+def _files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for part in Part:
+        for entry in os.scandir(os.path.join(folder, part.name.lower())):
+            yield f"{part.name.lower()}/{entry.name}", entry

@@ -1,0 +1,44 @@
+"""Cutting a block into passages, and a passage into the words that are indexed."""
+
+import re
+from collections.abc import Iterator
+
+from ccfind.terms import HUMP, SEPARATOR, spaced
+
+SAID_SIZE, TOOL_SIZE = 700, 2400  # bytes: about 120 and 300 words
+OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage
+LONGEST_TERM = 100
+OVERLONG = "\u2026"  # the term that stands for all longer ones; no text can produce it
+
+BREAK = re.compile(rb"[\0-/:-@]|\xe3\x80\x82")  # which no word spans. The last is the CJK full stop
+CROSSED_OUT = b"x" * 32 + b" " + b"x" * 223
+LATER_PART = re.compile(HUMP.pattern + rb"(?:[a-z0-9]+|[A-Z0-9]*(?![a-z]))")
+
+
+def spans_in(text: bytes, size: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each passage. It ends with a text if it can, and else with a line."""
+    start = 0
+    while len(text) - start > size + size // 3:
+        least, most = start + size // 2, start + size
+        if (end := text.rfind(SEPARATOR, least, most + size // 4)) >= 0:
+            following = end + 1
+        else:
+            end = text.rfind(b"\n", least, most)
+            end = end if end >= 0 else _next_break(text, most)
+            following = _next_break(text, end - OVERLAP)
+        yield start, end
+        start = following
+    if start < len(text):
+        yield start, len(text)
+
+
+def _next_break(text: bytes, position: int) -> int:
+    return found.start() if (found := BREAK.search(text, position)) else len(text)
+
+
+def words_of(passage: bytes) -> bytes:
+    """In order and between spaces. After them come the later parts of names: `parseXmlFile` adds two."""
+    words = spaced(passage).replace(SEPARATOR, b" ")
+    if b"x" * (LONGEST_TERM + 1) in words.translate(CROSSED_OUT):  # much faster than measuring each
+        words = b" ".join([w if len(w) <= LONGEST_TERM else OVERLONG.encode() for w in words.split()])
+    return b" ".join([words, *LATER_PART.findall(words)]).lower()

@@ -1,0 +1,124 @@
+"""Asking the word index. Queries are built as objects, so no text of the user's meets a parser."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from tantivy import Occur, Query
+
+from ccfind.index.blocks import Damaged
+from ccfind.index.schema import Part
+from ccfind.index.words.engines import Engines, schema_of, translating
+from ccfind.index.words.passages import LONGEST_TERM, OVERLONG
+from ccfind.index.words.vocabulary import Vocabulary
+
+Condition = Query
+EVERY_DOCUMENT = "."  # in the field of letters
+FEW_TERMS = 8  # so few are read in step with the rest of a query; more are read whole, into a set
+
+
+class Passage(NamedTuple):
+    """Where words were found. Of a session's names or whole conversation, there is only the text."""
+
+    part: Part
+    text: int
+    block: int
+    start: int
+    length: int
+    score: float
+
+
+class Words:
+    """The word index as of one moment."""
+
+    longest, overlong = LONGEST_TERM, OVERLONG
+
+    def __init__(self, engines: Engines, vocabulary: Vocabulary) -> None:
+        with translating(Damaged):
+            self._searchers = {part: engine.searcher() for part, engine in engines.items()}
+        self._schema, self.vocabulary = schema_of(Part.PROMPTS), vocabulary
+        # The picker asks much the same again at every key.
+        self.starting = lru_cache(256)(self._starting)
+        self.size = cache(self._size)
+
+    # Conditions, which any part can be asked.
+
+    def any_word(self, words: Collection[str]) -> Condition:
+        if len(words) > FEW_TERMS:
+            return Query.term_set_query(self._schema, "words", list(words))
+        return self.any_of([self._term(word, "basic") for word in words])
+
+    def any_starting(self, start: str) -> Condition:
+        # Words hold no ASCII but letters and digits, so none can be syntax.
+        return Query.regex_query(self._schema, "words", f"{start}.*")
+
+    def in_a_row(self, words: Sequence[str]) -> Condition:
+        """Not for tool text, whose order is not indexed."""
+        return Query.phrase_query(self._schema, "words", [*words]) if words[1:] else self.any_word(words)
+
+    def of_texts(self, texts: Iterable[int]) -> Condition:
+        return Query.term_set_query(self._schema, "text", list(texts))
+
+    def of_blocks(self, blocks: Iterable[int]) -> Condition:
+        return Query.term_set_query(self._schema, "item", list(blocks))
+
+    def any_of(self, conditions: Iterable[Condition]) -> Condition:
+        return Query.boolean_query([(Occur.Should, condition) for condition in conditions])
+
+    def all_of(self, conditions: Iterable[Condition], but_not: Iterable[Condition] = ()) -> Condition:
+        wanted = [(Occur.Must, condition) for condition in conditions]
+        return Query.boolean_query([*wanted, *((Occur.MustNot, condition) for condition in but_not)])
+
+    # Questions.
+
+    def best(
+        self, part: Part, weights: Mapping[str, float], count: int, condition: Condition | None = None
+    ) -> list[Passage]:
+        """By BM25, with each word's weight in place of its rarity. With a condition, they need have none."""
+        searcher, scored = self._searchers[part], []
+        for word, weight in weights.items():
+            if holders := searcher.doc_freq("words", word):
+                boost = weight / self.rarity(holders, self.size(part))
+                scored.append((Occur.Should, Query.boost_query(self._term(word, "freq"), boost)))
+        if condition:
+            scored.append((Occur.Must, Query.const_score_query(condition, 0)))
+        hits = searcher.search(Query.boolean_query(scored), count, count=False).hits
+        addresses = [address for _, address in hits]
+        columns = (
+            searcher.fast_field_values(name, addresses) for name in ("text", "item", "start", "length")
+        )
+        return list(map(Passage._make, zip([part] * len(hits), *columns, [s for s, _ in hits], strict=True)))
+
+    def count(self, part: Part, condition: Condition) -> int:
+        return int(self._searchers[part].search(condition, 1).count)  # type: ignore[attr-defined]
+
+    def texts_with(self, part: Part, condition: Condition, among: Collection[int]) -> set[int]:
+        query = self.all_of([condition, self.of_texts(among)])
+        by_text = {"texts": {"terms": {"field": "text", "size": len(among)}}}
+        return {int(b["key"]) for b in self._searchers[part].aggregate(query, by_text)["texts"]["buckets"]}
+
+    def blocks_with(self, part: Part, condition: Condition) -> set[int]:
+        searcher = self._searchers[part]
+        hits = searcher.search(condition, max(1, self.count(part, condition)), count=False).hits
+        return set(searcher.fast_field_values("item", [address for _, address in hits]))  # type: ignore[arg-type]
+
+    def holders(self, part: Part, word: str) -> int:
+        return self._searchers[part].doc_freq("words", word)
+
+    @staticmethod
+    def rarity(holders: int, size: int) -> float:
+        """BM25's inverse document frequency."""
+        return math.log(1 + (max(0, size - holders) + 0.5) / (holders + 0.5))
+
+    def _starting(self, part: Part, start: str) -> Counter[str]:
+        """The words that start so, and how many passages have each."""
+        return Counter(dict(self._searchers[part].terms_with_prefix("words", start)))
+
+    def _size(self, part: Part) -> int:
+        """Deleted documents count, as they do among the holders of a word."""
+        return self._searchers[part].doc_freq("letters", EVERY_DOCUMENT)
+
+    def _term(self, word: str, detail: str) -> Query:
+        return Query.term_query(self._schema, "words", word, detail)

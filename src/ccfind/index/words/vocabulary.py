@@ -1,0 +1,55 @@
+"""All indexed words in flat lists, in which a fragment is found far faster than in the engine's own."""
+
+import sqlite3
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
+
+from ccfind.index.blocks import compress, decompress
+
+HEXADECIMAL = "0123456789abcdef"
+MOST_LISTS = 200  # small updates add lists, and so many are made into few again
+
+
+class Vocabulary:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._lists = cache(self._read)
+        self.holding = lru_cache(64)(self._holding)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Not while a large update is under way."""
+        return bool(self._database.execute("SELECT is_listed FROM state").fetchone()[0])
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The words that a misspelt one could have been."""
+        return list(set(self._lists(False).decode().split()))
+
+    def _holding(self, fragment: str, at_end: bool, most: float) -> set[str] | None:
+        """The words that hold a fragment, or None if they are too many to be of use, or not known."""
+        if not self.is_whole:
+            return None
+        needle, found = fragment.encode() + b" " * at_end, set()
+        # Hashes are most of the vocabulary, and few fragments could be part of one.
+        for words in map(self._lists, (False,) if fragment.strip(HEXADECIMAL) else (False, True)):
+            position = words.find(needle)
+            while position >= 0:
+                end = words.index(b" ", position)
+                found.add(words[words.rfind(b" ", 0, position) + 1 : end].decode())
+                if len(found) > most:
+                    return None
+                position = words.find(needle, end)
+        return found
+
+    def _read(self, of_hashes: bool) -> bytes:
+        lists = self._database.execute("SELECT packed FROM vocabulary WHERE of_hashes = ?", (of_hashes,))
+        return b"".join([decompress(packed) for (packed,) in lists])
+
+
+def packed_lists(words: Iterable[str]) -> list[tuple[bool, bytes]]:
+    """Rows for the table. In a list, each word is followed by a space."""
+    kinds: tuple[list[str], list[str]] = ([], [])
+    for word in words:
+        kinds[not word.strip(HEXADECIMAL) and not word.isalpha()].append(word)
+    return [(bool(n), compress(" ".join([*some, ""]).encode())) for n, some in enumerate(kinds) if some]

@@ -1,0 +1,116 @@
+"""The indexed words that count as a word of a query, and how much each counts."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from ccfind.index import Part
+from ccfind.search.words import SHORTEST_START, Word
+
+if TYPE_CHECKING:
+    from ccfind.index import Condition, Words
+
+# Against the word itself: `retries` for `retry`, `retryable`, `autoretry`.
+KIN, LONGER, INSIDE = 0.85, 0.35, 0.25
+UNFINISHED = 0.8  # a longer word, if no session has the word itself
+MOST_SCORED = 3  # of each of those kinds, the commonest. The rest are found too, but add nothing to a score
+MOST_PARTS = 4  # of a compound, the longest are enough to ask for
+SAID = (Part.PROMPTS, Part.REPLIES)
+WRITTEN = (Part.PROMPTS, Part.REPLIES, Part.TOOLS, Part.NAMES)  # these have words as they were written
+
+
+class Forms(NamedTuple):
+    scored: dict[str, float]
+    others: list[str]
+    said_rarity: float
+    tool_rarity: float
+
+
+class Lookup:
+    """For one query. Every word that it is given must be plain, unless the method says otherwise."""
+
+    def __init__(self, words: "Words") -> None:
+        self.words = words
+        self.forms, self.condition = cache(self._forms), cache(self._condition)
+
+    def rarity(self, word: Word) -> float:
+        """Of any word."""
+        pieces = [word] if len(word.parts) == 1 else [Word([part]) for part in word.parts[:MOST_PARTS]]
+        return max(self.forms(piece).said_rarity for piece in pieces)
+
+    def conditions(self, word: Word) -> list["Condition"]:
+        """One of them holds wherever the word is. The first is the cheapest, and holds most often."""
+        scored, others, *_ = self.forms(word)
+        rest = [self.words.any_word(others)] if others else []
+        if word.may_go_on and len(word.text.encode()) < SHORTEST_START:
+            rest.append(self.words.any_starting(word.text))
+        return [self.words.any_word(scored), *rest]
+
+    def in_a_row(self, tokens: list[str], last: Word, part: Part) -> "Condition":
+        """For a passage that may have these whole words, and then the last."""
+        ending = self.words.any_word(self.forms(last).scored) if tokens else self.condition(last)
+        if part != Part.TOOLS:
+            return self.words.all_of([self.words.in_a_row(tokens[-6:]), ending] if tokens else [ending])
+        return self.words.all_of([*(self.words.any_word([token]) for token in set(tokens[-6:])), ending])
+
+    def _condition(self, word: Word) -> "Condition":
+        """For a passage that may have any word. If it is plain, the passage does."""
+        words = self.words
+        if len(word.parts) == 1:
+            return (
+                words.any_word([self._term(word)]) if word.is_quoted else words.any_of(self.conditions(word))
+            )
+        # Its parts may stand apart or run together: getUser_name. So few in a row share a passage.
+        parts = max(
+            (word.parts[start : start + 6] for start in range(len(word.parts))), key=lambda p: len("".join(p))
+        )
+        long = sorted({p for p in parts if len(p.encode()) >= SHORTEST_START}, key=lambda p: (-len(p), p))
+        apart = [self.condition(Word.loose([part], is_last=True)) for part in long[:MOST_PARTS]]
+        apart = apart or [words.any_word([part]) for part in parts[:-1]]
+        joined = Word([word.text], "", False, word.may_go_on, word.may_be_inside)
+        return words.any_of([words.all_of(apart), self.condition(joined)])
+
+    def _term(self, word: Word) -> str:
+        return word.text if len(word.text.encode()) <= self.words.longest else self.words.overlong
+
+    def _forms(self, word: Word) -> Forms:
+        counts = {part: self._near(word, part) for part in WRITTEN}
+        near = sum(counts.values(), Counter[str]())
+        commonest = sorted(near, key=lambda form: (-near[form], form))
+        kin = [form for form in commonest if form == self._term(word) or word.is_kin(form)]
+        longer = [f for f in commonest if word.may_go_on and f.startswith(word.text) and f not in kin]
+        inside = self._inside(word, but={*kin, *longer})
+        scored = dict.fromkeys(inside[:MOST_SCORED], INSIDE if kin or longer else UNFINISHED)
+        scored |= dict.fromkeys(longer[:MOST_SCORED], LONGER if kin else UNFINISHED)
+        scored |= {form: 1 if form == word.text else KIN for form in kin[: 2 * MOST_SCORED]}
+        scored |= {word.text: 1} if word.text in near else {}
+        telling = kin or list(scored)
+        return Forms(
+            scored,
+            [form for form in (*kin, *longer, *inside) if form not in scored],
+            self._rarity(telling, SAID),
+            self._rarity(telling, [Part.TOOLS]),
+        )
+
+    def _near(self, word: Word, part: Part) -> Counter[str]:
+        """Tool text is full of hashes, and too many of them start with any one or two letters."""
+        is_short = len(word.root.encode()) < SHORTEST_START
+        if (term := self._term(word)) != word.text or (
+            is_short and (part == Part.TOOLS or not word.may_go_on)
+        ):
+            return +Counter({term: self.words.holders(part, term)})
+        return self.words.starting(part, word.root)
+
+    def _inside(self, word: Word, but: Collection[str]) -> list[str]:
+        """Shortest first."""
+        if not word.may_be_inside:
+            return []
+        holders = self.words.vocabulary.holding(word.text, False, math.inf) or ()
+        return sorted((form for form in holders if form not in but), key=lambda form: (len(form), form))
+
+    def _rarity(self, forms: Iterable[str], parts: Collection[Part]) -> float:
+        holders = sum(self.words.holders(part, form) for form in forms for part in parts)
+        size = sum(map(self.words.size, parts))
+        return self.words.rarity(min(holders, size), size)
