@@ -105,6 +105,17 @@ def test_keys_typed_ahead_go_to_the_view_that_they_were_meant_for(thirty, termin
     assert picker.ending()[1].endswith(thirty[3].id)
 
 
+def test_a_key_typed_ahead_for_a_session_that_has_gone_takes_no_other(thirty, terminal, stubs):
+    picker = terminal().start()
+    picker.wait_for_cursor("task 00")
+    picker.type("j\r")
+    picker.wait_for("│ task 01")
+    thirty[1].path.unlink()
+    picker.type("q\x0f")  # back, and resume
+    picker.wait_until(lambda screen: "is gone" in screen or ("task 02" in screen and "task 01" not in screen))
+    assert not stubs.calls()
+
+
 def processes_in(folder):
     """Those that were started with this TMPDIR, other than the terminal's own."""
     listed = subprocess.run(["ps", "-axeww", "-o", "args"], capture_output=True, text=True).stdout

@@ -6,6 +6,7 @@ They wait on a pipe that only we hold open, and so end when we do.
 
 import os
 import select
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from shlex import quote
@@ -23,6 +24,7 @@ class Call(NamedTuple):
     preview_columns: str  # empty while there is no preview
     words: list[str]
     query: str
+    time: float
 
 
 class Line:
@@ -52,7 +54,7 @@ class Line:
     def take(self) -> None:
         *lines, self._unread = (self._unread + os.read(self._calls, 1 << 16)).split(b"\n")
         if lines and len(fields := lines[-1].decode(errors="replace").split("\x1f")) > 3:
-            self.call = Call(fields[0], fields[1], fields[2], fields[3:-1], fields[-1])
+            self.call = Call(fields[0], fields[1], fields[2], fields[3:-1], fields[-1], time.monotonic())
 
     def answer(self, text: str) -> None:
         assert self.call

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ccfind.picker import fzf
 from ccfind.picker.bindings import MATCHING
-from ccfind.picker.view import Ask, Listing, Page, Row, View, Wish, row_of
+from ccfind.picker.view import Ask, Listing, NoRow, Page, Row, View, Wish, row_of
 from ccfind.render.columns import FIRST_ROWS
 
 MORE_ROWS = 500  # brought by a pause, or by the cursor near the end
@@ -95,6 +95,14 @@ class Pages:
         page, aim = self.wanted(waits), self._aim()
         rows = self.matching(page)
         return _listing(page, rows, _position(rows, aim.row or page.start, 0) + aim.steps)
+
+    def meant(self) -> Listing:
+        """For a key that is ahead of the list. A row that nobody has seen must be the true best."""
+        row = self._aim().row
+        listing = self.coming(waits=row is None)
+        if row and row not in listing.rows:
+            raise NoRow
+        return listing
 
     # What fzf has.
 

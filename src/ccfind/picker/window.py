@@ -10,14 +10,14 @@ fzf loads rows in the background, so a key may find the list behind the query. T
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from typing import Protocol
 
 from ccfind.picker import bindings, fzf
 from ccfind.picker.bindings import BEHIND, HEADER, RELOAD, SWAP
-from ccfind.picker.guard import Guard, enter_kept, guarded
+from ccfind.picker.commands import Commands
+from ccfind.picker.guard import enter_kept, guarded
 from ccfind.picker.link import Call, Line, Link
 from ccfind.picker.pages import Pages
 from ccfind.picker.view import Choice, Copy, Listing, Moment, NoRow, Page, Printed, Row, View
@@ -25,30 +25,8 @@ from ccfind.picker.view import Choice, Copy, Listing, Moment, NoRow, Page, Print
 QUIET_SECONDS = 0.25
 # fzf stalls if it cannot draw while it loads rows, so a wait for it is made of short turns.
 TURN_SECONDS = 0.004
+ECHO_SECONDS = 0.9  # fzf lets the terminal echo what is typed once it has waited for a second
 PATIENCE_SECONDS = 10  # with an fzf that does not show what it was given
-
-
-class Commands(Protocol):
-    """ccfind's commands, run where the index is already open."""
-
-    checkpoint: Callable[[], object]
-
-    @property
-    def must_index(self) -> bool:
-        """Whether no other process brings the index up to date."""
-
-    def run(self, argv: Sequence[str], on_output: Callable[[str], object] = ...) -> Printed: ...
-
-    def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed: ...
-
-    def has_changed(self) -> bool:
-        """Asked in each quiet moment: whether the answers may be different by now."""
-
-    def notices(self) -> list[str]:
-        """What holds for every list of sessions just now."""
-
-    def copy(self, text: str, what: str) -> str:
-        """The result says how it went."""
 
 
 class Interrupted(BaseException):
@@ -113,11 +91,7 @@ class Window:
         if call := keys.call:
             with self._giving_way():
                 self._hear(call)
-                try:
-                    keys.answer(self._swap(call) if call.words[0] == SWAP else self._press(call))
-                    self.waiting_since = None
-                except NotYet:
-                    keys.answer(bindings.press(call.words[0]))
+                keys.answer(self._actions_for(call))
         elif self.handing_over:  # between two turns of a swap
             self._listen(QUIET_SECONDS)
         elif (call := rows.call) and call is not self.swapping:
@@ -132,6 +106,15 @@ class Window:
         elif not self._listen(QUIET_SECONDS) and not rows.call:
             with self._giving_way(keys, rows, preview):
                 self._use_quiet_moment()
+
+    def _actions_for(self, call: Call) -> str:
+        try:
+            actions = self._swap(call) if call.words[0] == SWAP else self._press(call)
+        except NotYet:
+            return bindings.press(call.words[0])
+        self.waiting_since = None
+        is_smudged = time.monotonic() > call.time + ECHO_SECONDS
+        return "+".join(filter(None, ["clear-screen" * is_smudged, actions]))
 
     def _hear(self, call: Call) -> None:
         self.pages.type(call.query if self.view.prompt else "")
@@ -167,7 +150,7 @@ class Window:
 
     def _look(self) -> Listing:
         if self.pages.is_behind():
-            return self.pages.coming(waits=True)  # nobody has seen its top row, which must be the true best
+            return self.pages.meant()
         return self.pages.seen(self.link.state())
 
     def _move(self, move: str, steps: int) -> str:
