@@ -117,6 +117,13 @@ def test_what_is_copied_is_exact(long, terminal, match, keys, text):
     assert picker.clipboard() == text
 
 
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_hit_far_down_a_message_is_in_sight(chat, terminal, no_color):
+    session = chat("Look").tool("Bash", {"command": "cat log"}, "opened\n" * 90 + "socket hang up\nclosed")
+    picker = terminal(NO_COLOR=no_color).start(f"ccfind read {session.id} --match hang")
+    picker.wait_for("│ socket hang up", "from its start", "cat log")
+
+
 def test_it_resumes(long, terminal, stubs):
     picker = terminal().start(f"ccfind read {long.id}")
     picker.wait_for(" 66/66")

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from ccfind.picker import bindings, fzf
 from ccfind.picker.bindings import BEHIND, HEADER, RELOAD, SWAP
@@ -41,6 +42,14 @@ class Closed(BaseException):
     """fzf has ended."""
 
 
+class Handover(NamedTuple):
+    """A swap that is under way."""
+
+    listing: Listing
+    text: str  # the rows as fzf reads them
+    is_new: bool  # another list, rather than the same one refreshed
+
+
 class Window:
     def __init__(
         self, commands: Commands, view: View, size: os.terminal_size, has_colour: bool, own: Sequence[str]
@@ -50,7 +59,7 @@ class Window:
         self.pages = Pages(view, self.ask, bindings.cells_for(size.columns), has_colour)
         self.choice = Choice("quit")
         self.swapping: Call | None = None  # the call for rows whose swap has been asked for
-        self.handing_over: tuple[Listing, str] | None = None  # during a swap, with the rows as fzf reads them
+        self.handing_over: Handover | None = None
         self.waiting_since: float | None = None
         self.size = size
         self.has_been_drawn = False
@@ -180,15 +189,15 @@ class Window:
                 rows.call = call._replace(pid=rows.call.pid)
             if not (rows.call and pages.is_ready()):
                 return ""
-            listing = pages.hand_over(self.link.state())
-            self.handing_over = (listing, pages.as_input(listing.page.lines))
-        (page, matching, position), given = self.handing_over
+            is_new, listing = pages.is_behind(), pages.hand_over(self.link.state())
+            self.handing_over = Handover(listing, pages.as_input(listing.page.lines), is_new)
+        (page, matching, position), given, is_new = self.handing_over
         is_listed, self.handing_over = self._wait_for(matching, given), None
         if not is_listed:
             return ""
         pages.confirm()
         self._write_header()
-        cursor = bindings.place(matching, position, self.view.selected)
+        cursor = bindings.place(matching, position, self.view.selected) + "+offset-middle" * is_new
         return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}" + f"+{RELOAD}" * page.is_interim
 
     def _preview(self, call: Call) -> str:

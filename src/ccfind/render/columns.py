@@ -76,7 +76,7 @@ class Columns(NamedTuple):
         sessions = [found.session if isinstance(found, Hit) else found for found in results]
         projects = {cwd: self._project(s) for cwd, s in {s.cwd: s for s in sessions}.items()}
         branches = {s.branch for s in sessions if s.branch} if self.cells >= BRANCH_FROM else set()
-        project_cells = min(max(map(width, projects.values()), default=0), max(6, self.cells // 4))
+        project_cells = min(max(map(width, projects.values()), default=0), max(6, self.cells // 5))
         branch_cells = min(max((width(one_line(name)) for name in branches), default=0), self.cells // 7)
         agent_cells = max(map(len, {session.agent for session in sessions}), default=0)
         right_cells = project_cells + branch_cells + bool(branch_cells) + agent_cells + AGE_CELLS + 2

@@ -1,5 +1,6 @@
 """One conversation: `ccfind messages`, with the whole of a message from `ccfind show` as the preview."""
 
+import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,7 @@ from ccfind.picker.views.help import help_key
 from ccfind.picker.views.parts import copy_from
 from ccfind.picker.views.resuming import resuming_keys
 from ccfind.render.columns import message_line
-from ccfind.render.text import Paint, safe
+from ccfind.render.text import MATCH, Paint, safe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,11 @@ class Reader(View):
 
     def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
         how = [f"--range={row.place}", "--no-header", *["--tools"] * (not self.is_folded)]
-        return shown(ask("show", *how, f"--match={query.strip() or self.match}", "--", self.key))
+        if row not in page.hits:
+            return shown(ask("show", *how, "--", self.key))
+        how += [f"--match={query.strip() or self.match}", "--", self.key]
+        text = shown(ask("show", *how))
+        return _hit_first(text, text if f"{MATCH}m" in text else ask("show", "--color=always", *how).out)
 
     def _messages(self, ask: Ask, words: str) -> tuple[list[list[str]], list[str]]:
         how = [
@@ -101,6 +106,14 @@ class Reader(View):
         if not moment.query:
             return self.leave(moment)
         return self._in_context(moment) if moment.listing.rows else replace(self, query="", notice="")
+
+
+def _hit_first(text: str, painted: str) -> str:
+    """A preview cannot be scrolled in advance, so a hit that is far down is repeated at the top."""
+    lines, hit = text.split("\n"), painted.count("\n", 0, max(0, painted.find(f"{MATCH}m")))
+    if hit < int(os.environ["FZF_PREVIEW_LINES"]) - 1:
+        return text
+    return "\n".join([lines[0], "  …", *lines[hit - 1 : hit + 3], "── from its start ──", *lines[1:]])
 
 
 def _hits(page: Page) -> list[Row]:
