@@ -228,19 +228,26 @@ def test_a_verbatim_windows_path_is_the_plain_one(home):
     assert {row["cwd"] for row in listed()} == {r"D:\src", r"\\host\src"}
 
 
-def test_a_session_sent_to_the_background_is_listed_once(home):
+@pytest.mark.parametrize("cache", ["kept", "refused"])
+def test_a_session_sent_to_the_background_is_listed_once(home, cache):
     def ids():
         return sorted(row["id"] for row in listed())
 
-    old, new = claude.Chat(home, "old").user("go"), claude.Chat(home, "new").user("go").user("on")
-    assert ids() == ["new", "old"]
+    if cache == "refused":
+        (home / ".cache").write_text("not a folder")
+    old, new = claude.Chat(home, "old").user("quokka"), claude.Chat(home, "new")
     old.raw(type="continued-in", continuedInSessionId="new").raw(type="last-prompt")
+    assert ids() == ["old"]
+    new.path.touch()
+    assert ids() == ["old"]
+    new.user("quokka").user("on")
+    assert ids() == [hit["id"] for hit in ccfind("grep", "--json", "quokka").objects] == ["new"]
+    new.path.unlink()
+    assert ids() == [hit["id"] for hit in ccfind("search", "--json", "quokka").objects] == ["old"]
+    new.user("quokka")
     assert ids() == ["new"]
     old.user("back here")
     assert ids() == ["new", "old"]
-    new.path.unlink()
-    old.raw(type="continued-in", continuedInSessionId="new")
-    assert ids() == ["old"]
 
 
 def test_an_imported_copy_is_a_session_once_it_goes_on_or_its_original_is_gone(home):

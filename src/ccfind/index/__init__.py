@@ -23,7 +23,7 @@ from ccfind.reading.scan import Source
 from ccfind.stores.local import StoreListing, places
 
 if TYPE_CHECKING:
-    from ccfind.index.intake import Intake
+    from ccfind.index.extract import Extract
     from ccfind.index.jobs import Probe
     from ccfind.index.words.reader import Condition, Passage, Words
 
@@ -300,7 +300,7 @@ class Index:
                 return
         except (Damaged, sqlite3.Error) as error:
             self._start_anew(error)
-        entries = self._from_store(session, lambda intake: intake.entries())
+        entries = self._from_store(session, lambda extract: extract.entries())
         yield from assemble((entry, text) for _, entry, text in entries if entry[1] >= start)
 
     def last_prompts(self, session: Session, count: int | None) -> list[tuple[int, Message]]:
@@ -339,12 +339,12 @@ class Index:
             return row
         raise Error(f"session {session.key} has just been deleted")
 
-    def _from_store(self, session: Session, read: "Callable[[Intake], Iterator[T]]") -> Iterator[T]:
-        from ccfind.index.intake import Intake
+    def _from_store(self, session: Session, read: "Callable[[Extract], Iterator[T]]") -> Iterator[T]:
+        from ccfind.index.extract import Extract
 
         if source := self.source(session):
             try:
-                yield from read(Intake(session.agent, source))
+                yield from read(Extract(session.agent, source))
             except OSError as error:
                 raise Error(f"cannot read {source.path}: {reason_for(error)}") from error
 

@@ -16,7 +16,7 @@ from ccfind.model import Identity, Session, project_of
 from ccfind.private import is_refusal
 
 if TYPE_CHECKING:
-    from ccfind.index.intake import Summary
+    from ccfind.index.extract import Summary
     from ccfind.index.words.engines import Engines
     from ccfind.index.words.reader import Words
 
@@ -195,6 +195,11 @@ class Catalog:
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
         return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
 
+    def successors(self, agent: str) -> dict[str, str]:
+        """The sessions that went on in another file, and that file."""
+        query = "SELECT id, successor FROM sessions INDEXED BY with_successors WHERE successor IS NOT NULL"
+        return dict(self.database.execute(f"{query} AND agent = ?", (agent,)))
+
     def path_if_untitled(self, key: str) -> str | None:
         """Only if it has messages by which another file could give it a title."""
         query = "SELECT path FROM sessions JOIN details USING (number) WHERE key = ? AND anchors != ''"
@@ -237,7 +242,7 @@ class Catalog:
     def save(
         self, summary: "Summary", stage: Stage, text: int | None = None, continued: bool = False
     ) -> None:
-        """Without `text`, the session keeps the text that it had, for a later intake to go on from."""
+        """Without `text`, the session keeps the text that it had, for a later extract to go on from."""
         digest = digest_of(summary.agent, summary.id)
         *described, files, anchors = summary
         values = (*described, stage, digest, digest[:KEY_LENGTH], text)

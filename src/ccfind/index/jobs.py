@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from ccfind.agents import load
 from ccfind.index.blocks import Block
 from ccfind.index.catalog import Catalog, Stage
-from ccfind.index.intake import Intake, Summary
+from ccfind.index.extract import Extract, Summary
 from ccfind.model import is_within
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 def job_for(catalog: Catalog, agent: str, source: Source, text: int | None) -> Job:
     query = "SELECT version, cursor FROM texts WHERE text = ?"
     for version, cursor in catalog.database.execute(query, (text,)).fetchall() if text else ():
-        return Job(agent, source, Intake(agent, source, cursor).cost, text, version, cursor)
+        return Job(agent, source, Extract(agent, source, cursor).cost, text, version, cursor)
     return Job(agent, source, source.size)
 
 
@@ -78,20 +78,20 @@ def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[
 
 def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:
     ends_only = job.ends_only and load(job.agent).appends
-    intake = Intake(job.agent, job.source, None if probe else job.cursor, ends_only)
+    extract = Extract(job.agent, job.source, None if probe else job.cursor, ends_only)
     finding = None
     try:
         if probe:
-            finding = probe(blocks := intake.blocks())
+            finding = probe(blocks := extract.blocks())
             for _ in blocks:  # the probe may have stopped early
                 pass
         else:
-            intake.run()
+            extract.run()
     except StartOver:
         return _summarise(probe, job._replace(cursor=None))
     except OSError as error:
         return Outcome(None, failure=Problem(job.source.path, reason_for(error)))
-    return Outcome(intake.summary(), intake.reading.continued, ends_only, finding)
+    return Outcome(extract.summary(), extract.reading.continued, ends_only, finding)
 
 
 def in_batches(jobs: Iterable[Job]) -> list[list[Job]]:

@@ -12,7 +12,7 @@ from ccfind.index.blocks import Damaged
 from ccfind.private import is_busy, is_refusal, private_file, remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 8
+REVISION = 9
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 FILE = "index.db"
@@ -33,12 +33,13 @@ CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    launch, labels, problems, UNIQUE (id, agent));
+    launch, labels, problems, successor, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
 CREATE INDEX by_key ON sessions (key);
 CREATE INDEX by_text ON sessions (text, key, created_ms, updated_ms, message_count);
 CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;
+CREATE INDEX with_successors ON sessions (agent, id, successor) WHERE successor IS NOT NULL;
 CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """

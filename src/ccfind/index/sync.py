@@ -29,7 +29,7 @@ from ccfind.index.setup import Setup
 from ccfind.model import Identity, Session, is_within
 from ccfind.private import builder_lock, is_refusal
 from ccfind.reading.files import Problem
-from ccfind.reading.scan import Source
+from ccfind.reading.scan import Source, stamp_with_successor
 from ccfind.stores.local import StoreListing
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Sync:
         catalog, behind, hidden = self.catalog, {}, set()
         catalog.renew()
         for agent in agents.TABLE:
-            sources = self.listing.sources.get(agent, {})
+            sources = self._sources(agent)
             # A difference of sets, because this is all that most calls do for each of 20,000 sessions.
             differences = catalog.states(agent) ^ set(map(STATE, sources.values()))
             catalog.expect(len(differences))
@@ -202,6 +202,17 @@ class Sync:
             catalog.write(partial(catalog.pass_on_labels, [job.source.path for job in todo]))
             self.compare()
         return findings
+
+    def _sources(self, agent: str) -> dict[str, Source]:
+        """Only a session's text names its successor, so the listing's stamp knows nothing of that."""
+        sources = self.listing.sources.get(agent, {})
+        successors = self.catalog.successors(agent) if sources else {}
+        restamped = {
+            id: sources[id]._replace(stamp=stamp_with_successor(sources[id].stamp, successors[id]))
+            for id in successors
+            if id in sources
+        }
+        return sources | restamped if restamped else sources
 
     def _jobs(self, identities: Iterable[Identity]) -> list["Job"]:
         from ccfind.index.jobs import job_for

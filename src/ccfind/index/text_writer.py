@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ccfind.index import schema
 from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block
 from ccfind.index.catalog import Catalog, Stage
-from ccfind.index.intake import Intake, Summary
+from ccfind.index.extract import Extract, Summary
 from ccfind.index.jobs import Job, confined
 from ccfind.model import Identity
 from ccfind.reading.files import Problem, reason_for
@@ -65,14 +65,14 @@ class TextWriter:
         return failures
 
     def _take(self, job: Job, cursor: bytes | None) -> None:
-        intake = Intake(job.agent, job.source, cursor)
-        if intake.reading.continued and intake.cost > LONGEST_APPEND:
-            intake = Intake(job.agent, job.source)
-        draft = Draft(job, intake.reading.continued)
+        extract = Extract(job.agent, job.source, cursor)
+        if extract.reading.continued and extract.cost > LONGEST_APPEND:
+            extract = Extract(job.agent, job.source)
+        draft = Draft(job, extract.reading.continued)
         self.drafts.append(draft)
         try:
             begun: set[int] = set()
-            for block in intake.blocks():
+            for block in extract.blocks():
                 if draft.continued and block.lane not in begun:
                     begun.add(block.lane)
                     block = self._joined_to_last(draft, block)
@@ -83,7 +83,7 @@ class TextWriter:
         except BaseException:
             self.drafts = [other for other in self.drafts if other is not draft]
             raise
-        draft.summary, draft.cursor = confined(intake.summary(), self.workspace), intake.cursor()
+        draft.summary, draft.cursor = confined(extract.summary(), self.workspace), extract.cursor()
 
     def _joined_to_last(self, draft: Draft, block: Block) -> Block:
         """Without this, a live session would turn into thousands of blocks of one line."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from ccfind.reading.files import BadFile, Problem, reason_for, stamp_of
 
 T = TypeVar("T")
+SUPERSEDED = " superseded"
 
 
 class Source(NamedTuple):
@@ -24,6 +25,15 @@ class Source(NamedTuple):
     # A rank below 0 is a last resort: it also gives way to the same id under another agent.
     rank: int = 0
     orphan: bool = False  # the session itself is gone, and these are its subagents
+
+
+def stamp_with_successor(stamp: str, successor: str | None) -> str:
+    """A session that went on in another file changes when that file comes or goes: see `Facts.successor`."""
+    try:
+        is_there = bool(successor and os.path.getsize(successor))
+    except OSError:
+        is_there = False
+    return stamp.removesuffix(SUPERSEDED) + SUPERSEDED * is_there
 
 
 class Scan:

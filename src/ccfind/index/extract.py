@@ -1,22 +1,18 @@
-"""Taking in one session: its reader's events become entries of text and a summary."""
+"""What the index takes from one session: entries of text, and a summary."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
 from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
-from ccfind.model import FIRST_PROMPT_LENGTH, FileTouch, Message, ToolCall, leaves
+from ccfind.index.tally import Tally
+from ccfind.model import FIRST_PROMPT_LENGTH, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
-from ccfind.reading.files import without_verbatim_prefix
 from ccfind.reading.lines import Reading
-from ccfind.reading.scan import Source
+from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
 
 TITLE_LENGTH = 200
-TERSE = 8  # characters: a number from a menu, or "yes"
-MOST_FILES = 20_000
-MOST_AWAITED = 16 * WINDOW
 DEEPEST_INPUT = 100
 TYPED = ("prompt", "command")
 
@@ -43,95 +39,16 @@ class Summary(NamedTuple):
     launch: str = "{}"
     labels: str | None = None
     problems: str | None = None
+    successor: str | None = None
     files: str = ""  # a line each: "w" if it was changed or else "r", and then the path
     anchors: str = ""
 
 
-@dataclass(slots=True)
-class Tally:
-    """The events so far, folded. It is kept as JSON for the next pass."""
-
-    messages: int = 0
-    spoken: int = 0
-    has_substance: bool = False
-    first_prompt: str | None = None
-    first_command: str | None = None
-    last_command: str | None = None
-    answered_command: str | None = None  # it set the model to work before any prompt did
-    first_brief: str | None = None  # of a subagent
-    first_ms: int | None = None
-    last_ms: int | None = None
-    files: dict[str, bool] = field(default_factory=dict)
-    # By the id of a call that has no output yet: its message, its place there, its action, its files.
-    awaited: dict[str, list[Any]] = field(default_factory=dict)
-
-    def count(self, message: Message) -> None:
-        _, kind, text, time, calls, _ = message
-        if calls:
-            self._await(calls)
-        self.messages += 1
-        if time and (self.first_ms is None or time < self.first_ms):
-            self.first_ms = time
-        if kind == "command":
-            # Opening a chat to type /exit is no activity, and /clear ended the chat before this one.
-            if self.first_prompt is None and text != "/clear":
-                self.last_command = text[:FIRST_PROMPT_LENGTH]
-                self.first_command = self.first_command or (self.last_command if text[0] == "/" else None)
-            return
-        if time and time > (self.last_ms or 0):
-            self.last_ms = time
-        self.spoken += kind == "prompt" or kind == "reply"
-        if kind == "subagent":
-            self.first_brief = self.first_brief or text[:FIRST_PROMPT_LENGTH]
-            return
-        self.has_substance = True
-        if self.first_prompt is None and kind == "prompt":
-            self.first_prompt = text[:FIRST_PROMPT_LENGTH]
-        elif self.first_prompt is None and (self.last_command or "").startswith("/"):
-            self.answered_command = self.answered_command or self.last_command
-
-    def end(self, output: ToolOutput) -> list[Any] | None:
-        """The call that this is the output of, if it is awaited."""
-        call = self.awaited.pop(output.call_id, None)
-        if files := output.files or (call and call[3]):
-            ended = ToolCall("", status=output.status, action=call[2] if call else None)
-            self._touch(files, ended.took_effect)
-        return call
-
-    def opening(self) -> str:
-        """The words that say best what the session set out to do."""
-        command, prompt = self.answered_command or "", self.first_prompt or ""
-        if " " in command or (command and len(prompt) < TERSE):  # the prompt only answers what it asked
-            return command
-        return prompt or self.first_command or self.last_command or self.first_brief or ""
-
-    def touched(self) -> dict[str, bool]:
-        """Whether each file was changed. A call that has not ended is taken at its word."""
-        files = dict(self.files)
-        for path, changed in (file for call in self.awaited.values() for file in call[3]):
-            files[path] = changed or files.get(path, False)
-        return {without_verbatim_prefix(path): changed for path, changed in files.items() if "\n" not in path}
-
-    def _await(self, calls: Sequence[ToolCall]) -> None:
-        for place, call in enumerate(calls):
-            if call.output is not None or not call.id:
-                self._touch(call.files, call.took_effect)
-                continue
-            if call.id in self.awaited or len(self.awaited) >= MOST_AWAITED:
-                self.end(ToolOutput(call.id if call.id in self.awaited else next(iter(self.awaited)), ""))
-            self.awaited[call.id] = [self.messages, place, call.action, call.files]
-
-    def _touch(self, files: Iterable[FileTouch], took_effect: bool) -> None:
-        for path, changed in files:
-            if len(self.files) < MOST_FILES:
-                self.files[path] = (changed and took_effect) or self.files.get(path, False)
-
-
-class Intake:
+class Extract:
     def __init__(
         self, agent: str, source: Source, cursor: bytes | None = None, ends_only: bool = False
     ) -> None:
-        """With the `cursor` of an earlier intake, it goes on from there if the files have only grown."""
+        """With the `cursor` of an earlier extract, it goes on from there if the files have only grown."""
         self.agent, self.source = agent, source
         self.reading, self.facts, self.tally, self.cost = (
             Reading(ends_only=ends_only),
@@ -191,7 +108,7 @@ class Intake:
         return in_blocks(self.entries())
 
     def cursor(self) -> bytes | None:
-        """What a later intake needs to go on from here."""
+        """What a later extract needs to go on from here."""
         if not (agents.load(self.agent).appends and self.reading.marks):
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
@@ -201,11 +118,12 @@ class Intake:
     def summary(self) -> Summary:
         source, facts, tally, skipped = self.source, self.facts, self.tally, self.reading.skipped
         is_session = (tally.has_substance or (source.orphan and tally.messages > 0)) and not facts.hidden
-        listed = is_session and not (facts.successor and os.path.exists(facts.successor))
+        stamp = stamp_with_successor(source.stamp, facts.successor)
+        listed = is_session and not stamp.endswith(SUPERSEDED)
         updated_ms = tally.last_ms or facts.updated_ms or source.modified_ms
         argv = agents.load(self.agent).resume(source, facts) if listed else []
         return Summary(
-            *(self.agent, source.id, source.root, source.path, source.stamp, listed),
+            *(self.agent, source.id, source.root, source.path, stamp, listed),
             title=_one_line(facts.title or "") or None,
             opening=_one_line(facts.opening or tally.opening()) or "(no prompt)",
             first_prompt=tally.first_prompt,
@@ -220,6 +138,7 @@ class Intake:
             files="".join(f"{'w' if changed else 'r'}{path}\n" for path, changed in tally.touched().items()),
             labels=dump_json(facts.labels).decode() if facts.labels else None,
             anchors=facts.anchors or "",
+            successor=facts.successor or None,
             problems=dump_json(skipped).decode() if skipped else None,
         )
 
