@@ -28,6 +28,16 @@ class Retention(NamedTuple):
     from_last_message: bool = False  # otherwise the file's mtime counts
 
 
+class Holdings(NamedTuple):
+    """The files of one session. A folder stands for all that is in it, and what is missing is passed over."""
+
+    own: Iterable[str]
+    shared: Iterable[str] = ()  # it needs them and so do others; never an index, nor an input history
+    excerpts: Mapping[str, str] = {}  # its part of such a file: for reading it, and never put back
+    passing: Iterable[str] = ()  # folders of snapshots, each of which makes the one before worthless
+    caveat: str | None = None  # what putting the files back does not achieve
+
+
 class Running(NamedTuple):
     pid: int | None = None
     tmux_pane: str | None = None
@@ -136,6 +146,21 @@ class Agent(ABC):
     def fork(self, resume: list[str], root: str | None) -> list[str] | None:
         """The argv that continues in a copy, if the agent can."""
         return [*resume, *self.fork_flags] if self.fork_flags else None
+
+    def holdings(self, source: Source) -> Holdings | None:
+        """What to keep of a session. None if it lives in a database: then only the conversation is kept."""
+        return None
+
+    def stores(self, scan: Scan) -> list[str]:
+        """`scan.root`, and any folder that the settings there send sessions to."""
+        return [scan.root]
+
+    def renew(self, source: Source, retention: Retention | None, updated_ms: int) -> str | None:
+        """Save files that are about to be restored from the next clean-up, or say how the person can.
+
+        They have a fresh mtime already.
+        """
+        return None
 
     def store_for(self, folder: str) -> str:
         """The root to read when the user names `folder`: no file above a root is ever opened."""

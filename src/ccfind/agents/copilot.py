@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent, Lookup, Running
+from ccfind.agents.base import Agent, Holdings, Lookup, Running
 from ccfind.model import ToolCall
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
@@ -73,6 +73,9 @@ class Copilot(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["copilot", f"--resume={source.id}"]  # the value is optional, so it needs the "="
+
+    def holdings(self, source: Source) -> Holdings:
+        return Holdings([os.path.dirname(source.path) if source.extra else source.path])
 
     def environment(self, root: str) -> dict[str, str]:
         parent, name = os.path.split(root)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, interleaved, orphan
 from ccfind.reading.files import mentions
@@ -76,6 +76,9 @@ class Kimi(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["kimi", "--session", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        return Holdings([os.path.dirname(source.extra[0])])
 
     def environment(self, root: str) -> dict[str, str]:
         folder = os.path.dirname(root) if _is_workspace(root) else root

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.model import Message
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import orphan, read_logs
@@ -81,6 +81,12 @@ class Pi(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["pi", "--session", source.id if source.extra.found_by_id else source.path]
+
+    def holdings(self, source: Source) -> Holdings:
+        return Holdings([source.path, source.path.removesuffix(".jsonl")])
+
+    def stores(self, scan: Scan) -> list[str]:
+        return list(filter(None, (scan.root, _moved_sessions(scan))))
 
     def fork(self, resume: list[str], root: str | None) -> list[str]:
         return [resume[0], "--fork", *resume[2:]]

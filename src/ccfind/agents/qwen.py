@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.model import Status, leaves
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, merged, orphan
@@ -73,6 +73,18 @@ class Qwen(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["qwen", "--resume", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        home, subagents = source.extra
+        records = (
+            r for path in (source.path, *subagents) for r in Reading().records_with(path, TRUNCATED.encode())
+        )
+        named = (found for record in records for found in re.findall(SPILLED_PATH, leaves(record)))
+        spilled = [path for name in named if is_inside(path := os.path.join(home, "tmp", *name), home)]
+        return Holdings([source.path, *{os.path.dirname(path) for path in subagents}], shared=spilled)
+
+    def stores(self, scan: Scan) -> list[str]:
+        return list(filter(None, (scan.root, _moved_runtime(scan))))
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         found = re.search(SLUG, source.path)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ccfind.agents.antigravity.tools import TOOLS
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.model import is_within
 from ccfind.reading.database import database_stamp
 from ccfind.reading.events import Event, Facts
@@ -21,6 +21,7 @@ STORE = "antigravity-cli"
 PARTS = ("brain", "conversations")  # the logs and the databases
 INVOCATION = b'"INVOKE_SUBAGENT"'
 LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
+NEEDS_DATABASE = "agy resumes from its database in `conversations`, which is not kept"
 
 
 class Whereabouts(NamedTuple):
@@ -75,6 +76,14 @@ class Antigravity(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["agy", "--conversation", source.id]
+
+    def holdings(self, source: Source) -> Holdings | None:
+        if source.path == source.extra.database:
+            return None
+        logs = [log for log in (source.path, *source.extra.subagents) if not log.endswith(".db")]
+        folders = [os.path.normpath(os.path.join(log, *[os.pardir] * 3)) for log in logs]
+        encrypted = os.path.join(source.root, "conversations", f"{source.id}.pb")
+        return Holdings([*folders, encrypted], caveat=NEEDS_DATABASE)
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ccfind.agents.base import Agent, Lookup, Retention, Running
+from ccfind.agents.base import Agent, Holdings, Lookup, Retention, Running
 from ccfind.agents.claude import history
 from ccfind.agents.claude.tools import TOOLS
 from ccfind.reading.events import Event, Facts
@@ -61,6 +61,9 @@ class Claude(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["claude", "-r", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        return Holdings([source.path, source.path.removesuffix(".jsonl"), *source.extra])
 
     def is_store(self, root: str) -> bool:
         return os.path.isdir(os.path.join(root, "projects"))

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent, Lookup, Running
+from ccfind.agents.base import Agent, Holdings, Lookup, Running
 from ccfind.agents.codex import store
 from ccfind.agents.codex.tools import TOOLS
 from ccfind.reading.events import Event, Facts
@@ -45,6 +45,12 @@ class Codex(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["codex", "resume", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        _, parts, children, _ = source.extra
+        bases = {part.path: store.id_of(part.path) != store.id_of(source.path) for part in parts}
+        own = [path for path, is_anothers in bases.items() if not is_anothers]
+        return Holdings([source.path, *own, *(part.path for part in children)], bases.keys() - own)
 
     def fork(self, resume: list[str], root: str | None) -> list[str]:
         return [resume[0], "fork", *resume[2:]]

@@ -140,6 +140,10 @@ def _files(scan: Scan, folder: str, depth: int) -> Iterator[File]:
                 yield File(path, stamp, status.st_size, status.st_mtime_ns // 1_000_000, id, segment, links)
 
 
+def id_of(path: str) -> str:
+    return _ids_in(os.path.basename(path))[0]
+
+
 def _ids_in(name: str) -> tuple[str, str]:
     id, _, segment = name[ID_STARTS : name.rindex(".jsonl")].partition("_")
     return id, segment

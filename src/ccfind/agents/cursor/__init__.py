@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.cursor import catalog, projects
 from ccfind.agents.cursor.tools import TOOLS
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
+
+ONLY_A_COPY = "this is only the transcript: Cursor resumes a chat from its database"
 
 
 class Cursor(Agent):
@@ -28,6 +30,11 @@ class Cursor(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["cursor", *(facts.target or ())]
+
+    def holdings(self, source: Source) -> Holdings | None:
+        if isinstance(source.extra, catalog.Chat):
+            return None
+        return Holdings([source.path, *source.extra.subagents], caveat=ONLY_A_COPY)
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         if isinstance(source.extra, catalog.Chat):

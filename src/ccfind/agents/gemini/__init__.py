@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ccfind.agents.base import Agent, Retention
+from ccfind.agents.base import Agent, Holdings, Retention
 from ccfind.agents.gemini import projects
 from ccfind.agents.gemini.tools import TOOLS
+from ccfind.model import DAY_MS
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import descendants, if_readable, interleaved, orphan
 from ccfind.reading.files import BadFile, digest, read_text
@@ -92,6 +93,34 @@ class Gemini(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["gemini", "--resume", *(facts.target or [source.id])]
+
+    def holdings(self, source: Source) -> Holdings:
+        extra: Extra = source.extra
+        project = os.path.dirname(os.path.dirname(source.path))
+        outputs = os.path.join(project, "tool-outputs", f"session-{os.path.basename(source.id)}")
+        return Holdings(
+            [*extra.paths, *extra.children, outputs],
+            shared=[os.path.join(project, projects.MARKER)],
+            excerpts=projects.history_of(project, source.id, extra.commands),
+        )
+
+    def renew(self, source: Source, retention: Retention | None, updated_ms: int) -> str | None:
+        """Its clean-up goes by `lastUpdated`, which a record at the end of a log can set."""
+        from datetime import UTC, datetime
+
+        now = datetime.now(UTC)
+        if retention is None or now.timestamp() * 1000 - updated_ms < retention.days * DAY_MS * 3 / 4:
+            return None
+        time = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        for path in source.extra.paths:
+            if path.endswith(".jsonl"):
+                with open(path, "r+b") as log:
+                    log.seek(-1, os.SEEK_END)
+                    ending = b"" if log.read() == b"\n" else b"\n"
+                    log.write(ending + b'{"$set":{"lastUpdated":"%s"}}\n' % time.encode())
+        if source.path.endswith(".jsonl"):
+            return "a line at its end renews lastUpdated, or Gemini CLI would delete it again at once"
+        return "resume it before you next start Gemini CLI in that project, which would delete it again"
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)  # a project's folder is recorded beside `chats` or `tmp`

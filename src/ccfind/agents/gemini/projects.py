@@ -11,6 +11,7 @@ from ccfind.reading.files import read_text
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import obj, objects, read_json, text, unix_ms
 
+MARKER, HISTORY = ".project_root", "logs.json"
 SLASH_COMMAND = r"/[\w:.-]+(\s|$)"
 PATH = r"""(?<![\w.])(?:/|[A-Za-z]:\\)[^\s"'`:,;]+"""
 PATH_LIMIT = 4096
@@ -48,14 +49,14 @@ class Projects:
 
     def cwd(self, projects: set[str]) -> str | None:
         for project in projects.difference(self._cwds):
-            marker = os.path.join(project, ".project_root")
+            marker = os.path.join(project, MARKER)
             marked = self.scan.remember(marker, partial(_marked_root, marker))
             self._cwds[project] = marked or self._by_name.get(os.path.basename(project))
         return next(filter(None, (self._cwds[project] for project in sorted(projects))), None)
 
     def commands(self, projects: set[str], session: str) -> list[tuple[int, str]]:
         for project in projects.difference(self._commands):
-            history = os.path.join(project, "logs.json")
+            history = os.path.join(project, HISTORY)
             self._commands[project] = self.scan.remember(history, partial(_slash_commands, history)) or {}
         logged = (entry for project in projects for entry in self._commands[project].get(session, ()))
         return sorted({(time, typed) for time, typed in logged})
@@ -89,6 +90,14 @@ def _folders_in(call: ToolCall) -> Iterator[str]:
     for path in {*(file.path for file in call.files), *whole_lines, *re.findall(PATH, mentioned)}:
         for end in re.finditer(r"[/\\]|$", path[:PATH_LIMIT]):
             yield path[: end.start()] or "/"
+
+
+def history_of(project: str, session: str, commands: list[tuple[int, str]]) -> dict[str, str]:
+    """A project's input history, as it would be with only these commands in it."""
+    import json
+
+    entries = [{"sessionId": session, "message": typed, "timestamp": time} for time, typed in commands]
+    return {os.path.join(project, HISTORY): json.dumps(entries)} if entries else {}
 
 
 def _hash(folder: str) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ccfind.agents.base import Agent, Retention
+from ccfind.agents.base import Agent, Holdings, Retention
 from ccfind.agents.grok.tools import TOOLS
 from ccfind.model import is_within
 from ccfind.reading.events import Event, Facts
@@ -55,6 +55,10 @@ class Grok(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["grok", "--resume", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        folders = [os.path.dirname(log) for log in (source.path, *source.extra)]
+        return Holdings(folders, shared=[os.path.join(os.path.dirname(folders[0]), LONG_CWD)])
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         cwd = _named_by(os.path.dirname(os.path.dirname(source.path)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents import KIRO_STORAGE
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.kiro import editor, shared
 from ccfind.agents.kiro.names import EDITOR_STORE, may_name
 from ccfind.agents.kiro.tools import TOOLS
@@ -15,6 +15,7 @@ from ccfind.reading.scan import Scan, Source
 
 ABSOLUTE = r"[/\\]|[A-Za-z]:"
 PICK = 'pick "{title}" in the chat history'
+UNLISTED = f"Kiro shows only the sessions that {editor.INDEX} beside it names, and that file is left as it is"
 
 
 class Kiro(Agent):
@@ -43,6 +44,14 @@ class Kiro(Agent):
             return _in_cli(source)
         # Anything but an absolute path could pass for an option.
         return ["kiro", facts.cwd] if facts.cwd and re.match(ABSOLUTE, facts.cwd) else ["kiro"]
+
+    def holdings(self, source: Source) -> Holdings:
+        from ccfind.agents.kiro import history
+
+        if isinstance(source.extra, editor.Entry):
+            index = {os.path.join(os.path.dirname(source.path), editor.INDEX): "[]"}  # marks a workspace
+            return Holdings([source.path], history.turn_files(source), index, caveat=UNLISTED)
+        return Holdings(dict.fromkeys(map(os.path.dirname, (source.path, *source.extra))))
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)

@@ -41,12 +41,18 @@ class Executions:
         started = unix_ms(record.get("startTime"))
         return started, list(_actions(objects(record.get("actions")), started))
 
-    def _by_name(self, id: str) -> Iterator[Json]:
+    def files(self, id: str) -> list[str]:
+        """Those that `turn` would look at."""
+        paths = self._named(id) or self._paths_by_id.get(id, [])
+        return [path for path in paths if is_inside(path, self.store)]
+
+    def _named(self, id: str) -> list[str]:
         name = hashed(id)
-        for folder in (self.own_folder, *self._folders):
-            path = os.path.join(folder, SAVES, name)
-            if os.path.isfile(path) and (record := self._load(path)):
-                yield record
+        paths = (os.path.join(folder, SAVES, name) for folder in (self.own_folder, *self._folders))
+        return list(filter(os.path.isfile, paths))
+
+    def _by_name(self, id: str) -> Iterator[Json]:
+        return filter(None, map(self._load, self._named(id)))
 
     def _by_content(self, id: str) -> Iterator[Json]:
         records = map(self._load, self._paths_by_id.get(id, []))

@@ -21,16 +21,28 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     if not isinstance(session.get("history"), list):
         raise BadFile("has no history")
     entry: Entry = source.extra
-    cwd = (
+    cwd = _workspace(source, session)
+    title = real_title(entry.title, session.get("title"))
+    yield Facts(title=title, cwd=cwd, created_ms=entry.created_ms, updated_ms=source.modified_ms)
+    executions = Executions(source.root, cwd or "", reading)
+    yield from _conversation(objects(session["history"]), executions)
+
+
+def turn_files(source: Source) -> list[str]:
+    session = obj(read_json(source.path))
+    executions = Executions(source.root, _workspace(source, session) or "", Reading())
+    ids = (text(item.get("executionId")) for item in objects(session.get("history")))
+    return [path for id in ids if id for path in executions.files(id)]
+
+
+def _workspace(source: Source, session: Json) -> str | None:
+    entry: Entry = source.extra
+    return (
         entry.workspace
         or text(session.get("workspaceDirectory"))
         or text(session.get("workspacePath"))
         or workspace_of(os.path.basename(os.path.dirname(source.path)))
     )
-    title = real_title(entry.title, session.get("title"))
-    yield Facts(title=title, cwd=cwd, created_ms=entry.created_ms, updated_ms=source.modified_ms)
-    executions = Executions(source.root, cwd or "", reading)
-    yield from _conversation(objects(session["history"]), executions)
 
 
 def _conversation(history: list[Json], executions: Executions) -> Iterator[Event]:

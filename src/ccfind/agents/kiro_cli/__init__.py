@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.kiro_cli import v2
 from ccfind.agents.kiro_cli.tools import TOOLS
 from ccfind.model import is_within
@@ -37,6 +37,13 @@ class KiroCli(Agent):
     def resume(self, source: Source, facts: Facts) -> list[str]:
         id = source.id if source.path.endswith(DATABASE) else v2.id_of(source.path)
         return ["kiro-cli", "chat", "--resume-id", id]
+
+    def holdings(self, source: Source) -> Holdings | None:
+        if source.path.endswith(DATABASE):
+            return None
+        return Holdings(
+            [path for log in (source.path, *source.extra) for path in (log, log.removesuffix("l"))]
+        )
 
     def store_for(self, folder: str) -> str:
         parent, name = os.path.split(folder)  # what v3 has imported lies beside `cli`

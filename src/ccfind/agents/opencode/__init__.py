@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.opencode.tools import TOOLS
 from ccfind.machine import Machine
 from ccfind.reading.events import Event, Facts
@@ -41,6 +41,11 @@ class OpenCode(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["opencode", "--session", source.id]
+
+    def holdings(self, source: Source) -> Holdings | None:
+        from ccfind.agents.opencode import split
+
+        return split.holdings(source) if source.rank == SPLIT_JSON else None
 
     def fork(self, resume: list[str], root: str | None) -> list[str] | None:
         """OpenCode 2 has no such flag. That it is in use shows in the tables that it has added."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
+from ccfind.agents.base import Holdings
 from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages
 from ccfind.model import Message
 from ccfind.reading.events import Event
@@ -42,6 +43,17 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     yield facts(*named, times.get("created"), times.get("updated"))
     events = partial(_events, storage, reading)
     yield from interleaved(events(source.id), map(events, children))
+
+
+def holdings(source: Source) -> Holdings:
+    storage, children = source.extra
+    own, projects = [source.path], Scan(storage).folders(storage, "session")
+    own += [os.path.join(project, f"{id}.json") for id in children for project in projects]
+    for id in (source.id, *children):
+        messages = _documents(os.path.join(storage, "message", id))
+        own += [*messages, *(os.path.join(storage, "part", _id(path)) for path in messages)]
+        own += [os.path.join(storage, name, f"{id}.json") for name in ("session_diff", "todo")]
+    return Holdings(own, [_project_file(storage, source.path)])
 
 
 def _project_file(storage: str, session: str) -> str:

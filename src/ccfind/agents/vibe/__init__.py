@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.vibe import logs
 from ccfind.agents.vibe.tools import TOOLS
 from ccfind.reading.events import Event, Facts
@@ -38,6 +38,18 @@ class Vibe(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["vibe", "--resume", source.id]
+
+    def holdings(self, source: Source) -> Holdings:
+        from ccfind.agents.vibe import unified
+
+        folder = os.path.dirname(source.path)
+        if source.rank != unified.GENERATION:
+            return Holdings([source.path if source.rank == logs.DOCUMENT else folder])
+        family = [folder, *(os.path.join(os.path.dirname(folder), id) for id in source.extra)]
+        return Holdings(family, passing=[os.path.join(member, "generations") for member in family])
+
+    def stores(self, scan: Scan) -> list[str]:
+        return [scan.root, *_log_folders(scan)[1:]]
 
     def environment(self, root: str) -> dict[str, str]:
         home = root

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from ccfind.agents.base import Agent
+from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.vscode.tools import TOOLS
 from ccfind.reading.database import database_stamp, read_only, tables
 from ccfind.reading.events import Event, Facts
@@ -21,6 +21,9 @@ COMMANDS = {
     "VSCodium": "codium",
     ".vscodium-server": "codium",
 }
+WORKSPACE = "workspace.json"
+UNLISTED = "the editor's history list is in its database, and may no longer show this chat"
+COPY = "this is the extension's copy of the chat, which the editor does not open"
 
 
 class VSCode(Agent):
@@ -60,6 +63,12 @@ class VSCode(Agent):
     def resume(self, source: Source, facts: Facts) -> list[str]:
         owners = (COMMANDS[name] for name in reversed(source.path.split(os.sep)) if name in COMMANDS)
         return [next(owners, "code"), *(facts.target or ())]
+
+    def holdings(self, source: Source) -> Holdings:
+        storage = os.path.dirname(os.path.dirname(source.path))
+        if source.rank < 0:
+            return Holdings([source.path], [os.path.join(os.path.dirname(storage), WORKSPACE)], caveat=COPY)
+        return Holdings([source.path], [os.path.join(storage, WORKSPACE)], caveat=UNLISTED)
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         window: Window = source.extra[0]

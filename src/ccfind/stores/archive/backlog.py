@@ -1,0 +1,36 @@
+"""Which sources have changed since they were last offered to the archive. It is only a cache."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from zlib import crc32
+
+from ccfind.reading.files import digest
+from ccfind.reading.scan import Source
+from ccfind.stores.archive import Archive, private
+from ccfind.stores.archive.listing import Kept
+
+Identity = tuple[str, str]
+
+
+class Backlog:
+    def __init__(
+        self, archive: Archive, sources: Mapping[str, Mapping[str, Source]], workspace: Sequence[str]
+    ) -> None:
+        # A call that is confined to a workspace offers only the sessions of that.
+        self._path = os.path.join(os.path.dirname(archive.scratch), f"offered-{digest(*workspace)}")
+        self._marks = {
+            b"%x-%x" % (crc32(id.encode()), crc32(source.stamp.encode(errors="replace"))): (agent, id)
+            for agent, own in sources.items()
+            for id, source in own.items()
+            if type(source.extra) is not Kept
+        }
+        offered = []
+        with suppress(OSError), open(self._path, "rb") as file:
+            offered = file.read().split()
+        self.waiting = {self._marks[mark] for mark in self._marks.keys() - offered}
+
+    def settle(self, left: Collection[Identity] = ()) -> None:
+        """All have been offered but those that are `left`. Half a file only makes for more work."""
+        with suppress(OSError), open(self._path, "wb", opener=private) as file:
+            file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))
