@@ -7,14 +7,13 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
-from ccfind.index.ledger import Scope
-from ccfind.index.library import Library
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stores
 from auditing import opened_by
 from ccfind.agents import TABLE, load
+from ccfind.index import Index, Setup
 from ccfind.machine import Machine
 from ccfind.model import Error
 from ccfind.reading.values import content_text, unix_ms
@@ -93,9 +92,10 @@ def session_id(number):
 
 
 def listed(home, filters=None, chosen=None, workspace=()):
-    scope = Scope(Machine.current(), chosen or Settings(), str(home / "cache"), str(home / "data"), workspace)
-    with closing(Library(scope)) as library:
-        return Selection(library, filters or Filters()).sessions()
+    setup = Setup(Machine.current(), chosen or Settings(), str(home / "cache"), str(home / "data"), workspace)
+    with closing(Index(setup)) as index:
+        index.sync()
+        return Selection(index, filters or Filters()).sessions()
 
 
 def roots(host, agent):

@@ -4,8 +4,8 @@ import os
 import time
 
 import pytest
-from inprocess import open_library
 
+from ccfind import History
 from ccfind.agents.claude import history
 from running import ccfind
 from stores import CWD, START_MS, gemini, iso, write_json, write_jsonl
@@ -177,8 +177,8 @@ def test_nothing_is_written_in_a_store(home, kept):
 
 def test_the_history_is_read_on_from_where_it_ended_unless_it_was_rewritten(home, kept, monkeypatch):
     def lost_prompts():
-        with open_library() as library:
-            return {session.id: session.message_count for session in library.sessions() if session.lost}
+        with History() as opened:
+            return {session.id: session.message_count for session in opened.sessions(lost=True)}
 
     assert lost_prompts() == {"1057": 2}
     path = typed(home, "2468", "a new one")
