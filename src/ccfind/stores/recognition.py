@@ -21,9 +21,9 @@ def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
     stores = [Place(agent, agents.load(agent).store_for(folder), "allowed") for agent in candidates]
     listing = StoreListing(stores, lambda agent, root: {})
     proofs, faults = {}, []
-    for store in stores:
+    for store, scan in listing.scans.items():
         sources = sorted(listing.sources[store.agent].values(), key=lambda source: -source.size)
-        reasons = [f"{problem.path}: {problem.reason}" for problem in listing.scans[store].problems]
+        reasons = [f"{problem.path}: {problem.reason}" for problem in scan.problems]
         if proof := next((s for s in sources[:MOST_TRIED] if _is_valid(store.agent, s, reasons)), None):
             proofs[store] = proof.path
         elif reasons or sources:
