@@ -42,7 +42,20 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
         ("`search WORD`, a common one", ["search", "thread"], "`fr --json WORD`", ["fr", "--json", "thread"]),
         ("`grep`, a rare string", ["grep", rare], "`rg -l -i -F`", ["rg", "-l", "-i", "-F", rare, store]),
         ("`grep -E`", ["grep", "-E", REGEX], "`rg -l -i`", ["rg", "-l", "-i", REGEX, store]),
+        ("`commands WORD`, a rare one", ["commands", "serve"], "`grep WORD`", ["ccfind", "grep", "serve"]),
+        (
+            "`commands WORD`, a common one",
+            ["commands", "pytest"],
+            "`grep WORD`",
+            ["ccfind", "grep", "pytest"],
+        ),
         ("`show --prompts 20`, largest", largest[1:], "the smallest", smallest),
+        (
+            "`messages`, largest",
+            ["messages", largest[-1]],
+            "the smallest",
+            ["ccfind", "messages", smallest[-1]],
+        ),
     ):
         runs = [(scratch.run(["ccfind", *ours]), scratch.run(theirs)) for _ in range(rounds + 1)]
         yield row(label, against, runs[1:])

@@ -1,7 +1,6 @@
 """Every question that a command, the picker or a script can ask. A method imports what only it needs."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from ccfind import agents, settings
 from ccfind.index import Index, Setup
 from ccfind.machine import Machine
-from ccfind.model import Error, Hit, Match, Message, MessageHit, Progress, Session
+from ccfind.model import Command, Error, Hit, Match, Message, MessageHit, Progress, Session
 from ccfind.reports import absence
 from ccfind.search import upkeep
 from ccfind.search.filters import Filters, Selection, absolute
@@ -141,6 +140,17 @@ class History:
             self._ask(lambda selection: answer(selection, question, self.note), wanted, sync), full
         )
 
+    def commands(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Command]:
+        """The distinct shell commands that agents ran and that hold all the words, newest first."""
+        from ccfind.search.commands import Commands
+        from ccfind.search.pattern import Pattern
+
+        filters["by"] = filters.get("by") or "active"
+        question = Commands([Pattern(word) for word in words.split()])
+        found = self._ask(question.run, self._filters(filters, lost=None), _nothing)
+        sessions = {s: self._full(s) for s in {command.session for command in found}} if full else {}
+        return [command._replace(session=sessions[command.session]) for command in found] if full else found
+
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
         if isinstance(name, Session):
@@ -185,14 +195,19 @@ class History:
         """Its messages, oldest first: all, or those in which `search` finds the `match`."""
         session = self.session(session)
         if not match.strip():
-            hits = (MessageHit(session, *numbered) for numbered in self.read(session))
-            return iter(deque(hits, last)) if last else hits
-        from ccfind.search.messages import hits_in
+            start = max(0, self.length(session) - last) if last else 0
+            return (MessageHit(session, index, message) for index, message in self.read(session, start))
+        from ccfind.search.messages import hit_in
 
         found = self.match(session, match)
-        if not (indexes := sorted(found.messages)[-(last or 0) :]):
-            return iter(())
-        return hits_in(session, self.read(session, indexes[0]), found)
+        indexes = sorted(found.messages)[-(last or 0) :]
+        messages = self._index.messages(session, only=indexes) if indexes else ()
+        return (hit_in(session, index, message, found) for index, message in messages)
+
+    def length(self, session: Session | str) -> int:
+        """How many messages it has, of every kind."""
+        session = self.session(session)
+        return self._index.healing(lambda: self._index.length(session))
 
     def prompts(self, session: Session | str, last: int | None = None) -> list[tuple[int, Message]]:
         session = self.session(session)

@@ -149,6 +149,15 @@ class MessageHit(NamedTuple):
     score: float | None = None
 
 
+class Command(NamedTuple):
+    """A shell command, and the last time that an agent ran it."""
+
+    session: Session
+    index: int  # type: ignore[assignment]
+    command: str
+    updated_ms: int
+
+
 class Launch(NamedTuple):
     """What a reader says about resuming a session."""
 

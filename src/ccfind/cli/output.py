@@ -7,8 +7,8 @@ from ccfind.model import Error
 from ccfind.render.rows import RowType, as_object, json_line, rows
 
 
-def print_rows(app: App, results: Sequence[object], row_type: RowType) -> None:
-    require_any(app, results)
+def print_rows(app: App, results: Sequence[object], row_type: RowType, what: str = "sessions") -> None:
+    require_any(app, results, what=what)
     app.print(lines_of(app, results, row_type))
 
 
@@ -24,7 +24,7 @@ def lines_of(
     return rows(results, row_type, app.fields, app.paint)
 
 
-def require_any(app: App, results: Sized, sought: str | None = None) -> None:
+def require_any(app: App, results: Sized, sought: str | None = None, what: str = "sessions") -> None:
     """Also tells of agents that were asked for but may not be read."""
     if advice := app.history.unread_agents(found_any=bool(results)):
         if not results:
@@ -32,5 +32,5 @@ def require_any(app: App, results: Sized, sought: str | None = None) -> None:
         app.note(advice)
     if not results:
         raise NothingFound(
-            f"no sessions found{f' for {sought!r}' if sought else ''}{app.history.why_nothing()}"
+            f"no {what} found{f' for {sought!r}' if sought else ''}{app.history.why_nothing()}"
         )

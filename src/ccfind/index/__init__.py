@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
 
 from ccfind.index import schema
-from ccfind.index.blocks import Block, Damaged, Lane, assemble, messages_in
+from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messages_in
 from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
 from ccfind.index.health import Health
 from ccfind.index.keys import digest_of
@@ -38,6 +38,7 @@ __all__ = [
     "Part",
     "Passage",
     "Probe",
+    "Run",
     "Setup",
     "Words",
 ]
@@ -265,6 +266,10 @@ class Index:
         self.checkpoint()
         return found[1] if (found := self._catalog.blocks.with_text(number)) else None
 
+    def runs(self, text: int) -> list[Run]:
+        self.checkpoint()
+        return self._catalog.blocks.runs(text)
+
     def with_file_named(self, name: str, sessions: Iterable[Session]) -> list[Session]:
         """Those that touched a file whose path ends in `name`."""
         numbers = self._catalog.numbers_with_file(name)
@@ -286,22 +291,38 @@ class Index:
     ) -> Iterator[Block]:
         """At least those that hold message `start` or a later one."""
         if text := self.text_of(session):
-            return (block for lane in sorted(lanes) for block in self._catalog.blocks.lane(text, lane, start))
+            return (
+                block
+                for lane in sorted(lanes)
+                for block in self._catalog.blocks.lane(text, lane, ALL[start:])
+            )
         return (block for block in self._from_store(session, lambda i: i.blocks()) if block.lane in lanes)
 
-    def messages(self, session: Session, start: int = 0) -> Iterator[tuple[int, Message]]:
-        """Numbered, from `start` on."""
+    def messages(
+        self, session: Session, start: int = 0, only: Sequence[int] = ()
+    ) -> Iterator[tuple[int, Message]]:
+        """Numbered: those from `start` on, or `only` these, which are in order."""
+        wanted = set(only) or ALL[start:]
         try:
             if text := self.text_of(session):
-                lanes = [self._catalog.blocks.lane(text, lane, start) for lane in Lane]
-                for index, message in messages_in(lanes, start):
+                lanes = [self._catalog.blocks.lane(text, lane, only or ALL[start:]) for lane in Lane]
+                for index, message in messages_in(lanes, wanted):
                     yield index, message
                     start = index + 1
                 return
         except (Damaged, sqlite3.Error) as error:
             self._start_anew(error)
         entries = self._from_store(session, lambda extract: extract.entries())
-        yield from assemble((entry, text) for _, entry, text in entries if entry[1] >= start)
+        yield from assemble(
+            (entry, text) for _, entry, text in entries if entry[1] >= start and entry[1] in wanted
+        )
+
+    def length(self, session: Session) -> int:
+        """How many messages it has, of every kind."""
+        if text := self.text_of(session):
+            return self._catalog.blocks.length(text)
+        entries = self._from_store(session, lambda intake: intake.entries())
+        return sum(entry[2] == "message" for _, entry, _ in entries)
 
     def last_prompts(self, session: Session, count: int | None) -> list[tuple[int, Message]]:
         if text := self.text_of(session):

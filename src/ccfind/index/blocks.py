@@ -6,7 +6,7 @@ straddle two blocks.
 
 import heapq
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from enum import IntEnum
 from typing import Any
 
@@ -16,6 +16,7 @@ from ccfind.terms import SEPARATOR, decode, encode_all
 BLOCK_SIZE = 1 << 16
 ENTRY_SIZE = 32  # what an entry counts for by itself, so that a block of empty texts fills up too
 WINDOW = 64  # how many messages later a tool's output may still join its call
+ALL = range(1 << 30)  # messages
 
 
 class Lane(IntEnum):
@@ -26,9 +27,13 @@ class Lane(IntEnum):
 
 # One per text: [the newest message so far, the message it belongs to, its part, *details], where the part is
 #   "message", role, kind, time
-#   "input", the tool's name, its input, its action, the key of its telling argument
+#   "input", the tool's name, its input, its action, the key of its telling argument,
+#            and if it runs a command: its place in its message, the time, the command
 #   "output", the call's place in its message, its status
 Entry = list[Any]
+# A shell command: its message, its place there, the time, its text. One with no text takes back the one
+# at that place, which was refused.
+Run = tuple[int, int, int | None, str]
 
 
 class Damaged(Exception):
@@ -60,6 +65,15 @@ class Block:
     def texts(self) -> list[bytes]:
         return self.text.split(SEPARATOR)
 
+    def runs(self) -> list[Run]:
+        found: list[Run] = []
+        for entry in self.entries if self.lane == Lane.TOOLS else ():
+            if entry[2] == "input" and len(entry) > 7:
+                found.append((entry[1], entry[7], entry[8], entry[9]))
+            elif entry[2] == "output" and entry[4] == "refused":
+                found.append((entry[1], entry[3], None, ""))
+        return found
+
     def pack(self) -> bytes:
         messages = " ".join([str(entry[1]) for entry in self.entries]).encode()
         return compress(b"\n".join((messages, dump_json(self.entries), self.text)))
@@ -84,10 +98,12 @@ def in_blocks(entries: Iterable[tuple[Lane, Entry, str]]) -> Iterator[Block]:
     yield from (Block(lane, encode_all(texts[lane]), held[lane]) for lane in Lane if held[lane])
 
 
-def messages_in(lanes: Iterable[Iterable[Block]], start: int = 0) -> Iterator[tuple[int, Message]]:
-    """The numbered messages from `start` on, put together from the blocks of each lane."""
-    merged = heapq.merge(*map(_entries_in, lanes), key=lambda pair: pair[0][0])
-    return assemble(pair for pair in merged if pair[0][1] >= start)
+def messages_in(
+    lanes: Iterable[Iterable[Block]], wanted: Container[int] = ALL
+) -> Iterator[tuple[int, Message]]:
+    """The numbered messages, put together from the blocks of each lane."""
+    entries = (_entries_in(blocks, wanted) for blocks in lanes)
+    return assemble(heapq.merge(*entries, key=lambda pair: pair[0][0]))
 
 
 def assemble(entries: Iterable[tuple[Entry, str]]) -> Iterator[tuple[int, Message]]:
@@ -102,10 +118,11 @@ def assemble(entries: Iterable[tuple[Entry, str]]) -> Iterator[tuple[int, Messag
             calls_of[index] = []
             waiting.append((index, Message(role, kind, text, time, calls_of[index])))
         elif index in calls_of and part == "input":
-            calls_of[index].append(ToolCall(details[0], details[1], None, "done", *details[2:]))
+            calls_of[index].append(ToolCall(details[0], details[1], None, "done", *details[2:4]))
         elif index in calls_of:
             place, status = details
-            calls_of[index][place] = calls_of[index][place]._replace(output=text, status=status)
+            name, arguments, _, _, action, about, _, _ = calls_of[index][place]
+            calls_of[index][place] = ToolCall(name, arguments, text, status, action, about)
     yield from waiting
 
 
@@ -113,9 +130,11 @@ def _is_whole(message: Message) -> bool:
     return all(call.output is not None for call in message.tool_calls)
 
 
-def _entries_in(blocks: Iterable[Block]) -> Iterator[tuple[Entry, str]]:
+def _entries_in(blocks: Iterable[Block], wanted: Container[int]) -> Iterator[tuple[Entry, str]]:
     for block in blocks:
-        yield from zip(block.entries, map(decode, block.texts()), strict=True)
+        for entry, text in zip(block.entries, block.texts(), strict=True):
+            if entry[1] in wanted:
+                yield entry, decode(text)
 
 
 def dump_json(value: object) -> bytes:

@@ -100,7 +100,10 @@ class Extract:
             yield lane, [index, index, "message", role, kind, time], text
             for place, tool in enumerate(calls):
                 arguments, searched = _input_of(tool)
-                yield tools, [index, index, "input", tool.name, arguments, tool.action, tool.about], searched
+                entry = [index, index, "input", tool.name, arguments, tool.action, tool.about]
+                if tool.action == "run" and (command := agents.command_of(self.agent, tool)):
+                    entry += place, time, command
+                yield tools, entry, searched
                 if tool.output is not None or tool.status != "done":
                     yield tools, [index, index, "output", place, tool.status], tool.output or ""
 

@@ -12,7 +12,7 @@ from ccfind.index.blocks import Damaged
 from ccfind.private import is_busy, is_refusal, private_file, remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 9
+REVISION = 10
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 FILE = "index.db"
@@ -52,6 +52,8 @@ CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
 CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
 CREATE INDEX blocks_of_text ON blocks (text, lane, block, last_message, size);
 CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
+-- A block's shell commands again, which are few among its text.
+CREATE TABLE runs (block INTEGER PRIMARY KEY, packed);
 -- What the word index has yet to take in: a block for the part of a lane, and else a text.
 CREATE TABLE unworded (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
 CREATE TABLE vocabulary (of_hashes, packed);

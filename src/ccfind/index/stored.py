@@ -1,9 +1,10 @@
 """Reading the blocks that the index holds."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 
-from ccfind.index.blocks import Block, Damaged, Lane
+from ccfind.index.blocks import ALL, WINDOW, Block, Damaged, Lane, Run, decompress
 
 
 class StoredBlocks:
@@ -21,11 +22,28 @@ class StoredBlocks:
             raise Damaged("a block is missing")
         return found[1]
 
-    def lane(self, text: int, lane: int, start: int = 0, backwards: bool = False) -> Iterator[Block]:
-        """The blocks of one lane that hold message `start` or a later one."""
-        query = "SELECT block FROM blocks WHERE text = ? AND lane = ? AND last_message >= ? ORDER BY block"
-        blocks = self.database.execute(query, (text, lane, start)).fetchall()
-        return (self.block(block) for (block,) in (reversed(blocks) if backwards else blocks))
+    def lane(
+        self, text: int, lane: int, wanted: Sequence[int] = ALL, backwards: bool = False
+    ) -> Iterator[Block]:
+        """The blocks of one lane that may hold any of these messages, which are in order."""
+        query = "SELECT block, last_message FROM blocks WHERE text = ? AND lane = ? ORDER BY block"
+        blocks, first = [], 0
+        for block, last in self.database.execute(query, (text, lane)):
+            if (place := bisect_left(wanted, first)) < len(wanted) and wanted[place] <= last:
+                blocks.append(block)
+            first = last - WINDOW
+        return map(self.block, reversed(blocks) if backwards else blocks)
+
+    def runs(self, text: int) -> list[Run]:
+        import json
+
+        query = "SELECT packed FROM blocks JOIN runs USING (block) WHERE text = ? AND lane = ?"
+        rows = self.database.execute(query, (text, Lane.TOOLS))
+        return [run for (packed,) in rows for run in json.loads(decompress(packed))]
+
+    def length(self, text: int) -> int:
+        query = "SELECT coalesce(max(last_message) + 1, 0) FROM blocks WHERE text = ?"
+        return int(self.database.execute(query, (text,)).fetchone()[0])
 
     def by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
         """These and the blocks that the word index lacks, or for None all: of each text, prompts first."""

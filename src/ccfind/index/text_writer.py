@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ccfind.index import schema
-from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block
+from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress, dump_json
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
 from ccfind.index.jobs import Job, confined
@@ -25,11 +25,15 @@ class Packed(NamedTuple):
     last_message: int
     size: int
     data: bytes
+    runs: bytes | None
 
     @classmethod
     def of(cls, block: Block) -> "Packed":
         size = len(block.text) + ENTRY_SIZE * len(block.entries)
-        return cls(block.lane, block.entries[-1][0], size, block.pack())
+        runs = block.runs()
+        return cls(
+            block.lane, block.entries[-1][0], size, block.pack(), compress(dump_json(runs)) if runs else None
+        )
 
 
 class Draft:
@@ -119,10 +123,12 @@ class TextWriter:
             draft.blocks.clear()
             return  # a builder took its first blocks for leftovers; the session stays behind
         self._remove_blocks(draft.replaced)
-        for lane, last_message, size, data in draft.blocks:
+        for lane, last_message, size, data, runs in draft.blocks:
             row = (draft.text, lane, last_message, size)
             block = execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             execute("INSERT INTO contents VALUES (?, ?)", (block, data))
+            if runs:
+                execute("INSERT INTO runs VALUES (?, ?)", (block, runs))
         draft.blocks.clear()
         if summary:
             execute("UPDATE texts SET cursor = ? WHERE text = ?", (draft.cursor, draft.text))
@@ -146,7 +152,7 @@ class TextWriter:
                         break
 
     def _remove_blocks(self, blocks: Sequence[int]) -> None:
-        for table in ("contents", "blocks"):
+        for table in ("contents", "runs", "blocks"):
             self.database.executemany(f"DELETE FROM {table} WHERE block = ?", zip(blocks))
 
 

@@ -50,6 +50,13 @@ FIELDS = (
 SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
 HITS = RowType((*COLUMNS, "snippet"), (*SESSION_FIELDS, "snippet", "matched_messages"), FIELDS)
 RANKED_HITS = HITS._replace(json=(*HITS.json, "score", "missing", "by_meaning"))
+COMMANDS = RowType(
+    ("key", "index", "updated", "project", "command"),
+    ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
+    (*SESSION_FIELDS, "created", "updated", "index", "command"),
+)
+_LINK = ("spec", "type", "confidence")
+LINKS = RowType(_LINK, _LINK, _LINK, cells={"confidence": lambda link: Cell(f"{link.confidence:.2f}")})
 
 DERIVED: dict[str, Callable[[Any], object]] = {
     "created": lambda found: local_date(_attribute(found, "created_ms")),
@@ -94,8 +101,15 @@ def rows(
     names = tuple(fields or row_type.columns)
     if names == COLUMNS and not paint.is_on:
         return map(_usual_row, results)
-    columns = [(name, row_type.cell(name)) for name in names]
-    return ("\t".join([painted(name, cell(found), paint) for name, cell in columns]) for found in results)
+    columns = [_column(row_type, name, paint) for name in names]
+    return ("\t".join([column(found) for column in columns]) for found in results)
+
+
+def _column(row_type: RowType, name: str, paint: Paint) -> Callable[[Any], str]:
+    value, cell = row_type.value(name), row_type.cell(name)
+    if paint.is_on or name in row_type.cells or name in CELLS:
+        return lambda found: painted(name, cell(found), paint)
+    return lambda found: _as_text(value(found)) or "-"  # a third of the time
 
 
 def painted(name: str, cell: Cell, paint: Paint) -> str:
@@ -129,6 +143,8 @@ def _usual_row(found: Any) -> str:
 
 def _as_text(value: object) -> str:
     match value:
+        case str():
+            return one_line(value)
         case None:
             return ""
         case bool():

@@ -1,13 +1,19 @@
 """Times as people read them."""
 
 import time
-from functools import cache
+from functools import cache, lru_cache
 
 AGES = ((365 * 86_400, "y"), (30 * 86_400, "mo"), (7 * 86_400, "w"), (86_400, "d"), (3600, "h"), (60, "m"))
 
 
 def local(ms: int, layout: str = "%Y-%m-%d %H:%M") -> str:
-    return time.strftime(layout, time.localtime(ms // 1000))
+    return _minute(ms // 60_000, layout)
+
+
+@lru_cache(1)
+def _minute(minute: int, layout: str) -> str:
+    """One message after another has the same."""
+    return time.strftime(layout, time.localtime(minute * 60))
 
 
 def local_date(ms: int) -> str:

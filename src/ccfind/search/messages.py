@@ -1,7 +1,5 @@
 """Searching within one conversation: where a message matches best, and how well."""
 
-from collections.abc import Iterable, Iterator
-
 from ccfind.model import Match, Message, MessageHit, Session
 from ccfind.search.snippets import snippet_of
 
@@ -9,16 +7,7 @@ from ccfind.search.snippets import snippet_of
 SPOKEN = {"prompt": 0.5, "command": 0.4, "reply": 0.3}
 
 
-def hits_in(session: Session, messages: Iterable[tuple[int, Message]], match: Match) -> Iterator[MessageHit]:
-    matched, last = set(match.messages), max(match.messages)
-    for index, message in messages:
-        if index in matched:
-            yield _hit(session, index, message, match)
-        if index >= last:
-            return
-
-
-def _hit(session: Session, index: int, message: Message, match: Match) -> MessageHit:
+def hit_in(session: Session, index: int, message: Message, match: Match) -> MessageHit:
     texts = message.texts()
     number, spans, merit = match.best_place(texts)
     snippet, marks = snippet_of(texts[number], spans)

@@ -5,8 +5,8 @@ import click
 from ccfind.cli import options
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.lookup import session_named
-from ccfind.render.rows import json_line
-from ccfind.render.text import one_line
+from ccfind.cli.output import lines_of
+from ccfind.render.rows import LINKS
 
 
 @options.subcommand(
@@ -15,7 +15,7 @@ from ccfind.render.text import one_line
 @options.session("name", required=False, metavar="SESSION")
 @click.option("--add", multiple=True, metavar="NAME", help="Link the session to this spec by hand.")
 @click.option("--remove", multiple=True, metavar="NAME", help="Remove a link that was made by hand.")
-@options.as_json
+@options.output(LINKS)
 @options.everywhere
 def command(app: App, name: str | None, add: Sequence[str], remove: Sequence[str]) -> None:
     """Print the specs that a session is linked to, or edit its manual links.
@@ -25,9 +25,6 @@ def command(app: App, name: str | None, add: Sequence[str], remove: Sequence[str
     """
     session = session_named(app, name, "links")
     links = app.history.links(session, add=add, remove=remove)
-    if app.as_json:
-        app.print(json_line(link._asdict()) for link in links)
-    else:
-        app.print(f"{one_line(link.spec)}\t{link.type}\t{link.confidence:.2f}" for link in links)
+    app.print(lines_of(app, links, LINKS))
     if not (links or remove):
         raise NothingFound(f"{session.key} is linked to no spec")

@@ -240,7 +240,7 @@ def _lines(
 def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[str]:
     changed = [] if view.is_brief or view.prompts is not None else app.history.changed_files(session)
     notes = [caution.sentence for caution in app.history.cautions(session)]
-    heading = view.screened(Heading(session, _length(app, session), changed, notes))
+    heading = view.screened(Heading(session, app.history.length(session), changed, notes))
     if view.form == "markdown":
         return export.header(heading)
     if view.is_brief or (_from_fzf("COLUMNS") or NARROW) < NARROW:
@@ -252,10 +252,10 @@ def _preview(
     app: App, session: Session, view: View, layout: Layout, opening: list[Numbered], rows_taken: int
 ) -> Iterator[str]:
     ending = opening
-    if opening and view.span == WHOLE and view.context is None:
-        start = max(0, _length(app, session) - REACH)
-        last = dict([*app.history.prompts(session, 1), *app.history.read(session, start)])
-        ending = view.screened(sorted(last.items()))
+    if len(opening) == REACH and view.span == WHOLE and view.context is None:
+        last = list(app.history.read(session, app.history.length(session) - REACH))
+        has_prompt = any(message.kind == "prompt" for _, message in last)
+        ending = view.screened(last if has_prompt else [*app.history.prompts(session, 1), *last])
     transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
     rows = _rows() - rows_taken
     return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)
@@ -287,8 +287,3 @@ def _follow(app: App, session: Session, view: View, match: Match) -> None:
         lines = _watched(_lines(app, session, view, match, messages), view, app.note)
     for line in lines:
         app.print([line])
-
-
-def _length(app: App, session: Session) -> int:
-    start = max((index for index, _ in app.history.prompts(session, 1)), default=0)
-    return start + sum(1 for _ in app.history.read(session, start))

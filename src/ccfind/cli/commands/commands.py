@@ -1,0 +1,25 @@
+from collections.abc import Sequence
+
+import click
+
+from ccfind.cli import options
+from ccfind.cli.app import App
+from ccfind.cli.output import print_rows
+from ccfind.render.rows import COMMANDS
+
+
+@options.subcommand(
+    "commands", "ccfind commands docker | fzf", "ccfind commands git rebase --here --last 1 --json"
+)
+@click.argument("words", nargs=-1)
+@options.filters
+@options.output(COMMANDS)
+def command(app: App, words: Sequence[str], filters: options.Values) -> None:
+    """Print each shell command that an agent ran, newest first.
+
+    A row is key, index, updated, project and command, of its latest run; --json has the command exactly.
+    WORDS must all occur in it, and case matters only in a word with a capital letter. --since and --until
+    go by the time of the run.
+    """
+    found = app.history.commands(" ".join(words), full=app.needs_all, **filters)
+    print_rows(app, found, COMMANDS, "commands")

@@ -1,0 +1,51 @@
+"""The shell commands that agents ran. The word index proposes sessions, as for grep."""
+
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from ccfind.index import Block, Lane, Run
+from ccfind.model import Command, Session
+from ccfind.search.filters import Filters, Selection
+from ccfind.search.grep import proposed
+from ccfind.search.pattern import Pattern
+
+Moment = tuple[int, int, int]  # the time, the message, the call's place there
+
+
+class Commands(NamedTuple):
+    words: Sequence[Pattern]  # each must occur in a command
+
+    def run(self, selection: Selection) -> list[Command]:
+        """Each at its latest run, newest first."""
+        index, filters, limit = selection.index, selection.filters, selection.filters.last
+        scanned = selection.scan(self.find, [literal for word in self.words for literal in word.literals])
+        needs = [need for word in self.words for need in word.needs]
+        sessions = [s for s, _ in proposed(selection, needs, [Lane.TOOLS], filter(scanned.get, scanned))]
+        latest: dict[str, tuple[Moment, Session, str]] = {}
+        for session in sorted(sessions, key=lambda session: -session.updated_ms):
+            # No command is later than its session, so the rest could only come below these.
+            if limit and sum(at[0] > session.updated_ms for at, _, _ in latest.values()) >= limit:
+                break
+            text = index.text_of(session)
+            runs = self._kept(index.runs(text)) if text else scanned.get(session.key, [])
+            for message, place, time, command in runs:
+                at = time or session.updated_ms, message, place
+                if (command not in latest or at > latest[command][0]) and _is_in_span(at[0], filters):
+                    latest[command] = at, session, command
+        newest = sorted(latest.values(), key=itemgetter(0), reverse=True)[:limit]
+        return [Command(session, message, command, time) for (time, message, _), session, command in newest]
+
+    def find(self, blocks: Iterable[Block]) -> list[Run]:
+        return self._kept([run for block in blocks for run in block.runs()])
+
+    def _kept(self, runs: list[Run]) -> list[Run]:
+        if refused := {(message, place) for message, place, _, command in runs if not command}:
+            runs = [run for run in runs if (run[0], run[1]) not in refused]
+        for word in self.words:
+            runs = [run for run in runs if word.regex.search(run[3])]
+        return runs
+
+
+def _is_in_span(time: int, filters: Filters) -> bool:
+    return filters.by != "active" or (filters.since or 0) <= time <= (filters.until or time)
