@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 import stores
-from running import ccfind
+from running import ccfind, write_settings
 from stores import codex, copilot, opencode
 from stores.claude import Chat
 from terminal import Stubs, Terminal
@@ -74,6 +74,14 @@ def test_kimi_has_no_command_that_opens_a_fork(home):
 def test_a_folder_whose_accents_are_composed_otherwise(home, stubs, on_disk, in_store):
     (folder := home / unicodedata.normalize(on_disk, "café/메뉴")).mkdir(parents=True)
     chat = Chat(home, cwd=unicodedata.normalize(in_store, str(folder))).user("hello")
+    chat.tool("Read", {"file_path": unicodedata.normalize(in_store, "entrée.md")}, "ok")
+    write_settings("workspace_only = true\n")  # which goes by the name of the store's folder
+    assert ccfind("list", cwd=folder).titles == ["hello"]
+    write_settings("")
+    for file in ("entrée.md", "./entrée.md", "메뉴/entrée.md"):
+        assert ccfind("list", "--file", unicodedata.normalize(on_disk, file), cwd=folder).titles == ["hello"]
+    assert ccfind("search", "hello", f"dir:{folder.name}").titles == ["hello"]
+    assert ccfind("list", folder.name).titles == ["hello"]
     assert ccfind("list", "--here", cwd=folder).titles == ["hello"]
     assert ccfind("list", "--workspace", folder.parent).titles == ["hello"]
     assert "gone" not in ccfind("show", chat.id).out

@@ -8,7 +8,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ccfind.index import Index
-from ccfind.model import Identity, Session, is_within
+from ccfind.model import Identity, Session, composed, is_within
+from ccfind.search.workspace import forms_of
 
 if TYPE_CHECKING:
     from ccfind.index import Probe
@@ -45,7 +46,7 @@ class Filters(NamedTuple):
             and (self.agents is None or session.agent in self.agents)
             and (self.keys is None or session.key in self.keys)
             and all(session.branch == branch for branch in self.branches)
-            and all(part.lower() in (session.cwd or "").lower() for part in self.folder_parts)
+            and all(composed(p).lower() in composed(session.cwd or "").lower() for p in self.folder_parts)
             and all(is_within(session.cwd, folders) for folders in self.workspaces)
         )
 
@@ -103,17 +104,17 @@ def _touching(index: Index, sessions: list[Session], file: str, must_change: boo
     """A bare name matches in any folder. A relative path starts here, unless that finds nothing."""
     file = os.path.expanduser(file).replace("\\", "/")
     name = posixpath.basename(file.rstrip("/"))
-    likely = index.with_file_named(name, sessions)
+    likely = {s for form in forms_of(name) for s in index.with_file_named(form, sessions)}
     touched = [
-        (s, {absolute(path, s) for path, changed in index.files(s).items() if changed or not must_change})
-        for s in likely
+        (s, {composed(absolute(p, s)) for p, changed in index.files(s).items() if changed or not must_change})
+        for s in sessions
+        if s in likely
     ]
     if file != name:
-        exact = {
-            spelling.replace("\\", "/") for spelling in (file, os.path.abspath(file), os.path.realpath(file))
-        }
+        spellings = (file, os.path.abspath(file), os.path.realpath(file))
+        exact = {composed(spelling.replace("\\", "/")) for spelling in spellings}
         found = [session for session, paths in touched if paths & exact]
         if found or os.path.isabs(file) or file.startswith(("./", "../")) or os.path.exists(file):
             return found
-    ending = f"/{posixpath.normpath(file)}"
+    ending = f"/{composed(posixpath.normpath(file))}"
     return [session for session, paths in touched if any(f"/{path}".endswith(ending) for path in paths)]

@@ -9,7 +9,16 @@ from ccfind.model import Error
 def spellings_of(folder: str) -> list[str]:
     """An agent may have recorded a folder with its symlinks resolved or not."""
     given = os.path.abspath(os.path.expanduser(folder))
-    return list(dict.fromkeys([given, os.path.realpath(given)]))
+    return list(dict.fromkeys([*forms_of(given), *forms_of(os.path.realpath(given))]))
+
+
+def forms_of(path: str) -> list[str]:
+    """Also with its accents composed and not, for where it is looked up rather than compared."""
+    if path.isascii():
+        return [path]
+    from unicodedata import normalize
+
+    return list(dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)]))
 
 
 def current_workspace() -> list[str]:
