@@ -31,7 +31,7 @@ KEY_EDGE = r"-----{}[A-Z0-9\ ]{{1,20}}PRIVATE\ KEY(?:\ BLOCK)?-----"
 BEGIN, END, BASE64 = KEY_EDGE.format("BEGIN"), KEY_EDGE.format("END"), "[A-Za-z0-9+/=]"
 LINE_BREAK = r"(?: \\+[nr] | [^A-Za-z] ){1,24}?"  # with any quotes, line number or sign of a diff
 PRIVATE_KEY = re.compile(
-    rf"""{BEGIN} (?= (?:(?!-----).){{0,200}}? {BASE64}{{16}} )
+    rf"""{BEGIN} (?= (?:(?!-----).){{0,200}}? {BASE64}{{16}} | [\w\s+/=]{{3,200}}+ ----- )
          (?: (?:(?!-----).)*+ {END}
            | (?: (?:{LINE_BREAK} | .{{0,120}}?(?={BASE64}{{60}})) {BASE64}{{16,}}+ )++ )""",
     re.VERBOSE | re.DOTALL,
@@ -47,6 +47,7 @@ PLACED = [
         r"(?: hooks\.slack\.com/[a-z]++ | discord(?:app)?\.com/api/webhooks ) / ( [\w/-]{20,}+ )",
         r"""curl\ [^\n|;]{0,200}? (?<=\s) (?:-u\ ?|--user[\ =]) ["']? [^\s:]{0,100}+ : ( [^\s"']++ )""",
         r"""(?:mysql|mariadb|mysqldump)\ [^\n|;]{0,200}? (?<=\s) -p ["']? ( [^\s"']++ )""",
+        r"""(?:IDENTIFIED\ BY|PASSWORD)\ ' ( [^\n']{1,200}+ ) '""",
         r"""sshpass\ -p\ ? ["']? ( [^\s"']++ )""",
     )
 ]
@@ -65,9 +66,11 @@ PLACED_RANDOM = [
 ASSIGNMENT = re.compile(
     r"""(?P<word> (?i: pass(?:word|wd|phrase)? | pwd | secret | token | credentials? | auth
                      | key(?:_base|-data)? ))
-        (?: _?\d{1,2} | _(?:PROD|DEV|TEST|LIVE|STAGING) )?
-        (?P<sign> [\\"'`*\]]{0,4}+ (?: :\ (?:str|string)(?=\ =) )?+ [\ \t]{0,40}+
-                  (?: :=|:-|=>|=(?!=)|:(?!:) )?+ (?:\*\*)?+ [\ \t]{0,40}+ ) (?<=[\ \t=:>-])""",
+        (?: _?\d{1,2} | _(?:PROD|DEV|TEST|LIVE|STAGING|VALUE) | _value | Value )?
+        (?P<sign> [\\"'`*\]]{0,4}+
+                  (?: :\ (?:str|string)(?=\ =) | ,?\s{1,40}+"?value"?(?=:)
+                    | \ is(?=[\ :]) | (?<=["']), | > )?+
+                  [\ \t]{0,40}+ (?: :=|:-|=>|=(?!=)|:(?!:) )?+ (?:\*\*)?+ [\ \t]{0,40}+ ) (?<=[\ \t=:>,-])""",
     re.VERBOSE,
 )
 VALUE = re.compile(
@@ -80,7 +83,7 @@ JUDGED = 400  # characters of a value
 VAGUE = ("key", "auth", "pass", "pwd")
 QUALIFIED = re.compile(
     r"""(?: (?: api|access|secret|private|auth|signing|encryption|master|licen[cs]e|account|app|admin|client
-              | role|service|subscription|hmac|jwt|aes|deploy ) [_.-]? key
+              | role|service|subscription|hmac|jwt|aes|deploy ) [_.\ -]? key
           | (?: db|user|admin|root|mail|smtp|ftp|ssh|sql|redis|mongo|auth|store ) [_.-]? (?:pass|pwd)
           | (?: \b_ | basic.? ) auth )$""",
     re.VERBOSE | re.IGNORECASE,
@@ -89,7 +92,7 @@ HARMLESS = re.compile(r"(?i)(?:pub|cache|storage|idempot).*key|(?:page|next|cont
 REFERENCE = re.compile(
     r"""\$ (?: [{(] | (?:[A-Z_\d]+|[a-z_]+) (?:$|[/:,)]) | env: ) | \#?\{ | %(?:[(sv] | \w+%)  # a variable
       | [<\[(] | [*.…•xX-]+$ | .*(?:\.\.\.|…|\*\*\*|\$\{)                            # a blank to fill in
-      | (?i: (?:.*[_-])? (?: your|placeholder|redacted|x{4,}$ ) )
+      | (?i: (?:.*[_-])? (?: your(?!s)|placeholder|redacted|x{4,}$ ) )
       | [~.]*/[a-z._-]+(?:/|$) | /Users/ | \w+:// | [\w./-]+/[\w-]*\.[a-z]{2,5}$     # where it is kept
       | [\s+,.]                                                            # code between two strings
       | (?i: true|false|none|null|undefined|string|required|optional )$""",
@@ -141,11 +144,11 @@ def _assigned(text: str) -> Iterator[Span]:
     position = 0
     while found := ASSIGNMENT.search(text, position):
         position = found.end()
-        name = re.split(r"\\[nrt]|[^\w.-]", text[max(0, found.start() - 40) : found.end("word")])[-1]
-        if not (re.search("[=:]", found["sign"]) or (found["sign"] == " " and name.startswith("--"))):
-            continue
+        before = text[max(0, found.start() - 40) : found.end("word")]
+        name = re.split(r"\\[nrt]|[^\w.-]", before)[-1]
         value = VALUE.match(text, position, position + JUDGED)
-        if value and _is_secret(name, found["word"].lower(), found["sign"], value):
+        is_vague = found["word"].lower() in VAGUE and not QUALIFIED.search(before)
+        if value and _is_secret(name, "" if is_vague else found["word"].lower(), found["sign"], value):
             whole = VALUE.match(text, position) or value
             start = whole.start("quoted" if whole["quoted"] else "bare")
             position = start + len(_content(whole))
@@ -157,23 +160,40 @@ def _content(value: re.Match[str]) -> str:
 
 
 def _is_secret(name: str, word: str, sign: str, found: re.Match[str]) -> bool:
-    """`word` is the end of the name that made it look like a secret's."""
+    """`word` is the end of the name that made it look like a secret's, or empty if that is vague."""
     value, is_quoted = _content(found), bool(found["quoted"])
-    if len(value) < 4 or HARMLESS.search(name) or REFERENCE.match(value):
+    if len(value) < 4 or HARMLESS.search(name):
         return False
-    if not is_quoted and CODE.match(value):
-        return False
+    is_generated = _is_generated(value)
+    if not word:
+        return is_generated and name.isupper() and "_" in name and bool(re.search("[=:]", sign))
+    if is_generated and (is_quoted or not re.search(r"[(\[]", value)):
+        return True
     is_variable = name.isupper() and sign in ("=", ":-")  # of a shell or a .env file
-    is_literal = is_quoted or is_variable or name.startswith("--")  # so not the name of something else
     has_digit = any(map(str.isdigit, value))
-    is_random = _is_random(value) and (is_literal or (has_digit and not CAMEL_CASE.match(value)))
+    if REFERENCE.match(value) or (CODE.match(value) and not is_quoted and not (is_variable and has_digit)):
+        return False
+    is_option, is_password = name.startswith("--"), word.startswith("p")
+    if not re.search("[=:]", sign) and not (is_option and (is_quoted or has_digit)):  # as in prose
+        return is_password and bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[!-~]{7,}", value))
     if " " in value:
-        return word in ("password", "passphrase") and (name.isupper() or value.islower())
-    if word in VAGUE and not QUALIFIED.search(name):
-        return is_random and len(value) >= 16 and name.isupper() and name.endswith(f"_{word.upper()}")
-    if word.startswith("p"):  # a password may be any word, so only code and prose are let through
-        is_words = re.fullmatch(r"[A-Za-z_]+[:?!|]?", value) or not value.isascii()
-        is_unbroken = re.fullmatch("[a-z]{14,}", value)
-        return bool(is_unbroken or not is_words or is_quoted or (is_literal and sign != " "))
-    is_likely = is_random or is_variable or (is_literal and has_digit and len(value) >= 12)
-    return is_likely and len(value) >= 8 and not value.isdigit()
+        return word in ("password", "passphrase") and (name.isupper() or value.islower() or has_digit)
+    is_literal = is_quoted or is_variable or is_option  # so not the name of something else
+    if is_password:  # it may be any word, so only code and prose are let through
+        return is_literal or not re.fullmatch(r"(?![a-z]{14,}$)[A-Za-z_]+[:?!|]?|.*[^ -~].*", value)
+    if len(value) < (12 if value.isdigit() else 8):
+        return False
+    if is_variable:
+        return True
+    if is_literal or name.isupper() or "-" in value:
+        return _is_random(value) or (
+            len(value) >= 12 and (has_digit or (value.isalpha() and value.islower()))
+        )
+    return _is_random(value) and has_digit and not CAMEL_CASE.match(value)
+
+
+def _is_generated(value: str) -> bool:
+    """Too jumbled for a word, a name or a path, whatever it starts with."""
+    changes = re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))", value)
+    is_elsewhere = re.search(r"\s|\$[{(]|://|^[~.]*/[a-z.]+/|\.[a-z]{2,5}$", value)
+    return len(value) >= 16 and len(changes) >= 4 and not is_elsewhere
