@@ -16,9 +16,11 @@ from ccfind.search.options import Names, Options, filters_of, lanes_of
 from ccfind.stores.local import Place, places
 
 if TYPE_CHECKING:
+    from ccfind.keeping import Keeping
     from ccfind.links.specs import Link
     from ccfind.resume.plan import Plan, Resumable
     from ccfind.resume.status import Caution, Status
+    from ccfind.stores.archive.rounds import Round
 
 T = TypeVar("T")
 
@@ -253,12 +255,15 @@ class History:
         self, session: Session | str, ask: Callable[[list[str], list[str]], int | None], **wishes: Any
     ) -> "Plan | None":
         """What to run, once `ask` has settled every obstacle: see `resume.checks.checked`."""
-        from ccfind.resume.checks import checked
+        from ccfind.resume.checks import agrees_to_restore, checked
         from ccfind.resume.plan import Wishes
 
         def folders() -> Iterable[str]:
             return (other.cwd for other in self._ask(Selection.sessions, Filters(), _glance) if other.cwd)
 
+        session = self.session(session)
+        if session.kept and self._keeping.can_restore(session) and agrees_to_restore(session, ask):
+            session = self.restore(session)
         return checked(self._resumable(session), Wishes(**wishes), ask, folders)
 
     def cautions(self, session: Session) -> list["Caution"]:
@@ -267,11 +272,35 @@ class History:
 
         if self.demo:
             return []
-        index, self._status = self._index, self._status or Status()
+        index, self._status = self._index, self._status or Status(self._index.setup.archive.has)
         root, source = index.root(session), index.source(session)
         return list(
             self._status.cautions(session, root, source.modified_ms if source else None, index.is_remote)
         )
+
+    # The archive.
+
+    def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "Round":
+        """Copy them now. One that cannot be copied is among the result's `failures`."""
+        named = [s if isinstance(s, Session) else self.session(s) for s in sessions]
+        self._current()
+        return self._keeping.keep(named, verify)
+
+    def forget(self, sessions: Iterable[Session | str]) -> None:
+        """Erase their copies, and the indexed text of those that no agent has."""
+        names = [s.key if isinstance(s, Session) else s for s in sessions]
+        self.reopen()  # which does not mind that there is no store
+        self._keeping.forget(names)
+        self._drop()
+        upkeep.erase_forgotten(self._setup())
+
+    def restore(self, session: Session | str, *, earlier: int = 0) -> Session:
+        """Put it back into its agent's store. The result is the session as it is there."""
+        session = self.session(session)
+        self.refresh()
+        self._keeping.restore(session, earlier)
+        self.refresh()
+        return self.session(session.key)
 
     # The whole history.
 
@@ -318,13 +347,17 @@ class History:
     def index(self, *, rebuild: bool = False, semantic: bool = False, background: bool = False) -> bool:
         """Bring the index up to date. The result is whether the vectors are, too."""
         self._drop()
-        work = upkeep.Indexing(lambda: self._setup(reread=True), self.note, self.progress, background)
+        work = upkeep.Indexing(
+            lambda: self._setup(reread=True), self.note, self.progress, background, self._keep_all
+        )
         return work.run(rebuild, semantic)
 
     def index_in_background(self) -> None:
         """Start a process that finishes the index, if there is work for one and the settings allow it."""
         if self._opened:
-            upkeep.tend(self._index, self.settings.background_index and not self.demo, self.everywhere)
+            has_builder = self.settings.background_index and not self.demo
+            has_more = self.settings.keep and self._keeping.catch_up(has_builder)
+            upkeep.tend(self._index, has_builder, self.everywhere, has_more)
 
     def is_indexed(self) -> bool:
         """Whether a `search` that may not wait is complete."""
@@ -392,6 +425,20 @@ class History:
         self._is_released = False
         return self._opened
 
+    @property
+    def _keeping(self) -> "Keeping":
+        from ccfind.keeping import Keeping
+
+        return Keeping(self._index, self.note, self.progress)
+
+    def _keep_all(self, in_background: bool) -> None:
+        if self.settings.keep:
+            self.reopen()
+            try:
+                self._keeping.keep_all(in_background)
+            finally:
+                self._drop()
+
     def _current(self) -> Index:
         if self.live:
             self.refresh()
@@ -404,6 +451,8 @@ class History:
             now = os.stat(session.path)
         except OSError:
             return True
+        if session.kept:
+            return not source or source.path != session.path
         return not source or (source.size, source.modified_ms) != (now.st_size, now.st_mtime_ns // 10**6)
 
     def _filters(self, given: Options, lost: bool | None = False) -> Filters:
@@ -443,7 +492,7 @@ class History:
 
         resume = usual_argv(session, self._index.launch(session), self.settings.of(session.agent))
         yolo = None if session.yolo is None else bool(session.yolo)
-        return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost))
+        return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost), kept=bool(session.kept))
 
     def _hits(self, hits: list[Hit], full: bool) -> list[Hit]:
         return [hit._replace(session=self._full(hit.session)) for hit in hits] if full else hits

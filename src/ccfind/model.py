@@ -87,6 +87,7 @@ class Session(NamedTuple):
     path: str
     yolo: bool | None = None  # did it run with approvals off? None where the store does not say
     lost: bool = False  # the transcript is gone and only its prompts or subagents survive
+    kept: bool = False  # only the archive has it
     resume: list[str] | None = None  # the argv that reopens it, if any can
 
     def __hash__(self) -> int:

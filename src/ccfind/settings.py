@@ -15,6 +15,7 @@ TOP_KEYS = {
     "background_index": bool,
     "model": str,
     "fzf_options": list,
+    "keep": bool,
 }
 AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
 TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
     background_index: bool = True
     model: str | None = None
     fzf_options: Sequence[str] = ()
+    keep: bool = False
     agents: Mapping[str, AgentSettings] = {}
 
     def of(self, agent: str) -> AgentSettings:

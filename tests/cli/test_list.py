@@ -50,6 +50,7 @@ def test_json_is_the_contract(chats):
         "resume": ["claude", "-r", "a0000000-1"],
         "yolo": None,
         "lost": False,
+        "kept": False,
     }
 
 

@@ -110,7 +110,7 @@ class Agent(ABC):
                 updated_ms = event.updated_ms or updated_ms
         return last_ms or updated_ms
 
-    def events(self, source: Source, reading: Reading) -> Iterator[Event]:
+    def events(self, source: Source, reading: Reading, summaries: bool = False) -> Iterator[Event]:
         """`read`, run so that a bad file costs that file only. An OSError means: try again later."""
         try:
             events = self.read(source, reading)
@@ -118,7 +118,7 @@ class Agent(ABC):
                 if isinstance(event, Message):
                     if not event.tool_calls and (not event.text or event.text.isspace()):
                         continue
-                    if event.kind == "summary":
+                    if event.kind == "summary" and not summaries:
                         continue
                     if event.kind == "prompt" and (marker := re.match(MARKER, event.text)):
                         reading.skip(source.path, f"unknown marker <{marker[1]}>, shown as typed")

@@ -21,7 +21,7 @@ def columns(app: App, cells: int, paint: Paint) -> Columns:
     is_indexed = cache(history.is_indexed)
 
     def mark(session: Session) -> str:
-        return ", ".join(caution.word for caution in history.cautions(session))
+        return ", ".join(caution.word for caution in history.cautions(session) if caution.word)
 
     def last_prompt(session: Session) -> str:
         is_cheap = next(asked) < MOST_TOLD_APART and is_indexed()

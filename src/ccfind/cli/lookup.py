@@ -22,6 +22,11 @@ def sessions_named(app: App, given: Sequence[str], provisional: bool = False) ->
     return (app.history.session(name, provisional=provisional) for name, _ in _names(given))
 
 
+def names_given(given: Sequence[str]) -> list[str]:
+    """As `sessions_named`, for what may not be listed."""
+    return [name for name, _ in _names(given)]
+
+
 def session_named(app: App, name: str | None, command: str) -> Session:
     """For a command that takes only one."""
     return message_named(app, name, command)[0]

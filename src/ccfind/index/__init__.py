@@ -11,7 +11,7 @@ from ccfind.index import schema
 from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messages_in
 from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
 from ccfind.index.health import Health
-from ccfind.index.keys import digest_of
+from ccfind.index.keys import KEY_LENGTH, digest_of
 from ccfind.index.schema import Part
 from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchable
 from ccfind.index.setup import Setup
@@ -20,7 +20,7 @@ from ccfind.model import Error, Identity, Launch, Message, Progress, Session
 from ccfind.private import builder_lock, is_being_built, is_busy, is_refusal
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.scan import Source
-from ccfind.stores.local import StoreListing, places
+from ccfind.stores.local import StoreListing
 
 if TYPE_CHECKING:
     from ccfind.index.extract import Extract
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ccfind.index.words.reader import Condition, Passage, Words
 
 __all__ = [
+    "KEY_LENGTH",
     "Block",
     "Condition",
     "Damaged",
@@ -41,6 +42,7 @@ __all__ = [
     "Run",
     "Setup",
     "Words",
+    "digest_of",
 ]
 
 T = TypeVar("T")
@@ -211,6 +213,9 @@ class Index:
         """How many sessions have text that is not stored."""
         return len(self._sync.behind)
 
+    def behind(self) -> Collection[Identity]:
+        return self._sync.behind.keys()
+
     def has_backlog(self) -> bool:
         """Whether a `sync_words` that may not wait leaves sessions out."""
         return not self.fault and has_backlog(self._sync)
@@ -374,7 +379,7 @@ class Index:
         self._sync, self._twin = Sync(self.setup, self._catalog, listing, self.checkpoint), None
 
     def _listing(self) -> StoreListing:
-        return StoreListing(places(self.setup.machine, self.setup.settings), self._catalog.recall)
+        return self.setup.list_stores(self._catalog.recall)
 
     def _replace(self, catalog: Catalog) -> None:
         self._catalog.close()

@@ -12,7 +12,6 @@ from ccfind.index.cleaning import clean_up
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
 from ccfind.model import Error, Identity, Progress
-from ccfind.stores.local import StoreListing, places
 
 WAIT_SECONDS = 60
 
@@ -40,7 +39,7 @@ def _store_some(
     """Whether there may be more to do. No session is tried twice, or a live one would keep it going."""
     setup = current_setup()
     with closing(Catalog.writable(setup.cache_folder, WAIT_SECONDS)) as catalog:
-        listing = StoreListing(places(setup.machine, setup.settings), catalog.recall)
+        listing = setup.list_stores(catalog.recall)
         sync = Sync(setup, catalog, listing, lambda: None)
         if not (reads and (todo := sync.behind.keys() - tried)):
             return False

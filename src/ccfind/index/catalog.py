@@ -14,6 +14,7 @@ from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
 from ccfind.index.stored import StoredBlocks
 from ccfind.model import Identity, Session, project_of
 from ccfind.private import is_refusal
+from ccfind.stores.archive.listing import KEPT
 
 if TYPE_CHECKING:
     from ccfind.index.extract import Summary
@@ -21,8 +22,9 @@ if TYPE_CHECKING:
     from ccfind.index.words.reader import Words
 
 # From the key on, these are the fields of a Session.
-ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
-    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost"""
+ROW = f"""number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
+    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost,
+    stamp GLOB '{KEPT}*'"""
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
 Row = tuple[Any, ...]

@@ -11,6 +11,7 @@ from ccfind.model import FIRST_PROMPT_LENGTH, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
+from ccfind.stores.archive.listing import reader_of
 
 TITLE_LENGTH = 200
 DEEPEST_INPUT = 100
@@ -71,7 +72,7 @@ class Extract:
 
     def run(self) -> None:
         """Read for the summary alone."""
-        for event in agents.load(self.agent).events(self.source, self.reading):
+        for event in reader_of(self.agent, self.source).events(self.source, self.reading):
             if isinstance(event, Message):
                 self.tally.count(event)
             elif isinstance(event, ToolOutput):
@@ -82,7 +83,7 @@ class Extract:
     def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
         tally = self.tally
         prompts, replies, tools = Lane
-        for event in agents.load(self.agent).events(self.source, self.reading):
+        for event in reader_of(self.agent, self.source).events(self.source, self.reading):
             index = tally.messages
             if isinstance(event, ToolOutput):
                 if (call := tally.end(event)) and index - call[0] <= WINDOW:
@@ -112,7 +113,7 @@ class Extract:
 
     def cursor(self) -> bytes | None:
         """What a later extract needs to go on from here."""
-        if not (agents.load(self.agent).appends and self.reading.marks):
+        if not (reader_of(self.agent, self.source).appends and self.reading.marks):
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
         facts = self.facts._replace(anchors=None)
@@ -124,7 +125,7 @@ class Extract:
         stamp = stamp_with_successor(source.stamp, facts.successor)
         listed = is_session and not stamp.endswith(SUPERSEDED)
         updated_ms = tally.last_ms or facts.updated_ms or source.modified_ms
-        argv = agents.load(self.agent).resume(source, facts) if listed else []
+        argv = reader_of(self.agent, self.source).resume(source, facts) if listed else []
         return Summary(
             *(self.agent, source.id, source.root, source.path, stamp, listed),
             title=_one_line(facts.title or "") or None,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from ccfind.agents import load
 from ccfind.index.blocks import Block
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
@@ -12,6 +11,7 @@ from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Source
 from ccfind.reading.sieve import telling_words
+from ccfind.stores.archive.listing import reader_of
 
 T = TypeVar("T")
 Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another process
@@ -71,13 +71,15 @@ def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[
     """A session that plainly lacks one of the `literals` is passed over."""
     words = telling_words(literals)
     return [
-        _summarise(probe, job) if not words or load(job.agent).may_hold(job.source, words) else Outcome(None)
+        _summarise(probe, job)
+        if not words or reader_of(job.agent, job.source).may_hold(job.source, words)
+        else Outcome(None)
         for job in jobs
     ]
 
 
 def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:
-    ends_only = job.ends_only and load(job.agent).appends
+    ends_only = job.ends_only and reader_of(job.agent, job.source).appends
     extract = Extract(job.agent, job.source, None if probe else job.cursor, ends_only)
     finding = None
     try:

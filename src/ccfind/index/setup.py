@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ccfind.machine import Machine
 from ccfind.settings import Settings
+from ccfind.stores.archive import Archive
+from ccfind.stores.local import Recall, StoreListing, places
 
 
 class Setup(NamedTuple):
@@ -14,6 +16,13 @@ class Setup(NamedTuple):
     cache_folder: str
     data_folder: str
     workspace: Sequence[str] = ()  # if any, sessions of other folders are neither returned nor indexed
+
+    @property
+    def archive(self) -> Archive:
+        return Archive(self.data_folder, self.cache_folder)
+
+    def list_stores(self, recall: Recall) -> StoreListing:
+        return StoreListing(places(self.machine, self.settings), recall, self.archive)
 
     @property
     def vectors_folder(self) -> str:

@@ -30,6 +30,7 @@ from ccfind.model import Identity, Session, is_within
 from ccfind.private import builder_lock, is_refusal
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Source, stamp_with_successor
+from ccfind.stores.archive.listing import reader_of
 from ccfind.stores.local import StoreListing
 
 if TYPE_CHECKING:
@@ -110,7 +111,8 @@ class Sync:
             return
         beside = (who for who, source in self.behind.items() if dirname(source.path) == dirname(path))
         unread = (who for who in beside if self._stage(who) < Stage.SUMMARISED)
-        self._summarise([who for who in unread if agents.load(who[0]).may_label(self.behind[who])])
+        sources = ((who, self.behind[who]) for who in unread)
+        self._summarise([who for who, source in sources if reader_of(who[0], source).may_label(source)])
 
     def scan(
         self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str]
@@ -257,12 +259,13 @@ class Sync:
             return not is_within(row[CWD], workspace)
         if row and row[STAMP] == f"elsewhere {source.stamp}":
             return True
-        return not any(agents.load(agent).may_be_in(source, folder) for folder in workspace)
+        return not any(reader_of(agent, source).may_be_in(source, folder) for folder in workspace)
 
     def _is_gone(self, row: Row) -> bool:
         if row[ID] in self.listing.sources.get(row[AGENT], ()):
             return False
         # Where only this call's variables lead away from a store, the next shell may want it again.
         own = self.setup.settings.of(row[AGENT])
-        is_known_place = any((p.agent, p.root) == (row[AGENT], row[ROOT]) for p in self.listing.places)
+        known = (*self.listing.places, *self.listing.scans)
+        is_known_place = any((p.agent, p.root) == (row[AGENT], row[ROOT]) for p in known)
         return is_known_place or not own.enabled or bool(own.path) or not os.path.exists(row[PATH])

@@ -22,7 +22,7 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         only = f"Only the sessions of {report['workspace'][0]} are counted; --all counts every workspace's."
         yield paint(one_line(only), YELLOW)
     for agent in report["agents"]:
-        is_there = any(folder["exists"] for folder in agent["folders"])
+        is_there = agent["kept"] or any(folder["exists"] for folder in agent["folders"])
         found = f"{agent['sessions']} session{'s' * (agent['sessions'] != 1)}" if is_there else "no store"
         yield paint(f"{agent['agent']}: {found}", BOLD if is_there else DIM)
         yield from (f"  {paint(one_line(line), style)}" for line, style in _agent_lines(agent))
@@ -39,10 +39,22 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         "clipboard": ", ".join(report["clipboard"]),
         "index": f"{index['path']}: {size(index['bytes'])}, {state}",
         "vectors": report["vectors"] or "none; `ccfind index --semantic` turns search by meaning on",
+        "archive": _archive(report["archive"], chosen["keep"]),
         "settings": chosen["path"] + " (not there: the defaults apply)" * (not chosen["exists"]),
     }
     yield from ("", *(f"{paint(name + ':', BOLD)} {one_line(fact)}" for name, fact in facts.items()))
     yield from (f"  {name} = {json_line(value)}" for name, value in values.items() if value not in (None, {}))
+    for item in report["archive"]["damaged"]:
+        who = f"{item['key']} ({item['agent']}) in " if item["key"] else ""
+        yield paint(one_line(f"{who}{item['path']}: {item['reason']}"), RED)
+    if any(item["reason"].startswith("damaged") for item in report["archive"]["damaged"]):
+        yield paint("`ccfind keep --verify` copies again what an agent still has", YELLOW)
+
+
+def _archive(archive: Report, is_on: bool) -> str:
+    state = "keeping is on" if is_on else "keeping is off; `ccfind config --keep` turns it on"
+    held = f"{archive['sessions']} session{'s' * (archive['sessions'] != 1)}, {size(archive['bytes'])}"
+    return f"{archive['path']}: {held}; {state}" if archive["sessions"] else f"empty; {state}"
 
 
 def _agent_lines(agent: Report) -> Iterator[tuple[str, str]]:
@@ -60,8 +72,16 @@ def _agent_lines(agent: Report) -> Iterator[tuple[str, str]]:
         yield f"skipped in {skipped['path']}: {skipped['reason']}{times}", YELLOW
     if len(agent["skipped"]) > MOST_SKIPPED:
         yield f"and {len(agent['skipped']) - MOST_SKIPPED} more skipped; --json lists all", YELLOW
+    unkept = agent["expiring_without_copy"]
     for soon in agent["expiring"]:
         kept = f"the agent keeps them {soon['days']:g} days; to prevent that, raise {soon['setting']}"
-        yield f"{soon['sessions']} will be deleted within {SOON_DAYS} days: {kept}", RED
+        yield f"{soon['sessions']} will be deleted within {SOON_DAYS} days: {kept}", RED if unkept else ""
+    if unkept:
+        yield (
+            f"{unkept} of those {'has' if unkept == 1 else 'have'} no copy: `ccfind config --keep` keeps one",
+            RED,
+        )
+    if agent["kept"]:
+        yield f"{agent['kept']} kept, which only the archive has", ""
     if agent["lost"]:
         yield f"{agent['lost']} lost, with the transcript gone: `ccfind list --lost`", YELLOW

@@ -36,24 +36,18 @@ SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
     "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost",
 )  # fmt: skip
-FIELDS = (
-    *SESSION_FIELDS,
-    "created",
-    "updated",
-    "snippet",
-    "matched_messages",
-    "score",
-    "missing",
-    "by_meaning",
-)
+HIT_FIELDS = (*SESSION_FIELDS, "snippet", "matched_messages")
+RANK_FIELDS = ("score", "missing", "by_meaning")
+LATER_FIELDS = ("kept",)  # of a session too, but a new field comes after all the old ones
+FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", *RANK_FIELDS, *LATER_FIELDS)
 
-SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
-HITS = RowType((*COLUMNS, "snippet"), (*SESSION_FIELDS, "snippet", "matched_messages"), FIELDS)
-RANKED_HITS = HITS._replace(json=(*HITS.json, "score", "missing", "by_meaning"))
+SESSIONS = RowType(COLUMNS, (*SESSION_FIELDS, *LATER_FIELDS), FIELDS)
+HITS = RowType((*COLUMNS, "snippet"), (*HIT_FIELDS, *LATER_FIELDS), FIELDS)
+RANKED_HITS = HITS._replace(json=(*HIT_FIELDS, *RANK_FIELDS, *LATER_FIELDS))
 COMMANDS = RowType(
     ("key", "index", "updated", "project", "command"),
     ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
-    (*SESSION_FIELDS, "created", "updated", "index", "command"),
+    (*SESSION_FIELDS, "created", "updated", "index", "command", *LATER_FIELDS),
 )
 _LINK = ("spec", "type", "confidence")
 LINKS = RowType(_LINK, _LINK, _LINK, cells={"confidence": lambda link: Cell(f"{link.confidence:.2f}")})
@@ -63,6 +57,7 @@ DERIVED: dict[str, Callable[[Any], object]] = {
     "updated": lambda found: local_date(_attribute(found, "updated_ms")),
     "yolo": lambda found: None if (yolo := _attribute(found, "yolo")) is None else bool(yolo),
     "lost": lambda found: bool(_attribute(found, "lost")),
+    "kept": lambda found: bool(_attribute(found, "kept")),
     "snippet": lambda found: one_line(_attribute(found, "snippet") or "") or None,
 }
 CELLS: dict[str, Callable[[Any], Cell]] = {
@@ -75,7 +70,7 @@ STYLES = {
     "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM,
 }  # fmt: skip
 COLOURS = {name: listing.colour for name, listing in TABLE.items()}
-LOST_MARK, MEANING_MARK = "[lost] ", "[by meaning] "
+LOST_MARK, KEPT_MARK, MEANING_MARK = "[lost] ", "[kept] ", "[by meaning] "
 
 
 def as_object(
@@ -123,7 +118,7 @@ def shown_snippet(found: object) -> str:
 
 
 def shown_title(session: Session) -> str:
-    return LOST_MARK * session.lost + one_line(session.title)
+    return LOST_MARK * session.lost + KEPT_MARK * session.kept + one_line(session.title)
 
 
 def _attribute(found: object, name: str) -> Any:
@@ -134,7 +129,7 @@ def _usual_row(found: Any) -> str:
     """Ten times as fast as going cell by cell, which matters at 20,000 rows."""
     s = found if isinstance(found, Session) else found.session
     project, title, branch = project_of(s.cwd) or "-", s.title or "-", s.branch or "-"
-    if s.lost or not f"{project}{title}{branch}".isprintable():
+    if s.lost or s.kept or not f"{project}{title}{branch}".isprintable():
         project, title, branch = (
             text or "-" for text in (one_line(project), shown_title(s), one_line(branch))
         )

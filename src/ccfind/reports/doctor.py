@@ -7,12 +7,13 @@ from typing import Any
 
 from ccfind import __version__, private, settings
 from ccfind.agents import TABLE
-from ccfind.index import Health, Index
+from ccfind.index import KEY_LENGTH, Health, Index, digest_of
 from ccfind.model import Session
 from ccfind.reading.scan import Scan
 from ccfind.resume import clipboard
 from ccfind.resume.status import Status
 from ccfind.search.upkeep import has_vectors
+from ccfind.stores.archive.health import read_back
 
 Report = dict[str, Any]
 
@@ -28,18 +29,20 @@ def doctor(index: Index, fzf: Mapping[str, object] | None) -> Report:
         "index": _files(index, len(sessions)),
         "vectors": _vectors(index),
         "settings": _settings(index.setup.settings),
+        "archive": _archive(index),
     }
 
 
 def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> Report:
     status = Status()
-    counts = Counter(index.root(session) for session in sessions if not session.lost)
-    expiring = Counter(
-        index.root(session)
+    counts = Counter(index.root(session) for session in sessions if not (session.lost or session.kept))
+    due = [
+        session
         for session in sessions
         if (source := index.source(session))
         and status.days_left(session, source.root, source.modified_ms) is not None
-    )
+    ]
+    expiring = Counter(map(index.root, due))
     folders = [
         {
             "path": place.root,
@@ -62,7 +65,16 @@ def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> 
             for root, count in expiring.items()
             if (retention := status.retention(name, root))
         ],
+        "kept": sum(session.kept for session in sessions),
+        "expiring_without_copy": sum(not index.setup.archive.has(session) for session in due),
     }
+
+
+def _archive(index: Index) -> Report:
+    report = read_back(index.setup.archive, TABLE)
+    for item in report["damaged"]:
+        item["key"] = item["id"] and digest_of(item["agent"], item["id"])[:KEY_LENGTH]
+    return report
 
 
 def _files(index: Index, sessions: int) -> Report:

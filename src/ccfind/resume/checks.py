@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
+from ccfind.agents import TABLE
 from ccfind.agents.base import Running
-from ccfind.model import Error, Session
+from ccfind.model import Cancelled, Error, Session
 from ccfind.resume.plan import Plan, Resumable, Wishes, can_fork, caveat_on_moving, how_to_move, plan_for
 
 # From the lines of a question and its choices to the place of the one chosen; None if nobody can be asked.
@@ -44,6 +45,15 @@ def checked(
         likely = likely_folders(plan.cwd, known_folders())
         wishes = wishes._replace(cwd=_other_folder(session, plan.cwd, likely, ask))
     return plan_for(resumable, wishes)
+
+
+def agrees_to_restore(session: Session, ask: Ask) -> bool:
+    """False if nobody can be asked."""
+    question = [f"Only the archive has this session: {TABLE[session.agent].label} no longer does."]
+    chosen = ask(question, ["Restore it, and resume", "Leave it in the archive"])
+    if chosen == 1:
+        raise Cancelled
+    return chosen == 0
 
 
 def _folder_is_gone(plan: Plan) -> bool:

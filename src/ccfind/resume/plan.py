@@ -46,6 +46,9 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
     if session.lost:
         left = "prompts" if session.first_prompt else "subagents"
         raise Error(f"the transcript of {session.key} is gone: only its {left} survive, for `ccfind show`")
+    if session.kept:
+        way_back = launch.hint or f"`ccfind restore {session.key}` puts it back"
+        raise Error(f"only the archive has {session.key}: {way_back}")
     if usual_argv(session, launch, own) is None:
         raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
     recorded = agent.fork(list(launch.argv), root) if wishes.fork else launch.argv

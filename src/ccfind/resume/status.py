@@ -25,7 +25,8 @@ class Caution(NamedTuple):
 class Status:
     """Asks each store and folder once, however many sessions share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_copy: Callable[[Session], bool] = lambda session: False) -> None:
+        self.has_copy = has_copy
         self.now_ms = time.time() * 1000
         self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
         self.retention = cache(_retention)
@@ -38,14 +39,19 @@ class Status:
             left = "these prompts" if session.first_prompt else "its subagents"
             yield Caution("", f"Lost: the transcript is gone, and only {left} survive.")
             return
-        if running := self.running(session, root):
+        if session.kept:
+            yield Caution("", "Kept: its agent no longer has it, and this is the archive's copy.")
+        elif running := self.running(session, root):
             yield Caution("running", f"Running now{running.as_process}.")
         if session.cwd and not self.is_folder(session.cwd) and not is_remote(session):
             yield Caution("gone", "Its folder is gone.")
         if modified_ms is not None and (days := self.days_left(session, root, modified_ms)) is not None:
             left, when = (f"{int(days)}d", f"in {int(days)}d") if days >= 1 else ("now", "any time now")
-            sentence = f"The agent deletes it {when}; `ccfind doctor` tells how to prevent that."
-            yield Caution(f"expires {left}", sentence)
+            if self.has_copy(session):
+                yield Caution("", f"The agent deletes it {when}; the archive has a copy.")
+            else:
+                ways = "`ccfind config --keep` keeps a copy, and `ccfind doctor` tells how to prevent that"
+                yield Caution(f"expires {left}", f"The agent deletes it {when}; {ways}.")
 
     def running(self, session: Session, root: str) -> Running | None:
         return self._running(session.agent, root)(session.id)
@@ -53,7 +59,7 @@ class Status:
     def days_left(self, session: Session, root: str, modified_ms: int) -> float | None:
         """Only if the agent will soon delete it; below 0 once it is overdue."""
         retention = self.retention(session.agent, root)
-        if retention is None or session.lost:
+        if retention is None or session.lost or session.kept:
             return None
         since = session.updated_ms if retention.from_last_message else modified_ms
         left = retention.days - (self.now_ms - since) / DAY_MS

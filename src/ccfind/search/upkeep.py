@@ -21,6 +21,7 @@ class Indexing(NamedTuple):
     note: Callable[[str], object]
     progress: Progress
     is_background: bool
+    keep: Callable[[bool], object]
 
     def run(self, rebuild: bool, semantic: bool) -> bool:
         """Whether the sessions were embedded too."""
@@ -36,6 +37,7 @@ class Indexing(NamedTuple):
             self.note("waiting for the indexing that is going on in the background")
         if not Index.build(self.current_setup, self.progress, rebuild, self.is_background):
             return False
+        self.keep(self.is_background)
         return has_vectors(setup) and self._embed(is_asked_for=semantic)
 
     def _embed(self, is_asked_for: bool) -> bool:
@@ -51,14 +53,14 @@ class Indexing(NamedTuple):
         return True
 
 
-def tend(index: Index, may_start_builder: bool, everywhere: bool) -> None:
+def tend(index: Index, may_start_builder: bool, everywhere: bool, has_more: bool) -> None:
     """Erase the vectors of what is gone, and start a builder if there is work for one."""
     lacks_vectors = False
     if has_vectors(index.setup):
         from ccfind.search.semantic import backlog
 
         lacks_vectors = backlog.tend(index)
-    if may_start_builder and (lacks_vectors or index.healing(index.needs_builder)):
+    if may_start_builder and (has_more or lacks_vectors or index.healing(index.needs_builder)):
         import subprocess
 
         argv = [*own_argv(), "index", "--background", *["--all"] * everywhere]

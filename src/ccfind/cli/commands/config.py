@@ -58,6 +58,11 @@ class WithPlaces(click.Command):
 @click.option(
     "--workspace-only/--no-workspace-only", default=None, help="Make --here the default, or stop that."
 )
+@click.option(
+    "--keep/--no-keep",
+    default=None,
+    help="Copy every session into the archive from now on, or stop that, which deletes nothing.",
+)
 def command(
     app: App,
     auto: bool,
@@ -66,6 +71,7 @@ def command(
     enable: Sequence[str],
     disable: Sequence[str],
     workspace_only: bool | None,
+    keep: bool | None,
 ) -> None:
     """Choose which stores are read.
 
@@ -77,7 +83,8 @@ def command(
     if agent and not path:
         raise click.UsageError("--agent goes with --path.")
     found = [place for place in app.history.places() if place.exists()]
-    changes: Changes = {} if workspace_only is None else {("workspace_only",): workspace_only}
+    switches = {"workspace_only": workspace_only, "keep": keep}
+    changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
     for name in enable:
@@ -88,6 +95,11 @@ def command(
     if changes:
         app.history.configure(changes)
         app.note(f"saved {settings.settings_path()}")
+    if keep:
+        app.history.index()
+        app.note("sessions are kept from now on, whenever ccfind runs; `man ccfind` has a line for cron")
+    elif keep is not None:
+        app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
     app.print(_row(place) for place in app.history.places() if place.exists())
 
 

@@ -16,7 +16,7 @@ from ccfind.render import export
 from ccfind.render.layout import Layout
 from ccfind.render.messages import message_object
 from ccfind.render.preview import CRAMPED, REACH, Preview
-from ccfind.render.rows import as_object, json_line
+from ccfind.render.rows import LATER_FIELDS, as_object, json_line
 from ccfind.render.transcript import Heading, Numbered, Transcript
 
 WIDEST = 120  # longer lines of prose are hard to read
@@ -265,10 +265,11 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     """A message at a time, since a session may not fit in memory."""
     hits = match.messages
     head = as_object(view.screened(session)) | ({"matched_messages": list(hits)} if view.match else {})
+    tail = {name: head.pop(name) for name in LATER_FIELDS}
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(_messages(app, session, view, hits)):
         app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
-    app.out.write("]}\n")
+    app.out.write(f"],{json_line(tail)[1:]}\n")
 
 
 def _follow(app: App, session: Session, view: View, match: Match) -> None:

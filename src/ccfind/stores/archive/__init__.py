@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from ccfind.model import Error
+from ccfind.model import Error, Session
 
 VERSION = 1
 MARK = "FORMAT"
@@ -21,12 +21,13 @@ LONGEST_NAME = 150
 class Archive:
     def __init__(self, data_folder: str, cache_folder: str) -> None:
         self.folder = os.path.join(data_folder, "archive")
-        self.scratch = os.path.join(cache_folder, "unpacked")  # for a reader to read from
+        self.cache = os.path.join(cache_folder, "archive")
+        self.scratch = os.path.join(self.cache, "unpacked")  # for a reader to read from
         # What is half made or half erased. No reader looks here, and the next writer clears it.
         self.draft = os.path.join(self.folder, ".draft")
 
-    def has(self, agent: str, id: str) -> bool:
-        return os.path.isdir(self.folder) and os.path.isdir(self.folder_of(agent, id))
+    def has(self, session: Session) -> bool:
+        return os.path.isdir(self.folder) and os.path.isdir(self.folder_of(session.agent, session.id))
 
     def check_version(self) -> None:
         with suppress(OSError, ValueError, IndexError), open(os.path.join(self.folder, MARK), "rb") as mark:

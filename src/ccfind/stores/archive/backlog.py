@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from zlib import crc32
 
+from ccfind.model import Identity
 from ccfind.reading.files import digest
 from ccfind.reading.scan import Source
-from ccfind.stores.archive import Archive, private
+from ccfind.stores.archive import Archive, make_folders, private
 from ccfind.stores.archive.listing import Kept
-
-Identity = tuple[str, str]
 
 
 class Backlog:
@@ -18,7 +17,7 @@ class Backlog:
         self, archive: Archive, sources: Mapping[str, Mapping[str, Source]], workspace: Sequence[str]
     ) -> None:
         # A call that is confined to a workspace offers only the sessions of that.
-        self._path = os.path.join(os.path.dirname(archive.scratch), f"offered-{digest(*workspace)}")
+        self._path = os.path.join(archive.cache, f"offered-{digest(*workspace)}")
         self._marks = {
             b"%x-%x" % (crc32(id.encode()), crc32(source.stamp.encode(errors="replace"))): (agent, id)
             for agent, own in sources.items()
@@ -32,5 +31,7 @@ class Backlog:
 
     def settle(self, left: Collection[Identity] = ()) -> None:
         """All have been offered but those that are `left`. Half a file only makes for more work."""
-        with suppress(OSError), open(self._path, "wb", opener=private) as file:
-            file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))
+        with suppress(OSError):
+            make_folders(os.path.dirname(self._path))
+            with open(self._path, "wb", opener=private) as file:
+                file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))

@@ -6,10 +6,9 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ccfind.agents import TABLE
+from ccfind.model import Identity
 from ccfind.stores.archive import Archive, manifest, sync_folder
 from ccfind.stores.archive.unpacking import clear_scratch
-
-Identity = tuple[str, str]
 
 
 class Inventory:

@@ -9,7 +9,7 @@ from ccfind.reading.files import BadFile, reason_for
 from ccfind.stores.archive import Archive, frames, manifest
 
 
-def health(archive: Archive, agents: Iterable[str]) -> dict[str, Any]:
+def read_back(archive: Archive, agents: Iterable[str]) -> dict[str, Any]:
     report: dict[str, Any] = {"path": archive.folder, "sessions": 0, "bytes": 0, "unpacked_bytes": 0}
     damaged = report["damaged"] = []
     try:

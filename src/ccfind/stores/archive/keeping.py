@@ -118,7 +118,7 @@ class Keeper:
             return
         self._follow_move([CONVERSATION])
         with open(draft := os.path.join(folder, f"{CONVERSATION}.new"), "wb", opener=private) as lines:
-            lines.writelines(conversation.lines(self.agent.events(self.source, Reading())))
+            lines.writelines(conversation.lines(self.agent.events(self.source, Reading(), summaries=True)))
         with open_regular(draft) as file:
             self.copies.take(CONVERSATION, file, shared=False, verify=True)
 

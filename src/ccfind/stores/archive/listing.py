@@ -14,6 +14,8 @@ from ccfind.reading.files import BadFile
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.archive import MANIFEST, Archive
 
+KEPT = "kept "  # starts the stamp of a kept source, and of no other
+
 
 class Kept(NamedTuple):
     """The `extra` of a source in the archive."""
@@ -77,7 +79,7 @@ def kept_sources(
         # A store that only this call's variables lead away from may well have it still.
         if roots[store] if store in roots else rival or not os.path.exists(os.path.join(store, transcript)):
             extra = Kept(archive.scratch, cwd, restorable, rival.path if rival else None)
-            found.append(Source(id, scan.root, folder, f"kept {stamp}", modified_ms, size, extra, rank))
+            found.append(Source(id, scan.root, folder, KEPT + stamp, modified_ms, size, extra, rank))
     return found
 
 

@@ -35,7 +35,7 @@ class KeptReader(Agent):
             yield event
         for reason in list(reading.skipped.get(source.path, ())):
             if reason.startswith("damaged"):
-                yield Message("system", "summary", f"Some of this session is missing. Its copy is {reason}")
+                yield _remark(f"Some of this session is missing. Its copy is {reason}")
         hint = "" if kept.restorable else NO_WAY_BACK
         yield Facts(**kept.facts, hidden=False, successor="", lost=False, hint=hint)
         for back in range(1, min(kept.depth, MOST_GENERATIONS) + 1):
@@ -60,7 +60,7 @@ def _events(source: Source, kept: Manifest, copies: list[Copy], reading: Reading
         if not kept.restorable:
             yield from if_readable(source.path, reading, conversation.read(located(kept.transcript, root)))
         elif found := unpacking.source_in(root, kept, deeper=True):
-            yield from agents.load(kept.agent).events(found, own := Reading())
+            yield from agents.load(kept.agent).events(found, own := Reading(), summaries=True)
             for path, reasons in own.skipped.items():
                 for reason in reasons:
                     reading.skip(source.path, f"{os.path.basename(path)}: {reason}")
@@ -72,15 +72,23 @@ def _unsaid(events: Iterable[Event], said: set[int]) -> Iterator[Event]:
     calls: set[str | None] = set()
     new: set[int] = set()
     for event in events:
-        if isinstance(event, Message) and (identity := _identity(event)) not in said:
+        if (
+            isinstance(event, Message)
+            and event.kind != "summary"
+            and (identity := _identity(event)) not in said
+        ):
             if not new:
-                yield Message("system", "summary", EARLIER)
+                yield _remark(EARLIER)
             new.add(identity)
             calls.update(call.id for call in event.tool_calls)
             yield event
         elif isinstance(event, ToolOutput) and event.call_id in calls:
             yield event
     said |= new
+
+
+def _remark(text: str) -> Message:
+    return Message("system", "reply", f"[ccfind: {text}]")
 
 
 def _identity(message: Message) -> int:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from ccfind import agents
 from ccfind.reading.processes import is_alive
 from ccfind.reading.scan import Scan, Source
-from ccfind.stores.archive import private
+from ccfind.stores.archive import make_folders, private
 from ccfind.stores.archive.holdings import located
 from ccfind.stores.archive.manifest import Manifest
 
@@ -21,8 +21,7 @@ TELLING_NAMES = 3  # readers tell a store's layout by the last names in its path
 def scratch_in(parent: str) -> Iterator[str]:
     """A private folder for a while. A cache that cannot be written to is no obstacle."""
     try:
-        os.makedirs(os.path.dirname(parent), 0o700, exist_ok=True)
-        os.makedirs(parent, 0o700, exist_ok=True)
+        make_folders(parent)
         clear_scratch(parent)
         folder = tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=parent)
     except OSError:
@@ -49,7 +48,7 @@ def likeness_of(store: str, folder: str) -> str:
 
 
 def write(root: str, path: str, data: Iterable[bytes]) -> None:
-    os.makedirs(os.path.dirname(target := located(path, root)), 0o700, exist_ok=True)
+    os.makedirs(os.path.dirname(target := located(path, root)), exist_ok=True)
     with open(target, "wb", opener=private) as file:
         file.writelines(data)
 
