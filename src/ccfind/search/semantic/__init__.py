@@ -1,5 +1,6 @@
 """Search by meaning. Only `model`, `embedding` and `nearest` need the packages of the extra."""
 
+import sys
 from importlib.util import find_spec
 
 from ccfind.model import Error
@@ -8,6 +9,11 @@ PACKAGES = ("apsw", "huggingface_hub", "numpy", "onnxruntime", "sqlite_vec", "to
 
 
 def require_extra() -> None:
+    if sys.version_info >= (3, 15) and not find_spec("onnxruntime"):
+        raise Error(
+            "search by meaning needs onnxruntime, which has no wheel for Python 3.15 or later. Use 3.14:\n"
+            "  uv tool install --force --python 3.14 '.[semantic]'"
+        )
     if not all(map(find_spec, PACKAGES)):
         raise Error(
             "search by meaning needs the extra [semantic]. Install it from a checkout or from git:\n"
