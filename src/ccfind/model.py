@@ -157,6 +157,7 @@ class Command(NamedTuple):
     index: int  # type: ignore[assignment]
     command: str
     updated_ms: int
+    matched: Sequence[str] = ()  # the words that were asked for, as it has them
 
 
 class Launch(NamedTuple):

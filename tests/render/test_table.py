@@ -54,6 +54,21 @@ def test_messages_line_up():
     assert reply.endswith("…")
 
 
+def test_a_command_is_cut_so_that_the_word_shows(home):
+    chat = Chat(home).user("go").tool("Bash", {"command": f"{'cd a && ' * 20}docker ps"}, "")
+    chat.tool("Bash", {"command": f"sudo docker run {'--env A=b ' * 20}"}, "")
+    early, late = lines_of("commands docker", 80)
+    assert "  sudo docker run --env" in early and late.endswith("docker ps")
+
+
+def test_a_hit_names_the_words_that_it_lacks(home):
+    Chat(home).user("A wombat and a quokka")
+    for columns in (80, 200):
+        lines = lines_of("search wombat quokka", columns)
+        assert (len(places_of("[lacks wombat]", lines)), len(places_of("quokka", lines)) > 3) == (3, True)
+    assert "lacks" not in ccfind("search", "wombat", "quokka").out
+
+
 def test_a_path_is_never_cut():
     with Terminal(40) as terminal:
         terminal.run("ccfind list --last 1 --fields title,path")

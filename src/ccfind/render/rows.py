@@ -48,6 +48,7 @@ COMMANDS = RowType(
     ("key", "index", "updated", "project", "command"),
     ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
     (*SESSION_FIELDS, "created", "updated", "index", "command", *LATER_FIELDS),
+    cells={"command": lambda found: _with_words(one_line(found.command), found.matched)},
 )
 _LINK = ("spec", "type", "confidence")
 LINKS = RowType(_LINK, _LINK, _LINK, cells={"confidence": lambda link: Cell(f"{link.confidence:.2f}")})
@@ -147,6 +148,14 @@ def _as_text(value: object) -> str:
         case list() | tuple():
             value = ",".join(map(str, value))
     return one_line(str(value))
+
+
+def _with_words(line: str, words: Sequence[str]) -> Cell:
+    spans: list[tuple[int, int]] = []
+    for start, length in sorted((line.find(word), len(word)) for word in words):
+        if start >= (spans[-1][1] if spans else 0):
+            spans.append((start, start + length))
+    return Cell(line, spans)
 
 
 def _joined(argv: Sequence[str] | None) -> str:

@@ -79,7 +79,8 @@ def around(text: str, spans: Sequence[Span], cells: int) -> tuple[str, list[Span
     pieces = [unglued(blank[start:end]) for start, end in pairwise(edges)]
     before, first, *after = pieces
     lead = max((cells - width(first) - 2) // 3, cells - width("".join([first, *after])) - 1, 0)
-    if (skipped := len(before) - fit(before[::-1], lead)) > 1:  # to the start of a word, if one is in reach
+    skipped = len(before) - fit(before[::-1], lead)
+    if skipped > 1 and width(before + first) > cells * 2 // 3:  # to the start of a word, if one is in reach
         pieces[0] = "…" + before[before.find(" ", skipped - 1) + 1 or skipped :]
     ends = list(accumulate(map(len, pieces)))
     return cut("".join(pieces), cells), list(zip(ends[::2], ends[1::2], strict=False))

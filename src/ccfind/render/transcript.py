@@ -41,9 +41,11 @@ class Heading(NamedTuple):
         paint, cells = layout.paint, layout.cells - 8
         yield self._title(layout)
         for name, value in self.facts():
-            is_cut = name == "asked" or (layout.columns and not layout.is_copyable)
-            value = (_cut_start if name == "folder" else cut)(value, cells) if is_cut else value
-            yield paint(f"{name:<8}", DIM) + value
+            if name == "asked" or (layout.columns and not layout.is_copyable):
+                value = (_cut_start if name == "folder" else cut)(value, cells)
+            is_wrapped = name == "changed" and layout.is_copyable
+            first, *rest = Layout(paint, layout.columns).lines(value, " " * 8) if is_wrapped else [value]
+            yield from (paint(f"{name:<8}", DIM) + first.lstrip(), *rest)
         yield from self._notes(layout)
 
     def brief_lines(self, layout: Layout, is_cramped: bool) -> Iterator[str]:

@@ -34,10 +34,13 @@ class Commands(NamedTuple):
                 if (command not in latest or at > latest[command][0]) and _is_in_span(at[0], filters):
                     latest[command] = at, session, command
         newest = sorted(latest.values(), key=itemgetter(0), reverse=True)[:limit]
-        return [Command(session, message, command, time) for (time, message, _), session, command in newest]
+        return [Command(session, at[1], text, at[0], self._matched(text)) for at, session, text in newest]
 
     def find(self, blocks: Iterable[Block]) -> list[Run]:
         return self._kept([run for block in blocks for run in block.runs()])
+
+    def _matched(self, command: str) -> list[str]:
+        return [found[0] for word in self.words if (found := word.regex.search(command))]
 
     def _kept(self, runs: list[Run]) -> list[Run]:
         if refused := {(message, place) for message, place, _, command in runs if not command}:

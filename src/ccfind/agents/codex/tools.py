@@ -30,5 +30,6 @@ TOOLS = Toolbox({
     FILE_CHANGE: Tool("edit", (), parse=_changed),
     "read_file view_image list_dir": reads("file_path path dir_path"),
     "grep_files": reads("path", about="pattern"),
+    "write_stdin": other("chars session_id"),
     "web_search": other("query url"),
 })  # fmt: skip
