@@ -59,12 +59,11 @@ def test_it_opens_at_the_best_hit_and_goes_from_hit_to_hit(long, terminal):
     picker.wait_for("find> walrus", " 3/3", without="prompt 00")
     picker.press("Enter")
     picker.wait_for(" 66/66")
-    seen = []
+    seen = [_hit(picker.wait_until(_hit))]
     for key in ["C-n", "C-n", "C-n", "C-p"]:
         picker.press(key)
-        screen = picker.wait_until(lambda screen: _hit(screen) not in (None, *seen[-1:]))
-        seen.append(_hit(screen))
-    assert len(set(seen)) == 3
+        seen.append(_hit(picker.wait_until(lambda screen: _hit(screen) not in (None, seen[-1]))))
+    assert (len(set(seen)), seen[3:]) == (3, [seen[0], seen[2]])
 
 
 def _hit(screen):

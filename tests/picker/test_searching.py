@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from ccfind.private import builder_lock
 from running import ccfind, write_settings
 
 
@@ -94,7 +95,7 @@ def test_the_preview_opens_at_the_best_hit_and_highlights_it(chat, terminal, col
         ccfind("index")
     picker = searching(terminal(columns).start(), "socket hang")
     picker.wait_for("search> socket hang", "then: socket hang up")
-    picker.wait_until(lambda screen: re.search(r"\x1b\[43mhang", screen), colour=True)
+    picker.wait_until(lambda screen: re.search(r"\x1b\[43msocket hang", screen), colour=True)
 
 
 def test_a_snippet_keeps_its_match_in_sight_in_a_narrow_row(chat, terminal):
@@ -120,4 +121,26 @@ def test_what_is_not_indexed_follows_the_first_answer(chat, terminal):
     chat("walrus facts")
     chat("Large").reply("filler " * 1_000_000 + "a walrus")
     picker = searching(terminal().start(), "walrus")
-    picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2")
+    picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2", without="Still indexing")
+
+
+def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
+    chat("walrus facts")
+    ccfind("index")
+    chat("Large").reply("filler " * 1_000_000 + "a walrus")
+    with builder_lock(str(home / ".cache" / "ccfind"), wait=True):
+        picker = terminal().start()
+        picker.wait_for("Large", "results are incomplete")
+        picker.type("\x07walrus")
+        picker.wait_for("search> walrus", "results are incomplete", " 1/1")
+    picker.wait_for_cursor("walrus facts", " 2/2", without="incomplete")
+
+
+def test_more_hits_come_as_the_cursor_nears_the_end(chat, terminal):
+    for number in range(520):
+        chat(f"needle {number}")
+    ccfind("index")
+    picker = terminal().start("ccfind needle")
+    picker.wait_for(" 500/500")
+    picker.press(*["Down"] * 470)
+    picker.wait_for(" 520/520")

@@ -12,6 +12,7 @@ from ccfind.history import History
 from ccfind.render.text import Paint, one_line, safe
 
 DEMO_NOTICE = "This is a demo: the history is made up, and no agent is ever started."
+INCOMPLETE = "Still indexing: results are incomplete."
 
 
 class NothingFound(Exception):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from ccfind import settings
-from ccfind.cli.app import DEMO_NOTICE, App
+from ccfind.cli.app import DEMO_NOTICE, INCOMPLETE, App
 from ccfind.cli.main import dispatch
 from ccfind.cli.options import Values
 from ccfind.machine import own_argv
@@ -24,7 +24,6 @@ from ccfind.render import syntax
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
 REDRAW_SECONDS = 60  # "5m ago" ages
-INCOMPLETE = "Still indexing: results are incomplete."
 
 
 def choose(app: App, view: View, instead: str) -> Choice:
@@ -65,7 +64,7 @@ class Commands:
         self.checkpoint: Callable[[], object] = lambda: None
         self.history.checkpoint = lambda: self.checkpoint()
         self.next_look = self.next_redraw = 0.0
-        self.trouble = ""
+        self.trouble, self.is_incomplete = "", False
         self.standing = self._standing()
         self.uncopied: str | None = None
 
@@ -114,28 +113,37 @@ class Commands:
 
     def has_changed(self) -> bool:
         """Rows that arrive late, as from a slow source, are a change like any other."""
-        if (began := time.monotonic()) < self.next_look:
-            self.history.release()
-            return False
-        if not self.next_look:
-            syntax.warm_up()
-            began = time.monotonic()
         try:
-            has_changed, self.trouble = self.history.refresh(), ""
+            return time.monotonic() >= self.next_look and self._look()
+        finally:
+            self.history.release()
+
+    def notices(self) -> list[str]:
+        return [*self.standing, INCOMPLETE * self.is_incomplete, self.trouble]
+
+    def _look(self) -> bool:
+        is_first, began, was_incomplete = not self.next_look, time.monotonic(), self.is_incomplete
+        try:
+            if self.history.refresh():
+                self.next_redraw = 0
+            self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
+            self.trouble, self.standing = "", self._standing()
+            if is_first or not self.history.is_indexed():
+                self._catch_up()
             self.history.index_in_background()
-            if self.must_index and (has_changed or not self.next_look):
-                self.history.sessions(full=False)  # which corrects the titles that were guessed
-            self.standing = self._standing()
+            self.is_incomplete = not self.history.is_indexed()
         except Error as error:  # the settings are being edited, say
-            has_changed, self.trouble = False, str(error).replace(settings.settings_path(), "config.toml")
-        self.history.release()
-        self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
-        if is_due := has_changed or began >= self.next_redraw:
+            self.trouble = str(error).replace(settings.settings_path(), "config.toml")
+        if is_due := began >= self.next_redraw or was_incomplete != self.is_incomplete:
             self.next_redraw = began + REDRAW_SECONDS
         return is_due
 
-    def notices(self) -> list[str]:
-        return [*self.standing, self.trouble]
+    def _catch_up(self) -> None:
+        """Index what is next to no work, so that no key waits for that or for an import."""
+        self.run(["search", "--no-wait", "--last=1", "warming"])
+        syntax.warm_up()
+        if self.must_index:
+            self.history.sessions(full=False, last=1)  # which corrects the titles that were guessed
 
     def copy(self, text: str, what: str) -> str:
         from ccfind.resume import clipboard
@@ -153,7 +161,6 @@ class Commands:
         return [
             DEMO_NOTICE * self.history.demo,
             f"Not searched until you run `ccfind config`: {unasked}" * bool(unasked),
-            INCOMPLETE * (not self.history.is_indexed()),
         ]
 
 

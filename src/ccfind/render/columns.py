@@ -137,7 +137,9 @@ def command_line(command: str, project: str | None, date: str, cells: int, paint
 
 
 def _remark(hit: Hit) -> str:
-    return ""
+    if hit.by_meaning:
+        return "  only by meaning"
+    return f"  lacks {', '.join(hit.missing)}" if hit.missing else ""
 
 
 def _twins(sessions: Sequence[Session]) -> set[str]:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ccfind.cli import options
-from ccfind.cli.app import App
+from ccfind.cli.app import INCOMPLETE, App
 from ccfind.cli.output import print_rows
 from ccfind.render.rows import RANKED_HITS
 
@@ -37,6 +37,8 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
     What is not indexed yet is indexed first. After `ccfind index --semantic`, meaning counts too.
     """
     hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
+    if not how["wait"] and not app.history.is_indexed():
+        app.note(INCOMPLETE)
     if cells is None:
         print_rows(app, hits, RANKED_HITS)
     else:

@@ -95,7 +95,7 @@ class Sessions(View):
             return Page(out.split("\0")[:-1], notes)
         limit, is_all = limit_of(wish, self.filters)
         how = [f"--fzf={wish.cells}", f"--last={limit}", *["--no-wait"] * (not wish.waits)]
-        # Only a signal can stop a regular expression.
+        # A regular expression may run for seconds between two checkpoints.
         out, notes = ask("search", *self._filters(), *how, "--", words, apart="re:" in words.lower())
         lines = out.split("\0")[:-1]
         return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_hasty=not wish.waits)
