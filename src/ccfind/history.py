@@ -359,6 +359,10 @@ class History:
             has_more = self.settings.keep and self._keeping.catch_up(has_builder)
             upkeep.tend(self._index, has_builder, self.everywhere, has_more)
 
+    def count(self) -> int:
+        """Roughly how many sessions there are, without reading any."""
+        return sum(map(len, self._current().stores.sources.values()))
+
     def is_indexed(self) -> bool:
         """Whether a `search` that may not wait is complete."""
         return not self._index.healing(self._index.has_backlog)

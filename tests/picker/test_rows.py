@@ -60,3 +60,13 @@ def test_a_filter_puts_words_before_scattered_letters_and_knows_the_agent(chat, 
     picker.wait_for_cursor("Tidy up", "Clean all")
     picker.type("\x15codex")
     picker.wait_for_cursor("Port the parser", "filter> codex", "Count only")
+
+
+def test_a_very_long_list_comes_in_pages_and_hides_no_session(chat, terminal, stubs):
+    for number in range(10_000):
+        chat(f"task {number}")
+    oldest, picker = chat("zebrafish"), terminal()
+    ccfind("index")
+    picker.start().wait_for_cursor("task 0", "10001 sessions")
+    picker.type("/claude Zebra\x0f")
+    assert stubs.wait_for_call().argv == ["-r", oldest.id]

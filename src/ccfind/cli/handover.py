@@ -39,11 +39,12 @@ def pick(
     from ccfind.cli import picking
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
-    require_any(app, next(app.history.sessions_as_known(**filters), []))
+    require_any(app, first := next(app.history.sessions_as_known(**filters), []))
     is_quick = style == "quick" if style else app.history.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
     arguments = tuple(picking.as_arguments(filters))
-    view = Sessions(is_quick=is_quick, mode=mode, query=one_line(query), filters=arguments)
+    count = len(first) if arguments else app.history.count()
+    view = Sessions(is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments)
     act_on(app, picking.choose(app, view, "`ccfind list`, `grep` or `search`"), way)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from ccfind.agents import TABLE
 from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
 from ccfind.picker.views.details import Details
 from ccfind.picker.views.help import help_key
@@ -11,6 +12,7 @@ from ccfind.picker.views.reader import Reader
 from ccfind.picker.views.resuming import resuming_keys
 
 BROWSE, FILTER, SEARCH = "", "filter> ", "search> "
+MOST_AT_ONCE = 10_000  # sessions; all of 50,000 would take fzf 400 MB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,7 @@ class Sessions(View):
     is_quick: bool
     mode: str
     filters: tuple[str, ...] = ()  # each as one word: --since=2w
+    count: int  # of the sessions, roughly
     is_here: bool = False
     agent: str = ""
     chosen: tuple[Row, ...] = ()
@@ -32,7 +35,7 @@ class Sessions(View):
 
     @property
     def is_filtered(self) -> bool:
-        return self.mode == FILTER
+        return self.mode == FILTER and not self._is_long
 
     @property
     def selected(self) -> tuple[Row, ...]:
@@ -84,28 +87,40 @@ class Sessions(View):
         ]
 
     def question(self, query: str) -> Hashable:
-        return self._words(query), *self._filters()
+        return self._words(query), self._names(query), *self._filters()
 
     def stream(self, cells: int) -> list[str]:
-        return [] if self._words(self.query) else self._list(cells)
+        is_whole = not (self._is_long or self._words(self.query))
+        return ["list", f"--fzf={cells}", *self._filters()] if is_whole else []
 
     def page(self, ask: Ask, wish: Wish) -> Page:
-        if not (words := self._words(wish.query)):
-            out, notes = ask(*self._list(wish.cells))
-            return Page(out.split("\0")[:-1], notes)
-        limit, is_all = limit_of(wish, self.filters)
-        how = [f"--fzf={wish.cells}", f"--last={limit}", *["--no-wait"] * (not wish.waits)]
-        # A regular expression may run for seconds between two checkpoints.
-        out, notes = ask("search", *self._filters(), *how, "--", words, apart="re:" in words.lower())
+        words, (limit, is_all) = self._words(wish.query), limit_of(wish, self.filters)
+        how = [f"--fzf={wish.cells}", *self._filters(), *[f"--last={limit}"] * bool(words or self._is_long)]
+        if words:
+            how += ["--no-wait"] * (not wish.waits)
+            # A regular expression may run for seconds between two checkpoints.
+            out, notes = ask("search", *how, "--", words, apart="re:" in words.lower())
+        else:
+            names = self._names(wish.query)
+            agents = [f"--agent={name}" for name in names if name in TABLE and not self.agent]
+            out, notes = ask("list", *how, *agents, "--", *(name for name in names if name not in TABLE))
         lines = out.split("\0")[:-1]
-        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_hasty=not wish.waits)
+        has_more = bool(words or self._is_long) and len(lines) == limit and not is_all
+        if has_more and not wish.query.strip():
+            notes.append(f"Of about {self.count} sessions, more are listed as you move down.")
+        return Page(lines, notes, has_more=has_more, is_hasty=bool(words) and not wish.waits)
 
     def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
         words = self._words(query)
         return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
 
-    def _list(self, cells: int) -> list[str]:
-        return ["list", f"--fzf={cells}", *self._filters()]
+    @property
+    def _is_long(self) -> bool:
+        """Then the list comes in pages, and `list WORDS` does the filtering."""
+        return self.count > MOST_AT_ONCE
+
+    def _names(self, query: str) -> tuple[str, ...]:
+        return tuple(query.lower().split()) if self.mode == FILTER and self._is_long else ()
 
     def _words(self, query: str) -> str:
         return query.strip() if self.mode == SEARCH else ""
