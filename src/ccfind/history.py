@@ -1,8 +1,10 @@
 """Every question that a command, the picker or a script can ask. A method imports what only it needs."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from ccfind import agents, settings
@@ -192,17 +194,25 @@ class History:
         return self._index.messages(session, start)
 
     def outline(
-        self, session: Session | str, match: str = "", *, last: int | None = None
+        self,
+        session: Session | str,
+        match: str = "",
+        *,
+        last: int | None = None,
+        span: slice = slice(0, None),
+        best: bool = False,
     ) -> Iterator[MessageHit]:
-        """Its messages, oldest first: all, or those in which `search` finds the `match`."""
+        """Its messages in the span, oldest first: all, or those in which `search` finds the `match`."""
         session = self.session(session)
+        within = range(self.length(session) if last and not match.strip() else sys.maxsize)[span]
         if not match.strip():
-            start = max(0, self.length(session) - last) if last else 0
-            return (MessageHit(session, index, message) for index, message in self.read(session, start))
+            wanted = within[-(last or 0) :]
+            numbered = takewhile(lambda pair: pair[0] in wanted, self.read(session, wanted.start))
+            return (MessageHit(session, index, message) for index, message in numbered)
         from ccfind.search.messages import hit_in
 
-        found = self.match(session, match)
-        indexes = sorted(found.messages)[-(last or 0) :]
+        found = self.match(session, match, full=not best)
+        indexes = sorted(index for index in found.messages if index in within)[-(last or 0) :]
         messages = self._index.messages(session, only=indexes) if indexes else ()
         return (hit_in(session, index, message, found) for index, message in messages)
 

@@ -52,6 +52,17 @@ def test_match_keeps_the_hits_and_shows_where_they_are(key, is_indexed):
     assert "\x1b[1;31mhung\x1b[0m" in ccfind("messages", key, "--match", "hung", "--color", "always").out
 
 
+def test_a_range_and_the_best_match(key):
+    def indexes(*how):
+        return ccfind("messages", key, "--fields", "index", *how).out.split()
+
+    assert indexes("--range", "1:2") == ["1", "2"]
+    assert indexes("--range", ":2", "--last", 1) == ["2"]
+    assert indexes("--range", "1:", "--match", "socket") == ["1", "3"]
+    assert indexes("--match", "socket hung", "--best") == ["3"]
+    assert "needs --match" in ccfind("messages", key, "--best", status=2).err
+
+
 def test_what_is_not_there(key):
     assert "no message that matches 'zebra'" in ccfind("messages", key, "--match", "zebra", status=1).err
     assert "no session has" in ccfind("messages", "nonesuch", status=2).err

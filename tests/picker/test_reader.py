@@ -123,6 +123,16 @@ def test_a_hit_far_down_a_message_is_in_sight(chat, terminal, no_color):
     picker.wait_for("│ socket hang up", "from its start", "cat log")
 
 
+def test_a_long_conversation_opens_at_its_hit_and_then_is_whole(chat, terminal):
+    session = chat("first walrus")
+    for number in range(1000):
+        session.user("walrus tusks" if number == 500 else f"prompt {number}")
+    picker = terminal().start(f"ccfind read {session.id} --match 'walrus tusks'")
+    wait_for_message(picker, "walrus tusks", " 1001/1001", "prompt 499")
+    picker.press("C-n")
+    wait_for_message(picker, "first walrus")
+
+
 def test_it_resumes(long, terminal, stubs):
     picker = terminal().start(f"ccfind read {long.id}")
     picker.wait_for(" 66/66")

@@ -2,6 +2,9 @@
 
 import re
 
+from ccfind.model import Hit, Session
+from ccfind.render.columns import Columns, Extras
+from ccfind.render.text import Paint
 from running import ccfind
 from stores.codex import Rollout
 
@@ -70,3 +73,11 @@ def test_a_very_long_list_comes_in_pages_and_hides_no_session(chat, terminal, st
     picker.start().wait_for_cursor("task 0", "10001 sessions")
     picker.type("/claude Zebra\x0f")
     assert stubs.wait_for_call().argv == ["-r", oldest.id]
+
+
+def test_a_hit_that_has_none_of_the_words_says_so():
+    session = Session("key", "claude", "id", "Slow queries", None, "/shop", None, 0, 0, 1, "path")
+    extras = Extras(lambda _: "", lambda _: None, lambda _: "")
+    hit = Hit(session, "add an index", missing=["sluggish"], by_meaning=True)
+    (text,) = Columns(60, Paint(False), extras).texts([hit])
+    assert re.fullmatch("  add an index +only by meaning", text.split("\n")[1])

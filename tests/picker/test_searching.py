@@ -137,10 +137,10 @@ def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
 
 
 def test_more_hits_come_as_the_cursor_nears_the_end(chat, terminal):
-    for number in range(520):
+    for number in range(220):
         chat(f"needle {number}")
     ccfind("index")
     picker = terminal().start("ccfind needle")
-    picker.wait_for(" 500/500")
-    picker.press(*["Down"] * 470)
-    picker.wait_for(" 520/520")
+    picker.wait_for(" 200/200")
+    picker.press(*["Down"] * 170)
+    picker.wait_for(" 220/220")

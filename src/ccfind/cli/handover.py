@@ -48,6 +48,14 @@ def pick(
     act_on(app, picking.choose(app, view, "`ccfind list`, `grep` or `search`"), way)
 
 
+def pick_command(app: App, filters: Values, query: str) -> None:
+    from ccfind.cli import picking
+    from ccfind.picker.views.commands import ShellCommands
+
+    view = ShellCommands(query=one_line(query), filters=tuple(picking.as_arguments(filters)))
+    act_on(app, picking.choose(app, view, "`ccfind commands` without --pick"))
+
+
 def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
     if choice.action == "quit":
         raise Cancelled

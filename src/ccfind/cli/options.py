@@ -1,6 +1,7 @@
 """The options that several commands share, each declared once."""
 
 import functools
+import re
 from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -128,6 +129,17 @@ def complete_session(context: click.Context, _: click.Parameter, typed: str) -> 
     return [_item(session.key, help=session.title) for session in sessions[:MOST_COMPLETED]]
 
 
+def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
+    if text is None:
+        return slice(0, None)
+    if not (found := re.fullmatch(r"(\d{0,12}):(\d{0,12})|(\d{1,12})", text)):
+        raise click.BadParameter(f"{text!r} is not N, FIRST:LAST, FIRST: or :LAST")
+    first, last = found[1] or found[3], found[2] or found[3]
+    if first and last and int(first) > int(last):
+        raise click.BadParameter(f"{text!r} ends before it starts")
+    return slice(int(first or 0), int(last) + 1 if last else None)
+
+
 def _item(value: str, **how: Any) -> "CompletionItem[str]":
     from click.shell_completion import CompletionItem
 
@@ -145,6 +157,9 @@ colour = _on("obj")(
     help="Colour the output. The default is auto, which honours NO_COLOR.",
 )
 as_json = _on("obj")("--json", "--robot", "as_json", is_flag=True, help="Print JSON, one object per line.")
+span = click.option(
+    "--range", "span", metavar="A:B", callback=_span, help="Only messages A to B, counted from 0."
+)
 for_fzf = click.option(
     "--fzf",
     "cells",

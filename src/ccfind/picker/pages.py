@@ -9,7 +9,7 @@ from ccfind.picker.bindings import MATCHING
 from ccfind.picker.view import Ask, Listing, NoRow, Page, Row, View, Wish, row_of
 from ccfind.render.columns import FIRST_ROWS
 
-MORE_ROWS = 500  # brought by a pause, or by the cursor near the end
+MORE_ROWS = 200  # brought by a pause, or by the cursor near the end
 KEPT = 4
 
 State = Mapping[str, Any]  # as fzf reports it
@@ -49,7 +49,7 @@ class Pages:
         if is_matched_alike and self.query == typed and not self.is_behind():
             return True
         self.is_opening, self.aim = True, Aim(self.query, view.cursor)
-        self.limit = max(self.limit, MORE_ROWS) if view.cursor else FIRST_ROWS
+        self.limit = max(FIRST_ROWS, view.limit if view.cursor else 0)
         return False
 
     def aim_at(self, row: Row | None) -> None:
@@ -60,8 +60,12 @@ class Pages:
         self.aim = aim._replace(steps=aim.steps + steps)
 
     def visit(self, row: Row) -> None:
-        if self.shown.has_more and row in self.shown.rows[-FIRST_ROWS:]:
-            self.limit = max(self.limit, len(self.shown.lines) + MORE_ROWS * (self.limit > FIRST_ROWS))
+        if (
+            self.shown.has_more
+            and self.shown.limit >= MORE_ROWS
+            and row in self.shown.rows[-2 * FIRST_ROWS :]
+        ):
+            self.limit = self.shown.limit + MORE_ROWS
 
     def forget(self) -> None:
         """The history has changed. A view that does not follow it keeps the page that it shows."""
@@ -69,9 +73,10 @@ class Pages:
 
     def wanted(self, waits: bool = False) -> Page:
         page = self._made.get(name := self._name())
-        is_short = page and page.has_more and len(page.lines) < self.limit
+        is_short = page and page.has_more and page.limit < self.limit
         if page is None or is_short or (waits and page.is_hasty):
             page = self.view.page(self.ask, Wish(self.query, self.cells, self.has_colour, self.limit, waits))
+            page.limit = self.limit
         others = [pair for pair in self._made.items() if pair[0] != name]
         self._made = dict([*others[1 - KEPT :], (name, page)])
         return page
@@ -94,7 +99,7 @@ class Pages:
     def coming(self, waits: bool = False) -> Listing:
         page, aim = self.wanted(waits), self._aim()
         rows = self.matching(page)
-        return _listing(page, rows, _position(rows, aim.row or page.start, 0) + aim.steps)
+        return _listing(page, rows, _position(rows, aim.row, _position(rows, page.start, 0)) + aim.steps)
 
     def meant(self) -> Listing:
         """For a key that is ahead of the list. A row that nobody has seen must be the true best."""

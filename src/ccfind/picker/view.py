@@ -30,7 +30,7 @@ class Wish(NamedTuple):
     cells: int
     has_colour: bool
     limit: int  # of rows that take time to make
-    waits: bool = False  # for the index, since the top row is about to be taken unseen
+    waits: bool = False  # for all there is, since a row is about to be taken unseen
 
 
 @dataclass
@@ -39,7 +39,8 @@ class Page:
     notices: list[str] = field(default_factory=list)
     start: Row | None = None  # where the cursor begins, if not at the top
     has_more: bool = False  # a higher limit would bring more rows
-    is_hasty: bool = False  # it did not wait for the index
+    limit: int = 0  # that was wished for
+    is_hasty: bool = False  # it might be different had it been allowed to wait
     is_interim: bool = False  # a step on the way to another
     hits: list[Row] = field(default_factory=list)
     prompts: list[Row] = field(default_factory=list)
@@ -105,6 +106,7 @@ class Key(NamedTuple):
 class View:
     query: str = ""  # what the box holds as it opens
     cursor: Row | None = None  # where the cursor goes as it opens
+    limit: int = 0  # of rows, with which that one is among them
     notice: str = ""
     back: "View | None" = None
 
@@ -155,18 +157,19 @@ class View:
 
     def at(self, moment: Moment) -> Self:
         """Itself, to be opened again just as it is."""
+        page, rows, _ = moment.listing
         return replace(
-            self, query=moment.query, cursor=moment.row if moment.listing.rows else None, notice=""
+            self, query=moment.query, cursor=moment.row if rows else None, limit=page.limit, notice=""
         )
 
     def leave(self, _: Moment) -> "View | Choice":
         return self.back or Choice("quit")
 
 
-def limit_of(wish: Wish, filters: Sequence[str]) -> tuple[int, bool]:
+def limit_of(wished: int, filters: Sequence[str]) -> tuple[int, bool]:
     """How many rows to ask for, and whether the user's own --last allows no more."""
     given = [int(word.removeprefix("--last=")) for word in filters if word.startswith("--last=")]
-    limit = min([wish.limit, *given])
+    limit = min([wished, *given])
     return limit, limit in given
 
 

@@ -24,7 +24,7 @@ from ccfind.render.text import (
 from ccfind.render.times import age
 
 AGE_CELLS = len("11mo ago")
-FIRST_ROWS = 40  # of a search: what a key press brings
+FIRST_ROWS = 24  # of a search: what a key press brings
 BRANCH_FROM = 90  # cells
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30

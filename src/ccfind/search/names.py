@@ -26,7 +26,8 @@ def has_words(session: Session, query: str) -> bool:
 
 
 def _name_of(s: Session) -> str:
-    return folded(f"{s.title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
+    title = s.title.removesuffix("…")  # plain ASCII folds many times as fast
+    return folded(f"{title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
 
 
 def slips_allowed(word: str) -> int:

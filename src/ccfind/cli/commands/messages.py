@@ -1,4 +1,5 @@
 from itertools import chain
+from typing import Any
 
 import click
 
@@ -16,16 +17,20 @@ from ccfind.render.messages import MESSAGES
 )
 @options.session("name", required=False, metavar="SESSION")
 @click.option("--match", metavar="TEXT", default="", help="Only those in which `ccfind search` finds TEXT.")
+@click.option("--best", is_flag=True, help="Only the best --match.")
+@options.span
 @click.option("--last", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the last N.")
 @options.output(MESSAGES)
 @options.everywhere
-def command(app: App, name: str | None, match: str, last: int | None) -> None:
+def command(app: App, name: str | None, match: str, **how: Any) -> None:
     """Print one row per message of a session, oldest first.
 
     A row is key, index, time, role, kind and text. `show --range INDEX` prints that message in full.
     """
+    if how["best"] and not match:
+        raise click.UsageError("--best needs --match.")
     session = session_named(app, name, "messages")
-    hits = app.history.outline(session, match, last=last)
+    hits = app.history.outline(session, match, **how)
     if not (first := next(hits, None)):
         raise NothingFound(f"the session has no message{f' that matches {match!r}' * bool(match)}")
     app.print(lines_of(app, chain([first], hits), MESSAGES))

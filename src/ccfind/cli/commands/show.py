@@ -49,17 +49,6 @@ class View(NamedTuple):
         return masked(value)
 
 
-def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
-    if text is None:
-        return WHOLE
-    if not (found := re.fullmatch(r"(\d{0,12}):(\d{0,12})|(\d{1,12})", text)):
-        raise click.BadParameter(f"{text!r} is not N, FIRST:LAST, FIRST: or :LAST")
-    first, last = found[1] or found[3], found[2] or found[3]
-    if first and last and int(first) > int(last):
-        raise click.BadParameter(f"{text!r} ends before it starts")
-    return slice(int(first or 0), int(last) + 1 if last else None)
-
-
 @options.subcommand(
     "show",
     "ccfind show k3x9a1b --prompts 20",
@@ -83,7 +72,7 @@ def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice
     metavar="N",
     help="Only the messages with a --match, and N on either side.",
 )
-@click.option("--range", "span", metavar="A:B", callback=_span, help="Only messages A to B, counted from 0.")
+@options.span
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
 @options.as_json
 @click.option("--mask", is_flag=True, help="Replace secrets with [masked].")

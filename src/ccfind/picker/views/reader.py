@@ -9,8 +9,10 @@ from ccfind.picker.view import Ask, Choice, Copy, Key, Moment, NoRow, Page, Row,
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.parts import copy_from
 from ccfind.picker.views.resuming import resuming_keys
-from ccfind.render.columns import message_line
+from ccfind.render.columns import FIRST_ROWS, message_line
 from ccfind.render.text import MATCH, Paint, safe
+
+NEAR = 200  # messages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,21 +57,31 @@ class Reader(View):
         return "messages", self.key, self.is_folded and self.kept, query.strip() or (self.match,)
 
     def page(self, ask: Ask, wish: Wish) -> Page:
-        words = wish.query.strip() or self.match
-        hits, notes = self._messages(ask, words) if words else ([], [])
-        listed, more_notes = (hits, []) if wish.query.strip() else self._messages(ask, "")
-        found, paint = {hit[0]: hit for hit in hits}, Paint(wish.has_colour)
-        page = Page([], [*notes, *more_notes])
+        typed, paint = wish.query.strip(), Paint(wish.has_colour)
+        words = typed or self.match
+        best, notes = self._messages(ask, words, "--best") if words else ([], [])
+        end, trouble = self._messages(ask, "", "--last=1")
+        if not end or (typed and not best):
+            return Page([], [*notes, *trouble])
+        page, last = Page([], notes, start=Row(self.key, (best or end)[0][0])), int(end[0][0])
+        # A key brings only the part of a long conversation that it opens at.
+        middle = min(
+            last, int(self.cursor.place if self.cursor and wish.query == self.query else (best or end)[0][0])
+        )
+        page.has_more = page.is_hasty = wish.limit <= FIRST_ROWS and not wish.waits and last > 2 * NEAR
+        span = [f"--range={max(0, middle - NEAR)}:{middle + NEAR}"] * page.has_more
+        hits = self._messages(ask, words, *span)[0] if best else []
+        listed, found = hits if typed else self._messages(ask, "", *span)[0], {hit[0]: hit for hit in hits}
         for message in listed:
-            index, time, _, kind, text, _ = found.get(message[0], message)
+            index, time, kind, text = found.get(message[0], message)
             if self.is_folded and kind in ("tool", "subagent") and index not in found and index != self.kept:
                 continue
             page.lines.append(f"{self.key}\t{index}\t{message_line(time, kind, text, index in found, paint)}")
             if kind == "prompt":
                 page.prompts.append(Row(self.key, index))
         page.hits = [Row(self.key, index) for index in found]
-        best = max(hits, key=lambda hit: float(hit[-1]), default=None)
-        page.start = Row(self.key, best[0]) if best else page.rows[-1] if page.lines else None
+        if page.lines and page.start not in page.rows:  # it is folded away
+            page.start = page.rows[-1]
         return page
 
     def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
@@ -80,18 +92,17 @@ class Reader(View):
         text = shown(ask("show", *how))
         return _hit_first(text, text if f"{MATCH}m" in text else ask("show", "--color=always", *how).out)
 
-    def _messages(self, ask: Ask, words: str) -> tuple[list[list[str]], list[str]]:
-        how = [
-            "--fields=index,time,role,kind,snippet,score",
-            *([f"--match={words}"] if words else ["--color=never"]),
-        ]
+    def _messages(self, ask: Ask, words: str, *how: str) -> tuple[list[list[str]], list[str]]:
+        how += ("--fields=index,time,kind,snippet", f"--match={words}" if words else "--color=never")
         out, notes = ask("messages", *how, "--", self.key, apart="re:" in words.lower())
         rows = [line.split("\t") for line in out.split("\n")[:-1]]
         # Of the colour, only that of the matched words is kept.
-        return [[*map(safe, row[:4]), row[4], safe(row[5])] for row in rows] if words else rows, notes
+        return [[*map(safe, row[:3]), row[3]] for row in rows] if words else rows, notes
 
     def _in_context(self, moment: Moment) -> View:
-        return replace(self, match=moment.query.strip() or self.match, query="", cursor=moment.row, notice="")
+        return replace(
+            self, match=moment.query.strip() or self.match, query="", cursor=moment.row, limit=0, notice=""
+        )
 
     def _next_prompt(self, direction: int, moment: Moment) -> Row:
         return _next(lambda page: page.prompts, direction, moment)

@@ -94,7 +94,8 @@ class Sessions(View):
         return ["list", f"--fzf={cells}", *self._filters()] if is_whole else []
 
     def page(self, ask: Ask, wish: Wish) -> Page:
-        words, (limit, is_all) = self._words(wish.query), limit_of(wish, self.filters)
+        words = self._words(wish.query)
+        limit, is_all = limit_of(wish.limit if words else 3 * wish.limit, self.filters)  # names are quick
         how = [f"--fzf={wish.cells}", *self._filters(), *[f"--last={limit}"] * bool(words or self._is_long)]
         if words:
             how += ["--no-wait"] * (not wish.waits)
