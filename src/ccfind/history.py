@@ -251,7 +251,7 @@ class History:
         specs.edit(self._index.setup.data_folder, session, add, remove)
         return self._index.healing(lambda: specs.links_of(self._index, [session]))[session.key]
 
-    # Resuming. The wishes are `fork`, `yolo`, `cwd`, and `extra` arguments for the agent.
+    # Resuming. The wishes are `fork`, `yolo`, `cwd`, `with_agent`, and `extra` arguments for the agent.
 
     def resume_command(self, session: Session | str, *, shell: str = "posix", **wishes: Any) -> str:
         """The line that `resume-cmd` prints. What may keep it from working goes to `note`."""
@@ -259,7 +259,7 @@ class History:
         from ccfind.resume.plan import Wishes
         from ccfind.resume.quoting import command_line
 
-        return command_line(unchecked(self._resumable(session), Wishes(**wishes), self.note), shell)
+        return command_line(unchecked(self._resumable(session, wishes), Wishes(**wishes), self.note), shell)
 
     def resume_plan(
         self, session: Session | str, ask: Callable[[list[str], list[str]], int | None], **wishes: Any
@@ -272,9 +272,22 @@ class History:
             return (other.cwd for other in self._ask(Selection.sessions, Filters(), _glance) if other.cwd)
 
         session = self.session(session)
-        if session.kept and self._keeping.can_restore(session) and agrees_to_restore(session, ask):
+        is_needed = session.kept and not wishes.get("with_agent")
+        if is_needed and self._keeping.can_restore(session) and agrees_to_restore(session, ask):
             session = self.restore(session)
-        return checked(self._resumable(session), Wishes(**wishes), ask, folders)
+        return checked(self._resumable(session, wishes), Wishes(**wishes), ask, folders)
+
+    def brief(self, session: Session | str) -> str:
+        """What another agent needs to carry it on: at most 16 kB, with secrets masked."""
+        from ccfind.render.brief import brief
+        from ccfind.reports.brief import essentials
+        from ccfind.stores.archive.listing import reader_of
+
+        session = self.session(session)
+        source, label = self._index.source(session), agents.TABLE[session.agent].label
+        summary = reader_of(session.agent, source).summary(source) if source else ""
+        parts = essentials(self.read(session), summary)
+        return brief(session, label, parts, self.changed_files(session), self._scope_options())
 
     def cautions(self, session: Session) -> list["Caution"]:
         """What stands between it and resuming, now or soon."""
@@ -511,9 +524,14 @@ class History:
     def _hits(self, hits: list[Hit], full: bool) -> list[Hit]:
         return [hit._replace(session=self._full(hit.session)) for hit in hits] if full else hits
 
-    def _resumable(self, session: Session | str) -> "Resumable":
+    def _resumable(self, session: Session | str, wishes: Mapping[str, Any]) -> "Resumable":
         from ccfind.resume.plan import Resumable
 
         session = self.session(session)
         root = None if self.demo else self._index.root(session)
-        return Resumable(session, self._index.launch(session), root, self.settings.of(session.agent))
+        own = self.settings.of(wishes.get("with_agent") or session.agent)
+        return Resumable(session, self._index.launch(session), root, own, self._scope_options())
+
+    def _scope_options(self) -> list[str]:
+        """What another call needs in order to see the same sessions, whatever its folder."""
+        return ["--demo"] if self.demo else ["--all"] if self.settings.workspace_only else []

@@ -143,6 +143,7 @@ TABLE = {
     ),
     "grok": Listing("Grok Build", 167, lambda h: [h.var("GROK_HOME") or h.home(".grok")], start=("grok", "")),
 }
+STARTERS = [name for name, listing in TABLE.items() if listing.start]
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import App
 from ccfind.cli.options import Values
 from ccfind.cli.output import lines_of, require_any
@@ -67,6 +68,9 @@ def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
     out = app.err if way.prints else app.out  # what `resume --print` prints is run
     if choice.action == "print":
         print(*lines_of(app, sessions, SESSIONS), sep="\n", file=out)
+    elif choice.action == "hand over":
+        wishes = {**way.wishes, "fork": False, "with_agent": _other_agent(app, sessions[0])}
+        resume(app, sessions[0], way._replace(wishes=wishes))
     elif choice.action != "copy":
         forks = {"fork": True} if choice.action == "fork" else {}
         resume(app, sessions[0], way._replace(wishes={**way.wishes, **forks}))
@@ -79,6 +83,18 @@ def _chosen(app: App, key: str) -> Session:
         return app.history.session(key)
     except Error:
         raise Error(f"the transcript of {key} is gone, or may no longer be read") from None
+
+
+def _other_agent(app: App, session: Session) -> str:
+    """One that is installed, by a menu: the brief goes to its vendor. The session's own comes last."""
+    from ccfind.picker import menu
+    from ccfind.resume.handover import installed_starters
+
+    names = STARTERS if app.history.demo else installed_starters(app.history.settings)
+    if not (names := sorted(names, key=session.agent.__eq__)[: menu.MOST_CHOICES]):
+        raise Error(f"none of these agents is on PATH: {', '.join(STARTERS)}")
+    question = f"Start which agent on the brief of {session.key}?"
+    return names[menu.choose(question, [TABLE[name].label for name in names], app.allows_colour)]
 
 
 def copy(app: App, text: str) -> bool:
@@ -113,6 +129,8 @@ def resume(app: App, session: Session, way: Way) -> None:
         if advice:
             tmux.announce("; ".join(advice))
     else:
+        if plan.prompt_from:
+            plan = plan.with_prompt(app.history.brief(session))
         app.close()
         app.out.flush()
         handover.become(plan, program)

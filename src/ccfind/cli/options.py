@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ccfind.agents import TABLE
+from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import DEMO_NOTICE, App
 from ccfind.model import Error
 from ccfind.render.rows import RowType
@@ -255,5 +255,12 @@ wishes = together(
         type=click.Path(exists=True, file_okay=False),
         metavar="DIR",
         help="Resume in this folder instead.",
+    ),
+    _wish(
+        "--with",
+        "with_agent",
+        type=click.Choice(STARTERS),
+        metavar="AGENT",
+        help="Start this agent on the session's brief instead. Other users can see that in `ps`.",
     ),
 )

@@ -13,7 +13,7 @@ SIDE_PREVIEW_FROM = 140  # columns
 KEYS = (
     "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
     "ctrl-a", "ctrl-b", "ctrl-d", "ctrl-e", "ctrl-f", "ctrl-g", "ctrl-j", "ctrl-k", "ctrl-n", "ctrl-o",
-    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-y",
+    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y",
 )  # fmt: skip
 LETTERS = "j,k,q,/"  # are text while there is a box to type in
 MOVES = {

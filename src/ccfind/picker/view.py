@@ -54,7 +54,7 @@ class Page:
 class Choice(NamedTuple):
     """The end of a picker."""
 
-    action: Literal["resume", "fork", "copy", "print", "take", "quit"]
+    action: Literal["resume", "fork", "hand over", "copy", "print", "take", "quit"]
     values: Sequence[str] = ()
 
 

@@ -32,10 +32,10 @@ def checked(
     session, plan = resumable.session, plan_for(resumable, wishes)
     if not resumable.root:
         return plan
-    if not os.path.exists(session.path):
+    if not wishes.with_agent and not os.path.exists(session.path):
         raise Error(f"the transcript is gone: {session.path}")
-    handover.find_program(plan, session.agent)
-    if not wishes.fork and (running := Status().running(session, resumable.root)):
+    handover.find_program(plan, wishes.with_agent or session.agent)
+    if not (wishes.fork or wishes.with_agent) and (running := Status().running(session, resumable.root)):
         pane = tmux.pane_of(running.tmux_pane)
         way = _way_to_join(resumable, running if pane else running._replace(tmux_pane=None), ask)
         if pane and way == "switch":
@@ -43,7 +43,7 @@ def checked(
         wishes = wishes._replace(fork=way == "fork")
     if plan.cwd and _folder_is_gone(plan):
         likely = likely_folders(plan.cwd, known_folders())
-        wishes = wishes._replace(cwd=_other_folder(session, plan.cwd, likely, ask))
+        wishes = wishes._replace(cwd=_other_folder(session, wishes, plan.cwd, likely, ask))
     return plan_for(resumable, wishes)
 
 
@@ -71,8 +71,8 @@ def _way_to_join(resumable: Resumable, running: Running, ask: Ask) -> str:
     return list(ways)[chosen]
 
 
-def _other_folder(session: Session, gone: str, likely: dict[str, str], ask: Ask) -> str:
-    caveat = caveat_on_moving(session)
+def _other_folder(session: Session, wishes: Wishes, gone: str, likely: dict[str, str], ask: Ask) -> str:
+    caveat = caveat_on_moving(session, wishes)
     question = [f"{_short(gone)} is gone.", *[f"{caveat}."] * bool(caveat), "Resume in:"]
     choices = [f"{_short(folder)}  ({reason})" for folder, reason in likely.items()]
     chosen = ask(question, choices) if choices else None

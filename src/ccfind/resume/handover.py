@@ -7,8 +7,10 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from ccfind.agents import STARTERS, TABLE
 from ccfind.model import Error
 from ccfind.resume.plan import Plan
+from ccfind.settings import Settings
 
 
 def find_program(plan: Plan, agent: str) -> str:
@@ -17,6 +19,11 @@ def find_program(plan: Plan, agent: str) -> str:
     raise Error(
         f"{plan.argv[0]} is not on PATH; install it, or set `program` under [agents.{agent}] in the settings"
     )
+
+
+def installed_starters(settings: Settings) -> list[str]:
+    programs = {name: settings.of(name).program or TABLE[name].start[0] for name in STARTERS}
+    return [name for name, program in programs.items() if shutil.which(os.path.expanduser(program))]
 
 
 def become(plan: Plan, program: str) -> NoReturn:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.machine import on_disk
+from ccfind.machine import on_disk, own_argv
 from ccfind.model import Error, Launch, Session, composed
 from ccfind.settings import AgentSettings
 
@@ -15,6 +15,7 @@ class Wishes(NamedTuple):
     yolo: bool = False
     cwd: str | None = None
     extra: Sequence[str] = ()
+    with_agent: str | None = None  # start this agent on the brief instead
 
 
 class Resumable(NamedTuple):
@@ -23,7 +24,8 @@ class Resumable(NamedTuple):
     session: Session
     launch: Launch
     root: str | None  # the store to point the agent at; None in the demo, where nothing is real
-    own: AgentSettings
+    own: AgentSettings  # of the agent that is to run
+    scope: Sequence[str] = ()  # the options with which ccfind finds it from any folder
 
 
 class Plan(NamedTuple):
@@ -31,6 +33,10 @@ class Plan(NamedTuple):
     cwd: str | None
     variables: Mapping[str, str] = {}
     advice: Sequence[str] = ()  # what is left to do by hand, or may go wrong
+    prompt_from: Sequence[str] = ()  # a command whose output is still to be appended to the last argument
+
+    def with_prompt(self, text: str) -> "Plan":
+        return self._replace(argv=[*self.argv[:-1], self.argv[-1] + text], prompt_from=())
 
 
 def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str] | None:
@@ -41,7 +47,20 @@ def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str
 
 
 def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
-    session, launch, root, own = resumable
+    session, name = resumable.session, wishes.with_agent or resumable.session.agent
+    cwd = None if resumable.launch.remote or not session.cwd else on_disk(session.cwd)
+    if wishes.cwd and not os.path.isdir(cwd := on_disk(os.path.abspath(wishes.cwd))):
+        raise Error(f"{cwd} is not a folder")
+    plan = (_handing_over if wishes.with_agent else _resuming)(resumable, wishes, cwd)
+    if "\0" in "".join([cwd or "", *plan.argv]):
+        raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
+    if resumable.root and name == session.agent:
+        plan = plan._replace(variables=agents.load(name).environment(resumable.root))
+    return plan._replace(advice=list(_advice(resumable, wishes, cwd)))
+
+
+def _resuming(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Plan:
+    session, launch = resumable.session, resumable.launch
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
     if session.lost:
         left = "prompts" if session.first_prompt else "subagents"
@@ -49,29 +68,44 @@ def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
     if session.kept:
         way_back = launch.hint or f"`ccfind restore {session.key}` puts it back"
         raise Error(f"only the archive has {session.key}: {way_back}")
-    if usual_argv(session, launch, own) is None:
+    if usual_argv(session, launch, resumable.own) is None:
         raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
-    recorded = agent.fork(list(launch.argv), root) if wishes.fork else launch.argv
+    recorded = agent.fork(list(launch.argv), resumable.root) if wishes.fork else launch.argv
     if recorded is None:
         advice = agent.fork_advice or "leave out --fork"
         raise Error(f"{label} cannot fork a session from the command line: {advice}")
-    if wishes.yolo and not agent.yolo_flags:
-        raise Error(f"{label} has no auto-approve flag: leave out --yolo")
-    argv, cwd = _as_set(recorded, own), None if launch.remote or not session.cwd else on_disk(session.cwd)
-    if wishes.cwd:
-        if not os.path.isdir(cwd := on_disk(os.path.abspath(wishes.cwd))):
-            raise Error(f"{cwd} is not a folder")
-        argv += [agent.folder_flag, cwd] if agent.folder_flag else []
-    if cwd:  # an editor is given the folder too
-        argv = [cwd if word == session.cwd else word for word in argv]
-    if "\0" in "".join([cwd or "", *argv]):
-        raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
-    return Plan(
-        [*argv, *(agent.yolo_flags if wishes.yolo else ()), *wishes.extra],
-        cwd,
-        agent.environment(root) if root else {},
-        list(_advice(session, launch, cwd)),
-    )
+    argv = _as_set(recorded, resumable.own)
+    if cwd:
+        argv = [cwd if word == session.cwd else word for word in argv]  # an editor is given the folder too
+        argv += [agent.folder_flag, cwd] if wishes.cwd and agent.folder_flag else []
+    return Plan([*argv, *_asked_for(session.agent, wishes)], cwd)
+
+
+def _handing_over(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Plan:
+    if (name := wishes.with_agent) not in agents.STARTERS:
+        raise Error(f"{name} cannot be started on a brief; use one of {', '.join(agents.STARTERS)}")
+    if wishes.fork:
+        raise Error("--with starts a new session anyway: leave out --fork")
+    start = agents.TABLE[name].start
+    prompt = next(place for place, word in enumerate(start) if word[:1] in ("", "-"))
+    argv = [*_as_set(start[:prompt], resumable.own), *_asked_for(name, wishes), *start[prompt:]]
+    return Plan(argv, cwd, prompt_from=[*_ccfind(), "brief", resumable.session.key, *resumable.scope])
+
+
+def _asked_for(name: str, wishes: Wishes) -> list[str]:
+    flags = agents.load(name).yolo_flags if wishes.yolo else ()
+    if wishes.yolo and not flags:
+        raise Error(f"{agents.TABLE[name].label} has no auto-approve flag: leave out --yolo")
+    return [*flags, *wishes.extra]
+
+
+def _ccfind() -> list[str]:
+    """By its short name, if that leads to this very ccfind."""
+    from shutil import which
+
+    argv, found = own_argv(), which("ccfind")
+    is_same = found and os.path.dirname(os.path.realpath(found)) == os.path.realpath(os.path.dirname(argv[0]))
+    return ["ccfind"] if is_same else argv
 
 
 def can_fork(resumable: Resumable) -> bool:
@@ -82,24 +116,25 @@ def how_to_move(session: Session) -> str:
     return f"name a folder with `ccfind resume {session.key} --cwd DIR`"
 
 
-def caveat_on_moving(session: Session) -> str:
+def caveat_on_moving(session: Session, wishes: Wishes) -> str:
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
+    if wishes.with_agent:
+        return ""
     if agent.keeps_folder:
         return f"{label} ignores another folder, and goes back to the one that it recorded"
     return "" if agent.resumes_anywhere else f"{label} cannot resume a session from another folder"
 
 
-def _advice(session: Session, launch: Launch, cwd: str | None) -> Iterator[str]:
-    if launch.hint:
+def _advice(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Iterator[str]:
+    session, launch = resumable.session, resumable.launch
+    if launch.hint and not wishes.with_agent:
         yield launch.hint.replace("{title}", session.title)
     if not cwd and not session.cwd:
         yield f"the store does not say which folder this session was in; {how_to_move(session)}"
-    elif (
-        cwd
-        and session.cwd
-        and composed(cwd) != composed(session.cwd)
-        and (caveat := caveat_on_moving(session))
-    ):
+    elif not cwd and wishes.with_agent:
+        yield f"warning: its folder is on another machine; {how_to_move(session)}"
+    is_moved = cwd and session.cwd and composed(cwd) != composed(session.cwd)
+    if is_moved and (caveat := caveat_on_moving(session, wishes)):
         yield f"warning: {caveat}"
 
 

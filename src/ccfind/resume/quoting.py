@@ -19,6 +19,9 @@ def command_line(plan: Plan, shell: str = "posix") -> str:
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
     words = [word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv]
+    if plan.prompt_from:  # so that the line stays short, and the text out of the shell's history
+        prompt = command_line(Plan(list(plan.prompt_from), None))
+        words[-1] = f'{words[-1] if plan.argv[-1] else ""}"$({prompt})"'
     program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # or it could be an assignment
     line = " ".join([*assignments, program, *words[1:]])
     if not plan.cwd:
@@ -43,7 +46,10 @@ def _octal(found: re.Match[str]) -> str:
 
 
 def _powershell_line(plan: Plan) -> str:
-    line = " ".join(["&", *map(_powershell_word, plan.argv)])
+    words = list(map(_powershell_word, plan.argv))
+    if plan.prompt_from:
+        words[-1] = f'({words[-1]} + (({_powershell_line(Plan(list(plan.prompt_from), None))}) -join "`n"))'
+    line = " ".join(["&", *words])
     # A variable would stay set for every later command, so it is put back.
     for number, (name, value) in enumerate(plan.variables.items()):
         line = (

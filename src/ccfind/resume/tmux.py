@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ccfind.model import Error
 from ccfind.resume.plan import Plan
-from ccfind.resume.quoting import command_line
+from ccfind.resume.quoting import command_line, quoted
 
 PLACES = ("window", "split", "pane")
 SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish")
@@ -28,8 +28,9 @@ def start(plan: Plan, program: str, place: str, name: str) -> None:
     variables = {name: value for name, value in os.environ.items() if re.fullmatch(HANDED_ON, name)}
     inherited = f"{_tmux('show-environment', '-g')}\n{_tmux('show-environment', '-t', pane)}"
     unwanted = set(re.findall(f"(?m)^({HANDED_ON})=", inherited)) - variables.keys()
-    line = command_line(Plan([program, *plan.argv[1:]], plan.cwd, variables | dict(plan.variables)))
+    line = command_line(plan._replace(argv=[program, *plan.argv[1:]]))
     script = "".join(f"unset {name}; " for name in sorted(unwanted))
+    script += "".join(f"export {name}={quoted(value)}; " for name, value in variables.items())
     script += f"trap : INT; {line} || {{ printf '\\n[ended with status %s; press Enter]' $?; read -r _; }}"
     folder = ["-c", plan.cwd.replace("#", "##")] if plan.cwd else []  # "#" would start a format
     if place == "split":
