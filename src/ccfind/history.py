@@ -295,7 +295,8 @@ class History:
 
         if self.demo:
             return []
-        index, self._status = self._index, self._status or Status(self._index.setup.archive.has)
+        index = self._index
+        self._status = self._status or Status(index.setup.archive.has, index.is_desktop)
         root, source = index.root(session), index.source(session)
         return list(
             self._status.cautions(session, root, source.modified_ms if source else None, index.is_remote)

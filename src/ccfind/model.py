@@ -166,6 +166,7 @@ class Launch(NamedTuple):
     argv: Sequence[str] = ()
     hint: str | None = None  # what is left to do by hand
     remote: bool = False  # its folder is on another machine
+    desktop: bool = False  # it belongs to the agent's desktop app
 
 
 def is_within(path: str | None, folders: Sequence[str]) -> bool:

@@ -57,6 +57,29 @@ def test_claude_goes_by_the_files_age(home):
     assert "2 will be deleted within 7 days" in line and setting in line
 
 
+@pytest.mark.parametrize(
+    ("clients", "is_spared"),
+    [
+        (["claude-desktop"], True),
+        (["cli", "claude-desktop"], True),
+        (["claude-desktop", "cli"], True),
+        (["cli", "claude-desktop", "cli"], False),
+    ],
+)
+def test_sessions_of_the_desktop_app_stay_unless_it_has_a_period(home, clients, is_spared):
+    chat = Chat(home, cwd=home)
+    for client in clients:
+        chat.user(f"from {client}", entrypoint=client).reply("ok")
+        ccfind("index")
+    os.utime(chat.path, (time.time() - 40 * DAY,) * 2)
+    assert ("deletes it" not in ccfind("show", chat.id).out, not expiring("claude")) == (is_spared, is_spared)
+    settings = home / ".claude/settings.json"
+    for own, days, name in [(7, 30, "cleanupPeriodDays"), (45, 45, "desktopSessionCleanupPeriodDays")]:
+        write_json(settings, {"desktopSessionCleanupPeriodDays": own})
+        if is_spared:
+            assert expiring("claude") == [{"sessions": 1, "days": days, "setting": f"{name} in {settings}"}]
+
+
 def test_each_claude_profile_has_its_own_period(home):
     aged(home, 25), aged(home, 5, profile=".claude-work")
     write_json(home / ".claude/settings.json", {"cleanupPeriodDays": 3650})

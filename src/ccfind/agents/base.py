@@ -26,6 +26,7 @@ class Retention(NamedTuple):
     days: float
     setting: str  # what to change, and where
     from_last_message: bool = False  # otherwise the file's mtime counts
+    desktop: "Retention | None" = None  # another, never shorter, for the sessions of its desktop app
 
 
 class Holdings(NamedTuple):

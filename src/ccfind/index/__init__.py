@@ -342,7 +342,11 @@ class Index:
 
     def is_remote(self, session: Session) -> bool:
         """Whether its folder is on another machine."""
-        return session.key in self.healing(lambda: self._catalog.remote_keys())
+        return session.key in self.healing(lambda: self._catalog.flagged("remote"))
+
+    def is_desktop(self, session: Session) -> bool:
+        """Whether it was started, or last continued, in its agent's desktop app."""
+        return session.key in self.healing(lambda: self._catalog.flagged("desktop"))
 
     def files(self, session: Session) -> dict[str, bool]:
         """The files that its tools touched, and whether they changed each."""

@@ -64,7 +64,7 @@ class Catalog:
         self._rows: dict[Identity, Row] = {}
         self._sessions: dict[str, Session] = {}
         self._has_all_rows = False
-        self._remote_keys: set[str] | None = None
+        self._flagged: dict[str, set[str]] = {}
 
     @classmethod
     def writable(cls, folder: str, wait_seconds: float) -> "Catalog":
@@ -85,7 +85,7 @@ class Catalog:
 
     def renew(self) -> bool:
         """Read it and the word index as they are now, until the next write. Has another process written?"""
-        self._rows, self._sessions, self._has_all_rows, self._remote_keys = {}, {}, False, None
+        self._rows, self._sessions, self._has_all_rows, self._flagged = {}, {}, False, {}
         self.release()
         known, self._version = self._version, self._hold()
         while self.wants_words:
@@ -208,12 +208,12 @@ class Catalog:
         found = self.database.execute(f"{query} AND coalesce(title, label) IS NULL", (key,)).fetchone()
         return found[0] if found else None
 
-    def remote_keys(self) -> set[str]:
-        if self._remote_keys is None:
-            self._remote_keys = self._keys(
-                "SELECT key FROM sessions WHERE instr(launch, ?)", '"remote":true}'
-            )
-        return self._remote_keys
+    def flagged(self, flag: str) -> set[str]:
+        """The keys of the sessions whose Launch has it set."""
+        if flag not in self._flagged:
+            query = "SELECT key FROM sessions WHERE instr(launch, ?)"
+            self._flagged[flag] = self._keys(query, f'"{flag}":true')
+        return self._flagged[flag]
 
     def launch(self, number: int) -> dict[str, Any]:
         (launch,) = self.database.execute(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ccfind import agents
 from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
 from ccfind.index.tally import Tally
-from ccfind.model import FIRST_PROMPT_LENGTH, Message, ToolCall, leaves
+from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
@@ -138,7 +138,9 @@ class Extract:
             message_count=tally.spoken,
             yolo=facts.yolo,
             lost=bool(facts.lost),
-            launch=dump_json({"argv": argv, "hint": facts.hint, "remote": bool(facts.remote)}).decode(),
+            launch=dump_json(
+                Launch(argv, facts.hint, bool(facts.remote), bool(facts.desktop))._asdict()
+            ).decode(),
             files="".join(f"{'w' if changed else 'r'}{path}\n" for path, changed in tally.touched().items()),
             labels=dump_json(facts.labels).decode() if facts.labels else None,
             anchors=facts.anchors or "",

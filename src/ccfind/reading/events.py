@@ -30,6 +30,7 @@ class Facts(NamedTuple):
     lost: bool | None = None
     hint: str | None = None  # what the person must do after `resume`; "{title}" stands for the title
     remote: bool | None = None  # `cwd` is on another machine, so nobody changes into it
+    desktop: bool | None = None  # it was started, or last continued, in the agent's desktop app
     target: Sequence[str] | None = None  # what `resume` has to name, where the id will not do
     # Titles that one session's file holds for another, by the id of a message of that other,
     # and the new ids by which this one can be given such a title, each followed by a space.

@@ -34,7 +34,7 @@ def doctor(index: Index, fzf: Mapping[str, object] | None) -> Report:
 
 
 def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> Report:
-    status = Status()
+    status = Status(is_desktop=index.is_desktop)
     counts = Counter(index.root(session) for session in sessions if not (session.lost or session.kept))
     due = [
         session
@@ -42,7 +42,7 @@ def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> 
         if (source := index.source(session))
         and status.days_left(session, source.root, source.modified_ms) is not None
     ]
-    expiring = Counter(map(index.root, due))
+    expiring = Counter(status.retention(session, index.root(session)) for session in due)
     folders = [
         {
             "path": place.root,
@@ -62,8 +62,8 @@ def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> 
         "skipped": [{"path": p.path, "reason": p.reason, "count": p.times} for p in health.problems[name]],
         "expiring": [
             {"sessions": count, "days": retention.days, "setting": retention.setting}
-            for root, count in expiring.items()
-            if (retention := status.retention(name, root))
+            for retention, count in expiring.items()
+            if retention
         ],
         "kept": sum(session.kept for session in sessions),
         "expiring_without_copy": sum(not index.setup.archive.has(session) for session in due),

@@ -25,11 +25,15 @@ class Caution(NamedTuple):
 class Status:
     """Asks each store and folder once, however many sessions share it."""
 
-    def __init__(self, has_copy: Callable[[Session], bool] = lambda session: False) -> None:
-        self.has_copy = has_copy
+    def __init__(
+        self,
+        has_copy: Callable[[Session], bool] = lambda session: False,
+        is_desktop: Callable[[Session], bool] = lambda session: False,
+    ) -> None:
+        self.has_copy, self.is_desktop = has_copy, is_desktop
         self.now_ms = time.time() * 1000
         self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
-        self.retention = cache(_retention)
+        self._retention = cache(_retention)
         self._running = cache(_running)
 
     def cautions(
@@ -56,9 +60,13 @@ class Status:
     def running(self, session: Session, root: str) -> Running | None:
         return self._running(session.agent, root)(session.id)
 
+    def retention(self, session: Session, root: str) -> Retention | None:
+        usual = self._retention(session.agent, root)
+        return usual.desktop if usual and usual.desktop and self.is_desktop(session) else usual
+
     def days_left(self, session: Session, root: str, modified_ms: int) -> float | None:
         """Only if the agent will soon delete it; below 0 once it is overdue."""
-        retention = self.retention(session.agent, root)
+        retention = self.retention(session, root)
         if retention is None or session.lost or session.kept:
             return None
         since = session.updated_ms if retention.from_last_message else modified_ms

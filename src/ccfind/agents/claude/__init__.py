@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import inf
 
 from ccfind.agents.base import Agent, Holdings, Lookup, Retention, Running
 from ccfind.agents.claude import history
@@ -20,6 +21,7 @@ SUMMARY = b'"summary",'
 # Taking the wrapper off a paste can join two words, a commit gets a line that the file lacks,
 # and a summary may be another session's title.
 DOUBTS = (b"pasted_content", b"gitoperation", SUMMARY)
+DESKTOP_DAYS = "desktopSessionCleanupPeriodDays"
 TITLE_FILE = "custom-title.json"
 
 
@@ -99,8 +101,14 @@ class Claude(Agent):
         if not self.is_store(root):
             return None
         settings = os.path.join(root, "settings.json")
-        days = optional_object(settings).get("cleanupPeriodDays")
-        return Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
+        given = optional_object(settings)
+        days, own = given.get("cleanupPeriodDays"), given.get(DESKTOP_DAYS)
+        usual = Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
+        # The desktop app's sessions go once they are older than both, and its own default is never.
+        desktop = Retention(
+            own if isinstance(own, int | float) and own > 0 else inf, f"{DESKTOP_DAYS} in {settings}"
+        )
+        return usual._replace(desktop=desktop if desktop.days > usual.days else None)
 
     def running(self, root: str) -> Lookup:
         from ccfind.reading.processes import is_alive

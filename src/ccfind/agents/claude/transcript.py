@@ -28,6 +28,7 @@ TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 SPILLED_PATH = r"Full output saved to: (.+)"
 ANCHOR_LENGTH = 13  # the first 48 random bits of a UUID
 ANCHOR_LIMIT = 50_000
+DESKTOP = ("claude-desktop", "local-agent")  # the second is Cowork
 AROUND_SUMMARY = (  # what the client says to its own model
     r"(?s)\AThis session is being continued[^\n]*\s*(?:<system-reminder>.*?</system-reminder>)?"
     r"|\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from).*"
@@ -59,7 +60,7 @@ class Transcript:
                 events = list(as_subagent(events))
             if "cwd" in record and not is_aside:
                 self.anchors.append(record.get("uuid"))
-                if place != (place := (record["cwd"], record.get("gitBranch"))):
+                if place != (place := (record["cwd"], record.get("gitBranch"), record.get("entrypoint"))):
                     self._note_place(record)
             if is_timed:
                 clock = max(clock, unix_ms(record.get("timestamp")) or 0)
@@ -82,6 +83,7 @@ class Transcript:
             cwd=cwd,
             branch=branches.get(cwd, ""),
             yolo=seen.get("yolo"),
+            desktop=seen.get("desktop"),
             successor=self._successor(),
             labels=seen.get("labels"),
             anchors="".join(anchors),
@@ -181,6 +183,9 @@ class Transcript:
 
     def _note_place(self, record: Json) -> None:
         cwd, branch = text(record["cwd"]), record.get("gitBranch")
+        if client := text(record.get("entrypoint")):
+            first = self.seen.setdefault("client", client)
+            self.seen["desktop"] = first.startswith(DESKTOP) or client.startswith(DESKTOP)
         if cwd:
             branches = self.seen.setdefault("branches", {})
             named = branch if isinstance(branch, str) else branches.get(cwd, "")
