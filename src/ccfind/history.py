@@ -10,7 +10,19 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from ccfind import agents, settings
 from ccfind.index import Index, Setup
 from ccfind.machine import Machine
-from ccfind.model import Command, Error, Hit, Match, Message, MessageHit, Progress, Session
+from ccfind.model import (
+    Blame,
+    BlamedLine,
+    Command,
+    Error,
+    Hit,
+    Match,
+    Message,
+    MessageHit,
+    Progress,
+    Session,
+    Work,
+)
 from ccfind.reports import absence
 from ccfind.search import upkeep
 from ccfind.search.filters import Filters, Selection, absolute
@@ -19,12 +31,14 @@ from ccfind.stores.local import Place, places
 
 if TYPE_CHECKING:
     from ccfind.keeping import Keeping
+    from ccfind.links.blame.target import Target
     from ccfind.links.specs import Link
     from ccfind.resume.plan import Plan, Resumable
     from ccfind.resume.status import Caution, Status
     from ccfind.stores.archive.rounds import Round
 
 T = TypeVar("T")
+Found = TypeVar("Found", Hit, Blame, Work)
 
 
 def _nothing(*_: object) -> None:
@@ -154,6 +168,29 @@ class History:
         found = self._ask(question.run, self._filters(filters, lost=None), _nothing)
         sessions = {s: self._full(s) for s in {command.session for command in found}} if full else {}
         return [command._replace(session=sessions[command.session]) for command in found] if full else found
+
+    def blame(
+        self, target: str, *, cwd: str | None = None, full: bool = True, **filters: Unpack[Options]
+    ) -> list[Blame]:
+        """Those that wrote FILE[:LINE[-LINE]], a revision or a pull request, likeliest first.
+
+        The target is looked for from `cwd`, or from the current folder.
+        """
+        from ccfind.links.blame.verdict import blame
+
+        wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
+        return self._hits(self._ask(lambda selection: blame(selection, named), wanted, _nothing), full)
+
+    def annotate(
+        self, target: str, *, cwd: str | None = None, **filters: Unpack[Options]
+    ) -> list[BlamedLine]:
+        """Each line of FILE[:LINE[-LINE]], with the session that wrote it if that is known."""
+        from ccfind.links.blame.verdict import annotate
+
+        wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
+        if named.text is None:
+            raise Error(f"only a file can be annotated, and {target} is not one")
+        return self._ask(lambda selection: annotate(selection, named), wanted, _nothing)
 
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
@@ -333,6 +370,12 @@ class History:
         from ccfind.reports.stats import stats
 
         return self._ask(stats, self._filters(filters), _nothing)
+
+    def digest(self, day: str | None = None, *, full: bool = True, **filters: Unpack[Options]) -> list[Work]:
+        """What each session did today, on another `day`, or from `since` to `until`; by project."""
+        from ccfind.reports.digest import digest, spanned
+
+        return self._hits(self._ask(digest, spanned(self._filters(filters, lost=None), day)), full)
 
     def doctor(self, fzf: Mapping[str, object] | None = None) -> dict[str, Any]:
         """As `doctor --json` has it. Only the picker knows about `fzf`."""
@@ -522,7 +565,12 @@ class History:
         yolo = None if session.yolo is None else bool(session.yolo)
         return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost), kept=bool(session.kept))
 
-    def _hits(self, hits: list[Hit], full: bool) -> list[Hit]:
+    def _target(self, name: str, cwd: str | None) -> "Target":
+        from ccfind.links.blame.target import target_named
+
+        return target_named(name, os.path.abspath(cwd or "."))
+
+    def _hits(self, hits: list[Found], full: bool) -> list[Found]:
         return [hit._replace(session=self._full(hit.session)) for hit in hits] if full else hits
 
     def _resumable(self, session: Session | str, wishes: Mapping[str, Any]) -> "Resumable":

@@ -160,6 +160,46 @@ class Command(NamedTuple):
     matched: Sequence[str] = ()  # the words that were asked for, as it has them
 
 
+class Blame(NamedTuple):
+    """A session that wrote some lines, a commit or a pull request."""
+
+    session: Session
+    snippet: str  # of the prompt that led to the edit
+    index: int  # type: ignore[assignment]  # of the message that has the edit
+    evidence: Sequence[str]  # some of "commit", "lines" and "pull_request"
+    matched_messages: Sequence[int]
+    score: float
+
+
+class BlamedLine(NamedTuple):
+    """A line of a file and, if there is evidence, where it was written."""
+
+    line: int
+    text: str
+    session: Session | None
+    index: int | None  # type: ignore[assignment]
+    evidence: Sequence[str]
+
+
+class Made(NamedTuple):
+    """A commit, as the session that made it saw it."""
+
+    hash: str  # as short as git printed it; empty if it printed none
+    subject: str
+
+
+class Work(NamedTuple):
+    """What one session did within the span."""
+
+    session: Session
+    prompts: Sequence[str]
+    changed: Sequence[str]  # those inside its folder are relative to that
+    commits: Sequence[str]  # the hashes, as short as git printed them
+    committed: Sequence[Made]  # with their subjects, and also those whose hash git did not print
+    first_ms: int
+    last_ms: int
+
+
 class Launch(NamedTuple):
     """What a reader says about resuming a session."""
 

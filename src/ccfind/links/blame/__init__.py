@@ -1,0 +1,1 @@
+"""From a line, a commit or a pull request to the session that wrote it."""

@@ -1,0 +1,89 @@
+"""The blocks worth reading for a target. The word index proposes them, and their text decides."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ccfind.index import Index, Part
+from ccfind.links.blame.target import Line, Target
+from ccfind.links.blame.traces import SHORT_HASH
+from ccfind.terms import plain
+
+if TYPE_CHECKING:
+    from ccfind.index import Condition, Words
+
+SKEW_MS = 120_000  # between the clocks of two machines
+MOST_WORDS = 5  # of a line: more would narrow the blocks down no further
+MOST_LINES = 150  # of a commit
+MOST_COMMITS = 20
+FEW_PASSAGES = 30
+MOST_NEAR = 30
+
+
+def proposed(index: Index, target: Target) -> set[int] | None:
+    """None if it could be any."""
+    if not index.words:
+        return None
+    proposer = Proposer(index, index.words)
+    return proposer.for_lines(target) | proposer.for_commits(target) | proposer.for_pull_request(target)
+
+
+class Proposer:
+    def __init__(self, index: Index, words: "Words") -> None:
+        self.index, self.words = index, words
+        self.holders = cache(lambda word: words.holders(Part.TOOLS, word))
+
+    def for_lines(self, target: Target) -> set[int]:
+        if not target.lines:
+            return set()
+        words, in_time = self.words, self._in_time(target.lines)
+        names = {posixpath.basename(path) for line in target.lines for path in line.paths}
+        named = words.all_of([words.any_of(map(self._all_words, names)), *in_time])
+        if words.count(Part.TOOLS, named) <= FEW_PASSAGES:
+            return self._blocks(named)
+        lines = target.lines if target.text else target.lines[:: len(target.lines) // MOST_LINES + 1]
+        shapes = {line.shape for line in lines}
+        whole = self._blocks(words.any_of(map(self._all_words, shapes)), *in_time)
+        # An edit of part of a line has only some of its words, but is short, and so is near the file's name.
+        size = words.size(Part.TOOLS)
+        rare = {
+            word: words.rarity(self.holders(word), size) for shape in shapes for word in self._rarest(shape)
+        }
+        near = words.best(Part.TOOLS, rare, MOST_NEAR + len(shapes) // 10, named)
+        return self._blocks(named, words.of_blocks(whole)) | {passage.block for passage in near}
+
+    def for_commits(self, target: Target) -> set[int]:
+        words, hashes, then = self.words, list["Condition"](), list["Condition"]()
+        for commit in sorted(target.commits, key=lambda commit: -commit.committed_ms):
+            hashes.append(words.any_word([commit.hash[:n] for n in (*range(SHORT_HASH, 13), None)]))
+            if len(then) < MOST_COMMITS:
+                active = self.index.texts_between(commit.authored_ms - SKEW_MS, commit.committed_ms + SKEW_MS)
+                either = words.any_of([hashes[-1], self._all_words(commit.subject)])
+                then.append(words.all_of([either, words.of_texts(active)]))
+        announced = words.all_of([words.any_of(hashes), words.any_word(["commit", "committed", "changed"])])
+        return self._blocks(words.any_of([announced, *then])) if hashes else set()
+
+    def for_pull_request(self, target: Target) -> set[int]:
+        if not (pull := target.pull_request):
+            return set()
+        kinds = self.words.any_word(["pull", "pulls", "requests", "pullrequest"])
+        return self._blocks(self._all_words(f"{pull.repository} {pull.number}"), kinds)
+
+    def _in_time(self, lines: Sequence[Line]) -> list["Condition"]:
+        """This leaves out the many sessions that came later and only read the lines."""
+        times = [line.commit.committed_ms for line in lines if line.commit]
+        if len(times) < len(lines):
+            return []
+        return [self.words.of_texts(self.index.texts_between(0, max(times) + SKEW_MS))]
+
+    def _rarest(self, text: str) -> list[str]:
+        found = dict.fromkeys(plain(text).replace(b"\0", b" ").split())
+        indexed = (word.decode() for word in found if len(word) <= self.words.longest)
+        return sorted(indexed, key=self.holders)[:MOST_WORDS]
+
+    def _all_words(self, text: str) -> "Condition":
+        return self.words.all_of(self.words.any_word([word]) for word in self._rarest(text))
+
+    def _blocks(self, *conditions: "Condition") -> set[int]:
+        return self.words.blocks_with(Part.TOOLS, self.words.all_of(conditions))

@@ -1,0 +1,94 @@
+"""The work of a span: as rows, as a page for a terminal, or as Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ccfind.model import Work
+from ccfind.render.rows import COLUMNS, SESSION_FIELDS, Cell, RowType, painted, shown_title
+from ccfind.render.text import BLUE, BOLD, DIM, GREEN, Paint, cut, one_line, width
+from ccfind.render.times import local
+
+PROMPT_CELLS = 160
+MOST_FILES = 12
+NO_PROJECT = "(no project)"
+
+_OWN = ("prompts", "changed", "commits", "committed", "first_ms", "last_ms")
+WORK = RowType(
+    columns=(*COLUMNS, "prompts", "changed", "commits"),
+    json=(*SESSION_FIELDS, *_OWN),
+    fields=(*SESSION_FIELDS, "created", "updated", *_OWN),
+    values={"committed": lambda work: [made._asdict() for made in work.committed]},
+    cells={
+        "prompts": lambda work: Cell(" | ".join(_prompts(work))),
+        "committed": lambda work: Cell(
+            " | ".join(one_line(" ".join(made).strip()) for made in work.committed)
+        ),
+    },
+)
+
+
+def page(works: Sequence[Work], paint: Paint, cells: int) -> Iterator[str]:
+    days = {local(ms, "%F") for work in works for ms in (work.first_ms, work.last_ms)}
+    for number, (project, own) in enumerate(_by_project(works)):
+        yield from [""] * bool(number)
+        yield paint(project, f"{BOLD};{BLUE}")
+        for work in own:
+            key, when = work.session.key, local(work.first_ms, "%b %d %H:%M" if len(days) > 1 else "%H:%M")
+            title = cut(shown_title(work.session), max(10, cells - width(f"  {key}  {when}  ")))
+            yield f"  {painted('key', Cell(key), paint)}  {paint(when, GREEN)}  {paint(title, BOLD)}"
+            facts = [
+                *(("asked", prompt) for prompt in _prompts(work)),
+                *(("changed", line) for line in _filled(_files(work), cells - 13)),
+                *(("commit", one_line(" ".join(made).strip())) for made in work.committed),
+            ]
+            for label, alike in groupby(facts, lambda fact: fact[0]):
+                for at, (_, text) in enumerate(alike):
+                    yield f"    {paint((label * (not at)).ljust(7), DIM)}  {cut(text, max(10, cells - 13))}"
+
+
+def markdown(works: Sequence[Work]) -> Iterator[str]:
+    for number, (project, own) in enumerate(_by_project(works)):
+        yield from [""] * bool(number)
+        yield from (f"## {_escaped(project)}", "")
+        for work in own:
+            yield f"- **{_escaped(shown_title(work.session))}**"
+            yield from (f"  - Asked: {_escaped(prompt)}" for prompt in _prompts(work))
+            if work.changed:
+                shown, rest = work.changed[:MOST_FILES], _files(work)[MOST_FILES:]
+                yield f"  - Changed: {', '.join([*map(_code, shown), *rest])}"
+            for hash, subject in work.committed:
+                yield f"  - Committed: {f'{_code(hash)} ' * bool(hash)}{_escaped(one_line(subject))}".rstrip()
+
+
+def _by_project(works: Sequence[Work]) -> Iterator[tuple[str, Iterator[Work]]]:
+    return groupby(works, lambda work: one_line(work.session.project or NO_PROJECT))
+
+
+def _prompts(work: Work) -> list[str]:
+    return [cut(one_line(prompt[: 8 * PROMPT_CELLS]), PROMPT_CELLS) for prompt in work.prompts]
+
+
+def _files(work: Work) -> list[str]:
+    more = len(work.changed) - MOST_FILES
+    return [*map(one_line, work.changed[:MOST_FILES]), *[f"and {more} more"] * (more > 0)]
+
+
+def _filled(items: Sequence[str], cells: int) -> list[str]:
+    lines: list[str] = []
+    for item in items:
+        if lines and width(f"{lines[-1]}, {item}") <= cells:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(item)
+    return lines
+
+
+def _escaped(text: str) -> str:
+    """An underscore within a word means nothing, and names are easier to read without a backslash."""
+    return re.sub(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)", r"\\\g<0>", text)
+
+
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {one_line(text)} {fence}" if "`" in text else f"`{one_line(text)}`"

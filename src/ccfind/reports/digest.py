@@ -1,0 +1,75 @@
+"""What was asked, changed and committed within a span of time."""
+
+import time
+from collections.abc import Iterator
+
+from ccfind.index import Index
+from ccfind.links.commits import commits_by
+from ccfind.links.edits import edits_by
+from ccfind.model import Error, Made, Message, Session, Work
+from ccfind.search.filters import Filters, Selection, absolute
+from ccfind.search.times import parse_time
+
+HOUR_MS = 3_600_000
+
+
+def spanned(filters: Filters, day: str | None) -> Filters:
+    """Unless told otherwise, the span starts with the day on which it ends."""
+    since, until = filters.since, filters.until
+    if day is not None:
+        if (since, until) != (None, None):
+            raise Error("give a day, or --since and --until, not both")
+        try:
+            since, end = parse_time(day), parse_time(day, end_of_day=True)
+        except ValueError as error:
+            raise Error(str(error)) from None
+        until = end if end - since > HOUR_MS else None  # "3h" is a moment, and the span is from then on
+    elif since is None:
+        since = parse_time(time.strftime("%F", time.localtime(None if until is None else until // 1000)))
+    return filters._replace(since=since, until=until, by="active")
+
+
+def digest(selection: Selection) -> list[Work]:
+    """The project that was worked on last comes first. Within one, sessions are in the order of the work."""
+    found = (_work(selection.index, session, selection.filters) for session in selection.sessions())
+    newest = sorted(filter(None, found), key=lambda work: -work.last_ms)[: selection.filters.last]
+    projects: dict[str | None, list[Work]] = {}
+    for work in newest:
+        projects.setdefault(work.session.project, []).append(work)
+    return [work for works in projects.values() for work in sorted(works, key=lambda work: work.first_ms)]
+
+
+def _work(index: Index, session: Session, span: Filters) -> Work | None:
+    times, prompts, paths = [], [], []
+    commits: dict[str, Made] = {}
+    for moment, message in _within(index, session, span):
+        if message.kind != "command":  # to open a chat and type /exit is no work
+            times.append(moment)
+        if message.kind == "prompt":
+            prompts.append(message.text)
+        for call in message.tool_calls:
+            paths += [edit.path for edit in edits_by(session.agent, call)]
+            for made in commits_by(session.agent, call):
+                # The same subject again is the same commit: amended, or tried once more.
+                if made.hash or made.subject not in commits:
+                    commits[made.subject or made.hash] = made
+    if not times:
+        return None
+    folder = f"{absolute('.', session)}/"
+    changed = dict.fromkeys(p if p[:1] in "~$" else absolute(p, session).removeprefix(folder) for p in paths)
+    hashes = [made.hash for made in commits.values() if made.hash]
+    return Work(session, prompts, [*changed], hashes, [*commits.values()], min(times), max(times))
+
+
+def _within(index: Index, session: Session, span: Filters) -> Iterator[tuple[int, Message]]:
+    """A message with no time has that of the one before it or, at the start, of the session's end."""
+    since, moment, start = span.since or 0, session.updated_ms, 0
+    if session.created_ms < since and index.text_of(session):
+        earlier = (
+            n for n, prompt in index.last_prompts(session, None) if 0 < (prompt.timestamp_ms or 0) < since
+        )
+        start = max(earlier, default=0)
+    for _, message in index.messages(session, start):
+        moment = message.timestamp_ms or moment
+        if since <= moment and (span.until is None or moment <= span.until):
+            yield moment, message
