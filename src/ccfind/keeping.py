@@ -54,7 +54,7 @@ class Keeping:
         """Keep what has been indexed since last time. If that is much, the result is to start a builder."""
         backlog, sources = self._backlog(), self.index.stores.sources
         ready = backlog.waiting.difference(self.index.behind())
-        if not ready or self.index.fault:
+        if not ready or self.index.fault or self.archive.refusal():
             return False
         new = (
             sources[agent][id] for agent, id in ready if not os.path.isdir(self.archive.folder_of(agent, id))

@@ -79,14 +79,14 @@ def without_verbatim_prefix(path: str) -> str:
     return path[0] + path[7:] if path[4:8].upper() == f"UNC{path[0]}" else path[4:]
 
 
-def open_regular(path: str) -> BufferedReader:
+def open_regular(path: str, buffer: int = 1 << 16) -> BufferedReader:
     # Without O_NONBLOCK, opening a FIFO waits for a writer.
     flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags)
     if not S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise BadFile("not a regular file")
-    return BufferedReader(FileIO(descriptor), 1 << 16)
+    return BufferedReader(FileIO(descriptor), buffer)
 
 
 def read_bytes(path: str, limit: int = DOCUMENT_LIMIT) -> bytes:

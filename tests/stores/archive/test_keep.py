@@ -153,7 +153,7 @@ def test_an_ordinary_call_opens_nothing_that_is_kept(home, chat):
     ccfind("index")
     done, opened = audited("list")
     assert len(done.rows) == 2
-    assert [path.name for path in opened.within(archive()) if path.is_file()] == ["FORMAT"]
+    assert [path.name for path in opened.within(archive()) if path.is_file() and path.name != "FORMAT"] == []
 
 
 def test_an_append_costs_its_own_size(chat):

@@ -115,6 +115,14 @@ def test_without_a_terminal_resume_only_says_what_to_do(tmp_path, monkeypatch, c
     assert not stubs.calls() and agents_files() == {}
 
 
+def test_another_agent_can_go_on_with_no_restoring(tmp_path, monkeypatch, chat, before):
+    stubs = Stubs(tmp_path, monkeypatch)
+    with Terminal() as terminal:
+        terminal.run(f"ccfind resume {chat.id} --with codex")
+        assert "The quokka did it." in stubs.wait_for_call("codex").argv[-1]
+    assert agents_files() == {}
+
+
 def test_on_a_terminal_resume_offers_to_restore(tmp_path, monkeypatch, chat, before):
     stubs = Stubs(tmp_path, monkeypatch)
     with Terminal() as terminal:

@@ -29,10 +29,16 @@ class Archive:
     def has(self, session: Session) -> bool:
         return os.path.isdir(self.folder) and os.path.isdir(self.folder_of(session.agent, session.id))
 
-    def check_version(self) -> None:
+    def refusal(self) -> str | None:
+        """Why it is neither read nor written."""
         with suppress(OSError, ValueError, IndexError), open(os.path.join(self.folder, MARK), "rb") as mark:
             if int(mark.readline(100).split()[-1]) > VERSION:
-                raise Error(f"the archive in {self.folder} is that of a newer ccfind, and is left alone")
+                return f"the archive in {self.folder} is that of a newer ccfind, and is left alone"
+        return None
+
+    def check_version(self) -> None:
+        if refusal := self.refusal():
+            raise Error(refusal)
 
     def folder_of(self, agent: str, id: str) -> str:
         from hashlib import sha256

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ccfind import agents
 from ccfind.agents.base import Holdings
 from ccfind.model import Session
-from ccfind.reading.files import BadFile, Problem, open_regular, reason_for
+from ccfind.reading.files import SAMPLE, BadFile, Problem, open_regular, reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.archive import MANIFEST, Archive, conversation, frames, make_folders, private, sync_folder
@@ -31,7 +31,7 @@ def keep(archive: Archive, session: Session, source: Source, verify: bool = Fals
     folder = archive.folder_of(session.agent, session.id)
     with archive.writing():
         old = _manifest_of(archive, session, folder)
-        make_folders(place := folder if old else archive.draft)
+        os.makedirs(place := folder if old else archive.draft, 0o700, exist_ok=True)
         keeper = Keeper(session, source, old, Copies(place, old.files if old else ()), verify)
         named = old
         try:
@@ -96,7 +96,7 @@ class Keeper:
         self._follow_move(list(files))
         for path, shared in files.items():
             try:
-                file = open_regular(located(path, store))
+                file = open_regular(located(path, store), SAMPLE)  # so that a sample reads no more
             except (OSError, BadFile) as error:
                 if path == transcript:
                     raise

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from ccfind import agents
 from ccfind.agents.base import Agent
-from ccfind.model import Error, Message
+from ccfind.model import Message
 from ccfind.reading.files import BadFile
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.archive import MANIFEST, Archive
@@ -33,9 +33,8 @@ def is_kept(source: Source | None) -> bool:
 def agents_in(archive: Archive) -> list[str]:
     """Those that it has a folder for, unless it is of a newer version."""
     try:
-        names = os.listdir(archive.folder)
-        archive.check_version()
-    except (OSError, Error):
+        names = [] if archive.refusal() else os.listdir(archive.folder)
+    except OSError:
         return []
     return [name for name in agents.TABLE if name in names]
 
