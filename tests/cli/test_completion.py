@@ -28,7 +28,7 @@ def answer(*words):
         (["-s", ""], []),
         (["view", "--mark"], ["--markdown"]),
         (["index", "--back"], []),
-        (["list", "--by", ""], ["updated", "created"]),
+        (["list", "--by", ""], ["updated", "created", "active"]),
         (["list", "--since", "to"], ["today"]),
         (["list", "--agent", ""], list(TABLE)),
         (["list", "--agent=codex,co"], ["codex,copilot"]),

@@ -256,6 +256,10 @@ class Index:
         sessions = self.sessions(self._catalog.keys_starting(name))
         return {text for session in sessions if (text := self.text_of(session, even_if_behind=True))}
 
+    def size_of(self, text: int) -> int:
+        """In bytes."""
+        return self._catalog.blocks.size_of(text)
+
     def names_of(self, text: int) -> list[str]:
         return self._catalog.names_of(text)
 

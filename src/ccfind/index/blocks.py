@@ -155,7 +155,7 @@ def _plainer(value: object) -> object:
 def compress(data: bytes) -> bytes:
     import zstandard
 
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(data)
 
 
 def decompress(packed: bytes) -> bytes:

@@ -5,7 +5,17 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
-from ccfind.index.blocks import WINDOW, Block, Damaged, Entry, Lane, dump_json, in_blocks
+from ccfind.index.blocks import (
+    WINDOW,
+    Block,
+    Damaged,
+    Entry,
+    Lane,
+    compress,
+    decompress,
+    dump_json,
+    in_blocks,
+)
 from ccfind.index.tally import Tally
 from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
@@ -61,7 +71,7 @@ class Extract:
             import json
 
             try:
-                path, place, known, counts = json.loads(cursor)
+                path, place, known, counts = json.loads(decompress(cursor))
                 earlier, facts, tally = Reading(**place), Facts(*known), Tally(**counts)
                 unread = earlier.unread_bytes() if path == source.path else None
             except (ValueError, TypeError, AttributeError) as error:
@@ -117,7 +127,7 @@ class Extract:
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
         facts = self.facts._replace(anchors=None)
-        return dump_json([self.source.path, _values(self.reading), facts, _values(self.tally)])
+        return compress(dump_json([self.source.path, _values(self.reading), facts, _values(self.tally)]))
 
     def summary(self) -> Summary:
         source, facts, tally, skipped = self.source, self.facts, self.tally, self.reading.skipped

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from ccfind.index import Index, Lane, Part
+from ccfind.index import Index, Lane
 from ccfind.model import Error, Hit, Match, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
@@ -84,9 +84,7 @@ def match(index: Index, session: Session, query: Query, every_message: bool) -> 
         return Match()
     index = index.with_words_of(session)
     keys = [same.key for same in index.named(session.id) if same.agent == session.agent]
-    if not (
-        ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Question(query), 1, lambda _: None)
-    ):
+    if not (ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Question(query), 1, None)):
         return Match()
     messages: Sequence[int] = ()
     for candidate in ranker.run():
@@ -98,31 +96,39 @@ def match(index: Index, session: Session, query: Query, every_message: bool) -> 
 
 
 def _ranker(
-    selection: Selection, question: Question, limit: int, note: Callable[[str], object]
+    selection: Selection, question: Question, limit: int, note: Callable[[str], object] | None
 ) -> Ranker | None:
-    """For the query as corrected. None while nothing is indexed."""
+    """For the query as corrected; with no `note`, as a search of all sessions does. None with no index."""
     index, query = selection.index, question.query
-    if not index.words:
+    if not (words := index.words):
         return None
-    lookup, words = Lookup(index.words), index.words
-    texts = selection.texts if len(query.telling) <= KEYWORDS else None
+    lookup, parts, is_sentence = (
+        Lookup(words),
+        Evidence.parts_for(question.lanes),
+        len(query.telling) > KEYWORDS,
+    )
+    texts = selection.texts if note and not is_sentence else None
     within = [] if texts is None else [words.of_texts(texts)]
-    parts = Evidence.parts_for(question.lanes)
 
     def count(word: Word) -> int:
-        forms = lookup.forms(word)
-        if within or Part.NAMES not in parts:
+        if within:
             return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
-        return sum(words.holders(part, form) for form in forms.scored for part in parts)
+        forms = lookup.forms(word)
+        return sum(
+            words.holders(part, form) for form in (*forms.scored, *forms.others[:50]) for part in parts
+        )
 
     meant = {}
     # While indexing is under way, the word as typed may yet turn up.
-    for word in () if index.has_backlog() and len(texts or ()) != 1 else query.telling:
+    for word in () if index.has_backlog() else query.telling:
         if not index.texts_named(word.typed):
-            meant[word] = corrected(word, lambda: words.vocabulary.spellings, count)
-            if meant[word].parts != word.parts:
-                note(f"no session has {word.typed!r}; searched for {meant[word].typed!r} instead")
-                query = query._replace(text=query.text.replace(word.typed, meant[word].typed))
+            meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
+        if word in meant and meant[word].parts != word.parts:
+            query = query._replace(
+                text=query.text.replace(word.typed, respelt := " ".join(meant[word].parts))
+            )
+            if note:
+                note(f"no session has {word.typed!r}; searched for {respelt!r} instead")
     query = query._replace(words=[meant.get(word, word) for word in query.words])
     return Ranker(selection, Evidence(index, lookup, query, question.lanes), query, limit, question.all_words)
 
@@ -156,10 +162,9 @@ def _hit(ranker: Ranker, candidate: Candidate, is_close: bool, every_message: bo
     snippet, spans, message = excerpt.snippet()
     if not every_message:
         return Hit(session, snippet, spans, [message])
-    rarest = max((place.word for place in excerpt.window[1]), key=evidence.worth.__getitem__)
     worth = {
         number: sum(map(evidence.worth.__getitem__, words))
-        for number, words in evidence.words_by_message([rarest], candidate.text).items()
+        for number, words in evidence.words_by_message([excerpt.rarest], candidate.text).items()
     }
     as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
     return Hit(session, snippet, spans, sorted({message, *as_good}))

@@ -43,16 +43,17 @@ class Evidence:
             some, others = (listed := list(texts))[:AT_ONCE], listed[AT_ONCE:]
             return self.holders(word, some, is_sure) | self.holders(word, others, is_sure)
         lacking, is_sure = set(texts), is_sure or word.is_quoted
-        for condition in self.lookup.conditions(word) if word.is_plain else [self.lookup.condition(word)]:
+        for condition in self.lookup.conditions(word) if word.is_plain else ():
             for part in self.parts:
-                if lacking and word.is_plain:
-                    lacking -= self.words.texts_with(part, condition, lacking)
-                elif lacking:
-                    self._confirm(word, self.passages(part, condition, lacking, is_sure), lacking, is_sure)
+                lacking -= self.words.texts_with(part, condition, lacking) if lacking else set()
+        for part in () if word.is_plain else self.parts:
+            if lacking:
+                passages = self.passages(part, self.lookup.condition_in(part, word), lacking, is_sure)
+                self._confirm(word, passages, lacking, is_sure)
         return set(texts) - lacking
 
     def passages(
-        self, part: Part, condition: "Condition", texts: Iterable[int], all: bool
+        self, part: Part, condition: "Condition", texts: Collection[int], all: bool
     ) -> list["Passage"]:
         condition = self.words.all_of([condition, self.words.of_texts(texts)])
         count = self.words.count(part, condition)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 from ccfind.index import Block
 from ccfind.search.snippets import Span, snippet_of
@@ -14,80 +13,89 @@ MARGIN = 160  # read on either side of a passage
 WINDOW = 130  # so much fits in a snippet
 LEAD = 50  # a snippet starts at most so far before its rarest word
 PAIR_GAP = 16  # between two words that belong together there is room for a stop word or two
-MOST_PLACES = 12  # of one word
+MOST_PLACES = 8  # of one word
 
-Worth = Mapping[Word, float]
-
-
-class Place(NamedTuple):
-    start: int
-    end: int
-    word: Word
+Place = tuple[int, int, int]  # where a word starts and ends, and its number
 
 
 class Excerpt:
-    def __init__(self, block: Block, start: int, end: int, worth: Worth, reach: int = 0) -> None:
+    def __init__(self, block: Block, start: int, end: int, worth: Mapping[Word, float], reach: int = 0):
         """It takes in `reach` more bytes on either side, for a phrase that runs over its edge."""
         text, margin = block.text, MARGIN + reach
         before, after = text.find(b" ", start - margin, start), text.rfind(b" ", end, end + margin)
         start = 0 if start <= margin else before if before >= 0 else start
         end = len(text) if end + margin >= len(text) else after if after >= 0 else end
-        self.lane, self.worth, self.data = block.lane, worth, text[start:end]
-        first = text.count(SEPARATOR, 0, start)
-        self._messages = block.messages(first, 1 + self.data.count(SEPARATOR))
+        self.lane, self.data = block.lane, text[start:end]
         self.haystack = Haystack.of(self.data)
+        self._words, self._worth = list(worth), list(worth.values())
+        self._messages = block.messages(text.count(SEPARATOR, 0, start), 1 + self.data.count(SEPARATOR))
 
-    @cached_property
-    def places(self) -> list[Place]:
-        found = ((word, islice(word.occurrences(self.haystack), MOST_PLACES)) for word in self.worth)
-        return sorted((Place(*span, word) for word, spans in found for span in spans), key=lambda p: p[:2])
+    @property
+    def worth(self) -> float:
+        """Of the words that its snippet has."""
+        return self._window[0]
 
-    @cached_property
-    def window(self) -> tuple[float, list[Place]]:
-        """The places that are worth most together, within one message and one snippet; and their worth."""
-        best: tuple[float, list[Place]] = (0, [])
-        for number, first in enumerate(self.places):
-            stop = self.haystack.lowered.find(SEPARATOR, first.start, first.start + WINDOW)
-            stop = first.start + WINDOW if stop < 0 else stop
-            near = [place for place in self.places[number : number + 20] if place.start < stop]
-            if (worth := sum(map(self.worth.__getitem__, {place.word for place in near}))) > best[0] + 1e-9:
-                best = (worth, near)
-        return best
+    @property
+    def rarest(self) -> Word:
+        """Of those."""
+        return self._words[self._rarest[2]]
 
     def words_by_message(self) -> Iterator[tuple[int, Word]]:
-        lowered = self.haystack.lowered
-        for word in self.worth:
+        for word in self._words:
             entry = position = 0
             for start, _ in word.occurrences(self.haystack):
-                entry, position = entry + lowered.count(SEPARATOR, position, start), start
+                entry, position = entry + self.haystack.lowered.count(SEPARATOR, position, start), start
                 yield self._messages[entry], word
 
     def pairs(self, words: Sequence[Word]) -> float:
         """The worth of the neighbours in the query that are neighbours here."""
         close = {
-            (first.word, second.word)
-            for number, first in enumerate(self.places)
-            for second in self.places[number + 1 : number + 4]
-            if 0 <= second.start - first.end <= PAIR_GAP
+            (first, second)
+            for place, (_, end, first) in enumerate(self._places)
+            for start, _, second in self._places[place + 1 : place + 4]
+            if 0 <= start - end <= PAIR_GAP
         }
-        return sum(self.worth[a] + self.worth[b] for a, b in pairwise(words) if (a, b) in close)
+        numbers = map(self._words.index, words) if close else ()
+        return sum(self._worth[a] + self._worth[b] for a, b in pairwise(numbers) if (a, b) in close)
 
     def share_of(self, runs: Sequence[bytes]) -> float:
         """Of these runs of words, as `runs_of` gives them."""
         steady = _without_numbers(self.haystack.lowered)
-        return sum(run in steady for run in runs) / max(2, len(runs))
+        return sum([run in steady for run in runs]) / max(2, len(runs))
 
     def snippet(self) -> tuple[str, list[Span], int]:
         """Its text, the words in that, and the index of its message."""
-        window = self.window[1]
-        rarest = max(window, key=lambda place: self.worth[place.word]).start if window else 0
-        lowered = self.haystack.lowered
+        lowered, rarest = self.haystack.lowered, self._rarest[0]
         entry, offset = lowered.count(SEPARATOR, 0, rarest), lowered.rfind(SEPARATOR, 0, rarest) + 1
-        first = min((place.start for place in window if place.start >= rarest - LEAD), default=0)
-        stop = (lowered + SEPARATOR).index(SEPARATOR, rarest)
+        first = min(start for start, _, _ in self._window[1] if start >= rarest - LEAD)
+        stop = min((lowered + SEPARATOR).index(SEPARATOR, rarest), first + 4 * WINDOW)
         text = decode(self.data.split(SEPARATOR)[entry])
-        spans = ((start - offset, end - offset) for start, end, _ in self.places if first <= start < stop)
+        spans = [(start - offset, end - offset) for start, end, _ in self._places if first <= start < stop]
         return *snippet_of(text, as_written(spans, text)), self._messages[entry]
+
+    @cached_property
+    def _places(self) -> list[Place]:
+        found = enumerate([word.occurrences(self.haystack, MOST_PLACES) for word in self._words])
+        return sorted([(start, end, number) for number, spans in found for start, end in spans])
+
+    @cached_property
+    def _window(self) -> tuple[float, list[Place]]:
+        """The places that are worth most together, within one message and one snippet; and their worth."""
+        places, best, span = self._places, 0.0, slice(0)
+        for first, (start, _, _) in enumerate(places):
+            stop = self.haystack.lowered.find(SEPARATOR, start, start + WINDOW)
+            stop, last, seen, worth = start + WINDOW if stop < 0 else stop, first, 0, 0.0
+            while last < len(places) and places[last][0] < stop:
+                if not seen >> (number := places[last][2]) & 1:
+                    seen, worth = seen | 1 << number, worth + self._worth[number]
+                last += 1
+            if (worth := round(worth, 6)) > best:
+                best, span = worth, slice(first, last)
+        return best, places[span]
+
+    @property
+    def _rarest(self) -> Place:
+        return max(self._window[1], key=lambda place: self._worth[place[2]])
 
 
 def runs_of(haystack: Haystack) -> list[bytes]:
@@ -97,4 +105,4 @@ def runs_of(haystack: Haystack) -> list[bytes]:
 
 
 def _without_numbers(lowered: bytes) -> bytes:
-    return b" %s " % b" ".join([word for word in lowered.split() if not word[:1].isdigit()])
+    return b" %s " % b" ".join([word for word in lowered.split() if word >= b":"])

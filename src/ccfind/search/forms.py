@@ -48,6 +48,14 @@ class Lookup:
             rest.append(self.words.any_starting(word.text))
         return [self.words.any_word(scored), *rest]
 
+    def condition_in(self, part: Part, word: Word) -> "Condition":
+        """The same as `condition`, but narrower where the order of words is indexed."""
+        if part == Part.TOOLS or len(word.parts) < 3 or not "".join(word.parts[1:]).isdigit():
+            return self.condition(word)
+        return self.words.all_of(
+            [self.condition(word), self.words.in_a_row(word.parts[1 : -word.may_go_on or None][:6])]
+        )
+
     def in_a_row(self, tokens: list[str], last: Word, part: Part) -> "Condition":
         """For a passage that may have these whole words, and then the last."""
         ending = self.words.any_word(self.forms(last).scored) if tokens else self.condition(last)
@@ -68,7 +76,7 @@ class Lookup:
         )
         long = sorted({p for p in parts if len(p.encode()) >= SHORTEST_START}, key=lambda p: (-len(p), p))
         apart = [self.condition(Word.loose([part], is_last=True)) for part in long[:MOST_PARTS]]
-        apart = apart or [words.any_word([part]) for part in parts[:-1]]
+        apart = apart or [words.any_word([part, f"v{part}"]) for part in parts[:-1]]
         joined = Word([word.text], "", False, word.may_go_on, word.may_be_inside)
         return words.any_of([words.all_of(apart), self.condition(joined)])
 

@@ -6,7 +6,8 @@ The weights were fitted to recollections of real sessions: `docs/search.md` has 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import pairwise
+from heapq import nlargest
+from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
 from ccfind.index import Outline, Part
@@ -21,23 +22,25 @@ from ccfind.terms import encode, plain, stem
 if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
-# Each weighs the best BM25 score in that part, as a share of what all the words together are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3, 2.4, 2, 4.6, 2.5
-BEST_SAID = 2.7  # the better of prompts and replies, again
-RUNS = 8  # the square of the share of the query that is there word for word
-PAIRS = 2  # its neighbouring words that are neighbours there too
-QUOTED = 6  # each phrase in quotes
+# Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
+NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.5, 4.1, 3.4, 3.2, 4
+TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
+RUNS = 7  # the square of the share of the query that is there word for word
+PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
+ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that none is far from another
+EXACT = 6  # a phrase in quotes; a version or an address, by its share
 OWN_ID = 20
-TIME, TIME_DAYS = 6.3, 4  # being of the time that the query names; so many days off counts half
-LENGTH = 0.7  # taken off for each time that a session is e times as long
+TIME, TIME_DAYS = 6.5, 4  # being of the time that the query names; so many days off counts half
+LENGTH = 0.55  # taken off for each time that a session is e times as long
 RECENCY = 0.05
 # How much a word of the query counts.
 VOLATILE, OF_A_TIME, RUN_TOGETHER = 0.3, 0.2, 0.7
 
 PARTS = tuple(Part)
+MOST_EXACT = 3
 MOST_TERMS = 32  # of a long pasted text, the rarest
 LEAST_PASSAGES = 200  # asked of each part
-READ_CLOSELY = 12  # sessions
+READ_CLOSELY, MOST_PRINTED = 12, 5  # sessions: the best, and the best by tool text
 MOST_MISSES = 24  # passages that are read for the phrase in vain
 BATCH = 1000
 SHORTEST_ID, SURE_ID = 4, 7
@@ -54,6 +57,9 @@ class Candidate:
         self.with_phrase: Passage | None = None
         self.missing: list[Word] = []
         self.relevance = 0.0
+
+    def score(self, part: Part) -> float:
+        return self.best[part].score if part in self.best else 0
 
     def rank(self) -> tuple[bool, float]:
         return bool(self.with_phrase), self.relevance
@@ -74,14 +80,18 @@ class Ranker:
 
     def run(self) -> list[Candidate]:
         """Best first."""
-        waiting, admitted = self._likely(), list[Candidate]()
-        wanted = max(self.limit, READ_CLOSELY)
+        waiting, wanted = self._likely(), max(self.limit, READ_CLOSELY)
+        # An error that only a tool printed scores little until its passage is read.
+        printed = nlargest(MOST_PRINTED, waiting, key=lambda candidate: candidate.score(Part.TOOLS))
+        printed = [candidate for candidate in printed if candidate.score(Part.TOOLS)]
+        waiting = [*printed, *(candidate for candidate in waiting if candidate not in printed)]
+        admitted: list[Candidate] = []
         while len(admitted) < wanted and (waiting or (waiting := self._rest())):
-            count = min(BATCH, wanted)
-            admitted += (c for c in self.examine(waiting[:count]) if self.is_result(c))
+            count = min(BATCH, wanted + MOST_PRINTED)
+            admitted += filter(self.is_result, self.examine(waiting[:count]))
             del waiting[:count]
         admitted.sort(key=Candidate.rank, reverse=True)
-        self._read_closely(admitted[:READ_CLOSELY])
+        self._read_closely(c for place, c in enumerate(admitted) if place < READ_CLOSELY or c in printed)
         return sorted(admitted, key=Candidate.rank, reverse=True)
 
     def examine(self, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -97,9 +107,11 @@ class Ranker:
             for text in unsure:
                 if text not in holders:
                     passed[text].missing.append(word)
-                elif word.is_quoted:
-                    passed[text].relevance += QUOTED
+                elif word.is_exact:
+                    passed[text].relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.telling)))
         for candidate in passed.values():
+            if len(self.telling) > 1 and not candidate.missing:
+                candidate.relevance += ALL_NEAR / (1 + (self.index.size_of(candidate.text) / NEAR_BYTES) ** 2)
             candidate.session = sessions[candidate.outline.key]
         return list(passed.values())
 
@@ -122,22 +134,23 @@ class Ranker:
         passages = [passage for part, passage in candidate.best.items() if part < Part.NAMES]
         if not is_close:
             passages = sorted(passages, key=lambda passage: -passage.score / (1 + passage.part / 5))[:1]
-        excerpts = [excerpt for excerpt in map(self.evidence.read, passages) if excerpt and excerpt.places]
-        if not excerpts or any(word.is_quoted for word in self.telling):
+        excerpts = [excerpt for excerpt in map(self.evidence.read, passages) if excerpt and excerpt.worth]
+        if not excerpts or any(word.is_exact and word not in candidate.missing for word in self.telling):
             excerpts += self._excerpts_of(candidate)
-        return max(excerpts, key=lambda excerpt: (round(excerpt.window[0], 6), -excerpt.lane), default=None)
+        return max(excerpts, key=lambda excerpt: (excerpt.worth, -excerpt.lane), default=None)
 
     def _likely(self) -> list[Candidate]:
-        """By the words that are scored: the best of all, of the query's time, and for each quoted phrase."""
+        """By the words that are scored: the best of all, of the query's time, and for each exact word."""
         everywhere = [*self.evidence.parts, *[Part.CONVERSATION] * (Part.NAMES in self.evidence.parts)]
         conditions: list[list[Condition]] = [[]]
         if self.query.time and (texts := self.index.texts_between(*self.query.time)):
             conditions.append([self.words.of_texts(texts)])
         passages = [p for also in conditions for part in everywhere for p in self._best(part, also)]
-        for word in (word for word in self.telling if word.is_quoted):
-            passages += (
-                p for part in self.evidence.parts for p in self._best(part, [self.lookup.condition(word)])
-            )
+        for word, part in product([w for w in self.telling if w.is_exact][:MOST_EXACT], self.evidence.parts):
+            # Its parts say little, so where their order is indexed it scores as one more word.
+            share = 0 if part == Part.TOOLS else 1 / len(self.telling)
+            with_it = self._best(part, [self.lookup.condition_in(part, word)])
+            passages += (passage._replace(score=passage.score + share) for passage in with_it)
         passages = [passage for passage in passages if passage.score > 0]
         in_a_row = self._in_a_row()
         found = self._take_in([*passages, *in_a_row], set[int]().union(*self.ids.values()))
@@ -147,13 +160,14 @@ class Ranker:
     def _rest(self) -> list[Candidate]:
         """Some more of those that have any form of a word; none only if there are no more."""
         clues = [max(self.telling, key=self.lookup.rarity)] if self.all_words else self.clues
-        while True:
+        while not (self.within and self._seen.issuperset(self.selection.texts or ())):
             unseen = self.words.all_of(
                 [self.evidence.any_word(clues)], but_not=[self.words.of_texts(self._seen)]
             )
             passages = [passage for part in self.evidence.parts for passage in self._best(part, [unseen])]
             if (found := self._take_in(passages)) or not passages:
                 return sorted(found, key=Candidate.rank, reverse=True)
+        return []
 
     def _best(self, part: Part, conditions: list["Condition"]) -> list["Passage"]:
         self.index.checkpoint()
@@ -178,13 +192,11 @@ class Ranker:
 
     def _relevance(self, candidate: Candidate, newest_ms: int) -> float:
         _, _, created_ms, updated_ms, message_count = candidate.outline
-        prompts, replies, tools, names, conversation = (
-            candidate.best[part].score if part in candidate.best else 0 for part in PARTS
-        )
+        prompts, replies, tools, names, conversation = map(math.log1p, map(candidate.score, PARTS))
         # What a title says is as good as said.
         prompts, conversation = max(prompts, names), max(conversation, names)
         relevance = NAMES * names + PROMPTS * prompts + REPLIES * replies + TOOLS * tools
-        relevance += BEST_SAID * max(prompts, replies) + CONVERSATION * conversation
+        relevance += CONVERSATION * conversation
         relevance -= LENGTH * math.log(3 + message_count)
         relevance += RECENCY / (1 + (newest_ms - updated_ms) / (30 * DAY_MS))
         if self.query.time:
@@ -197,7 +209,7 @@ class Ranker:
 
     def _in_a_row(self) -> list["Passage"]:
         """Passages that may have the phrase."""
-        *tokens, last = plain(" ".join(word.typed for word in self.query.words)).decode().split()
+        *tokens, last = plain(self.query.text).decode().split()
         if len(self.query.phrase.parts) == 1:
             return []
         ending = Word(
@@ -226,12 +238,14 @@ class Ranker:
         runs, worth = runs_of(Haystack.of(encode(self.query.text))), self.evidence.worth
         in_order = [piece for word in self.telling for piece in word.pieces or [word]]
         most = sum(worth[first] + worth[second] for first, second in pairwise(in_order))
+        total = sum(worth[word] for word in self.telling)
         for candidate in candidates if runs or most else ():
             if candidate.with_phrase:
-                candidate.relevance += RUNS + PAIRS
+                candidate.relevance += TOGETHER + RUNS + PAIRS
                 continue
             passages = (passage for part, passage in candidate.best.items() if part < Part.NAMES)
             excerpts = list(filter(None, map(self.evidence.read, passages)))
+            candidate.relevance += TOGETHER * min(1, max((e.worth for e in excerpts), default=0) / total)
             said = (excerpt for excerpt in excerpts if excerpt.lane != Part.TOOLS)
             candidate.relevance += (
                 RUNS * max((excerpt.share_of(runs) for excerpt in excerpts), default=0) ** 2
@@ -244,12 +258,12 @@ class Ranker:
         """One with the rarest word that it has, or failing that with a piece of one."""
         had = [word for word in self.telling if word not in candidate.missing]
         for word in (
-            sorted(had, key=lambda word: (word.is_quoted, self.evidence.worth[word]), reverse=True)
+            sorted(had, key=lambda word: (word.is_exact, self.evidence.worth[word]), reverse=True)
             or self.clues
         ):
             for part in (part for part in self.evidence.parts if part != Part.NAMES):
                 passages = self.evidence.passages(
-                    part, self.lookup.condition(word), [candidate.text], all=False
+                    part, self.lookup.condition_in(part, word), [candidate.text], all=False
                 )
                 for excerpt in map(self.evidence.read, passages):
                     if excerpt and word.is_in(excerpt.haystack):

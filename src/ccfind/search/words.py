@@ -1,10 +1,10 @@
 """A word of a query, and finding it in text whatever the case, accents, ending and punctuation."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ccfind.search.snippets import MOST_SPANS, Span
@@ -21,7 +21,7 @@ STOP_WORDS = frozenset(
     through to too until up us ve very was wasn we were what when where which while who whom why will with
     without won would you your""".split()  # noqa: SIM905
 )
-WORD = re.compile(rb"[^\0 ]*")
+WORD = re.compile(rb"[^\0 ]{1,64}+(?![^\0 ])")
 
 
 class Haystack(NamedTuple):
@@ -31,6 +31,11 @@ class Haystack(NamedTuple):
     @classmethod
     def of(cls, data: bytes) -> "Haystack":
         return cls(cased := spaced(data), cased.lower())
+
+    def end_of_word(self, start: int) -> int | None:
+        """If one starts here, and is not so long as to be data."""
+        found = self.is_border(start) and WORD.match(self.lowered, start)
+        return found.end() if found else None
 
     def is_border(self, place: int) -> bool:
         """Whether a word, or a part of a name, starts or ends here."""
@@ -54,6 +59,7 @@ class Word:
         self.parts, self.typed, self.is_quoted = tuple(parts), typed or " ".join(parts), is_quoted
         self.text = "".join(parts)
         self.may_go_on, self.may_be_inside = may_go_on, may_be_inside
+        self.is_plain = len(parts) == 1 and not is_quoted  # then the word index alone can tell who has it
         self._identity = (self.parts, is_quoted, may_go_on, may_be_inside)
 
     def __eq__(self, other: object) -> bool:
@@ -71,13 +77,13 @@ class Word:
         return cls(parts, typed, False, may_go_on, may_be_inside)
 
     @property
-    def is_plain(self) -> bool:
-        """Whether the word index alone can tell who has it."""
-        return len(self.parts) == 1 and not self.is_quoted
-
-    @property
     def is_stop_word(self) -> bool:
         return not self.is_quoted and STOP_WORDS.issuperset(self.parts)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it counts only as a whole: a quotation, a version, an address."""
+        return self.is_quoted or (len(self.parts) > 1 and not self.pieces)
 
     @cached_property
     def pieces(self) -> list["Word"]:
@@ -104,33 +110,37 @@ class Word:
 
     def is_kin(self, other: str) -> bool:
         """Whether it has the same stem, or is this hash cut short."""
-        if is_hash(self.text):
-            return len(other) >= SHORT_HASH and self.text.startswith(other)
-        return other == self.text or (len(self.text) >= SHORTEST_START and stem(other) == stem(self.text))
+        if other == self.text:
+            return True
+        if not self.text.isalpha():
+            return len(other) >= SHORT_HASH and self.text.startswith(other) and is_hash(self.text)
+        return len(self.text) >= SHORTEST_START and stem(other) == stem(self.text)
 
-    def occurrences(self, haystack: Haystack) -> Iterator[Span]:
-        if not self.is_plain:
-            found = self._regex.search(haystack.lowered)
-            while found:
-                if self._fits(haystack, *found.span()):
-                    yield found.span()
-                found = self._regex.search(haystack.lowered, found.start() + 1)
-            return
-        lowered, root, text = haystack.lowered, self.root.encode(), self.text.encode()
+    def occurrences(self, haystack: Haystack, most: int = MOST_SPANS) -> list[Span]:
+        lowered, (root, text), spans = haystack.lowered, self._needles, list[Span]()
         start = lowered.find(root)
-        while start >= 0:
-            whole = WORD.match(lowered, start, start + 100)[0]  # type: ignore[index]
-            if haystack.is_border(start) and self.is_kin(whole.decode(errors="ignore")):
-                yield start, start + len(whole)
+        while start >= 0 and len(spans) < most:
+            if not self.is_plain:
+                if (found := self._regex.match(lowered, start)) and self._fits(haystack, start, found.end()):
+                    spans.append(found.span())
+            elif (end := haystack.end_of_word(start)) and self.is_kin(lowered[start:end].decode()):
+                spans.append((start, end))
             elif lowered.startswith(text, start) and self._fits(haystack, start, start + len(text)):
-                yield start, start + len(text)
+                spans.append((start, start + len(text)))
             start = lowered.find(root, start + 1)
+        return spans
 
     def is_in(self, haystack: Haystack) -> bool:
-        return any(self.occurrences(haystack))
+        return bool(self.occurrences(haystack, most=1))
+
+    @cached_property
+    def _needles(self) -> tuple[bytes, bytes]:
+        """How every occurrence starts, and the whole word."""
+        return (self.root if self.is_plain else self.parts[0]).encode(), self.text.encode()
 
     def _fits(self, haystack: Haystack, start: int, end: int) -> bool:
-        starts = self.may_be_inside or haystack.is_border(start)
+        is_version = self.text[0].isdigit() and haystack.lowered[start - 1 : start] == b"v"
+        starts = self.may_be_inside or haystack.is_border(start - is_version)
         return starts and (self.may_go_on or haystack.is_border(end))
 
     @cached_property
@@ -158,20 +168,14 @@ def is_volatile(part: str) -> bool:
 def spans_of(words: Iterable[Word], text: str) -> list[Span]:
     """Where the words are in the text as it was written."""
     haystack = Haystack.of(encode(text))
-    return as_written(
-        [span for word in words for span in islice(word.occurrences(haystack), MOST_SPANS)], text
-    )
+    return as_written([span for word in words for span in word.occurrences(haystack)], text)
 
 
 def as_written(spans: Iterable[Span], text: str) -> list[Span]:
     """Spans in the haystack of a text, as spans in the text: in order, and merged."""
     found = sorted(spans)
-    if found and not text.isascii():
-        # No character gives fewer than no bytes, but a run of accents may: look a little further.
-        head = text[: max(end for _, end in found) + 1000]
-        sizes = {c: len(spaced_character(c)) if c > "\x7f" else 1 if c != "\0" else 3 for c in set(head)}
-        ends = list(accumulate(map(sizes.__getitem__, head)))
-        found = [(bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in found]
+    if found and (not text.isascii() or "\0" in text):
+        found = _in_characters(found, text)
     merged: list[Span] = []
     for start, end in found:
         if merged and start <= merged[-1][1]:
@@ -179,3 +183,21 @@ def as_written(spans: Iterable[Span], text: str) -> list[Span]:
         else:
             merged.append((start, end))
     return merged
+
+
+def _in_characters(spans: list[Span], text: str) -> list[Span]:
+    """Each run of ASCII, and each other character, starts somewhere in the text and in its haystack."""
+    # No character gives fewer than no bytes, but a run of accents may: look a little further.
+    pieces = re.findall("[\x01-\x7f]+|.", text[: max(end for _, end in spans) + 1000], re.DOTALL)
+    sizes = [
+        len(piece) if "\0" < piece < "\x80" else len(spaced_character(piece.replace("\0", "\ud800")))
+        for piece in pieces
+    ]
+    in_text, in_haystack = (list(accumulate(each, initial=0)) for each in (map(len, pieces), sizes))
+
+    def place(byte: int) -> int:
+        """Of the character that it came from."""
+        number = min(bisect_right(in_haystack, byte), len(pieces)) - 1
+        return in_text[number] + min(byte - in_haystack[number], len(pieces[number]) - 1)
+
+    return [(place(start), place(end - 1) + 1) for start, end in spans]

@@ -16,7 +16,7 @@ from ccfind.render.rows import SESSIONS
 )
 @click.argument("words", nargs=-1)
 @options.filters
-@click.option("--lost", is_flag=True, help="List instead the sessions of which only the prompts survive.")
+@click.option("--lost", is_flag=True, help="List instead the sessions whose transcript is gone.")
 @options.output(SESSIONS)
 @options.for_fzf
 def command(app: App, words: Sequence[str], filters: options.Values, lost: bool, cells: int | None) -> None:

@@ -5,14 +5,19 @@ from collections.abc import Iterator
 
 from ccfind.terms import HUMP, SEPARATOR, spaced
 
-SAID_SIZE, TOOL_SIZE = 700, 2400  # bytes: about 120 and 300 words
+SAID_SIZE, TOOL_SIZE = 700, 2800  # bytes: about 120 and 350 words
 OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage
 LONGEST_TERM = 100
 OVERLONG = "\u2026"  # the term that stands for all longer ones; no text can produce it
 
 BREAK = re.compile(rb"[\0-/:-@]|\xe3\x80\x82")  # which no word spans. The last is the CJK full stop
 CROSSED_OUT = b"x" * 32 + b" " + b"x" * 223
-LATER_PART = re.compile(HUMP.pattern + rb"(?:[a-z0-9]+|[A-Z0-9]*(?![a-z]))")
+# A regex finds one letter twice as fast as any capital, so humps are looked for in the shape of the text.
+SHAPE = bytes(
+    ord("A" if chr(b).isupper() else "a" if chr(b).islower() else "0" if chr(b).isdigit() else " ")
+    for b in range(128)
+).ljust(256)
+LATER_PART = re.compile(HUMP.pattern.replace(b"[A-Z]", b"A") + rb"(?:[a0]+|[A0]*(?!a))")
 
 
 def spans_in(text: bytes, size: int) -> Iterator[tuple[int, int]]:
@@ -41,4 +46,6 @@ def words_of(passage: bytes) -> bytes:
     words = spaced(passage).replace(SEPARATOR, b" ")
     if b"x" * (LONGEST_TERM + 1) in words.translate(CROSSED_OUT):  # much faster than measuring each
         words = b" ".join([w if len(w) <= LONGEST_TERM else OVERLONG.encode() for w in words.split()])
-    return b" ".join([words, *LATER_PART.findall(words)]).lower()
+    return b" ".join(
+        [words, *[words[part.start() : part.end()] for part in LATER_PART.finditer(words.translate(SHAPE))]]
+    ).lower()

@@ -16,7 +16,7 @@ from ccfind.index.words.vocabulary import Vocabulary
 
 Condition = Query
 EVERY_DOCUMENT = "."  # in the field of letters
-FEW_TERMS = 8  # so few are read in step with the rest of a query; more are read whole, into a set
+FEW_TERMS = 100  # so few are read in step with the rest of a query; more are read whole, into a set
 
 
 class Passage(NamedTuple):
@@ -46,9 +46,7 @@ class Words:
     # Conditions, which any part can be asked.
 
     def any_word(self, words: Collection[str]) -> Condition:
-        if len(words) > FEW_TERMS:
-            return Query.term_set_query(self._schema, "words", list(words))
-        return self.any_of([self._term(word, "basic") for word in words])
+        return self._any("words", words)
 
     def any_starting(self, start: str) -> Condition:
         # Words hold no ASCII but letters and digits, so none can be syntax.
@@ -58,11 +56,11 @@ class Words:
         """Not for tool text, whose order is not indexed."""
         return Query.phrase_query(self._schema, "words", [*words]) if words[1:] else self.any_word(words)
 
-    def of_texts(self, texts: Iterable[int]) -> Condition:
-        return Query.term_set_query(self._schema, "text", list(texts))
+    def of_texts(self, texts: Collection[int]) -> Condition:
+        return self._any("text", texts)
 
-    def of_blocks(self, blocks: Iterable[int]) -> Condition:
-        return Query.term_set_query(self._schema, "item", list(blocks))
+    def of_blocks(self, blocks: Collection[int]) -> Condition:
+        return self._any("item", blocks)
 
     def any_of(self, conditions: Iterable[Condition]) -> Condition:
         return Query.boolean_query([(Occur.Should, condition) for condition in conditions])
@@ -81,7 +79,12 @@ class Words:
         for word, weight in weights.items():
             if holders := searcher.doc_freq("words", word):
                 boost = weight / self.rarity(holders, self.size(part))
-                scored.append((Occur.Should, Query.boost_query(self._term(word, "freq"), boost)))
+                scored.append(
+                    (
+                        Occur.Should,
+                        Query.boost_query(Query.term_query(self._schema, "words", word, "freq"), boost),
+                    )
+                )
         if condition:
             scored.append((Occur.Must, Query.const_score_query(condition, 0)))
         hits = searcher.search(Query.boolean_query(scored), count, count=False).hits
@@ -120,5 +123,7 @@ class Words:
         """Deleted documents count, as they do among the holders of a word."""
         return self._searchers[part].doc_freq("letters", EVERY_DOCUMENT)
 
-    def _term(self, word: str, detail: str) -> Query:
-        return Query.term_query(self._schema, "words", word, detail)
+    def _any(self, field: str, terms: Collection[str] | Collection[int]) -> Condition:
+        if len(terms) > FEW_TERMS:
+            return Query.term_set_query(self._schema, field, list(terms))
+        return self.any_of([Query.term_query(self._schema, field, term, "basic") for term in terms])

@@ -22,9 +22,9 @@ class Vocabulary:
         return bool(self._database.execute("SELECT is_listed FROM state").fetchone()[0])
 
     @cached_property
-    def spellings(self) -> list[str]:
+    def spellings(self) -> frozenset[str]:
         """The words that a misspelt one could have been."""
-        return list(set(self._lists(False).decode().split()))
+        return frozenset(self._lists(False).decode().split())
 
     def _holding(self, fragment: str, at_end: bool, most: float) -> set[str] | None:
         """The words that hold a fragment, or None if they are too many to be of use, or not known."""

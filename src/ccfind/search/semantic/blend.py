@@ -12,7 +12,7 @@ from ccfind.search.semantic import require_extra
 if TYPE_CHECKING:
     from ccfind.search.semantic.model import Model
 
-MEANING = 12  # against the ranker's weights, for a cosine of 1
+MEANING = 10  # against the ranker's weights, for a cosine of 1
 RELATED = 0.23  # a cosine that unrelated English seldom reaches
 SHARE_OF_BEST = 0.6
 MOST_BY_MEANING = 50
