@@ -3,6 +3,8 @@
 import os
 import shutil
 import stat
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,7 @@ from keeping import archive, archive_size, archived_text, edit_manifest, files_i
 from running import ccfind, write_settings
 from stores import START_MS, write_jsonl
 from stores.claude import Chat
-from terminal import eventually
+from terminal import eventually, require
 
 
 def test_nothing_is_kept_until_it_is_asked_for(chat):
@@ -91,6 +93,18 @@ def test_a_store_that_this_shell_does_not_name_is_not_taken_for_deleted(home, ch
     assert listed() == {chat.id: False}
     elsewhere.path.unlink()
     assert listed() == {chat.id: False, elsewhere.id: True}
+
+
+def test_a_kept_session_is_blamed(chat):
+    subprocess.run([require("git"), "init", "-q", chat.cwd], check=True)
+    line = "total = price * quantity_in_basket\n"
+    (file := Path(chat.cwd, "basket.py")).write_text(line)
+    chat.tool("Write", {"file_path": str(file), "content": line}, "ok")
+    [before] = ccfind("blame", f"{file}:1", "--json").objects
+    ccfind("keep")
+    chat.path.unlink()
+    [after] = ccfind("blame", f"{file}:1", "--json").objects
+    assert after == before | {"kept": True, "resume": None, "path": after["path"]}
 
 
 def test_a_lost_session_is_not_kept(home, chat):
