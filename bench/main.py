@@ -7,6 +7,7 @@ from pathlib import Path
 
 import commands
 import extremes
+import hosts
 import picker
 from scratch import Scratch, make_history
 
@@ -39,9 +40,14 @@ def main() -> None:
     parser.add_argument("--home", type=Path, help="keep the history in this folder, and use it again")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--extremes", action="store_true", help="measure memory on huge stores instead")
+    parser.add_argument("--hosts", action="store_true", help="time the picker with other hosts instead")
     parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
+    if options.hosts:
+        for line in hosts.report():
+            print(line, flush=True)
+        return
     with tempfile.TemporaryDirectory() as temporary:
         make_history(home := (options.home or Path(temporary)).resolve(), options.sessions, options.megabytes)
         scratch = Scratch(home)

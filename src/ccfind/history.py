@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from ccfind import agents, settings
+from ccfind.hosts import Hosts
 from ccfind.index import Index, Setup
 from ccfind.machine import Machine
 from ccfind.model import (
@@ -19,6 +20,7 @@ from ccfind.model import (
     Match,
     Message,
     MessageHit,
+    NoSuchSession,
     Progress,
     Session,
     Work,
@@ -72,6 +74,7 @@ class History:
     ) -> None:
         self.demo, self.everywhere, self.live = demo, everywhere, live
         self.note, self.progress, self.checkpoint = note, progress, checkpoint
+        self.hosts = Hosts(self)
         self._opened: Index | None = None
         self._status: Status | None = None
         self._is_released = self._has_changed = False
@@ -84,11 +87,18 @@ class History:
         self.close()
 
     # Finding sessions. With `full` off, what takes time and only JSON shows is left out: a session's
-    # `resume`, and all of a hit's `matched_messages` but that of its snippet.
+    # `resume`, and all of a hit's `matched_messages` but that of its snippet. `host` is --host.
 
-    def sessions(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Session]:
+    def sessions(
+        self, words: str = "", *, full: bool = True, host: Names = None, **filters: Unpack[Options]
+    ) -> list[Session]:
         """Newest first. All the words must be in the title, first prompt, project or branch, or nearly so."""
-        found = self._ask(Selection.sessions, self._filters(filters))
+        wanted = self._filters(filters)
+        if hosts := self.hosts.meant(host):
+            here = partial(self._ask, Selection.sessions, wanted)
+            found = self.hosts.listing(hosts, filters, wanted).sessions(here, words)
+            return list(map(self._full, found)) if full else found
+        found = self._ask(Selection.sessions, wanted)
         if words.strip():
             from ccfind.search.names import named
 
@@ -100,6 +110,10 @@ class History:
 
     def sessions_as_known(self, **filters: Unpack[Options]) -> Iterator[list[Session]]:
         """The same at once, in parts and not `full`. Until a session is indexed, its title may be a guess."""
+        if hosts := self.hosts.meant():
+            wanted = self._filters(filters)
+            here = partial(self._ask, Selection.sessions, wanted, _glance)
+            return iter([self.hosts.listing(hosts, filters, wanted).sessions(here, "")])
         if (wanted := self._filters(filters)) == Filters():
             return self._ask(lambda selection: selection.index.sync_in_parts(), wanted, _nothing)
         return iter([self.sessions(full=False, **filters)])
@@ -114,6 +128,7 @@ class History:
         word: bool = False,
         parts: Names = (),
         full: bool = True,
+        host: Names = None,
         **filters: Unpack[Options],
     ) -> list[Hit]:
         """Every session that holds the pattern, newest first. `parts` is --in."""
@@ -121,11 +136,20 @@ class History:
         from ccfind.search.pattern import Pattern
 
         folds = True if ignore_case else False if case_sensitive else None
-        grep = Grep(Pattern(pattern, regex, folds, word), lanes_of(parts), full)
+        grep = Grep(compiled := Pattern(pattern, regex, folds, word), lanes := lanes_of(parts), full)
         wanted = self._filters(filters, lost=None)
-        return self._hits(
-            self._ask(lambda selection: grep.run(selection, wanted.last), wanted, _nothing), full
-        )
+        here = partial(self._ask, lambda selection: grep.run(selection, wanted.last), wanted, _nothing)
+        if not (hosts := self.hosts.meant(host)):
+            return self._hits(here(), full)
+        how = {
+            "regex": regex,
+            "ignore-case": folds,
+            "case-sensitive": folds is False,
+            "word": word,
+            "in": lanes,
+        }
+        listing = self.hosts.listing(hosts, filters, wanted)
+        return self._hits(listing.grep(here, pattern, compiled.spans, full, how), full)
 
     def search(
         self,
@@ -136,6 +160,7 @@ class History:
         parts: Names = (),
         full: bool = True,
         wait: bool = True,
+        host: Names = None,
         **filters: Unpack[Options],
     ) -> list[Hit]:
         """The 50 sessions, or `limit`, that answer the text best. Corrections go to `note`.
@@ -145,8 +170,8 @@ class History:
         from ccfind.search.answer import Question, answer
         from ccfind.search.query import parse_query
 
-        query, wanted = parse_query(text, self._filters(filters, lost=None), agents.TABLE)
-        question = Question(query, lanes_of(parts), all_words, semantic, full)
+        query, wanted = parse_query(text, given := self._filters(filters, lost=None), agents.TABLE)
+        question = Question(query, lanes := lanes_of(parts), all_words, semantic, full)
 
         def sync(index: Index) -> None:
             if query.words or query.banned:
@@ -154,9 +179,12 @@ class History:
             elif not query.pattern:
                 index.sync(provisional=not wait)
 
-        return self._hits(
-            self._ask(lambda selection: answer(selection, question, self.note), wanted, sync), full
-        )
+        here = partial(self._ask, lambda selection: answer(selection, question, self.note), wanted, sync)
+        if not (hosts := self.hosts.meant(host)):
+            return self._hits(here(), full)
+        how = {"all-words": all_words, "semantic": semantic, "no-semantic": semantic is False, "in": lanes}
+        listing = self.hosts.listing(hosts, filters, given)
+        return self._hits(listing.search(here, text, query.spans, full, how | {"no-wait": not wait}), full)
 
     def commands(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Command]:
         """The distinct shell commands that agents ran and that hold all the words, newest first."""
@@ -194,16 +222,20 @@ class History:
 
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
-        if isinstance(name, Session):
+        if isinstance(name, str):
+            return self._full(self.hosts.session(name, partial(self._only, provisional=provisional)))
+        if not name.host:
             if self.live and self._may_have_changed(name):
                 self.refresh()
             if not self._index.knows(name):  # the index was begun anew
                 self._named(name.id)
-            return name
-        found = self._named(name, provisional) if name else []
-        if len(found) != 1:
-            raise Error(absence.why_not_one(self._index, name, found))
-        return self._full(found[0])
+        return name
+
+    def own(self, name: Session | str) -> Session:
+        """The same, for what can be done only on a session's own machine."""
+        if (session := self.session(name)).host:
+            raise Error(f"{session.key} is on {session.host}, and this works only there")
+        return session
 
     def again(self, session: Session) -> Session | None:
         """The session as it is now, unless its transcript has gone."""
@@ -216,6 +248,8 @@ class History:
 
     def why_nothing(self) -> str:
         """What can be added to "no sessions found" about the last question."""
+        if hosts := self.hosts.meant():
+            return f" on {', '.join(hosts)}"
         asked = self._asked
         return self._ask(lambda selection: absence.why_nothing(selection.index, asked), Filters(), _glance)
 
@@ -227,7 +261,8 @@ class History:
 
     def read(self, session: Session | str, start: int = 0) -> Iterator[tuple[int, Message]]:
         """The messages from `start` on, numbered, one at a time: a session may not fit in memory."""
-        session = self.session(session)
+        if (session := self.session(session)).host:
+            return self.hosts.conversation(session).read(start)
         return self._index.messages(session, start)
 
     def outline(
@@ -250,16 +285,21 @@ class History:
 
         found = self.match(session, match, full=not best)
         indexes = sorted(index for index in found.messages if index in within)[-(last or 0) :]
-        messages = self._index.messages(session, only=indexes) if indexes else ()
+        if session.host:
+            messages = self.hosts.conversation(session).only(indexes)
+        else:
+            messages = self._index.messages(session, only=indexes) if indexes else iter(())
         return (hit_in(session, index, message, found) for index, message in messages)
 
     def length(self, session: Session | str) -> int:
         """How many messages it has, of every kind."""
-        session = self.session(session)
+        if (session := self.session(session)).host:
+            return self.hosts.conversation(session).length()
         return self._index.healing(lambda: self._index.length(session))
 
     def prompts(self, session: Session | str, last: int | None = None) -> list[tuple[int, Message]]:
-        session = self.session(session)
+        if (session := self.session(session)).host:
+            return self.hosts.conversation(session).prompts(last)
         return self._index.healing(lambda: self._index.last_prompts(session, last))
 
     def match(self, session: Session | str, text: str, *, full: bool = True) -> Match:
@@ -270,11 +310,14 @@ class History:
         from ccfind.search.query import parse_query
 
         only, (query, _) = self.session(session), parse_query(text, Filters(), agents.TABLE)
+        if only.host:
+            return Match(self.hosts.conversation(only).matched(text), query.spans)
         return self._index.healing(lambda: match(self._index, only, query, full))
 
     def changed_files(self, session: Session | str) -> list[str]:
         """Those inside its folder are relative to that."""
-        session = self.session(session)
+        if (session := self.session(session)).host:
+            return self.hosts.conversation(session).changed_files()
         changed = (path for path, is_changed in self._index.files(session).items() if is_changed)
         return list(dict.fromkeys(absolute(p, session).removeprefix(f"{session.cwd}/") for p in changed))
 
@@ -284,7 +327,7 @@ class History:
         """Its links to specs, once the manual ones have been edited."""
         from ccfind.links import specs
 
-        session = self.session(session)
+        session = self.own(session)
         specs.edit(self._index.setup.data_folder, session, add, remove)
         return self._index.healing(lambda: specs.links_of(self._index, [session]))[session.key]
 
@@ -296,6 +339,8 @@ class History:
         from ccfind.resume.plan import Wishes
         from ccfind.resume.quoting import command_line
 
+        if (session := self.session(session)).host:
+            return command_line(self.hosts.conversation(session).plan(Wishes(**wishes)), shell)
         return command_line(unchecked(self._resumable(session, wishes), Wishes(**wishes), self.note), shell)
 
     def resume_plan(
@@ -308,7 +353,8 @@ class History:
         def folders() -> Iterable[str]:
             return (other.cwd for other in self._ask(Selection.sessions, Filters(), _glance) if other.cwd)
 
-        session = self.session(session)
+        if (session := self.session(session)).host:
+            return self.hosts.conversation(session).plan(Wishes(**wishes))
         is_needed = session.kept and not wishes.get("with_agent")
         if is_needed and self._keeping.can_restore(session) and agrees_to_restore(session, ask):
             session = self.restore(session)
@@ -321,7 +367,10 @@ class History:
         from ccfind.stores.archive.listing import reader_of
 
         session = self.session(session)
-        source, label = self._index.source(session), agents.TABLE[session.agent].label
+        source, label = (
+            None if session.host else self._index.source(session),
+            agents.TABLE[session.agent].label,
+        )
         summary = reader_of(session.agent, source).summary(source) if source else ""
         parts = essentials(self.read(session), summary)
         return brief(session, label, parts, self.changed_files(session), self._scope_options())
@@ -330,7 +379,7 @@ class History:
         """What stands between it and resuming, now or soon."""
         from ccfind.resume.status import Status
 
-        if self.demo:
+        if self.demo or session.host:
             return []
         index = self._index
         self._status = self._status or Status(index.setup.archive.has, index.is_desktop)
@@ -343,7 +392,7 @@ class History:
 
     def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "Round":
         """Copy them now. One that cannot be copied is among the result's `failures`."""
-        named = [s if isinstance(s, Session) else self.session(s) for s in sessions]
+        named = [s if isinstance(s, Session) and not s.host else self.own(s) for s in sessions]
         self._current()
         return self._keeping.keep(named, verify)
 
@@ -357,7 +406,7 @@ class History:
 
     def restore(self, session: Session | str, *, earlier: int = 0) -> Session:
         """Put it back into its agent's store. The result is the session as it is there."""
-        session = self.session(session)
+        session = self.own(session)
         self.refresh()
         self._keeping.restore(session, earlier)
         self.refresh()
@@ -462,6 +511,7 @@ class History:
                 self.note(sentence)
             self.index_in_background()
         self._drop()
+        self.hosts.close()
 
     def _drop(self) -> None:
         if self._opened:
@@ -487,9 +537,9 @@ class History:
     def _index(self) -> Index:
         if self._opened is None:
             index = Index(self._setup(), lambda: self.checkpoint())
-            if complaint := absence.no_store(index):
+            if (complaint := absence.no_store(index)) and not self.hosts.is_in_use:
                 index.close()
-                raise Error(complaint)
+                raise NoSuchSession(complaint)
             self._opened = index
         elif self._is_released:
             self._has_changed |= self._opened.hold()
@@ -529,6 +579,12 @@ class History:
     def _filters(self, given: Options, lost: bool | None = False) -> Filters:
         return filters_of(given, lambda name: self.session(name, provisional=True), lost)
 
+    def _only(self, name: str, provisional: bool) -> Session:
+        found = self._named(name, provisional) if name else []
+        if len(found) != 1:
+            raise (Error if found else NoSuchSession)(absence.why_not_one(self._index, name, found))
+        return found[0]
+
     def _named(self, name: str, provisional: bool = False) -> list[Session]:
         def find() -> list[Session]:
             index.sync_named(name, provisional)
@@ -561,6 +617,8 @@ class History:
     def _full(self, session: Session) -> Session:
         from ccfind.resume.plan import usual_argv
 
+        if session.host:
+            return session._replace(resume=self.hosts.conversation(session).usual_argv())
         resume = usual_argv(session, self._index.launch(session), self.settings.of(session.agent))
         yolo = None if session.yolo is None else bool(session.yolo)
         return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost), kept=bool(session.kept))

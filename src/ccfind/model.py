@@ -21,6 +21,10 @@ class Error(Exception):
     """Something the user can put right. The message names the cause; a command exits with status 2."""
 
 
+class NoSuchSession(Error):
+    """Nothing on this machine has that key or id."""
+
+
 class Cancelled(Exception):
     """The user backed out. Nothing is printed; the exit status is 130."""
 
@@ -89,6 +93,7 @@ class Session(NamedTuple):
     lost: bool = False  # the transcript is gone and only its prompts or subagents survive
     kept: bool = False  # only the archive has it
     resume: list[str] | None = None  # the argv that reopens it, if any can
+    host: str | None = None  # None for this machine
 
     def __hash__(self) -> int:
         return hash(self.key)

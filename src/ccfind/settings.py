@@ -16,8 +16,13 @@ TOP_KEYS = {
     "model": str,
     "fzf_options": list,
     "keep": bool,
+    "all_hosts": bool,
 }
 AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
+HOST_KEYS = {"program": str, "timeout": int}
+LOCAL, ALL_HOSTS = "local", "all"
+# An ssh destination, of which no part could pass for an option or mean something to a ProxyCommand's shell.
+HOST_NAME = r"(?a)(?!.*[@/]-)\w[\w.@:/%+-]{0,254}"
 TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
 SLIPS = {  # that are hard to see in an editor
     r'"[^"]*\\': "put a path with backslashes in 'single quotes'",
@@ -34,6 +39,11 @@ class AgentSettings(NamedTuple):
     args: Sequence[str] = ()
 
 
+class HostSettings(NamedTuple):
+    program: str | None = None
+    timeout: int = 10  # seconds
+
+
 class Settings(NamedTuple):
     workspace_only: bool = False
     quick: bool = False
@@ -41,7 +51,9 @@ class Settings(NamedTuple):
     model: str | None = None
     fzf_options: Sequence[str] = ()
     keep: bool = False
+    all_hosts: bool = False
     agents: Mapping[str, AgentSettings] = {}
+    hosts: Mapping[str, HostSettings] = {}
 
     def of(self, agent: str) -> AgentSettings:
         return self.agents.get(agent) or AgentSettings()
@@ -93,13 +105,30 @@ def load(agent_names: Collection[str]) -> Settings:
 
     if isinstance(version := document.get("version"), int) and version > FORMAT_VERSION:
         raise _mistake(source, ["version"], "is that of a newer ccfind")
-    top = check(document, [], TOP_KEYS | {"agents": dict})
+    top = check(document, [], TOP_KEYS | {"agents": dict, "hosts": dict})
     tables = check(top.pop("agents", {}), ["agents"], dict.fromkeys(agent_names, dict))
     agents = {
         name: AgentSettings(**check(table, ["agents", name], AGENT_KEYS)) for name, table in tables.items()
     }
+    hosts = {}
+    for name, table in top.pop("hosts", {}).items():
+        if fault := fault_in_host_name(name):
+            raise _mistake(source, ["hosts", name], fault)
+        hosts[name] = HostSettings(**check(table, ["hosts", name], HOST_KEYS))
+        if not 0 < hosts[name].timeout <= 3600:
+            raise _mistake(source, ["hosts", name, "timeout"], "must be from 1 to 3600 seconds")
+        if not (hosts[name].program or "").isprintable():
+            raise _mistake(source, ["hosts", name, "program"], "must be a path on that host")
     top.pop("version", None)
-    return Settings(**top, agents=agents)
+    return Settings(**top, agents=agents, hosts=hosts)
+
+
+def fault_in_host_name(name: str) -> str | None:
+    if name in (LOCAL, ALL_HOSTS):
+        return "is a name that --host keeps for itself; give that host another in ~/.ssh/config"
+    return (
+        None if re.fullmatch(HOST_NAME, name) else "is not an ssh destination, such as devbox or me@10.0.0.7"
+    )
 
 
 def save(changes: Mapping[tuple[str, ...], object]) -> None:
@@ -133,7 +162,7 @@ def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> st
     try:
         for name in keys[:-1]:
             if name not in table:
-                table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == "agents")
+                table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == keys[0])
             table, plain = table[name], plain.setdefault(name, {})
         for each in (table, plain):
             if value is None:
@@ -141,7 +170,8 @@ def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> st
             else:
                 each[keys[-1]] = value
         written = tomlkit.dumps(document) or "\n"
-        return written if tomllib.loads(written) == meant else None
+        no_hosts: dict[str, object] = {"hosts": {}}  # the table goes with the last of them
+        return written if no_hosts | tomllib.loads(written) == no_hosts | meant else None
     except (ValueError, tomlkit.exceptions.TOMLKitError):
         return None
 

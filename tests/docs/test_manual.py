@@ -71,7 +71,7 @@ def test_help_explains_every_option_and_has_examples_that_parse(name):
 
 
 def test_columns_and_fields_are_defined():
-    assert re.findall(r"\.TP\n\.B (\w+)", section("ccfind.1", "COLUMNS")) == [*COLUMNS, "snippet"]
+    assert re.findall(r"\.TP\n\.B (\w+)", section("ccfind.1", "COLUMNS")) == [*COLUMNS, "snippet", "host"]
     assert set(FIELDS) - set(re.findall(r"\w+", section("ccfind.1", "JSON"))) == set()
 
 

@@ -40,7 +40,9 @@ def pick(
     from ccfind.cli import picking
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
-    require_any(app, first := next(app.history.sessions_as_known(**filters), []))
+    first = []
+    if not app.history.hosts.meant():  # for which the picker does not wait
+        require_any(app, first := next(app.history.sessions_as_known(**filters), []))
     is_quick = style == "quick" if style else app.history.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
     arguments = tuple(picking.as_arguments(filters))

@@ -17,7 +17,7 @@ PUBLIC = (
     "pick", "list", "grep", "search", "show", "messages", "commands", "read", "resume-cmd", "resume", "brief",
     "blame", "digest", "keep", "restore", "links", "watch", "stats", "index", "config", "doctor",
 )  # fmt: skip
-ALIASES = {"view": "show", "__complete": "complete"}
+ALIASES = {"view": "show", "__complete": "complete", "__answer": "answer"}
 COMMANDS = (*PUBLIC, *ALIASES)
 BARE = "bare"  # ccfind with no command
 

@@ -13,6 +13,7 @@ from ccfind.cli.app import DEMO_NOTICE, App
 from ccfind.model import Error
 from ccfind.render.rows import RowType
 from ccfind.search.options import ORDERS, PARTS, names_in
+from ccfind.settings import ALL_HOSTS, LOCAL
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -129,6 +130,13 @@ def complete_session(context: click.Context, _: click.Parameter, typed: str) -> 
     return [_item(session.key, help=session.title) for session in sessions[:MOST_COMPLETED]]
 
 
+def complete_host(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    app: App = context.obj
+    chosen, comma, begun = typed.rpartition(",")
+    names = [*app.history.settings.hosts, *([LOCAL, ALL_HOSTS] if option.name == "chosen" else ())]
+    return [f"{chosen}{comma}{name}" for name in names if name.startswith(begun)]
+
+
 def _span(context: click.Context, _: click.Parameter, text: str | None) -> slice:
     if text is None:
         return slice(0, None)
@@ -149,6 +157,14 @@ def _item(value: str, **how: Any) -> "CompletionItem[str]":
 session = functools.partial(click.argument, shell_complete=complete_session)
 everywhere = _on("obj.history")(
     "--all", "everywhere", is_flag=True, help="Lift the workspace_only setting for this call."
+)
+host = _on("obj.history.hosts")(
+    "--host",
+    "chosen",
+    multiple=True,
+    metavar="A[,B]",
+    shell_complete=complete_host,
+    help="Ask these machines: hosts that `config --add-host` added, local, or all.",
 )
 colour = _on("obj")(
     "--color",
@@ -252,8 +268,8 @@ wishes = together(
     _wish("--yolo", is_flag=True, help="Add the agent's flag that approves everything."),
     _wish(
         "--cwd",
-        type=click.Path(exists=True, file_okay=False),
-        metavar="DIR",
+        metavar="DIR",  # it may be on another host, so the plan checks it
+        shell_complete=lambda _, __, typed: [_item(typed, type="dir")],
         help="Resume in this folder instead.",
     ),
     _wish(

@@ -1,15 +1,34 @@
 """Printing what a listing command found, or saying why there is nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 
 from ccfind.cli.app import App, NothingFound
-from ccfind.model import Error
+from ccfind.model import Error, Hit, Session
 from ccfind.render.rows import RowType, as_object, json_line, rows
 
 
 def print_rows(app: App, results: Sequence[object], row_type: RowType, what: str = "sessions") -> None:
     require_any(app, results, what=what)
     app.print(lines_of(app, results, row_type))
+
+
+def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: RowType) -> None:
+    """For a question that other hosts may answer too. The rows of a late one follow the rest."""
+    hosts, printed = app.history.hosts, set[str]()
+    if not hosts.meant():
+        print_rows(app, ask(), row_type)
+        return
+    row_type = row_type._replace(columns=(*row_type.columns, "host"))
+
+    def print_new(results: Sequence[Session | Hit]) -> None:
+        keyed = {(found.session if isinstance(found, Hit) else found).key: found for found in results}
+        app.print(lines_of(app, [found for key, found in keyed.items() if key not in printed], row_type))
+        app.out.flush()
+        printed.update(keyed)
+
+    hosts.early = print_new
+    require_any(app, results := ask())
+    print_new(results)
 
 
 def lines_of(

@@ -32,6 +32,7 @@ def choose(app: App, view: View, instead: str) -> Choice:
         raise Error(f"the picker needs a terminal (on Windows, WSL); use {instead}")
     own = custom.checked(app.history.settings.fzf_options, app.allows_colour, settings.settings_path())
     commands = Commands(app)
+    app.history.hosts.waits = False
     choice = Window(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
@@ -80,17 +81,20 @@ class Commands:
             (history.note, history.progress),
             (own.note, lambda *_: None),
         )
+        chosen = history.hosts.chosen
         try:
             status = dispatch(app, argv)
         except OSError as error:
             return Printed("", [str(error)])
         finally:
-            history.note, history.progress = callbacks
+            (history.note, history.progress), history.hosts.chosen = callbacks, chosen
         if status == 130:
             raise KeyboardInterrupt
         return _printed(status, out.getvalue(), err.getvalue())
 
     def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed:
+        if self.history.hosts.is_in_use:  # the connections are in this process
+            return self.run(argv)
         shared = [
             f"--color={self.colour}",
             *["--demo"] * self.history.demo,
@@ -112,14 +116,13 @@ class Commands:
                     os.killpg(process.pid, signal.SIGKILL)
 
     def has_changed(self) -> bool:
-        """Rows that arrive late, as from a slow source, are a change like any other."""
         try:
             return time.monotonic() >= self.next_look and self._look()
         finally:
             self.history.release()
 
     def notices(self) -> list[str]:
-        return [*self.standing, INCOMPLETE * self.is_incomplete, self.trouble]
+        return [*self.standing, *self.history.hosts.notices(), INCOMPLETE * self.is_incomplete, self.trouble]
 
     def _look(self) -> bool:
         is_first, began, was_incomplete = not self.next_look, time.monotonic(), self.is_incomplete
@@ -138,12 +141,18 @@ class Commands:
             self.next_redraw = began + REDRAW_SECONDS
         return is_due
 
+    def awaited(self) -> list[int]:
+        return self.history.hosts.descriptors()
+
+    def has_arrivals(self) -> bool:
+        return self.history.hosts.has_news()
+
     def _catch_up(self) -> None:
         """Index what is next to no work, so that no key waits for that or for an import."""
-        self.run(["search", "--no-wait", "--last=1", "warming"])
+        self.run(["search", "--no-wait", "--last=1", "--host=local", "warming"])
         syntax.warm_up()
-        if self.must_index:
-            self.history.sessions(full=False, last=1)  # which corrects the titles that were guessed
+        if self.must_index:  # this corrects the titles that were guessed
+            self.history.sessions(full=False, last=1, host=settings.LOCAL)
 
     def copy(self, text: str, what: str) -> str:
         from ccfind.resume import clipboard

@@ -23,6 +23,12 @@ class Commands(Protocol):
     def has_changed(self) -> bool:
         """Asked in each quiet moment: whether the answers may be different by now."""
 
+    def awaited(self) -> list[int]:
+        """Descriptors, of which one is readable when rows may have arrived from another host."""
+
+    def has_arrivals(self) -> bool:
+        """Whether some have."""
+
     def notices(self) -> list[str]:
         """What holds for every list of sessions just now."""
 

@@ -79,9 +79,9 @@ class Link:
         """The descriptors that fzf hands down to its commands."""
         return [end for line in self.lines for end in (line.calling_end, line.waiting_end)]
 
-    def listen(self, other: IO[bytes], seconds: float) -> Sequence[object]:
-        """Take in the calls that come within that time. The result is what could be read, `other` too."""
-        sources: list[Line | IO[bytes]] = [*self.lines, other]
+    def listen(self, others: Sequence[IO[bytes] | int], seconds: float) -> Sequence[object]:
+        """Take in the calls that come within that time. The result is what could be read, `others` too."""
+        sources: list[Line | IO[bytes] | int] = [*self.lines, *others]
         ready = select.select(sources, [], [], seconds)[0]
         for line in self.lines:
             if line in ready:

@@ -1,5 +1,6 @@
 """Which rows fzf has, which it should have, and where the cursor is in each."""
 
+import time
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from ccfind.render.columns import FIRST_ROWS
 
 MORE_ROWS = 200  # brought by a pause, or by the cursor near the end
 KEPT = 4
+UNSEEN_SECONDS = 0.5  # after a key; nobody has chosen the top row that soon
 
 State = Mapping[str, Any]  # as fzf reports it
 
@@ -31,6 +33,7 @@ class Pages:
         self.is_opening = True  # fzf has yet to get the rows of this view
         self.shown, self.shown_query = Page([]), ""
         self.tag = "0"  # ends each row of `shown`, and is new each time that fzf is given rows
+        self._typed_at, self._stays_on_top = time.monotonic(), False
         self._question: Hashable = None  # that `shown` answers
         self._made: dict[Hashable, Page] = {}
         self._matched: tuple[Page | None, str, list[Row]] = (None, "", [])
@@ -39,7 +42,7 @@ class Pages:
 
     def type(self, query: str) -> None:
         if query != self.query:
-            self.query, self.limit = query, FIRST_ROWS
+            self.query, self.limit, self._typed_at = query, FIRST_ROWS, time.monotonic()
 
     def turn_to(self, view: View, typed: str) -> bool:
         """Whether the rows that fzf lists can stay as they are."""
@@ -70,6 +73,11 @@ class Pages:
     def forget(self) -> None:
         """The history has changed. A view that does not follow it keeps the page that it shows."""
         self._made = {} if self.view.is_live else {k: v for k, v in self._made.items() if v is self.shown}
+
+    def expect_more(self) -> None:
+        """Another host has answered. If that was at once, a cursor at the top stays with the best row."""
+        self.forget()
+        self._stays_on_top = self.view.is_live and time.monotonic() < self._typed_at + UNSEEN_SECONDS
 
     def wanted(self, waits: bool = False) -> Page:
         page = self._made.get(name := self._name())
@@ -122,7 +130,8 @@ class Pages:
         else:
             _, old, before = self.seen(state)
             rows = self.matching(page := self.wanted())
-            position = _position(rows, old[before] if old else None, stays := min(before, len(rows) - 1))
+            row = old[before] if old and (before or not self._stays_on_top) else None
+            position = _position(rows, row, stays := min(before, len(rows) - 1))
             if position != stays and rows is page.rows:
                 # fzf may draw the new rows before the cursor has moved. So the cursor's row is first put in
                 # both places, and the true page follows.
@@ -131,6 +140,7 @@ class Pages:
                 rows = page.rows
         self.shown, self.tag, self.is_opening = page, str(int(self.tag) + 1), True
         self.aim_at(rows[position] if rows else None)
+        self._stays_on_top = False
         return _listing(page, rows, position)
 
     def confirm(self) -> None:

@@ -109,10 +109,14 @@ class Window:
                 self.pages.wanted()
             self.swapping = call if self.link.tell(bindings.press(SWAP)) else None
             self._listen()
+        elif not rows.call and self.commands.has_arrivals():
+            self.pages.expect_more()
+            if self.view.is_live:
+                self.link.tell(RELOAD)
         elif call := preview.call:
             with self._giving_way(keys, rows, preview):
                 preview.answer(self._preview(call))
-        elif not self._listen(QUIET_SECONDS) and not rows.call:
+        elif not self._listen(QUIET_SECONDS, () if rows.call else self.commands.awaited()) and not rows.call:
             with self._giving_way(keys, rows, preview):
                 self._use_quiet_moment()
 
@@ -249,10 +253,10 @@ class Window:
                 raise NotYet
             self._listen(0.001)
 
-    def _listen(self, seconds: float = 0) -> bool:
-        """Whether fzf called within that time."""
+    def _listen(self, seconds: float = 0, others: Sequence[int] = ()) -> bool:
+        """Whether fzf called, or one of the others became readable, within that time."""
         assert self.fzf.stdout
-        ready = self.link.listen(self.fzf.stdout, seconds)
+        ready = self.link.listen([self.fzf.stdout, *others], seconds)
         if self.fzf.stdout in ready:
             raise Closed
         return bool(ready)

@@ -67,6 +67,7 @@ class Columns(NamedTuple):
                 asked,
                 found.project,
                 found.branch,
+                found.host,
             )
             unseen = one_line(" ".join(name for name in names if name and name not in text))
             yield f"{found.key}\t\t{text}{OFF_SCREEN * bool(unseen)}{unseen}\0"
@@ -74,7 +75,7 @@ class Columns(NamedTuple):
     def texts(self, results: Sequence[Session | Hit]) -> Iterator[str]:
         """A line for a session, and two for a hit."""
         sessions = [found.session if isinstance(found, Hit) else found for found in results]
-        projects = {cwd: self._project(s) for cwd, s in {s.cwd: s for s in sessions}.items()}
+        projects = {at: self._project(s) for at, s in {(s.host, s.cwd): s for s in sessions}.items()}
         branches = {s.branch for s in sessions if s.branch} if self.cells >= BRANCH_FROM else set()
         project_cells = min(max(map(width, projects.values()), default=0), max(6, self.cells // 5))
         branch_cells = min(max((width(one_line(name)) for name in branches), default=0), self.cells // 7)
@@ -83,8 +84,8 @@ class Columns(NamedTuple):
         paint, now, twins = self.paint, time.time(), _twins(sessions)
 
         @cache
-        def place(cwd: str | None, branch: str | None, agent: str) -> str:
-            names = [padded(projects[cwd], project_cells)]
+        def place(folder: tuple[str | None, str | None], branch: str | None, agent: str) -> str:
+            names = [padded(projects[folder], project_cells)]
             names += [padded(unglued(one_line(branch or "")), branch_cells)] if branch_cells else []
             return (
                 f"{paint(' '.join(names), DIM)} {paint(agent.ljust(agent_cells), f'38;5;{COLOURS[agent]}')}"
@@ -93,11 +94,13 @@ class Columns(NamedTuple):
         for found, session in zip(results, sessions, strict=True):
             left = self._title(session, session.key in twins, max(8, self.cells - right_cells - 2))
             when = paint(age(session.updated_ms, now).rjust(AGE_CELLS), DIM)
-            line = f"{left}  {place(session.cwd, session.branch, session.agent)} {when}"
+            line = f"{left}  {place((session.host, session.cwd), session.branch, session.agent)} {when}"
             # The space keeps out of sight the sign that fzf draws where it cuts a row short.
             yield f"{line} \n  {self._why(found, self.cells - 2)}" if isinstance(found, Hit) else line
 
     def _project(self, session: Session) -> str:
+        if session.host:
+            return f"{session.host}:{unglued(one_line(session.project or '-'))}"
         repository = session.cwd and self.extras.repository(session.cwd)
         names = dict.fromkeys(filter(None, (repository, session.project or "-")))
         return unglued(one_line("/".join(names)))
@@ -145,6 +148,6 @@ def _remark(hit: Hit) -> str:
 def _twins(sessions: Sequence[Session]) -> set[str]:
     """The keys of those whose rows would look the same as another's."""
     alike: dict[object, list[str]] = {}
-    for session in sessions:
+    for session in (session for session in sessions if not session.host):  # which would take a round trip
         alike.setdefault((session.title, session.cwd, session.agent), []).append(session.key)
     return {key for keys in alike.values() if len(keys) > 1 for key in keys}

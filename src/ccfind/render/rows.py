@@ -38,7 +38,7 @@ SESSION_FIELDS = (
 )  # fmt: skip
 HIT_FIELDS = (*SESSION_FIELDS, "snippet", "matched_messages")
 RANK_FIELDS = ("score", "missing", "by_meaning")
-LATER_FIELDS = ("kept",)  # of a session too, but a new field comes after all the old ones
+LATER_FIELDS = ("kept", "host")  # of a session too, but a new field comes after all the old ones
 FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", *RANK_FIELDS, *LATER_FIELDS)
 
 SESSIONS = RowType(COLUMNS, (*SESSION_FIELDS, *LATER_FIELDS), FIELDS)
@@ -64,11 +64,12 @@ DERIVED: dict[str, Callable[[Any], object]] = {
 CELLS: dict[str, Callable[[Any], Cell]] = {
     "title": lambda found: Cell(shown_title(getattr(found, "session", found))),
     "snippet": lambda found: Cell(shown_snippet(found), _attribute(found, "spans") or ()),
+    "host": lambda found: Cell(_attribute(found, "host") or "local"),
     "resume": lambda found: Cell(_as_text(_joined(_attribute(found, "resume")))),
 }
 STYLES = {
     "key": YELLOW, "updated": GREEN, "created": GREEN, "time": GREEN,
-    "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM,
+    "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM, "host": DIM,
 }  # fmt: skip
 COLOURS = {name: listing.colour for name, listing in TABLE.items()}
 LOST_MARK, KEPT_MARK, MEANING_MARK = "[lost] ", "[kept] ", "[by meaning] "

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 ESCAPE = r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
+STYLE = r"\x1b\[[0-9;]{0,40}m"
 # Controls, line separators, the marks that reverse the direction of text, and halves of characters.
 UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 # What joins emoji, tints them or makes a symbol one. No two terminals agree on the width of the result.
@@ -107,6 +108,12 @@ class Paint(NamedTuple):
 
     def __call__(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self.is_on and text and style else text
+
+    def restyled(self, line: str) -> str:
+        """A line that was painted elsewhere, made safe but for its colours."""
+        pieces = re.split(f"({STYLE})", line)
+        kept = [piece * self.is_on if place % 2 else safe(piece) for place, piece in enumerate(pieces)]
+        return "".join(kept) + "\x1b[0m" * (self.is_on and len(pieces) > 1)
 
     def marked(self, text: str, spans: Sequence[Span], style: str = "", mark: str = MATCH) -> str:
         """A line, made safe, with its spans highlighted."""

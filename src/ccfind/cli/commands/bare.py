@@ -39,6 +39,7 @@ class Bare(click.Command):
 @click.option("--tmux", is_flag=True, help="With --shell-setup: the tmux key binding instead.")
 @click.option("--agent-guide", is_flag=True, help="Print a page that tells a coding agent how to use ccfind.")
 @options.filters
+@options.host
 @options.colour
 @click.version_option(__version__, message="ccfind %(version)s")
 def command(

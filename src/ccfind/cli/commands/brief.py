@@ -6,6 +6,7 @@ from ccfind.cli.lookup import session_named
 @options.subcommand("brief", "ccfind brief k3x9a1b | pbcopy", "ccfind list --here --last 1 | ccfind brief")
 @options.session("name", required=False, metavar="SESSION")
 @options.everywhere
+@options.host
 def command(app: App, name: str | None) -> None:
     """Print what another agent needs to carry a session on.
 

@@ -31,6 +31,7 @@ class WithPlaces(click.Command):
     "ccfind config",
     "ccfind config --path /mnt/backup/.claude",
     "ccfind config --disable cursor",
+    "ccfind config --add-host devbox",
     cls=WithPlaces,
 )
 @click.option("--auto", is_flag=True, help="Enable every store that is found, without asking.")
@@ -63,6 +64,15 @@ class WithPlaces(click.Command):
     default=None,
     help="Copy every session into the archive from now on, or stop that, which deletes nothing.",
 )
+@click.option("--add-host", multiple=True, metavar="NAME", help="Let --host ask this ssh destination.")
+@click.option(
+    "--remove-host",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=options.complete_host,
+    help="Forget it again.",
+)
+@click.option("--all-hosts/--no-all-hosts", default=None, help="Make --host all the default, or stop that.")
 def command(
     app: App,
     auto: bool,
@@ -72,8 +82,11 @@ def command(
     disable: Sequence[str],
     workspace_only: bool | None,
     keep: bool | None,
+    add_host: Sequence[str],
+    remove_host: Sequence[str],
+    all_hosts: bool | None,
 ) -> None:
-    """Choose which stores are read.
+    """Choose which stores are read, and which hosts may be asked.
 
     Terminal agents need no set-up. An editor's own folder holds more than chats, so it is opened only with
     your consent. With no option, this shows what was found and asks about each editor.
@@ -83,13 +96,14 @@ def command(
     if agent and not path:
         raise click.UsageError("--agent goes with --path.")
     found = [place for place in app.history.places() if place.exists()]
-    switches = {"workspace_only": workspace_only, "keep": keep}
+    switches = {"workspace_only": workspace_only, "keep": keep, "all_hosts": all_hosts}
     changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
+    changes |= _with_hosts(app, add_host, remove_host)
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
     for name in enable:
         changes |= _enabled(app, name)
-    if auto or not (changes or disable):
+    if auto or not (changes or disable or add_host):
         changes = _with_consent(app, found, asks=not auto) | changes
     changes |= {("agents", name, "enabled"): False for name in disable}
     if changes:
@@ -101,6 +115,7 @@ def command(
     elif keep is not None:
         app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
     app.print(_row(place) for place in app.history.places() if place.exists())
+    app.print(f"host\tadded\t{name}" for name in app.history.settings.hosts)
 
 
 def _row(place: Place) -> str:
@@ -117,6 +132,18 @@ def _enabled(app: App, agent: str) -> Changes:
         if any(TABLE[agent].editor_places(Machine.current())):
             changes["agents", agent, "editor"] = True
     return changes
+
+
+def _with_hosts(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
+    known = app.history.settings.hosts
+    for name in add:
+        if fault := settings.fault_in_host_name(name):
+            raise Error(f"{name!r} {fault}")
+    for name in remove:
+        if name not in known:
+            raise Error(f"{name!r} is not among the hosts{': ' * bool(known)}{', '.join(known)}")
+    changes: Changes = {("hosts", name): {} for name in add if name not in known}
+    return changes | {("hosts", name): None for name in remove}
 
 
 def _with_path(app: App, folder: str, named: str | None) -> Changes:

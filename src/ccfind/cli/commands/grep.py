@@ -4,7 +4,7 @@ import click
 
 from ccfind.cli import options
 from ccfind.cli.app import App
-from ccfind.cli.output import print_rows
+from ccfind.cli.output import print_found
 from ccfind.render.rows import HITS
 
 
@@ -21,6 +21,7 @@ from ccfind.render.rows import HITS
 @click.option("-w", "--word", is_flag=True, help="Match whole words only.")
 @options.parts
 @options.filters
+@options.host
 @options.output(HITS)
 def command(app: App, pattern: str, filters: options.Values, **how: Any) -> None:
     """Print every session that holds PATTERN, newest first.
@@ -30,4 +31,4 @@ def command(app: App, pattern: str, filters: options.Values, **how: Any) -> None
     """
     if how["ignore_case"] and how["case_sensitive"]:
         raise click.UsageError("Give -i or --case-sensitive, not both.")
-    print_rows(app, app.history.grep(pattern, full=app.needs_all, **how, **filters), HITS)
+    print_found(app, lambda: app.history.grep(pattern, full=app.needs_all, **how, **filters), HITS)

@@ -1,11 +1,12 @@
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 import click
 
 from ccfind.cli import options
 from ccfind.cli.app import App
-from ccfind.cli.output import lines_of, print_rows
+from ccfind.cli.output import lines_of, print_found, print_rows
 from ccfind.render.rows import SESSIONS
 
 
@@ -16,6 +17,7 @@ from ccfind.render.rows import SESSIONS
 )
 @click.argument("words", nargs=-1)
 @options.filters
+@options.host
 @click.option("--lost", is_flag=True, help="List instead the sessions whose transcript is gone.")
 @options.output(SESSIONS)
 @options.for_fzf
@@ -31,9 +33,9 @@ def command(app: App, words: Sequence[str], filters: options.Values, lost: bool,
         named = [app.history.sessions(" ".join(words), lost=lost, full=False, **filters)] if words else None
         print_for_fzf(app, named or app.history.sessions_as_known(lost=lost, **filters), cells)
         return
-    if words or app.as_json or app.fields:
-        sessions = app.history.sessions(" ".join(words), lost=lost, full=app.needs_all, **filters)
-        print_rows(app, sessions, SESSIONS)
+    if words or app.as_json or app.fields or app.history.hosts.meant():
+        ask = partial(app.history.sessions, " ".join(words), lost=lost, full=app.needs_all, **filters)
+        print_found(app, ask, SESSIONS)
         return
     parts = app.history.sessions_as_known(lost=lost, **filters)
     # On a terminal, every row has a say in the widths.

@@ -22,6 +22,7 @@ from ccfind.render.messages import MESSAGES
 @click.option("--last", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the last N.")
 @options.output(MESSAGES)
 @options.everywhere
+@options.host
 def command(app: App, name: str | None, match: str, **how: Any) -> None:
     """Print one row per message of a session, oldest first.
 

@@ -14,6 +14,7 @@ from ccfind.cli.app import App
     help="browse: j and k move, and Enter shows details. quick: typing searches, and Enter resumes.",
 )
 @options.filters
+@options.host
 @options.colour
 def command(app: App, query: Sequence[str], style: str | None, filters: options.Values) -> None:
     """Choose a session in fzf, and copy its command or resume it.

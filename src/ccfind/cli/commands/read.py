@@ -15,6 +15,7 @@ from ccfind.render.text import one_line
 @click.option("--match", metavar="TEXT", default="", help="Mark what `ccfind search TEXT` finds.")
 @options.colour
 @options.everywhere
+@options.host
 def command(app: App, name: str | None, match: str) -> None:
     """Read a conversation in fzf, search it, and copy from it.
 

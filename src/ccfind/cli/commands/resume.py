@@ -8,6 +8,7 @@ from ccfind.cli.lookup import is_piped, is_wanted, session_named, session_wanted
 from ccfind.model import Error, Session
 from ccfind.resume.tmux import PLACES
 from ccfind.search.options import Options
+from ccfind.settings import LOCAL
 
 FUNCTIONS = {"ccf": "-s", "ccs": "-g"}
 
@@ -65,6 +66,7 @@ class Resume(options.WithExtraArguments):
 )
 @options.wishes
 @options.filters
+@options.host
 def command(
     app: App,
     name: str | None,
@@ -101,7 +103,8 @@ def _passing(app: App, session: Session, filters: options.Values) -> Session:
     if (
         given
         and not session.lost
-        and session.key not in (s.key for s in app.history.sessions(full=False, **filters))
+        and session.key
+        not in (s.key for s in app.history.sessions(full=False, host=session.host or LOCAL, **filters))
     ):
         raise NothingFound(f"{session.key} does not pass {' and '.join(f'--{name}' for name in given)}")
     return session

@@ -24,6 +24,7 @@ from ccfind.resume.quoting import SHELLS
     help="Quote for this shell. The default suits all but PowerShell.",
 )
 @options.everywhere
+@options.host
 def command(app: App, names: Sequence[str], copy: bool, wishes: options.Values, shell: str) -> None:
     """Print the command that resumes a session in its folder.
 

@@ -5,7 +5,8 @@ import click
 
 from ccfind.cli import options
 from ccfind.cli.app import INCOMPLETE, App
-from ccfind.cli.output import print_rows
+from ccfind.cli.output import print_found
+from ccfind.model import Hit
 from ccfind.render.rows import RANKED_HITS
 
 
@@ -24,6 +25,7 @@ from ccfind.render.rows import RANKED_HITS
 @click.option("--no-wait", "wait", flag_value=False, default=True, help="Answer from what is indexed so far.")
 @options.parts
 @options.filters
+@options.host
 @options.output(RANKED_HITS)
 @options.for_fzf
 def command(app: App, words: Sequence[str], filters: options.Values, cells: int | None, **how: Any) -> None:
@@ -36,12 +38,16 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
 
     What is not indexed yet is indexed first. After `ccfind index --semantic`, meaning counts too.
     """
-    hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
-    if not how["wait"] and not app.history.is_indexed():
-        app.note(INCOMPLETE)
+
+    def ask() -> list[Hit]:
+        hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
+        if not how["wait"] and not app.history.is_indexed():
+            app.note(INCOMPLETE)
+        return hits
+
     if cells is None:
-        print_rows(app, hits, RANKED_HITS)
+        print_found(app, ask, RANKED_HITS)
     else:
         from ccfind.cli.columns import in_lots, print_for_fzf
 
-        print_for_fzf(app, in_lots(hits), cells)
+        print_for_fzf(app, in_lots(ask()), cells)

@@ -36,6 +36,7 @@ class View(NamedTuple):
     tools: bool
     is_brief: bool
     width: int | None
+    height: int
     form: str
     has_header: bool
     masks: bool
@@ -81,10 +82,12 @@ class View(NamedTuple):
     "--brief", is_flag=True, help="For a preview: how it began, or the best --match, and how it ended."
 )
 @click.option("--width", type=click.IntRange(0), metavar="N", help="Wrap at N columns.")
+@click.option("--height", type=click.IntRange(1, 10**6), metavar="N", help="With --brief: fit into N lines.")
 @click.option("--no-header", is_flag=True, help="Leave out the title and the facts below it.")
 @click.option("--no-pager", is_flag=True, help="Use no pager on a terminal.")
 @options.colour
 @options.everywhere
+@options.host
 def command(
     app: App,
     names: Sequence[str],
@@ -98,6 +101,7 @@ def command(
     follow: bool,
     brief: bool,
     width: int | None,
+    height: int | None,
     no_header: bool,
     no_pager: bool,
 ) -> None:
@@ -125,6 +129,7 @@ def command(
         tools,
         brief,
         width,
+        height or _from_fzf("LINES") or BRIEF_ROWS,
         form,
         not no_header,
         mask,
@@ -137,12 +142,12 @@ def command(
     if follow:
         if len(sessions) > 1:
             raise click.UsageError("--follow takes one session.")
-        _follow(app, sessions[0], view, matches(sessions[0]))
+        _follow(app, app.history.own(sessions[0]), view, matches(sessions[0]))
     elif app.as_json:
         for session in sessions:
             _print_json(app, session, view, matches(session))
     else:
-        pages = (chain([""] * bool(n), _lines(app, s, view, matches(s))) for n, s in enumerate(sessions))
+        pages = (chain([""] * bool(n), _page(app, s, view, matches)) for n, s in enumerate(sessions))
         warnings: list[str] = []  # must wait until the pager has left the screen
         lines = _watched(chain.from_iterable(pages), view, warnings.append)
         if app.out.isatty() and not no_pager:
@@ -198,13 +203,24 @@ def _layout(app: App, view: View, match: Match) -> Layout:
     return Layout(app.paint, columns, match, is_copyable=bool(columns) and not view.is_brief)
 
 
-def _rows() -> int:
-    return _from_fzf("LINES") or BRIEF_ROWS
-
-
 def _from_fzf(measure: str) -> int | None:
     value = os.environ.get(f"FZF_PREVIEW_{measure}", "")
     return int(value) if value.isdecimal() else None
+
+
+def _page(app: App, session: Session, view: View, matches: Callable[[Session], Match]) -> Iterable[str]:
+    """Another host lays out its own previews, which saves round trips."""
+    is_plain = view.form == "text" and view.has_header and not (view.masks or view.tools)
+    if not (session.host and view.is_brief and is_plain and view.span == WHOLE and view.context is None):
+        return _lines(app, session, view, matches(session))
+    options = {
+        "match": view.match or None,
+        "prompts": view.prompts,
+        "width": _layout(app, view, Match()).columns,
+        "height": view.height,
+        "color": "always" if app.paint.is_on else "never",
+    }
+    return map(app.paint.restyled, app.history.hosts.conversation(session).preview(options))
 
 
 def _lines(
@@ -233,7 +249,7 @@ def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[
     if view.form == "markdown":
         return export.header(heading)
     if view.is_brief or (_from_fzf("COLUMNS") or NARROW) < NARROW:
-        return heading.brief_lines(layout, is_cramped=_rows() < 2 * CRAMPED)
+        return heading.brief_lines(layout, is_cramped=view.height < 2 * CRAMPED)
     return heading.lines(layout)
 
 
@@ -246,7 +262,7 @@ def _preview(
         has_prompt = any(message.kind == "prompt" for _, message in last)
         ending = view.screened(last if has_prompt else [*app.history.prompts(session, 1), *last])
     transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
-    rows = _rows() - rows_taken
+    rows = view.height - rows_taken
     return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)
 
 
@@ -258,6 +274,9 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(_messages(app, session, view, hits)):
         app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
+    tail |= view.screened(
+        {"length": app.history.length(session), "changed": app.history.changed_files(session)}
+    )
     app.out.write(f"],{json_line(tail)[1:]}\n")
 
 

@@ -1,0 +1,107 @@
+"""The far end of another machine's connection: see `hosts.frames`. Starting afresh would take too long."""
+
+import io
+import json
+import os
+import select
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+
+import click
+
+from ccfind.cli.app import App
+from ccfind.cli.main import dispatch
+from ccfind.hosts import frames
+from ccfind.model import Error
+from ccfind.render import syntax
+
+QUESTIONS = ("list", "grep", "search", "show")
+LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
+
+
+class Unwanted(BaseException):
+    """Nobody is waiting for this answer any more."""
+
+
+class Answerer:
+    def __init__(self, app: App, home: str) -> None:
+        self.history, self.home = app.history, home
+        self.history.everywhere = True
+        self.history.checkpoint, self.history.progress = self._checkpoint, lambda *_: None
+        self.asked: deque[list[str]] = deque()  # the first is being answered
+        self.unread, self.has_ended, self.next_look = b"", False, 0.0
+
+    def run(self) -> None:
+        _send(frames.greeting())
+        while not self.has_ended:
+            if not self.asked:
+                self.history.release()
+                self._listen(None)
+                continue
+            # Someone who is typing gets the answer first.
+            if not (is_hasty := not {"--no-wait", "--brief"}.isdisjoint(self.asked[0])):
+                self._look()
+            _send(self._answer(self.asked[0]))
+            answered = self.asked.popleft()
+            if is_hasty and not self.asked:
+                self._look()
+            if answered[0] == "list" and not self.asked:
+                self._warm_up()
+
+    def _warm_up(self) -> None:
+        """A list may be a picker's, whose first key should not wait for imports."""
+        self.asked.append(argv := ["search", "--no-wait", "--last=1", "warming"])
+        self._answer(argv)
+        self.asked.popleft()
+        syntax.warm_up()
+
+    def _answer(self, argv: list[str]) -> bytes:
+        if argv[0] not in QUESTIONS:
+            return frames.answer(2, notes=f"{argv[0]!r} is not a question")
+        app = App(out := io.StringIO(), err := io.StringIO())
+        self.history.note, app.history = app.history.note, self.history
+        try:
+            self._checkpoint()
+            status = dispatch(app, argv)
+        except Unwanted:
+            return frames.answer(frames.GIVEN_UP)
+        except OSError as error:
+            return frames.answer(2, notes=str(error))
+        return frames.answer(status, out.getvalue(), err.getvalue())
+
+    def _look(self) -> None:
+        if (began := time.monotonic()) >= self.next_look:
+            self.history.checkpoint = lambda: None
+            with suppress(Error, OSError):  # the next question will meet it, and tell
+                self.history.refresh()
+                self.history.index_in_background()
+            self.history.checkpoint = self._checkpoint
+            self.next_look = began + (time.monotonic() - began) / LOOKING_SHARE
+
+    def _checkpoint(self) -> None:
+        self._listen(0)
+        if self.has_ended or [argv[0] for argv in self.asked].count(self.asked[0][0]) > 1:
+            raise Unwanted
+
+    def _listen(self, seconds: float | None) -> None:
+        while not self.has_ended and select.select([0], [], [], seconds)[0]:
+            data, seconds = os.read(0, 1 << 16), 0
+            self.has_ended = not data
+            *lines, self.unread = (self.unread + data).split(b"\n")
+            for argv in (json.loads(line) for line in lines if line.startswith(b"[")):
+                self.asked.append([word.replace(frames.HOME, self.home) for word in argv])
+
+
+def _send(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+@click.command("__answer", hidden=True)
+@click.argument("home")
+@click.pass_obj
+def command(app: App, home: str) -> None:
+    Answerer(app, home).run()
+    app.history.checkpoint = lambda: None

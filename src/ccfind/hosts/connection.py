@@ -1,0 +1,201 @@
+"""One ssh process for a host, and the questions that it is asked. Nothing here waits."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from ccfind.hosts import ssh, troubles
+from ccfind.hosts.frames import END, GIVEN_UP, NOTES
+from ccfind.hosts.questions import Question
+from ccfind.settings import HostSettings
+
+MOST_BYTES = 64 << 20  # of one answer
+MOST_NOISE = 1 << 20  # from the far shell's start-up files
+SLOWEST_LINK = 500_000  # bytes a second: a long answer is given more time
+FRESH_SECONDS = 20
+RETRY_SECONDS = 30
+CONNECTING_SECONDS, ANSWERING_SECONDS = 1.5, 2.0
+KEPT = 12  # answers
+
+
+@dataclass
+class Answer:
+    status: int
+    printed: bytes
+    notes: list[str]
+    time: float = field(default_factory=time.monotonic)
+    parsed: Any = None  # for whoever reads it, to do that once
+
+
+class Connection:
+    def __init__(self, name: str, own: HostSettings) -> None:
+        self.name, self.own = name, own
+        self.trouble = ""  # why it cannot be asked just now
+        self.is_older = False
+        self.greeted_at: float | None = None
+        self.has_news = False
+        self.answers: dict[Question, Answer] = {}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._held: dict[str, Question] = {}  # the latest of each command
+        self._sent: deque[Question] = deque()
+        self._unsent, self._unread, self._complaint = b"", bytearray(), b""
+        self._scanned = 0
+        self._deadline = self._retry_at = self._heard_at = self._asked_at = 0.0
+
+    def ask(self, question: Question, afresh: bool = False) -> None:
+        """An answer that has grown old stays until the new one comes, unless it must be had `afresh`."""
+        self.hear()
+        if afresh:
+            self.answers.pop(question, None)
+        known, now = self.answers.get(question), time.monotonic()
+        if (known and now < known.time + FRESH_SECONDS) or now < self._retry_at:
+            return
+        self._held.pop(question.command, None)
+        if question not in [sent for sent in self._sent if sent.command == question.command][-1:]:
+            self._held[question.command] = question
+            self._send()
+
+    def owes(self, question: Question | None = None) -> bool:
+        """Whether an answer is still to come: any, or the first to this question."""
+        awaited = [*self._sent, *self._held.values()]
+        return bool(awaited) if question is None else question in awaited and question not in self.answers
+
+    def is_prompt(self) -> bool:
+        """Whether the answer that it owes may yet come as soon as one usually does."""
+        if self.greeted_at is None:
+            return time.monotonic() < self._asked_at + CONNECTING_SECONDS
+        return time.monotonic() < max(self._asked_at, self.greeted_at) + ANSWERING_SECONDS
+
+    @property
+    def descriptor(self) -> int | None:
+        """Readable when there is something to `hear`."""
+        return self._process.stdout.fileno() if self._process and self._process.stdout else None
+
+    def hear(self) -> None:
+        """Take in what has come, and send what can be sent."""
+        if not (process := self._process):
+            return
+        now = time.monotonic()
+        if now > self._heard_at + 1:  # it may have been held up by a full pipe
+            self._deadline += now - self._heard_at
+        self._heard_at = now
+        for _ in range(64):  # a host that never stops must not keep us from the others
+            if not self._process or not (data := _read(process.stdout)):
+                break
+            self._deadline += len(data) / SLOWEST_LINK
+            self._take(data)
+        if not self._process:
+            return
+        self._complaint = (self._complaint + (_read(process.stderr) or b""))[-2000:]
+        if data == b"":
+            self._ended(process)
+        elif self._sent and now > self._deadline:
+            self._fail(troubles.too_slow(self.name, self.own.timeout, self.greeted_at is not None))
+        else:
+            self._send()
+
+    def close(self) -> None:
+        if process := self._process:
+            with suppress(OSError):  # with any proxy that it started
+                os.killpg(process.pid, signal.SIGKILL)
+            with suppress(OSError), process:
+                pass
+        self._process, self.greeted_at, self._scanned = None, None, 0
+        self._unsent, self._unread, self._complaint = b"", bytearray(), b""
+        self._sent.clear()
+        self._held.clear()
+
+    def _send(self) -> None:
+        if not (process := self._process or self._start()):
+            return
+        # Only a newer ccfind can give a question up, so an older one is asked one at a time.
+        while self._held and (not self._sent or (self.greeted_at and not self.is_older)):
+            question = self._held.pop(next(iter(self._held)))
+            self._unsent += f"{json.dumps(question.argv)}\n{question.for_older}\n".encode()
+            if not self._sent:
+                self._asked_at = time.monotonic()
+                self._deadline = self._asked_at + self.own.timeout
+            self._sent.append(question)
+        if self._unsent and process.stdin:
+            with suppress(BlockingIOError, BrokenPipeError):  # that it has ended shows in its output
+                self._unsent = self._unsent[os.write(process.stdin.fileno(), self._unsent) :]
+
+    def _start(self) -> "subprocess.Popen[bytes] | None":
+        argv, pipe = ssh.for_questions(self.name, self.own), subprocess.PIPE
+        try:
+            # In a session of its own it has no terminal, so neither it nor a jump host can prompt on ours.
+            process = subprocess.Popen(argv, 0, None, pipe, pipe, pipe, start_new_session=True)
+        except OSError as error:
+            self._fail(f"cannot run {argv[0]}: {error.strerror}; install OpenSSH, or set $CCFIND_SSH")
+            return None
+        for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+            os.set_blocking(stream.fileno(), False)
+        self._process, self._heard_at = process, time.monotonic()
+        return process
+
+    def _take(self, data: bytes) -> None:
+        self._unread += data
+        while self._process and (found := _end_of_answer(self._unread, self._scanned)):
+            start, end, word = found
+            printed, self._unread, self._scanned = bytes(self._unread[:start]), self._unread[end:], 0
+            if self.greeted_at is None:
+                self._greet(word)
+            elif word.isdigit() and self._sent:
+                printed, _, said = printed.partition(NOTES)
+                notes = filter(None, said[:MOST_NOISE].decode(errors="replace").splitlines())
+                self._keep(self._sent.popleft(), Answer(int(word), printed, list(notes)))
+            else:
+                self._fail(troubles.garbled(self.name))
+        self._scanned = max(0, len(self._unread) - 16)
+        if len(self._unread) > (MOST_BYTES if self.greeted_at else MOST_NOISE):
+            self._fail(troubles.TOO_MUCH if self.greeted_at else troubles.garbled(self.name))
+
+    def _greet(self, word: str) -> None:
+        if word in ("ready", "older"):
+            self.greeted_at, self.is_older, self.trouble = time.monotonic(), word == "older", ""
+        else:
+            self._fail(troubles.absent(self.own.program) if word == "absent" else troubles.garbled(self.name))
+
+    def _keep(self, question: Question, answer: Answer) -> None:
+        self._asked_at, self._deadline = answer.time, answer.time + self.own.timeout
+        if answer.status == GIVEN_UP:
+            return
+        known = self.answers.pop(question, None)
+        self.has_news |= question.command != "show" and (not known or known.printed != answer.printed)
+        self.answers[question] = answer
+        alike = [other for other in self.answers if other.command == question.command]
+        for other in alike[: -KEPT if len(answer.printed) < 1 << 20 else -2]:
+            del self.answers[other]
+
+    def _ended(self, process: "subprocess.Popen[bytes]") -> None:
+        if self.greeted_at and not self._sent:  # as after a sleep; the next question connects again
+            self.close()
+            return
+        with suppress(subprocess.TimeoutExpired):  # ssh says why after it has closed its output
+            process.wait(0.1)
+        said = (self._complaint + (_read(process.stderr) or b"")).decode(errors="replace")
+        self._fail(troubles.ended(self.name, said))
+
+    def _fail(self, trouble: str) -> None:
+        self.close()
+        self.trouble, self.has_news, self._retry_at = trouble, True, time.monotonic() + RETRY_SECONDS
+
+
+def _end_of_answer(data: bytearray, start: int) -> tuple[int, int, str] | None:
+    found = re.compile(END + rb"([a-z0-9]{1,8})\n").search(data, start)
+    return (*found.span(), found[1].decode()) if found else None
+
+
+def _read(stream: IO[bytes] | None) -> bytes | None:
+    """None if nothing has come, and empty at its end."""
+    try:
+        return os.read(stream.fileno(), 1 << 16) if stream else b""
+    except BlockingIOError:
+        return None

@@ -1,0 +1,163 @@
+"""`list`, `grep` and `search` on several machines at once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from ccfind.hosts import merging, troubles, values
+from ccfind.hosts.connection import Answer, Connection
+from ccfind.hosts.pool import Pool
+from ccfind.hosts.questions import SESSION, Question, question
+from ccfind.model import Error, Hit, Session
+from ccfind.reading.values import Json
+from ccfind.search.filters import Filters
+from ccfind.settings import LOCAL
+
+Found = TypeVar("Found", Session, Hit)
+Spans = Callable[[str], Sequence[tuple[int, int]]]
+Merge = Callable[[list[list[Found]], list[list[Found]]], list[Found]]  # answers, and those of older ccfinds
+
+USUAL_HITS = 50
+MOST_NOTES = 3
+
+
+class Listing(NamedTuple):
+    """Each method is given `here`, which puts the same question to this machine."""
+
+    pool: Pool
+    hosts: Sequence[str]
+    filters: Mapping[str, object] | None  # as options; None if no session can pass
+    wanted: Filters
+    afresh: bool
+    waits: bool
+    early: Callable[[list[Any]], object] | None
+
+    def sessions(self, here: Callable[[], list[Session]], words: str) -> list[Session]:
+        """`here` need not heed the words."""
+
+        def merge(*groups: list[list[Session]]) -> list[Session]:
+            found = self._by_time(*groups)
+            if not words.strip():
+                return found
+            from ccfind.search.names import named
+
+            # Each machine falls back on near matches by itself, though another may have the very words.
+            found, is_fuzzy = named(found, words)
+            if is_fuzzy:
+                self.pool.say_once(f"no session has {words!r}; these are fuzzy matches")
+            return found
+
+        asked = self._question("list", words, {"lost": self.wanted.lost}, ())
+        return self._gather(asked, here, values.session, merge, lambda found: found)
+
+    def grep(
+        self, here: Callable[[], list[Hit]], pattern: str, spans: Spans, full: bool, how: Mapping[str, object]
+    ) -> list[Hit]:
+        asked = self._question("grep", pattern, how, self._hit_fields(full))
+        return self._gather(asked, here, values.hit, self._by_time, lambda hit: _marked(hit, spans))
+
+    def search(
+        self, here: Callable[[], list[Hit]], text: str, spans: Spans, full: bool, how: Mapping[str, object]
+    ) -> list[Hit]:
+        def merge(answers: list[list[Hit]], older: list[list[Hit]]) -> list[Hit]:
+            merged = merging.by_score([*answers, *(merging.rescaled(hits, answers) for hits in older)])
+            return merged[: self.wanted.last or USUAL_HITS]
+
+        fields = [*self._hit_fields(full), "score", "missing", "by_meaning"]
+        asked = self._question("search", text or " ", how, fields)
+        return self._gather(asked, here, values.hit, merge, lambda hit: _marked(hit, spans))
+
+    def _gather(
+        self,
+        asked: Question,
+        here: Callable[[], list[Found]],
+        parse: Callable[[Json, str], Found | None],
+        merge: Merge[Found],
+        finish: Callable[[Found], Found],
+    ) -> list[Found]:
+        self.pool.said.clear()
+        can_pass = self.filters is not None and self.wanted.last != 0
+        far = [self.pool.connections[name] for name in self.hosts if name != LOCAL and can_pass]
+        for connection in far:
+            connection.ask(asked, self.afresh)
+        own = here() if LOCAL in self.hosts else []
+
+        def so_far() -> list[Found]:
+            newer: list[list[Found]] = [own]
+            older: list[list[Found]] = []
+            for connection in far:
+                (older if connection.is_older else newer).append(self._found(connection, asked, parse))
+            merged = merge(newer, older)
+            return [finish(found) if _session(found).host else found for found in merged[: self.wanted.last]]
+
+        # Which rows are the first N cannot be known until all have answered.
+        if self.waits and self.early and self.wanted.last is None:
+            while late := self.pool.wait(far, asked, Connection.is_prompt):
+                self.early(so_far())
+                self.pool.wait_for_one(late, asked)
+        self.pool.wait(far, asked, lambda _: self.waits)
+        self._report(far, asked)
+        return so_far()
+
+    def _found(
+        self, connection: Connection, asked: Question, parse: Callable[[Json, str], Found | None]
+    ) -> list[Found]:
+        if not (answer := _answer(connection, asked)):
+            return []
+        if answer.parsed is None:
+            parsed = [parse(record, connection.name) for record in values.records(answer.printed)]
+            answer.parsed = list({_session(found).key: found for found in parsed if found}.values())
+            self.pool.remember(map(_session, answer.parsed))
+            if not all(parsed):
+                self.pool.say_once(f"{connection.name}: {troubles.left_out(parsed.count(None))}")
+        lost, excluded = self.wanted.lost, self.wanted.excluded
+        return [
+            found
+            for found, session in zip(answer.parsed, map(_session, answer.parsed), strict=True)
+            if lost in (None, session.lost) and (session.agent, session.id) not in excluded
+        ]
+
+    def _report(self, far: Sequence[Connection], asked: Question) -> None:
+        """Name each host that has failed, and pass on what the others remarked."""
+        failures, remarks = [], dict[str, str]()
+        for connection in far:
+            if not (answer := connection.answers.get(asked)):
+                failures += [f"{connection.name}: {connection.trouble}"] * bool(connection.trouble)
+            elif answer.status > 1:
+                failures.append(f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}")
+            elif asked.command != "list":
+                said = answer.notes[: -answer.status or None]  # the last of status 1 is "no sessions found"
+                remarks |= {troubles.quote(sentence): connection.name for sentence in said[:MOST_NOTES]}
+        if self.waits and len(failures) == len(self.hosts):
+            raise Error("\n".join(failures))
+        for sentence in [*failures, *(f"{name}: {sentence}" for sentence, name in remarks.items())]:
+            self.pool.say_once(sentence)
+
+    def _question(
+        self, command: str, subject: str, options: Mapping[str, object], fields: Iterable[str]
+    ) -> Question:
+        asked = question(command, subject, {**options, **(self.filters or {})}, [*SESSION, *fields])
+        limit = self.wanted.last
+        return asked._replace(limit=limit and min(limit + len(self.wanted.excluded), values.MOST_COUNTED))
+
+    def _hit_fields(self, full: bool) -> list[str]:
+        """A host names all the messages that match or none, and for a few hits that is cheap."""
+        return ["snippet", *["matched_messages"] * bool(full or (self.waits and self.wanted.last))]
+
+    def _by_time(self, *groups: list[list[Found]]) -> list[Found]:
+        time = "created_ms" if self.wanted.by == "created" else "updated_ms"
+        everything = (found for answers in groups for answer in answers for found in answer)
+        return sorted(everything, key=lambda found: getattr(_session(found), time), reverse=True)
+
+
+def _marked(hit: Hit, spans: Spans) -> Hit:
+    return hit if hit.by_meaning else hit._replace(spans=spans(hit.snippet))
+
+
+def _answer(connection: Connection, asked: Question) -> Answer | None:
+    """While more rows are on their way, those that have come already stay."""
+    alike = (a for q, a in connection.answers.items() if q._replace(limit=asked.limit) == asked)
+    return connection.answers.get(asked) or (next(alike, None) if connection.owes(asked) else None)
+
+
+def _session(found: Session | Hit) -> Session:
+    return found.session if isinstance(found, Hit) else found

@@ -1,0 +1,74 @@
+"""The connections to all hosts: asking them at once, waiting, and saying once what is wrong."""
+
+import select
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ccfind.hosts.connection import Connection
+from ccfind.hosts.questions import Question
+from ccfind.model import Session
+from ccfind.settings import HostSettings
+
+TURN_SECONDS = 0.004  # between checkpoints
+MOST_REMEMBERED = 100_000
+
+
+class Pool:
+    def __init__(self, note: Callable[[str], object], checkpoint: Callable[[], object]) -> None:
+        self.note, self.checkpoint = note, checkpoint
+        self.connections: dict[str, Connection] = {}
+        self.sessions: dict[str, Session] = {}  # that were listed, so that a key needs no question
+        self.said: set[str] = set()  # about the latest question
+
+    def follow(self, hosts: Mapping[str, HostSettings]) -> None:
+        """Have a connection, not yet opened, for just these."""
+        for name in [name for name, to in self.connections.items() if hosts.get(name) != to.own]:
+            self.connections.pop(name).close()
+            self.sessions.clear()
+        for name in hosts.keys() - self.connections.keys():
+            self.connections[name] = Connection(name, hosts[name])
+
+    def remember(self, sessions: Iterable[Session]) -> None:
+        if len(self.sessions) > MOST_REMEMBERED:
+            self.sessions.clear()
+        self.sessions |= {session.key: session for session in sessions}
+
+    def wait(
+        self, asked: Sequence[Connection], question: Question, while_: Callable[[Connection], bool] = bool
+    ) -> list[Connection]:
+        """For their answers, each only `while_` that holds of it. The result is those that still owe one."""
+        while True:
+            for connection in asked:
+                connection.hear()
+            owing = [connection for connection in asked if connection.owes(question)]
+            if not any(map(while_, owing)):
+                return owing
+            self.checkpoint()
+            select.select(self.descriptors(owing), [], [], TURN_SECONDS)
+
+    def wait_for_one(self, asked: Sequence[Connection], question: Question) -> None:
+        self.wait(asked, question, lambda _: all(connection.owes(question) for connection in asked))
+
+    def descriptors(self, among: Iterable[Connection] | None = None) -> list[int]:
+        """Of the connections on which an answer is still to come."""
+        owing = (connection for connection in among or self.connections.values() if connection.owes())
+        return [number for connection in owing if (number := connection.descriptor) is not None]
+
+    def has_news(self) -> bool:
+        """Whether, since this was last asked, a list has come that is not the same as before."""
+        has_news = False
+        for connection in self.connections.values():
+            connection.hear()
+            has_news, connection.has_news = has_news or connection.has_news, False
+        return has_news
+
+    def notices(self) -> list[str]:
+        """How things stand: who cannot be asked, and who is late."""
+        connections = self.connections.values()
+        late = ", ".join(sorted(c.name for c in connections if c.owes() and not (c.trouble or c.is_prompt())))
+        troubles = sorted(f"{c.name}: {c.trouble}" for c in connections if c.trouble)
+        return [*troubles, f"Waiting for {late}."] if late else troubles
+
+    def say_once(self, sentence: str) -> None:
+        if sentence not in self.said:
+            self.said.add(sentence)
+            self.note(sentence)

@@ -1,0 +1,95 @@
+"""A question as the arguments of the ccfind on another host."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ccfind.hosts.frames import HOME
+from ccfind.model import Error, is_within
+from ccfind.resume.quoting import quoted
+from ccfind.search.filters import Filters
+from ccfind.search.options import Options
+
+SESSION = (
+    "key", "agent", "id", "title", "first_prompt", "cwd", "branch",
+    "created_ms", "updated_ms", "message_count", "path", "yolo", "lost", "kept",
+)  # fmt: skip
+# The first release knows none of these, and answers well enough without them.
+NEWER_FIELDS = {"kept", "missing", "by_meaning"}
+NEWER_FLAGS = ("--no-wait", "--all-words", "--height=")
+
+
+class Question(NamedTuple):
+    command: str
+    options: tuple[str, ...]  # each as one word: --since=2w
+    subject: str = ""
+    fields: tuple[str, ...] = ()
+    limit: int | None = None
+
+    @property
+    def argv(self) -> list[str]:
+        # Its own workspace_only would mean the folder that ssh happens to start in.
+        words = [self.command, "--all", *self.options]
+        words += ["--json", f"--fields={','.join(self.fields)}"] if self.fields else []
+        words += [f"--last={self.limit}"] if self.limit else []
+        return [*words, "--", self.subject] if self.subject else words
+
+    @property
+    def for_older(self) -> str:
+        """One line for sh."""
+        older = self._replace(
+            options=tuple(option for option in self.options if not option.startswith(NEWER_FLAGS)),
+            fields=tuple(name for name in self.fields if name not in NEWER_FIELDS),
+        )
+
+        words = ('"$home"'.join(map(quoted, word.split(HOME))) for word in older.argv)
+        return " ".join(words).replace("\n", "'\"$newline\"'")
+
+
+def question(
+    command: str, subject: str, options: Mapping[str, object], fields: Iterable[str] = ()
+) -> Question:
+    """`options` are named as on the command line, with times in Unix ms."""
+    if HOME in f"{subject}{''.join(map(str, options.values()))}":
+        raise Error("a NUL character cannot be sent to another host")
+    return Question(command, tuple(_words(options)), subject, tuple(fields))
+
+
+def filter_options(given: Options, wanted: Filters, confinement: str | None) -> dict[str, object] | None:
+    """None if no session can pass. A host takes one folder, so of several it is given the innermost."""
+    folders = [*(spellings[0] for spellings in wanted.workspaces), *filter(None, [confinement])]
+    innermost = max(folders, key=len, default=None)
+    if not all(is_within(innermost, [folder]) for folder in folders):
+        return None
+    return {
+        "since": wanted.since,
+        "until": wanted.until,
+        "by": given.get("by"),
+        "agent": ",".join(sorted(wanted.agents or ())) or None,
+        "branch": given.get("branch"),
+        "workspace": innermost,
+        "file": next(iter(wanted.files), None),
+        "changed": next(iter(wanted.changed), None),
+        "spec": wanted.spec,
+    }
+
+
+def _words(options: Mapping[str, object]) -> Iterator[str]:
+    for name, value in options.items():
+        if name in ("since", "until") and isinstance(value, int):
+            value = datetime.fromtimestamp(value / 1000, UTC).isoformat(timespec="milliseconds")
+        elif name in ("workspace", "file", "changed") and isinstance(value, str):
+            value = _portable(value)
+        elif name == "in" and isinstance(value, set):
+            value = ",".join(sorted(lane.name.lower() for lane in value))
+        if value is not None and value is not False:
+            yield f"--{name}" if value is True else f"--{name}={value}"
+
+
+def _portable(path: str) -> str:
+    """A project is mostly at the same place below each home. A bare or relative name matches anywhere."""
+    path, home = os.path.expanduser(path), os.path.expanduser("~").rstrip("/")
+    if path.startswith(("./", "../")):
+        path = os.path.abspath(path)
+    return HOME + path.removeprefix(home) if home and is_within(path, [home]) else path

@@ -1,0 +1,57 @@
+"""What ssh is told to run. Each word is quoted alike for sh, bash, zsh and fish: any may be the far shell."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+
+from ccfind.hosts.frames import ASKED
+from ccfind.resume.quoting import BARE, quoted
+from ccfind.settings import HostSettings
+
+# A shell that is not interactive often lacks these, and both ccfind and the agents are installed there.
+WIDER_PATH = 'env PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"'
+# Nobody is there to type a password, and a question needs no way back to this machine. A connection that
+# others shared would end with ours, so one is joined but never offered.
+UNATTENDED = (
+    "BatchMode=yes", "ClearAllForwardings=yes", "ForwardAgent=no", "ForwardX11=no",
+    "PermitLocalCommand=no", "RemoteCommand=none", "ControlMaster=no",
+)  # fmt: skip
+# With a ccfind that has no `__answer`, the shell does that job: see `frames` for the format.
+ANSWERING = (
+    'command -v "$1" >/dev/null || { printf "\\n\\036absent\\n"; exit; }; '
+    'if [ -d "$2" ]; then home=$2; else home=$HOME; fi; '
+    """newline=$(printf "\\n."); newline=${newline%.}; """
+    '"$1" __answer "$home" && exit; '
+    'printf "\\n\\036older\\n"; '
+    "while read -r _ && read -r words; do "
+    '{ notes=$(eval "\\"\\$1\\" $words" 2>&1 >&3 </dev/null); } 3>&1; '
+    'printf "\\n\\037%s\\n\\036%s\\n" "$notes" "$?"; '
+    "done"
+)
+
+
+def for_questions(name: str, own: HostSettings) -> list[str]:
+    options = [word for option in UNATTENDED for word in ("-o", option)]
+    script = f"sh -c {quoted(ANSWERING)} sh {_program(own)} {quoted(os.path.expanduser('~'))}"
+    return [*_ssh(), "-T", *options, "--", name, f"{WIDER_PATH} {ASKED}=1 {script}"]
+
+
+def with_terminal(name: str, own: HostSettings, arguments: Sequence[str]) -> list[str]:
+    words = (word if re.fullmatch(BARE, word) else quoted(word) for word in arguments)
+    command = " ".join([WIDER_PATH, _program(own), *words])
+    return [*_ssh(), "-t", "-o", "RemoteCommand=none", "--", name, command]
+
+
+def _program(own: HostSettings) -> str:
+    if not own.program:
+        return "ccfind"
+    return f"~/{quoted(own.program[2:])}" if own.program.startswith("~/") else quoted(own.program)
+
+
+def _ssh() -> list[str]:
+    """$CCFIND_SSH is a command for the shell, as $GIT_SSH_COMMAND is."""
+    command = os.environ.get("CCFIND_SSH", "").strip() or "ssh"
+    if re.fullmatch(r"[\w./-]+( [\w ./:=,@+-]*)?", command):
+        return shlex.split(command)
+    return ["sh", "-c", f'{command} "$@"', "ssh"]

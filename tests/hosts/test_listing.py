@@ -1,0 +1,210 @@
+import getpass
+import socket
+import subprocess
+
+import pytest
+
+import ccfind as package
+from running import PROGRAM, ccfind, write_settings
+from sshd import free_port
+from terminal import require
+
+ALL = ("--host", "all", "--last", 99)  # with a limit it waits for every host, however busy this machine is
+AWKWARD = "it's \"$(touch ran)\" `touch ran`; touch ran & * ~ {a,b} \\ \\\\' !! %s é 修 #x"
+
+
+def test_lists_are_merged_by_time_and_rows_name_the_host(host, chat, sshd):
+    box, lab = host("box"), host(f"{getpass.getuser()}@lab.example")
+    chat("here", 2), box.chat("newest", 1), box.chat("oldest", 4), lab.chat("between", 3)
+    assert ccfind("list").rows[0][3:] == ["here", "claude", "main"] and not sshd.logins("box")
+    done = ccfind("list", *ALL)
+    assert done.titles == ["newest", "here", "between", "oldest"] and not done.err
+    assert [row[6:] for row in done.rows] == [["box"], ["local"], [lab.name], ["box"]]
+    assert [o["host"] for o in ccfind("list", *ALL, "--json").objects] == [
+        "box",
+        None,
+        lab.name,
+        "box",
+    ]
+    assert ccfind("list", "--host", "box").titles == ["newest", "oldest"]
+    assert ccfind("list", "--host", "local,box", "--last", 2).titles == ["newest", "here"]
+
+
+def test_a_setting_makes_all_the_default(host, chat):
+    host().chat("there", 1), chat("here", 2)
+    ccfind("config", "--all-hosts")
+    assert ccfind("list", "--last", 9).titles == ["there", "here"]
+    assert ccfind("list", "--host", "local").titles == ["here"]
+    assert ccfind("stats", "--json").objects[0]["sessions"] == 1
+
+
+def test_a_machine_with_no_store_of_its_own_can_ask_others(host):
+    host().chat("there")
+    key = ccfind("list", *ALL).rows[0][0]
+    assert "there" in ccfind("show", key).out and "there" in ccfind("show", key.partition("@")[0]).out
+    assert "no sessions found" in ccfind("grep", "absent", *ALL, status=1).err
+
+
+def test_search_ranks_by_merit_whichever_machine_has_it(host, chat):
+    box = host()
+    box.chat("the webhook retries pile up", 9), box.chat("a webhook only", 1)
+    chat("retries are needed for the webhook", 5)
+    for number in range(30):
+        chat(f"something else, number {number}")
+    found = ccfind("search", "webhook retries", *ALL, "--json").objects
+    assert [(o["host"], int(o["score"]), o["missing"]) for o in found] == [
+        ("box", 2, []),
+        (None, 1, []),
+        ("box", 0, ["retries"]),
+    ]
+    assert found[0]["matched_messages"] == [0]
+    assert len(ccfind("search", "webhook retries", "--all-words", *ALL).rows) == 2
+    assert "\x1b[1;31mwebhook" in ccfind("grep", "webhook", "--host", "box", "--color", "always").out
+
+
+def test_near_matches_of_one_machine_do_not_join_the_exact_ones_of_another(host, chat):
+    host().chat("middleware order"), chat("midleware typo")
+    done = ccfind("list", "middleware", *ALL)
+    assert (done.titles, done.err) == (["middleware order"], "")
+
+
+def test_filters_hold_there(host, chat, home):
+    box = host()
+    chat("here", 1), box.chat("stale", 100), box.chat("other", 2, "blog", branch="draft")
+    box.chat("editor", 3).tool("Edit", {"file_path": "src/menu.py"}, "ok")
+    there = ("list", "--host", "box")
+    assert ccfind(*there, "--since", "1d").titles == ["other", "editor"]
+    assert ccfind(*there, "--branch", "draft").titles == ["other"]
+    assert ccfind(*there, "--workspace", box.home / "blog").titles == ["other"]
+    assert ccfind(*there, "--changed", "menu.py").titles == ["editor"]
+    assert ccfind(*there, "--here", cwd=box.home / "blog").titles == ["other"]
+    ccfind(*there, "--agent", "codex", status=1)
+    key = ccfind(*there).rows[0][0]
+    assert ccfind("list", *ALL, "--exclude", key, "--last", 2).titles == ["here", "editor"]
+    ccfind("config", "--workspace-only")
+    assert ccfind(*there, cwd=box.home / "shop").titles == ["editor", "stale"]
+    assert "--all" in ccfind("show", key, cwd=box.home / "shop", status=2).err
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_folder_below_this_home_means_the_same_below_that(host, tmp_path, home, is_older):
+    box = host().is_older() if is_older else host()
+    box.chat("wanted", project="it's"), box.chat("other")
+    elsewhere = {"HOME": tmp_path / "not-there", "XDG_CONFIG_HOME": home / ".config"}
+    assert ccfind("list", "--host", "box", "--workspace", "~/it's", **elsewhere).titles == ["wanted"]
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "fish"])
+def test_text_stays_text_through_the_far_shell(host, home, shell, is_older):
+    require(shell)
+    box = host(shell=shell).is_older() if is_older else host(shell=shell)
+    box.chat(f"-n {AWKWARD}\nand\n", branch=AWKWARD), box.chat("other")
+    done = ccfind("grep", "--host", "box", "--branch", AWKWARD, "--", f"-n {AWKWARD}\nand")
+    assert len(done.rows) == 1
+    assert "no session" in ccfind("show", "--host", "box", AWKWARD, status=2).err
+    assert not [*home.rglob("ran"), *box.home.rglob("ran")]
+
+
+def test_an_older_ccfind_answers_what_it_can(host, chat, sshd):
+    host().is_older().chat("the webhook retries").reply("Use a queue."), chat("webhook here")
+    done = ccfind("search", "webhook", "--all-words", "--no-wait", *ALL)
+    assert sorted(done.titles) == ["the webhook retries", "webhook here"] and sshd.logins("box") == 1
+    assert "Use a queue." in ccfind("show", next(row[0] for row in done.rows if "@" in row[0])).out
+    assert "box: its ccfind is too old" in ccfind("list", "--changed", "x", *ALL, status=1).err
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_host_never_asks_its_own_hosts(host, is_older):
+    box = host().is_older() if is_older else host()
+    box.chat("there"), box.stubs.add("ssh")
+    (box.home / ".config/ccfind").mkdir(parents=True)
+    (box.home / ".config/ccfind/config.toml").write_text("all_hosts = true\nworkspace_only = true\n[hosts.x]")
+    box.runs(f"export CCFIND_SSH={box.stubs.folder}/ssh\n{box.program.read_text() if is_older else ''}"
+             f'\nexec {PROGRAM} "$@"')  # fmt: skip
+    assert ccfind("list", *ALL).titles == ["there"]
+    ccfind("show", "nothing", status=2)
+    assert not box.stubs.calls("ssh")
+
+
+def test_a_setting_names_the_program(host, home):
+    box = host()
+    box.chat("there"), box.program.rename(box.home / "my ccfind")
+    assert "set this host's `program`" in ccfind("list", "--host", "box", status=2).err
+    write_settings('[hosts.box]\nprogram = "~/my ccfind"\ntimeout = 60')
+    assert ccfind("list", "--host", "box").titles == ["there"]
+
+
+def test_each_host_in_trouble_is_named_once_with_its_cure(host, chat, sshd):
+    chat("here", 1), host("good").chat("there", 2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        host("down", f"Port {free_port()}")
+        host("silent", f"Port {silent.getsockname()[1]}", timeout=1)
+        host("locked", "PubkeyAuthentication no")
+        host("strange", "UserKnownHostsFile /dev/null")
+        host("bare", program=None), host("empty")
+        done = ccfind("list", *ALL)
+    assert done.titles == ["here", "there"]
+    cures = {
+        "down": "Connection refused; see whether `ssh down` works",
+        "silent": "no answer within 1 s",
+        "locked": "ssh-copy-id locked",
+        "strange": "run `ssh strange` once",
+        "bare": "install it there",
+        "empty": "config --path",
+    }
+    for line, (name, cure) in zip(done.err.splitlines(), cures.items(), strict=True):
+        assert line.startswith(f"ccfind: {name}: ") and cure in line
+    assert "cannot run" in ccfind("list", "--host", "good", CCFIND_SSH="/no/ssh", status=2).err
+
+
+def test_local_rows_go_ahead_of_a_slow_host(host, chat):
+    box = host().runs(f'until [ -e ~/go ]; do sleep 0.1; done; exec {PROGRAM} "$@"')
+    box.chat("there", 1), chat("here", 2)
+    with subprocess.Popen([PROGRAM, "list", "--host", "all"], stdout=subprocess.PIPE, text=True) as process:
+        assert "\there\t" in process.stdout.readline()
+        (box.home / "go").touch()
+        assert [line.split("\t")[3] for line in process.stdout] == ["there"]
+
+
+def test_the_ssh_variable_is_a_command_for_the_shell(host, sshd):
+    host().chat("there")
+    assert ccfind("list", *ALL, CCFIND_SSH='LC_ALL=C $WRAPPED -o "LogLevel QUIET"', WRAPPED=sshd.command).rows
+
+
+def test_python_asks_hosts_and_sees_their_changes(host, chat, sshd):
+    there = host().chat("there")
+    chat("here")
+    with package.History() as history:
+        (session,) = history.sessions(host="box")
+        assert (session.host, [m.text for m in history.messages(session)]) == ("box", ["there"])
+        there.reply("A quokka.")
+        assert [hit.session.key for hit in history.grep("quokka", host=["all"])] == [session.key]
+        assert len(history.messages(session.key)) == 2
+        with pytest.raises(package.Error, match="not one of local, box"):
+            history.search("there", host="other")
+    assert sshd.logins("box") == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["-oProxyCommand=x", "me@-x", "a b", "a,b", "a;b", "$(x)", "", "all", "local"]
+)
+def test_a_name_must_be_a_destination(name, home):
+    assert repr(name) in ccfind("config", f"--add-host={name}", status=2).err
+    write_settings(f"\n[hosts.'{name}']")
+    assert "config.toml, line 2" in ccfind("list", "--host", "all", status=2).err
+
+
+def test_adding_and_removing_keeps_the_rest_of_the_settings(home):
+    path = write_settings("# mine\nquick = true\n")
+    assert ccfind("config", "--add-host", "a.example", "--add-host", "b").rows[-2:] == [
+        ["host", "added", "a.example"],
+        ["host", "added", "b"],
+    ]
+    path.write_text(f"{path.read_text()}timeout = 3\n")
+    ccfind("config", "--add-host", "b", "--remove-host", "a.example")
+    assert "timeout = 3" in path.read_text() and "example" not in path.read_text()
+    assert "--add-host" in ccfind("list", "--host", "a.example", status=2).err
+    assert "not among the hosts: b" in ccfind("config", "--remove-host", "c", status=2).err
+    ccfind("config", "--remove-host", "b")
+    assert path.read_text().strip() == "# mine\nquick = true"
