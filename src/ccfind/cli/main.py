@@ -15,7 +15,7 @@ from ccfind.model import Cancelled, Error
 # The command NAME is the `command` of commands/NAME.py, with "-" written as "_".
 PUBLIC = (
     "pick", "list", "grep", "search", "show", "messages", "commands", "read", "resume-cmd", "resume", "brief",
-    "blame", "digest", "keep", "restore", "links", "watch", "stats", "index", "config", "doctor",
+    "blame", "digest", "keep", "restore", "links", "watch", "stats", "index", "config", "doctor", "mcp",
 )  # fmt: skip
 ALIASES = {"view": "show", "__complete": "complete", "__answer": "answer"}
 COMMANDS = (*PUBLIC, *ALIASES)

@@ -1,0 +1,27 @@
+import sys
+
+from ccfind.cli import options
+from ccfind.cli.app import App
+from ccfind.model import Error
+
+HOW_TO_INSTALL = """Install ccfind with it from a checkout or from git:
+  uv tool install --force '.[mcp]'
+  uv tool install --force 'ccfind[mcp] @ git+URL'
+(pipx takes the same)."""
+
+
+@options.subcommand("mcp", "ccfind mcp --demo", "claude mcp add --scope user ccfind -- ccfind mcp")
+@options.everywhere
+def command(app: App) -> None:
+    """Serve search, grep, show and blame to a coding agent, over MCP on stdio.
+
+    The tools only read. Their answers are short, have secrets masked, and leave out the calling session.
+    """
+    try:
+        from ccfind.mcp.server import serve
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
+            raise
+        lack = "the one-file build lacks" if getattr(sys, "frozen", False) else "this needs"
+        raise Error(f"{lack} the extra [mcp]. {HOW_TO_INSTALL}") from None
+    serve(app.history.demo, app.history.everywhere)

@@ -1,0 +1,131 @@
+"""What each tool answers: a short page of text, which ends by saying how to read on."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import dropwhile
+from typing import Any, NamedTuple
+
+from ccfind.history import History
+from ccfind.mcp import excerpts
+from ccfind.model import Error, Hit, Message, Session
+from ccfind.render.mask import mask, masked
+from ccfind.render.text import counted, one_line
+from ccfind.render.times import local_date
+
+USUAL_HITS, MOST_HITS = 8, 20
+PAGE_LENGTH = 6000  # characters of messages
+PROMPT_LENGTH = PLACE_LENGTH = 500
+
+
+class Window(NamedTuple):
+    """Which of the sessions found are on the page."""
+
+    offset: int
+    limit: int
+    callers: Collection[str]  # ids to leave out, beside that which the environment names
+
+
+def search(history: History, query: str, window: Window, **filters: Any) -> str:
+    hits = history.search(query, full=False, **_asked(filters, window))
+    call = {"query": query, **filters}
+    return _hits(history, hits, excerpts.of_hit, "search", call, window)
+
+
+def grep(history: History, pattern: str, regex: bool, window: Window, **filters: Any) -> str:
+    hits = history.grep(pattern, regex=regex, full=False, **_asked(filters, window))
+    call = {"pattern": pattern, "regex": regex, **filters}
+    return _hits(history, hits, excerpts.of_hit, "grep", call, window)
+
+
+def blame(history: History, target: str, window: Window) -> str:
+    hits = history.blame(target, full=False, **_asked({}, window))
+    return _hits(history, hits, excerpts.of_edit, "blame", {"target": target}, window)
+
+
+def show(history: History, name: str, start: int, offset: int, match: str, prompts: bool, tools: bool) -> str:
+    session = history.session(name.strip())
+    parts, room = [f"{_heading(session)} · {counted(history.length(session), 'message')}"], PAGE_LENGTH
+    call = {"session": session.key, "match": match, "prompts": prompts, "tools": tools}
+    for index, message, text in _texts(history, session, start, match, prompts, tools):
+        is_first, skipped = len(parts) == 1, offset * (index == start)
+        part = f"\n#{index} {message.role} ({message.kind})\n{text[skipped : skipped + PAGE_LENGTH]}"
+        if len(part) > room and not is_first:
+            return "\n".join([*parts, f"\nRead on: {_call('show', **call, start=index)}"])
+        parts.append(part)
+        room -= len(part)
+        if len(text) > skipped + PAGE_LENGTH:
+            rest = _call("show", **call, start=index, offset=skipped + PAGE_LENGTH)
+            return "\n".join([*parts, f"\nRead on: {rest}"])
+    if len(parts) == 1:
+        return f"{parts[0]}\nNo {'such ' * bool(match or prompts)}message from #{start} on."
+    whole = _call("show", session=session.key, start="N", tools=True).replace('"N"', "N")
+    return "\n".join([*parts, f"\nThat is all. Message N in full: {whole}"])
+
+
+def _texts(
+    history: History, session: Session, start: int, match: str, prompts: bool, tools: bool
+) -> Iterator[tuple[int, Message, str]]:
+    if match.strip():
+        for hit in dropwhile(lambda hit: hit.index < start, history.outline(session, match)):
+            if hit.message.kind == "prompt" or not prompts:
+                place = excerpts.around_words(hit.message, hit.snippet, hit.spans, PLACE_LENGTH)
+                yield hit.index, hit.message, place
+    elif prompts:
+        for index, message in dropwhile(lambda pair: pair[0] < start, history.prompts(session)):
+            yield index, message, excerpts.short(message.text, PROMPT_LENGTH)
+    else:
+        for index, message in history.read(session, start):
+            if tools or message.kind != "subagent" or index == start:
+                yield index, message, excerpts.of_message(session, message, tools)
+
+
+def _asked(filters: dict[str, Any], window: Window) -> dict[str, Any]:
+    """One more than the page holds tells whether there is another."""
+    given = {name: value for name, value in filters.items() if value}
+    return given | {"exclude": "current", "limit": window.offset + window.limit + len(window.callers) + 1}
+
+
+def _hits(
+    history: History,
+    hits: Sequence[Any],
+    excerpt: Callable[[History, Any], tuple[int, str]],
+    tool: str,
+    call: dict[str, Any],
+    window: Window,
+) -> str:
+    if advice := history.unread_agents(found_any=bool(hits)):
+        if not hits:
+            raise Error(advice)
+        history.note(advice)
+    offset, limit, callers = window
+    hits, end = [hit for hit in hits if hit.session.id not in callers], offset + limit
+    if not (page := [(hit, *excerpt(history, hit)) for hit in hits[offset:end]]):
+        return "No more sessions." if hits else f"No sessions found{one_line(history.why_nothing())}."
+    parts = [f"{_heading(hit.session)}{_remark(hit)}\n#{index}: {text}\n" for hit, index, text in page]
+    first, index, _ = page[0]
+    parts.append(f"Read one, from the message shown: {_call('show', session=first.session.key, start=index)}")
+    if len(hits) > end:
+        size = {"limit": limit} if limit != USUAL_HITS else {}
+        parts.append(f"More sessions: {_call(tool, **call, **size, offset=end)}")
+    return "\n".join(parts)
+
+
+def _heading(session: Session) -> str:
+    facts = (local_date(session.updated_ms), session.agent, session.cwd, session.branch)
+    known = " · ".join(excerpts.short(fact, excerpts.NAME_LENGTH) for fact in facts if fact)
+    return f"{session.key}  {excerpts.short(masked(session).title, excerpts.NAME_LENGTH)}\n{known}"
+
+
+def _remark(hit: Hit) -> str:
+    remarks = [
+        "only its prompts survive" * hit.session.lost,
+        "close in meaning only" * getattr(hit, "by_meaning", False),
+        f"lacks {', '.join(missing)}" if (missing := getattr(hit, "missing", ())) else "",
+        f"evidence: {', '.join(evidence)}" if (evidence := getattr(hit, "evidence", ())) else "",
+    ]
+    return "".join(f" · {excerpts.short(remark, excerpts.NAME_LENGTH)}" for remark in remarks if remark)
+
+
+def _call(tool: str, **arguments: object) -> str:
+    given = {name: value for name, value in arguments.items() if value}
+    return f"{tool} {one_line(mask(json.dumps(given, ensure_ascii=False)))}"
