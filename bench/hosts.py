@@ -65,6 +65,6 @@ def report() -> Iterator[str]:
                 terminal.start(f"ccfind pick --style quick --host {','.join(['local', *names[:count]])}")
                 terminal.rest(10)
                 moves = terminal.moving(picker.preview)
-                keys = terminal.typing(picker.SEARCHES, picker.rows)
+                keys = terminal.typing(picker.SEARCHES[1:4], picker.rows)
             times = (time for times in (keys, moves) for time in (median(times), quantiles(times, n=20)[-1]))
             yield f"| {count} | {round_trip_ms} ms | {' | '.join(map(duration, times))} |"

@@ -51,3 +51,12 @@ def test_the_reader_reads_a_session_of_another_host(host, sshd):
         terminal.run(f"ccfind read {key} --match quokka")
         terminal.wait_for("Tune the queue", "Thanks", "  was too low.")
     assert sshd.logins("box") == 2
+
+
+def test_a_new_session_there_appears_by_itself(host):
+    (box := host()).chat("Tune the queue")
+    with Terminal(140, 30) as terminal:
+        terminal.run("ccfind --host box")
+        terminal.wait_for("Tune the queue")
+        box.chat("Paint the roads", 0)
+        terminal.wait_for("Paint the roads", "▌ Tune the queue")

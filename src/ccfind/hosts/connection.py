@@ -8,18 +8,18 @@ import subprocess
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO, Any
 
 from ccfind.hosts import ssh, troubles
-from ccfind.hosts.frames import END, GIVEN_UP, NOTES
+from ccfind.hosts.frames import END, GIVEN_UP, INCOMPLETE, NOTES
 from ccfind.hosts.questions import Question
 from ccfind.settings import HostSettings
 
 MOST_BYTES = 64 << 20  # of one answer
 MOST_NOISE = 1 << 20  # from the far shell's start-up files
 SLOWEST_LINK = 500_000  # bytes a second: a long answer is given more time
-FRESH_SECONDS = 20
+FRESH_SECONDS, INCOMPLETE_SECONDS = 10, 1
 RETRY_SECONDS = 30
 CONNECTING_SECONDS, ANSWERING_SECONDS = 1.5, 2.0
 KEPT = 12  # answers
@@ -30,7 +30,7 @@ class Answer:
     status: int
     printed: bytes
     notes: list[str]
-    time: float = field(default_factory=time.monotonic)
+    fresh_until: float = 0
     parsed: Any = None  # for whoever reads it, to do that once
 
 
@@ -46,21 +46,29 @@ class Connection:
         self._held: dict[str, Question] = {}  # the latest of each command
         self._sent: deque[Question] = deque()
         self._unsent, self._unread, self._complaint = b"", bytearray(), b""
+        self._listed: Question | None = None  # the latest question for a list
         self._scanned = 0
         self._deadline = self._retry_at = self._heard_at = self._asked_at = 0.0
 
     def ask(self, question: Question, afresh: bool = False) -> None:
         """An answer that has grown old stays until the new one comes, unless it must be had `afresh`."""
         self.hear()
+        self._listed = self._listed if question.command == "show" else question
         if afresh:
             self.answers.pop(question, None)
         known, now = self.answers.get(question), time.monotonic()
-        if (known and now < known.time + FRESH_SECONDS) or now < self._retry_at:
+        if (known and now < known.fresh_until) or now < self._retry_at:
             return
         self._held.pop(question.command, None)
         if question not in [sent for sent in self._sent if sent.command == question.command][-1:]:
             self._held[question.command] = question
             self._send()
+
+    def renew(self) -> None:
+        """Keep the latest list fresh."""
+        if self._listed and not self.owes():
+            self.ask(self._listed)
+        self.hear()
 
     def owes(self, question: Question | None = None) -> bool:
         """Whether an answer is still to come: any, or the first to this question."""
@@ -164,11 +172,19 @@ class Connection:
             self._fail(troubles.absent(self.own.program) if word == "absent" else troubles.garbled(self.name))
 
     def _keep(self, question: Question, answer: Answer) -> None:
-        self._asked_at, self._deadline = answer.time, answer.time + self.own.timeout
+        now = self._asked_at = time.monotonic()
+        self._deadline, answer.fresh_until = now + self.own.timeout, now + FRESH_SECONDS
+        if answer.status == INCOMPLETE:
+            answer.status, answer.fresh_until = 0, now + INCOMPLETE_SECONDS
         if answer.status == GIVEN_UP:
+            if all(later.command != question.command for later in self._sent):  # and for no good reason
+                self._fail(troubles.garbled(self.name))
             return
         known = self.answers.pop(question, None)
-        self.has_news |= question.command != "show" and (not known or known.printed != answer.printed)
+        if known and (known.printed, known.notes) == (answer.printed, answer.notes):
+            answer.parsed = known.parsed
+        else:
+            self.has_news |= question.command != "show"
         self.answers[question] = answer
         alike = [other for other in self.answers if other.command == question.command]
         for other in alike[: -KEPT if len(answer.printed) < 1 << 20 else -2]:

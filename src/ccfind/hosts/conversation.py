@@ -161,5 +161,5 @@ def _record(answer: Answer) -> Json:
 
 def _complaint(connection: Connection, asked: Question) -> str:
     if not (answer := connection.answers.get(asked)):
-        return f"{connection.name}: {connection.trouble or 'it gave up'}"
+        return f"{connection.name}: {connection.trouble}"
     return f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}" * (answer.status > 1)

@@ -7,7 +7,7 @@ make the far side give up an earlier one.
 """
 
 NOTES, END = b"\n\x1f", b"\n\x1e"  # ccfind prints neither control as it is
-GIVEN_UP = 130
+INCOMPLETE, GIVEN_UP = 75, 130  # statuses; the first is of an answer that will be better soon
 ASKED = "CCFIND_ASKED"  # the variable by which the far ccfind knows that it answers another
 HOME = "\0"  # no argument can hold it; the far side puts a home folder in its place
 

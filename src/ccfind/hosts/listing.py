@@ -63,8 +63,10 @@ class Listing(NamedTuple):
             return merged[: self.wanted.last or USUAL_HITS]
 
         fields = [*self._hit_fields(full), "score", "missing", "by_meaning"]
-        asked = self._question("search", text or " ", how, fields)
-        return self._gather(asked, here, values.hit, merge, lambda hit: _marked(hit, spans))
+        # A picker lets a search wait only if its best row may be taken unseen. That may be a prompt host's.
+        lingers, no_wait = not how["no-wait"], how["no-wait"] or not self.waits
+        asked = self._question("search", text or " ", {**how, "no-wait": no_wait}, fields)
+        return self._gather(asked, here, values.hit, merge, lambda hit: _marked(hit, spans), lingers)
 
     def _gather(
         self,
@@ -73,6 +75,7 @@ class Listing(NamedTuple):
         parse: Callable[[Json, str], Found | None],
         merge: Merge[Found],
         finish: Callable[[Found], Found],
+        lingers: bool = False,
     ) -> list[Found]:
         self.pool.said.clear()
         can_pass = self.filters is not None and self.wanted.last != 0
@@ -94,7 +97,7 @@ class Listing(NamedTuple):
             while late := self.pool.wait(far, asked, Connection.is_prompt):
                 self.early(so_far())
                 self.pool.wait_for_one(late, asked)
-        self.pool.wait(far, asked, lambda _: self.waits)
+        self.pool.wait(far, asked, lambda connection: self.waits or (lingers and connection.is_prompt()))
         self._report(far, asked)
         return so_far()
 
@@ -125,7 +128,7 @@ class Listing(NamedTuple):
             elif answer.status > 1:
                 failures.append(f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}")
             elif asked.command != "list":
-                said = answer.notes[: -answer.status or None]  # the last of status 1 is "no sessions found"
+                said = [note for note in answer.notes if "no sessions found" not in note]
                 remarks |= {troubles.quote(sentence): connection.name for sentence in said[:MOST_NOTES]}
         if self.waits and len(failures) == len(self.hosts):
             raise Error("\n".join(failures))

@@ -57,7 +57,7 @@ class Pool:
         """Whether, since this was last asked, a list has come that is not the same as before."""
         has_news = False
         for connection in self.connections.values():
-            connection.hear()
+            connection.renew()
             has_news, connection.has_news = has_news or connection.has_news, False
         return has_news
 

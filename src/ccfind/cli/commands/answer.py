@@ -65,6 +65,8 @@ class Answerer:
         try:
             self._checkpoint()
             status = dispatch(app, argv)
+            if status < 2 and "--no-wait" in argv and not self.history.is_indexed():
+                status = frames.INCOMPLETE
         except Unwanted:
             return frames.answer(frames.GIVEN_UP)
         except OSError as error:
