@@ -11,6 +11,8 @@ from scratch import Run, Scratch
 LONG_SECONDS = 60  # a virtual machine may drop pages that lie idle this long
 WORD = "quokka"
 REGEX = r"ConnectionRefused\w+: upstream [\d.]+"
+SENTENCE = "why does the parser return the wrong value for an empty file"
+BARE_REGEX = r"connection\w+qx\d"  # its one long literal is a common word
 HEADER = "| | ccfind | against | its time | ratio | ccfind's peak | its peak |\n|---|--:|---|--:|--:|--:|--:|"
 
 
@@ -40,8 +42,15 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
         ("`list`", ["list"], "`fr --json --all`", ["fr", "--json", "--all"]),
         ("`search WORD`, a rare one", ["search", WORD], "`fr --json WORD`", ["fr", "--json", WORD]),
         ("`search WORD`, a common one", ["search", "thread"], "`fr --json WORD`", ["fr", "--json", "thread"]),
+        ("`search SENTENCE`", ["search", SENTENCE], "`fr --json SENTENCE`", ["fr", "--json", SENTENCE]),
         ("`grep`, a rare string", ["grep", rare], "`rg -l -i -F`", ["rg", "-l", "-i", "-F", rare, store]),
         ("`grep -E`", ["grep", "-E", REGEX], "`rg -l -i`", ["rg", "-l", "-i", REGEX, store]),
+        (
+            "`grep -E`, a common literal",
+            ["grep", "-E", BARE_REGEX],
+            "`rg -l -i`",
+            ["rg", "-l", "-i", BARE_REGEX, store],
+        ),
         ("`commands WORD`, a rare one", ["commands", "serve"], "`grep WORD`", ["ccfind", "grep", "serve"]),
         (
             "`commands WORD`, a common one",
@@ -59,6 +68,28 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
     ):
         runs = [(scratch.run(["ccfind", *ours]), scratch.run(theirs)) for _ in range(rounds + 1)]
         yield row(label, against, runs[1:])
+
+
+def real(scratch: Scratch, cold_rounds: int, rounds: int) -> Iterator[str]:
+    """For a history in which nothing was planted, and to which nothing may be added."""
+    runs = []
+    for _ in range(cold_rounds):
+        scratch.forget("ccfind")
+        scratch.forget("fr")
+        runs.append((scratch.run(["ccfind", "index"]), scratch.run(["fr", "--json"])))
+    yield row("`index` from nothing", "first `fr --json`", runs)
+    stores = [f"{store}/" for store in scratch.home.glob(".c*") if store.is_symlink()]
+    for label, ours, theirs in (
+        ("`search`, a rare word", ["search", "deadlock"], ["fr", "--json", "deadlock"]),
+        ("`search`, a common word", ["search", "test"], ["fr", "--json", "test"]),
+        ("`search SENTENCE`", ["search", SENTENCE], ["fr", "--json", SENTENCE]),
+        ("`grep -E`, a common literal", ["grep", "-E", BARE_REGEX], ["rg", "-l", "-i", BARE_REGEX, *stores]),
+    ):
+        runs = [
+            tuple(scratch.run(argv, worst=1) for argv in (["ccfind", *ours], theirs))
+            for _ in range(rounds + 1)
+        ]
+        yield row(label, f"`{theirs[0]}`", runs[1:])
 
 
 def check_needles(scratch: Scratch) -> str:
@@ -86,7 +117,7 @@ def appending(scratch: Scratch, rounds: int) -> str:
 
 
 def index_size(scratch: Scratch) -> str:
-    index = sum(path.stat().st_size for path in scratch.cache("ccfind").rglob("*"))
+    index = sum(path.stat().st_size for path in scratch.cache("ccfind").rglob("*") if path.is_file())
     store = sum(path.stat().st_size for path in scratch.files)
     return f"The index is {index / 1e6:,.0f} MB, {index / store:.1%} of the store."
 

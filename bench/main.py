@@ -33,6 +33,20 @@ def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) ->
         yield from picker.warm(scratch, rounds)
 
 
+def report_real(home: Path, stores: Path, cold_rounds: int, rounds: int) -> Iterator[str]:
+    for name in (".claude", ".codex"):
+        (home / name).symlink_to(stores / name)
+    scratch = Scratch(home)
+    yield f"{len(scratch.files):,} files, {sum(p.stat().st_size for p in scratch.files) / 1e6:.0f} MB\n"
+    scratch.page_in()
+    yield from (
+        commands.HEADER,
+        *commands.real(scratch, cold_rounds, rounds),
+        "",
+        commands.index_size(scratch),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bin/bench", description=__doc__)
     parser.add_argument("--sessions", type=int, default=2000)
@@ -41,6 +55,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--extremes", action="store_true", help="measure memory on huge stores instead")
     parser.add_argument("--hosts", action="store_true", help="time the picker with other hosts instead")
+    parser.add_argument("--real", type=Path, help="read the .claude and .codex in this folder instead")
     parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
@@ -49,6 +64,10 @@ def main() -> None:
             print(line, flush=True)
         return
     with tempfile.TemporaryDirectory() as temporary:
+        if options.real:
+            lines = report_real(Path(temporary), options.real.resolve(), options.cold_rounds, options.rounds)
+            print(*lines, sep="\n")
+            return
         make_history(home := (options.home or Path(temporary)).resolve(), options.sessions, options.megabytes)
         scratch = Scratch(home)
         lines = report(scratch, options.only, options.cold_rounds, options.rounds)

@@ -27,7 +27,8 @@ def make_history(home: Path, sessions: int, megabytes: int) -> None:
 class Scratch:
     def __init__(self, home: Path) -> None:
         self.home = home
-        self.files = sorted(home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
+        files = [*home.glob(".claude/projects/*/*.jsonl"), *home.glob(".codex/sessions/*/*/*/*.jsonl")]
+        self.files = sorted(files, key=lambda path: path.stat().st_size)
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.variables = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
         # A builder left behind by one run would compete with the next.
@@ -38,7 +39,7 @@ class Scratch:
     def truth(self) -> dict[str, dict]:
         return json.loads((self.home / "truth.json").read_text("utf-8"))
 
-    def run(self, argv: list[str]) -> Run:
+    def run(self, argv: list[str], worst: int = 0) -> Run:
         """Output goes to a file: ripgrep would stop at the first match if it went to /dev/null."""
         with (self.home / "output").open("wb") as output:
             began = time.perf_counter()
@@ -47,7 +48,7 @@ class Scratch:
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if not 0 <= process.returncode <= worst:
             sys.exit(f"bench: {argv} ended with status {process.returncode}")
         return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
