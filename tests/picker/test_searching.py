@@ -136,6 +136,17 @@ def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
     picker.wait_for_cursor("walrus facts", " 2/2", without="incomplete")
 
 
+def test_the_first_hits_keep_their_places_when_more_come(chat, terminal):
+    for number in range(400):
+        chat(f"task {number}").reply(
+            "hay " * (number % 97) + "needle " * (1 + number % 5) + "thread " * (number % 7)
+        )
+    first = ccfind("search", "needle thread", "--last", 24).titles
+    picker = terminal(80, 60).start("ccfind needle thread")
+    shown = [row[2:].split("  ")[0] for row in picker.rows(picker.wait_for(" 200/200"))]
+    assert len(shown) > 10 and shown == first[: len(shown)]
+
+
 def test_more_hits_come_as_the_cursor_nears_the_end(chat, terminal):
     for number in range(220):
         chat(f"needle {number}")

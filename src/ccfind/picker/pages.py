@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from ccfind.picker import fzf
 from ccfind.picker.bindings import MATCHING
-from ccfind.picker.view import Ask, Listing, NoRow, Page, Row, View, Wish, row_of
+from ccfind.picker.view import MORE_ROWS, Ask, Listing, NoRow, Page, Row, View, Wish, row_of
 from ccfind.render.columns import FIRST_ROWS
 
-MORE_ROWS = 200  # brought by a pause, or by the cursor near the end
 KEPT = 4
 UNSEEN_SECONDS = 0.5  # after a key; nobody has chosen the top row that soon
 
@@ -68,7 +67,7 @@ class Pages:
             and self.shown.limit >= MORE_ROWS
             and row in self.shown.rows[-2 * FIRST_ROWS :]
         ):
-            self.limit = self.shown.limit + MORE_ROWS
+            self.limit = 2 * self.shown.limit
 
     def forget(self) -> None:
         """The history has changed. A view that does not follow it keeps the page that it shows."""

@@ -1,9 +1,14 @@
 """What a window can show, and what a key can come to."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
+
+from ccfind.render.columns import FIRST_ROWS
+
+MORE_ROWS = 200  # a pause brings these, and the cursor near the end twice as many
 
 
 class Row(NamedTuple):
@@ -164,6 +169,12 @@ class View:
 
     def leave(self, _: Moment) -> "View | Choice":
         return self.back or Choice("quit")
+
+
+def limits() -> Iterator[int]:
+    """The steps in which a page grows."""
+    yield FIRST_ROWS
+    yield from (MORE_ROWS << step for step in count())
 
 
 def limit_of(wished: int, filters: Sequence[str]) -> tuple[int, bool]:

@@ -2,10 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, takewhile
 
 from ccfind.agents import TABLE
-from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
+from ccfind.picker.view import (
+    Ask,
+    Choice,
+    Key,
+    Moment,
+    Page,
+    Row,
+    View,
+    Wish,
+    limit_of,
+    limits,
+    row_of,
+    shown,
+)
 from ccfind.picker.views.details import Details
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.reader import Reader
@@ -94,26 +107,35 @@ class Sessions(View):
         return ["list", f"--fzf={cells}", *self._filters()] if is_whole else []
 
     def page(self, ask: Ask, wish: Wish) -> Page:
-        words = self._words(wish.query)
-        limit, is_all = limit_of(wish.limit if words else 3 * wish.limit, self.filters)  # names are quick
-        how = [f"--fzf={wish.cells}", *self._filters(), *[f"--last={limit}"] * bool(words or self._is_long)]
-        if words:
-            how += ["--no-wait"] * (not wish.waits)
-            # A regular expression may run for seconds between two checkpoints.
-            out, notes = ask("search", *how, "--", words, apart="re:" in words.lower())
-        else:
-            names = self._names(wish.query)
-            agents = [f"--agent={name}" for name in names if name in TABLE and not self.agent]
-            out, notes = ask("list", *how, *agents, "--", *(name for name in names if name not in TABLE))
-        lines = out.split("\0")[:-1]
-        has_more = bool(words or self._is_long) and len(lines) == limit and not is_all
-        if has_more and not wish.query.strip():
-            notes.append(f"Of about {self.count} sessions, more are listed as you move down.")
-        return Page(lines, notes, has_more=has_more, is_hasty=bool(words) and not wish.waits)
+        if words := self._words(wish.query):
+            return self._hits(ask, wish, words)
+        names, (limit, is_all) = self._names(wish.query), limit_of(3 * wish.limit, self.filters)
+        how = [f"--fzf={wish.cells}", *self._filters(), *[f"--last={limit}"] * self._is_long]
+        how += [f"--agent={name}" for name in names if name in TABLE and not self.agent]
+        out, notes = ask("list", *how, "--", *(name for name in names if name not in TABLE))
+        page = Page(out.split("\0")[:-1], notes)
+        page.has_more = self._is_long and len(page.lines) == limit and not is_all
+        if page.has_more and not names:
+            page.notices.append(f"Of about {self.count} sessions, more are listed as you move down.")
+        return page
 
     def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
         words = self._words(query)
         return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
+
+    def _hits(self, ask: Ask, wish: Wish, words: str) -> Page:
+        """A search for more rows may order them anew. Those that came first keep their places."""
+        how = [f"--fzf={wish.cells}", *self._filters(), *["--no-wait"] * (not wish.waits)]
+        lines: dict[Row, str] = {}
+        for wished in takewhile(lambda step: step <= wish.limit, limits()):
+            limit, is_all = limit_of(wished, self.filters)
+            # A regular expression may run for seconds between two checkpoints.
+            out, notes = ask("search", *how, f"--last={limit}", "--", words, apart="re:" in words.lower())
+            for line in (found := out.split("\0")[:-1]):
+                lines.setdefault(row_of(line), line)
+            if not (has_more := len(found) == limit and not is_all):
+                break
+        return Page([*lines.values()][:limit], notes, has_more=has_more, is_hasty=not wish.waits)
 
     @property
     def _is_long(self) -> bool:
