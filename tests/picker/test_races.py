@@ -14,6 +14,7 @@ from stores.codex import Rollout
 from terminal import eventually
 
 TRIES = int(os.environ.get("CCFIND_TEST_TRIES", "3"))
+ERASE = "\b" * 8  # Ctrl-U could be taken by the terminal itself, before fzf reads it
 
 
 @pytest.fixture
@@ -60,11 +61,11 @@ def test_enter_takes_the_row_under_the_cursor_while_another_moves_to_the_top(thi
     [
         ("fruitzzz\r", 25),
         ("\x07fruitzzz\r", 25),
-        ("\x07task 2\x15'fruitccc\x0e\r", 28),
+        (f"\x07task 2{ERASE}'fruitccc\x0e\r", 28),
         ("fruitbbbb\x07\x07\r", 27),
-        ("nothing\r\x15\x0e\x0e\x0e\x10\r", 2),
+        (f"nothing\r{ERASE}\x0e\x0e\x0e\x10\r", 2),
         ("\x1b[200~fruitzzz\r\x1b[201~", 25),
-        ("fruitzzz\t\t\r\x15\r", 0),
+        (f"fruitzzz\t\t\r{ERASE}\r", 0),
         ("\x1f\x0e\x1f\x0e\r", 2),
     ],
     ids=["search", "names", "move", "switch", "no-match", "pasted", "details", "redraw"],
@@ -79,7 +80,7 @@ def test_keys_in_one_go(thirty, terminal, stubs, home, keys, wanted, when):
             os.mkfifo(gate := home / f"gate{number}")
             picker.run(f"cat {gate.name}; ccfind pick --style quick")
             with open(gate, "w"):
-                picker.type(keys.replace("\x15", "\x16\x15"))
+                picker.type(keys)
                 picker.wait_for("^" if keys[0] < " " else keys[:5])
         else:
             picker.start("ccfind pick --style quick").wait_for(" 30/30")

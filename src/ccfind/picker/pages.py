@@ -122,6 +122,11 @@ class Pages:
         self._made[self._name()] = self.shown = page
         self.confirm()
 
+    def check(self, state: State) -> None:
+        """A reload that begins before fzf has read all of the first rows leaves it without the rest."""
+        if not self.is_behind() and state.get("totalCount") != len(self.shown.lines):
+            self.is_opening, self.aim = True, Aim(self.query, steps=state.get("position", 0))
+
     def hand_over(self, state: State) -> Listing:
         """The listing to give to fzf. It counts as still to come until it is confirmed."""
         if self.is_behind():

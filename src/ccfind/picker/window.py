@@ -139,6 +139,8 @@ class Window:
 
     def _press(self, call: Call) -> str:
         name, direction = call.words
+        if self.link.rows.call:
+            self.pages.check(self.link.state())
         if not self.pages.is_behind():
             self._wait_for(self.pages.matching(self.pages.shown))
         name = "enter" if name == "ctrl-j" and self.has_typed_enter else name
