@@ -5,9 +5,11 @@ straddle two blocks.
 """
 
 import heapq
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 from ccfind.model import Message, ToolCall
@@ -61,6 +63,17 @@ class Block:
         if self._messages:
             return list(map(int, self._messages.split(b" ", place + count)[place : place + count]))
         return [entry[1] for entry in self.entries[place : place + count]]
+
+    def place_at(self, byte: int) -> int:
+        """That of the text which this byte belongs to."""
+        return bisect_left(self._ends, byte)
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        ends = [self.text.find(SEPARATOR)]
+        while ends[-1] >= 0:
+            ends.append(self.text.find(SEPARATOR, ends[-1] + 1))
+        return ends[:-1]
 
     def texts(self) -> list[bytes]:
         return self.text.split(SEPARATOR)

@@ -66,12 +66,18 @@ class Evidence:
 
     def words_by_message(self, words: Sequence[Word], text: int) -> dict[int, set[Word]]:
         """All the words of the query, in the passages that have one of these."""
-        found = defaultdict(set)
+        found: dict[int, set[Word]] = defaultdict(set)
+        readings = Counter[int]()
         for part in (part for part in self.parts if part != Part.NAMES):
-            passages = sorted(self.passages(part, self.any_word(words), [text], all=True))
-            for excerpt in filter(None, map(self._read, passages)):
-                for message, word in excerpt.words_by_message():
-                    found[message].add(word)
+            for passage in sorted(self.passages(part, self.any_word(words), [text], all=True)):
+                if not (block := self._block(passage.block)):
+                    continue
+                first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
+                readings[first_message := block.message_at(first)] += 1
+                is_known = first == last and first_message in found and readings[first_message] > MOST_TRIES
+                if not is_known and (excerpt := self._read(passage)):  # one huge output has thousands
+                    for message, word in excerpt.words_by_message():
+                        found[message].add(word)
         return found
 
     def _confirm(self, word: Word, passages: Iterable["Passage"], lacking: set[int], is_sure: bool) -> None:

@@ -13,7 +13,7 @@ MARGIN = 160  # read on either side of a passage
 WINDOW = 130  # so much fits in a snippet
 LEAD = 50  # a snippet starts at most so far before its rarest word
 PAIR_GAP = 16  # between two words that belong together there is room for a stop word or two
-MOST_PLACES = 8  # of one word
+MOST_PLACES = 6  # of one word
 
 Place = tuple[int, int, int]  # where a word starts and ends, and its number
 
@@ -28,7 +28,7 @@ class Excerpt:
         self.lane, self.data = block.lane, text[start:end]
         self.haystack = Haystack.of(self.data)
         self._words, self._worth = list(worth), list(worth.values())
-        self._messages = block.messages(text.count(SEPARATOR, 0, start), 1 + self.data.count(SEPARATOR))
+        self._messages = block.messages(block.place_at(start), 1 + self.data.count(SEPARATOR))
 
     @property
     def worth(self) -> float:
@@ -43,7 +43,7 @@ class Excerpt:
     def words_by_message(self) -> Iterator[tuple[int, Word]]:
         for word in self._words:
             entry = position = 0
-            for start, _ in word.occurrences(self.haystack):
+            for start, _ in word.occurrences(self.haystack, most=len(self.data)):
                 entry, position = entry + self.haystack.lowered.count(SEPARATOR, position, start), start
                 yield self._messages[entry], word
 

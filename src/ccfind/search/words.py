@@ -117,13 +117,17 @@ class Word:
         return len(self.text) >= SHORTEST_START and stem(other) == stem(self.text)
 
     def occurrences(self, haystack: Haystack, most: int = MOST_SPANS) -> list[Span]:
-        lowered, (root, text), spans = haystack.lowered, self._needles, list[Span]()
+        lowered, spans = haystack.lowered, list[Span]()
+        if not self.is_plain:
+            found = self._regex.search(lowered)
+            while found and len(spans) < most:
+                spans += [found.span()] * self._fits(haystack, *found.span())
+                found = self._regex.search(lowered, found.start() + 1)
+            return spans
+        root, text = self._needles
         start = lowered.find(root)
         while start >= 0 and len(spans) < most:
-            if not self.is_plain:
-                if (found := self._regex.match(lowered, start)) and self._fits(haystack, start, found.end()):
-                    spans.append(found.span())
-            elif (end := haystack.end_of_word(start)) and self.is_kin(lowered[start:end].decode()):
+            if (end := haystack.end_of_word(start)) and self.is_kin(lowered[start:end].decode()):
                 spans.append((start, end))
             elif lowered.startswith(text, start) and self._fits(haystack, start, start + len(text)):
                 spans.append((start, start + len(text)))
@@ -136,7 +140,7 @@ class Word:
     @cached_property
     def _needles(self) -> tuple[bytes, bytes]:
         """How every occurrence starts, and the whole word."""
-        return (self.root if self.is_plain else self.parts[0]).encode(), self.text.encode()
+        return self.root.encode(), self.text.encode()
 
     def _fits(self, haystack: Haystack, start: int, end: int) -> bool:
         is_version = self.text[0].isdigit() and haystack.lowered[start - 1 : start] == b"v"
