@@ -63,8 +63,12 @@ def report() -> Iterator[str]:
             here.variables["CCFIND_SSH"] = f"{sshd.command} -p {port}"
             with picker.Terminal(here) as terminal:
                 terminal.start(f"ccfind pick --style quick --host {','.join(['local', *names[:count]])}")
-                terminal.rest(10)
-                moves = terminal.moving(picker.preview)
-                keys = terminal.typing(picker.SEARCHES[1:4], picker.rows)
-            times = (time for times in (keys, moves) for time in (median(times), quantiles(times, n=20)[-1]))
+                terminal.rest(5)
+                moves = [*filter(None, (terminal.press("\x1b[B", picker.preview) for _ in range(20)))]
+                keys = terminal.typing(picker.SEARCHES[1:3], picker.rows)
+            times = (
+                time
+                for times in (keys, moves)
+                for time in (median(times), quantiles(times, n=20, method="inclusive")[-1])
+            )
             yield f"| {count} | {round_trip_ms} ms | {' | '.join(map(duration, times))} |"
