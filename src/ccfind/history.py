@@ -179,9 +179,11 @@ class History:
             elif not query.pattern:
                 index.sync(provisional=not wait)
 
-        here = partial(self._ask, lambda selection: answer(selection, question, self.note), wanted, sync)
+        def here(note: Callable[[str], object]) -> list[Hit]:
+            return self._ask(lambda selection: answer(selection, question, note), wanted, sync)
+
         if not (hosts := self.hosts.meant(host)):
-            return self._hits(here(), full)
+            return self._hits(here(self.note), full)
         how = {"all-words": all_words, "semantic": semantic, "no-semantic": semantic is False, "in": lanes}
         listing = self.hosts.listing(hosts, filters, given)
         return self._hits(listing.search(here, text, query.spans, full, how | {"no-wait": not wait}), full)
@@ -486,6 +488,7 @@ class History:
     def refresh(self) -> bool:
         """Take in what has changed in the settings, stores or index. The result is whether anything had."""
         self._status = None
+        self.hosts.forget_own()
         setup = self._setup(reread=True)
         if self._opened and setup != self._opened.setup:
             self.reopen()

@@ -100,6 +100,11 @@ class Hosts:
     def notices(self) -> list[str]:
         return self._opened.notices() if self._opened else []
 
+    def forget_own(self) -> None:
+        """This machine may answer differently by now."""
+        if self._opened:
+            self._opened.own = None
+
     def close(self) -> None:
         if self._opened:
             self._opened.follow({})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ccfind.hosts import merging, troubles, values
 from ccfind.hosts.connection import Answer, Connection
-from ccfind.hosts.pool import Pool
+from ccfind.hosts.pool import Own, Pool
 from ccfind.hosts.questions import SESSION, Question, question
 from ccfind.model import Error, Hit, Session
 from ccfind.reading.values import Json
@@ -56,7 +56,12 @@ class Listing(NamedTuple):
         return self._gather(asked, here, values.hit, self._by_time, lambda hit: _marked(hit, spans))
 
     def search(
-        self, here: Callable[[], list[Hit]], text: str, spans: Spans, full: bool, how: Mapping[str, object]
+        self,
+        here: Callable[[Callable[[str], object]], list[Hit]],
+        text: str,
+        spans: Spans,
+        full: bool,
+        how: Mapping[str, object],
     ) -> list[Hit]:
         def merge(answers: list[list[Hit]], older: list[list[Hit]]) -> list[Hit]:
             merged = merging.by_score([*answers, *(merging.rescaled(hits, answers) for hits in older)])
@@ -66,7 +71,16 @@ class Listing(NamedTuple):
         # A picker lets a search wait only if its best row may be taken unseen. That may be a prompt host's.
         lingers, no_wait = not how["no-wait"], how["no-wait"] or not self.waits
         asked = self._question("search", text or " ", {**how, "no-wait": no_wait}, fields)
-        return self._gather(asked, here, values.hit, merge, lambda hit: _marked(hit, spans), lingers)
+
+        def own() -> list[Hit]:
+            known, notes = self.pool.own, list[str]()
+            if self.waits or not known or known.question != (asked, lingers):
+                known = self.pool.own = Own((asked, lingers), here(notes.append), notes)
+            for note in known.notes:
+                self.pool.say_once(note)
+            return known.hits
+
+        return self._gather(asked, own, values.hit, merge, lambda hit: _marked(hit, spans), lingers)
 
     def _gather(
         self,
@@ -132,7 +146,8 @@ class Listing(NamedTuple):
                 remarks |= {troubles.quote(sentence): connection.name for sentence in said[:MOST_NOTES]}
         if self.waits and len(failures) == len(self.hosts):
             raise Error("\n".join(failures))
-        for sentence in [*failures, *(f"{name}: {sentence}" for sentence, name in remarks.items())]:
+        news = [f"{name}: {remark}" for remark, name in remarks.items() if remark not in self.pool.said]
+        for sentence in [*failures, *news]:
             self.pool.say_once(sentence)
 
     def _question(

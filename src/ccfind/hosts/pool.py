@@ -2,14 +2,23 @@
 
 import select
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ccfind.hosts.connection import Connection
 from ccfind.hosts.questions import Question
-from ccfind.model import Session
+from ccfind.model import Hit, Session
 from ccfind.settings import HostSettings
 
 TURN_SECONDS = 0.004  # between checkpoints
 MOST_REMEMBERED = 100_000
+
+
+class Own(NamedTuple):
+    """This machine's latest search, which a picker merges again as each host answers."""
+
+    question: object
+    hits: list[Hit]
+    notes: list[str]
 
 
 class Pool:
@@ -17,6 +26,7 @@ class Pool:
         self.note, self.checkpoint = note, checkpoint
         self.connections: dict[str, Connection] = {}
         self.sessions: dict[str, Session] = {}  # that were listed, so that a key needs no question
+        self.own: Own | None = None
         self.said: set[str] = set()  # about the latest question
 
     def follow(self, hosts: Mapping[str, HostSettings]) -> None:
