@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from running import PROGRAM, ccfind
@@ -19,8 +21,7 @@ def test_searching_previewing_and_resuming_take_one_connection(host, chat, sshd,
         terminal.type("re:qu.kka|menu")
         terminal.wait_for("re:qu.kka|menu", "Tune the queue", "Fix the menu", "2/2")
         terminal.press("C-u")
-        terminal.type("queue")
-        terminal.wait_for("> queue", "▌ Tune the queue", without="Fix the menu")
+        terminal.wait_until(lambda screen: re.search("▌ Tune the queue.*\n  Fix the menu", screen))
         assert sshd.logins("box") == 1
         terminal.press("Enter")
         assert box.stubs.wait_for_call().argv == ["-r", there.id]

@@ -103,7 +103,7 @@ class Hosts:
     def forget_own(self) -> None:
         """This machine may answer differently by now."""
         if self._opened:
-            self._opened.own = None
+            self._opened.own.clear()
 
     def close(self) -> None:
         if self._opened:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ccfind.hosts import merging, troubles, values
 from ccfind.hosts.connection import Answer, Connection
-from ccfind.hosts.pool import Own, Pool
+from ccfind.hosts.pool import Pool
 from ccfind.hosts.questions import SESSION, Question, question
 from ccfind.model import Error, Hit, Session
 from ccfind.reading.values import Json
@@ -74,11 +74,14 @@ class Listing(NamedTuple):
 
         def own() -> list[Hit]:
             known, notes = self.pool.own, list[str]()
-            if self.waits or not known or known.question != (asked, lingers):
-                known = self.pool.own = Own((asked, lingers), here(notes.append), notes)
-            for note in known.notes:
+            if self.waits or (asked, lingers) not in known:
+                self.pool.own = dict(
+                    [*list(known.items())[-1:], ((asked, lingers), (here(notes.append), notes))]
+                )
+            hits, notes = self.pool.own[asked, lingers]
+            for note in notes:
                 self.pool.say_once(note)
-            return known.hits
+            return hits
 
         return self._gather(asked, own, values.hit, merge, lambda hit: _marked(hit, spans), lingers)
 

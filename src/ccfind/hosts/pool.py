@@ -2,7 +2,6 @@
 
 import select
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from ccfind.hosts.connection import Connection
 from ccfind.hosts.questions import Question
@@ -13,20 +12,13 @@ TURN_SECONDS = 0.004  # between checkpoints
 MOST_REMEMBERED = 100_000
 
 
-class Own(NamedTuple):
-    """This machine's latest search, which a picker merges again as each host answers."""
-
-    question: object
-    hits: list[Hit]
-    notes: list[str]
-
-
 class Pool:
     def __init__(self, note: Callable[[str], object], checkpoint: Callable[[], object]) -> None:
         self.note, self.checkpoint = note, checkpoint
         self.connections: dict[str, Connection] = {}
         self.sessions: dict[str, Session] = {}  # that were listed, so that a key needs no question
-        self.own: Own | None = None
+        # This machine's latest searches, with their notes. A picker merges again as each host answers.
+        self.own: dict[object, tuple[list[Hit], list[str]]] = {}
         self.said: set[str] = set()  # about the latest question
 
     def follow(self, hosts: Mapping[str, HostSettings]) -> None:

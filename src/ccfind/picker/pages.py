@@ -76,7 +76,10 @@ class Pages:
     def expect_more(self) -> None:
         """Another host has answered. If that was at once, a cursor at the top stays with the best row."""
         self.forget()
-        self._stays_on_top = self.view.is_live and time.monotonic() < self._typed_at + UNSEEN_SECONDS
+        self._stays_on_top = self.view.is_live and self.is_unseen()
+
+    def is_unseen(self) -> bool:
+        return time.monotonic() < self._typed_at + UNSEEN_SECONDS
 
     def wanted(self, waits: bool = False) -> Page:
         page = self._made.get(name := self._name())

@@ -166,7 +166,11 @@ class Window:
     def _look(self) -> Listing:
         if self.pages.is_behind():
             return self.pages.meant()
-        return self.pages.seen(self.link.state())
+        seen = self.pages.seen(self.link.state())
+        is_unchosen = not seen.rows or (seen.position == 0 and self.pages.is_unseen())
+        if is_unchosen and seen.page.is_hasty and self.commands.awaited():  # so it is ahead of another host
+            return self.pages.meant()
+        return seen
 
     def _move(self, move: str, steps: int) -> str:
         if self.pages.is_behind():
