@@ -52,7 +52,7 @@ def test_copies_of_one_session_are_told_apart(host, chat):
     first = host("box").chat("same", 3).reply("on box")
     host("lab").chat("same", 2, id=first.id).reply("on lab")
     done = ccfind("show", first.id, "--host", "lab,box")
-    assert "on lab" in done.out or "latest copy" not in done.err  # a late host is not waited for
+    assert ("on lab" if "latest copy" in done.err else "on ") in done.out  # a late host is not waited for
     chat("same", 1, id=first.id).reply("on local")
     rows = ccfind("list", "--host", "all", "--last", 9).rows
     assert len(rows) == 3
@@ -84,6 +84,13 @@ def test_the_printed_command_does_the_same(host, shell):
         terminal.run(ccfind("resume-cmd", key_on("box"), "--cwd", other).out.strip())
         call = box.stubs.wait_for_call()
     assert (call.argv, call.cwd, call.stdin_is_tty) == (["-r", there.id], str(other), True)
+
+
+def test_the_shell_functions_take_a_host(host):
+    there = (box := host()).chat("a rare quokka")
+    with Terminal() as terminal:
+        terminal.run('eval "$(ccfind --shell-setup --shell bash)"; ccs rare quokka --host box')
+        assert box.stubs.wait_for_call().argv == ["-r", there.id]
 
 
 def test_it_resumes_in_a_new_tmux_window_and_with_another_agent(host):
@@ -154,7 +161,8 @@ def test_a_host_that_never_stops_is_cut_off(host, chat, script, complaint):
 
 
 def test_what_the_far_shell_prints_as_it_starts_does_no_harm(host):
-    box = host(shell="zsh") if require("zsh") else None
+    require("zsh")
+    box = host(shell="zsh")
     box.chat("there"), (box.home / ".zshenv").write_text("printf 'Welcome {'; echo oops >&2")
     done = ccfind("list", "--host", "box")
     assert (done.titles, done.err) == (["there"], "")

@@ -30,12 +30,18 @@ def test_lists_are_merged_by_time_and_rows_name_the_host(host, chat, sshd):
     assert ccfind("list", "--host", "local,box", "--last", 2).titles == ["newest", "here"]
 
 
-def test_a_setting_makes_all_the_default(host, chat):
+def test_a_setting_makes_all_the_default_of_the_commands_that_take_it(host, chat, sshd):
     host().chat("there", 1), chat("here", 2)
     ccfind("config", "--all-hosts")
     assert ccfind("list", "--last", 9).titles == ["there", "here"]
     assert ccfind("list", "--host", "local").titles == ["here"]
     assert ccfind("stats", "--json").objects[0]["sessions"] == 1
+    assert "1 session in the archive" in ccfind("keep").err
+    assert len(ccfind("__complete", "--", "show", "").rows) == 2 and sshd.logins("box") == 1
+    assert ccfind("__complete", "--", "list", "--host", "local,b").rows == [["words"], ["local,box", ""]]
+    assert ccfind("doctor", "--json").objects[0]["settings"]["hosts"] == {
+        "box": {"program": None, "timeout": 60}
+    }
 
 
 def test_a_machine_with_no_store_of_its_own_can_ask_others(host):

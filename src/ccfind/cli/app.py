@@ -23,6 +23,7 @@ class App:
     def __init__(self, out: TextIO, err: TextIO) -> None:
         self.out, self.err = out, err
         self.history = History(live=False, note=lambda text: self.note(one_line(text)), progress=self.advance)
+        self.history.hosts.heeds_default = False  # unless the command takes --host
         self.colour = "auto"
         self.as_json = False
         self.fields: Sequence[str] | None = None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ccfind import settings
 from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import DEMO_NOTICE, App
 from ccfind.model import Error
 from ccfind.render.rows import RowType
 from ccfind.search.options import ORDERS, PARTS, names_in
-from ccfind.settings import ALL_HOSTS, LOCAL
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -112,6 +112,13 @@ class Time(click.ParamType[int]):
         return [_item(time) for time in usual if time.startswith(incomplete)]
 
 
+class Folder(click.Path):
+    """With other hosts it may be on one of them, and is checked once the session is known."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if settings.load(TABLE).hosts else super().convert(value, param, ctx)
+
+
 class WithExtraArguments(click.Command):
     """What follows `--` is for the agent, and is one of the `wishes`."""
 
@@ -130,10 +137,19 @@ def complete_session(context: click.Context, _: click.Parameter, typed: str) -> 
     return [_item(session.key, help=session.title) for session in sessions[:MOST_COMPLETED]]
 
 
+def _choose_hosts(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -> None:
+    if context.obj and not context.resilient_parsing:  # completion must not wait for a host
+        hosts = context.obj.history.hosts
+        hosts.chosen, hosts.heeds_default = given or hosts.chosen, True
+
+
 def complete_host(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
     app: App = context.obj
     chosen, comma, begun = typed.rpartition(",")
-    names = [*app.history.settings.hosts, *([LOCAL, ALL_HOSTS] if option.name == "chosen" else ())]
+    names = [
+        *app.history.settings.hosts,
+        *([settings.LOCAL, settings.ALL_HOSTS] if option.name == "host" else ()),
+    ]
     return [f"{chosen}{comma}{name}" for name in names if name.startswith(begun)]
 
 
@@ -158,9 +174,10 @@ session = functools.partial(click.argument, shell_complete=complete_session)
 everywhere = _on("obj.history")(
     "--all", "everywhere", is_flag=True, help="Lift the workspace_only setting for this call."
 )
-host = _on("obj.history.hosts")(
+host = click.option(
     "--host",
-    "chosen",
+    callback=_choose_hosts,
+    expose_value=False,
     multiple=True,
     metavar="A[,B]",
     shell_complete=complete_host,
@@ -268,8 +285,8 @@ wishes = together(
     _wish("--yolo", is_flag=True, help="Add the agent's flag that approves everything."),
     _wish(
         "--cwd",
-        metavar="DIR",  # it may be on another host, so the plan checks it
-        shell_complete=lambda _, __, typed: [_item(typed, type="dir")],
+        type=Folder(exists=True, file_okay=False),
+        metavar="DIR",
         help="Resume in this folder instead.",
     ),
     _wish(

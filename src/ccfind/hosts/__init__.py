@@ -4,6 +4,7 @@ This module is History's door to them, and loads the rest only once a host is me
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -33,6 +34,7 @@ class Hosts:
     def __init__(self, asker: Asker) -> None:
         self.asker = asker
         self.chosen: Names = None  # as by --host, for the questions that name none
+        self.heeds_default = True  # the setting all_hosts
         self.is_off = ASKED in os.environ  # a host never asks its own hosts in turn
         self.waits = True  # if not, a list has what has come so far, and `has_news` tells of more
         self.early: Callable[[list[Any]], object] | None = None  # is given a list that lacks a late host
@@ -40,7 +42,8 @@ class Hosts:
 
     def meant(self, given: Names = None) -> list[str]:
         """The machines to ask; none if that is only this one."""
-        if self.is_off or not (given := given or self.chosen or ALL_HOSTS * self.asker.settings.all_hosts):
+        given = given or self.chosen or ALL_HOSTS * (self.heeds_default and self.asker.settings.all_hosts)
+        if self.is_off or not given:
             return []
         texts, known = [given] if isinstance(given, str) else given, [LOCAL, *self.asker.settings.hosts]
         names = list(dict.fromkeys(name.strip() for text in texts for name in text.split(",")))
@@ -113,6 +116,8 @@ class Hosts:
     def _pool(self) -> "Pool":
         from ccfind.hosts.pool import Pool
 
+        if sys.platform == "win32":  # where a pipe cannot be waited for
+            raise Error("on Windows, other hosts can be asked only from WSL")
         asker = self.asker  # whose callbacks may be replaced
         self._opened = self._opened or Pool(lambda text: asker.note(text), lambda: asker.checkpoint())
         self._opened.follow(asker.settings.hosts)

@@ -32,7 +32,8 @@ ANSWERING = (
 
 
 def for_questions(name: str, own: HostSettings) -> list[str]:
-    options = [word for option in UNATTENDED for word in ("-o", option)]
+    limit = f"ConnectTimeout={2 * own.timeout}"  # for when we are no longer there to end it
+    options = [word for option in (*UNATTENDED, limit) for word in ("-o", option)]
     script = f"sh -c {quoted(ANSWERING)} sh {_program(own)} {quoted(os.path.expanduser('~'))}"
     return [*_ssh(), "-T", *options, "--", name, f"{WIDER_PATH} {ASKED}=1 {script}"]
 

@@ -38,6 +38,7 @@ def grep(history: History, pattern: str, regex: bool, window: Window, **filters:
 
 
 def blame(history: History, target: str, window: Window) -> str:
+    history.hosts.heeds_default = False  # the target is on this machine
     hits = history.blame(target, full=False, **_asked({}, window))
     return _hits(history, hits, excerpts.of_edit, "blame", {"target": target}, window)
 

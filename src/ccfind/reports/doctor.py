@@ -105,4 +105,5 @@ def _vectors(index: Index) -> str | None:
 
 def _settings(chosen: settings.Settings) -> Report:
     values = chosen._asdict() | {"agents": {name: own._asdict() for name, own in chosen.agents.items()}}
+    values["hosts"] = {name: own._asdict() for name, own in chosen.hosts.items()}
     return {"path": settings.settings_path(), "exists": os.path.exists(settings.settings_path()), **values}

@@ -40,9 +40,9 @@ class Answerer:
                 self.history.release()
                 self._listen(None)
                 continue
-            # Someone who is typing gets the answer first.
+            # Someone who is typing gets the answer first, and someone who is paging need not wait each time.
             if not (is_hasty := not {"--no-wait", "--brief"}.isdisjoint(self.asked[0])):
-                self._look()
+                self._look(at_once=self.asked[0][0] != "show")
             _send(self._answer(self.asked[0]))
             answered = self.asked.popleft()
             if is_hasty and not self.asked:
@@ -73,8 +73,8 @@ class Answerer:
             return frames.answer(2, notes=str(error))
         return frames.answer(status, out.getvalue(), err.getvalue())
 
-    def _look(self) -> None:
-        if (began := time.monotonic()) >= self.next_look:
+    def _look(self, at_once: bool = False) -> None:
+        if (began := time.monotonic()) >= self.next_look or at_once:
             self.history.checkpoint = lambda: None
             with suppress(Error, OSError):  # the next question will meet it, and tell
                 self.history.refresh()

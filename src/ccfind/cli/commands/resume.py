@@ -24,7 +24,8 @@ class Resume(options.WithExtraArguments):
     def _filters_and_text(self, words: list[str]) -> tuple[list[str], list[str]]:
         if words[:1] == ["--"]:
             return [], words[1:]
-        own = [option for option in self.params if option.name in (*Options.__annotations__, "everywhere")]
+        names = (*Options.__annotations__, "everywhere", "host")
+        own = [option for option in self.params if option.name in names]
         lengths = {
             name: 2 - option.is_flag
             for option in own
