@@ -23,7 +23,7 @@ def answer(*words):
     ("words", "expected"),
     [
         ([""], list(PUBLIC)),
-        (["--demo", "res"], ["resume-cmd", "resume"]),
+        (["--demo", "res"], ["resume-cmd", "resume", "restore"]),
         (["--shell-s"], ["--shell-setup"]),
         (["-s", ""], []),
         (["view", "--mark"], ["--markdown"]),
