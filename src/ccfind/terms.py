@@ -53,7 +53,9 @@ def is_unspaced(character: str) -> bool:
 
 def folded(text: str) -> str:
     """Without case, accents or width, and with its punctuation."""
-    return text.lower() if text.isascii() else "".join(map(_folded, unicodedata.normalize("NFC", text)))
+    if not text.isascii():
+        text = re.sub("[^\0-\x7f]", lambda found: _folded(found[0]), unicodedata.normalize("NFC", text))
+    return text.lower()
 
 
 @cache

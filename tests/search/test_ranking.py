@@ -1,3 +1,4 @@
+import random
 import time
 
 import pytest
@@ -275,3 +276,16 @@ def test_a_quoted_phrase_is_found_wherever_passages_are_cut(home):
     for number in range(30):
         Chat(home).user("x " * (330 + number) + "the socket did hang up " + "y " * 500)
     assert len(found('"socket did hang up"')) == 30
+
+
+@pytest.mark.parametrize("typed", ["thread", "thread lock", "lock the socket in a thread"])
+def test_a_higher_limit_only_adds_rows_at_the_end(home, typed):
+    rng, words = random.Random(1), ["thread", "lock", "socket", *(f"w{number}" for number in range(30))]
+    for _ in range(260):
+        said = [" ".join(rng.choices(words, k=rng.randint(5, 60))) for _ in range(3)]
+        Chat(home).user(said[0]).tool("Bash", {}, said[1]).reply(said[2])
+    with History(live=False) as history:
+        longest = ids(history.search(typed, limit=1000, full=False))
+        assert len(longest) > 220
+        for limit in (1, 20, 70):
+            assert ids(history.search(typed, limit=limit, full=False)) == longest[:limit]

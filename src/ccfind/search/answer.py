@@ -14,15 +14,14 @@ from ccfind.model import Error, Hit, Match, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
+from ccfind.search.hits import hit_of
 from ccfind.search.query import Query
-from ccfind.search.ranker import READ_CLOSELY, Candidate, Ranker
-from ccfind.search.snippets import snippet_of
+from ccfind.search.ranker import Candidate, Ranker
 from ccfind.search.spelling import corrected
 from ccfind.search.words import Word
 
 PHRASE, EVERY_WORD = 2, 1
 USUAL_LIMIT = 50
-AS_GOOD = 0.8  # of the best message's worth, for another to be among the matched ones
 KEYWORDS = 2  # in a longer query, a word that the filters leave no trace of is no typo
 
 
@@ -63,9 +62,7 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
         ranked, by_meaning = blended(ranker, ranked, bool(question.semantic), note)
     scores = _scores(ranked[:limit], ranker.query, is_corrected=ranker.query.text != query.text)
     hits = [
-        by_meaning.get(candidate.text)
-        or _hit(ranker, candidate, place < READ_CLOSELY, question.every_message)
-        for place, candidate in enumerate(ranked[:limit])
+        by_meaning.get(c.text) or hit_of(ranker.evidence, c, question.every_message) for c in ranked[:limit]
     ]
     return [
         hit._replace(score=score, missing=[word.typed for word in candidate.missing])
@@ -89,9 +86,11 @@ def match(index: Index, session: Session, query: Query, every_message: bool) -> 
     messages: Sequence[int] = ()
     for candidate in ranker.run():
         if every_message:
-            messages = sorted(ranker.evidence.words_by_message(ranker.clues, candidate.text))
+            messages = sorted(
+                ranker.evidence.words_by_message([*ranker.telling, *ranker.evidence.pieces], candidate.text)
+            )
         else:
-            messages = _hit(ranker, candidate, is_close=True, every_message=False).matched_messages
+            messages = hit_of(ranker.evidence, candidate, every_message=False).matched_messages
     return Match(messages, ranker.query.spans)
 
 
@@ -130,7 +129,7 @@ def _ranker(
             if note:
                 note(f"no session has {word.typed!r}; searched for {respelt!r} instead")
     query = query._replace(words=[meant.get(word, word) for word in query.words])
-    return Ranker(selection, Evidence(index, lookup, query, question.lanes), query, limit, question.all_words)
+    return Ranker(selection, Evidence(index, lookup, query, question.lanes), limit, question.all_words)
 
 
 def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
@@ -152,19 +151,3 @@ def _scores(ranked: Sequence[Candidate], query: Query, is_corrected: bool) -> li
         fraction = min(0.9999, 1 / (1 + math.exp(1 - candidate.relevance / 8)))
         scores.append(min(scores[-1], round(min(tier, int(scores[-1])) + fraction, 4)))
     return scores[1:]
-
-
-def _hit(ranker: Ranker, candidate: Candidate, is_close: bool, every_message: bool) -> Hit:
-    session, evidence = candidate.session, ranker.evidence
-    if not (excerpt := ranker.best_excerpt(candidate, is_close)):
-        name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
-        return Hit(session, *snippet_of(name, ranker.query.spans(name)))
-    snippet, spans, message = excerpt.snippet()
-    if not every_message:
-        return Hit(session, snippet, spans, [message])
-    worth = {
-        number: sum(map(evidence.worth.__getitem__, words))
-        for number, words in evidence.words_by_message([excerpt.rarest], candidate.text).items()
-    }
-    as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
-    return Hit(session, snippet, spans, sorted({message, *as_good}))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import TYPE_CHECKING
 
 from ccfind.index import Block, Index, Lane, Part
@@ -24,8 +25,10 @@ class Evidence:
     def __init__(self, index: Index, lookup: Lookup, query: Query, lanes: Collection[int]) -> None:
         self.index, self.lookup, self.words = index, lookup, lookup.words
         self.lanes, self.parts = lanes, self.parts_for(lanes)
-        self.worth = {word: lookup.rarity(word) for word in query.telling}
-        self.worth |= {piece: lookup.rarity(piece) / 2 for word in query.telling for piece in word.pieces}
+        self.query, self.telling = query, query.telling
+        self.pieces = [piece for word in self.telling for piece in word.pieces]
+        self.worth = {piece: lookup.rarity(piece) / 2 for piece in self.pieces}
+        self.worth |= {word: lookup.rarity(word) for word in self.telling}
         if len(query.words) > 1:
             self.worth[query.phrase] = sum(self.worth.values())
         self._reach = 2 * len(query.text) if len(query.text) > 40 else 0
@@ -48,18 +51,28 @@ class Evidence:
                 lacking -= self.words.texts_with(part, condition, lacking) if lacking else set()
         for part in () if word.is_plain else self.parts:
             if lacking:
-                passages = self.passages(part, self.lookup.condition_in(part, word), lacking, is_sure)
+                passages = self.passages(
+                    part, self.lookup.condition_in(part, word), lacking, None if is_sure else MOST_PROPOSED
+                )
                 self._confirm(word, passages, lacking, is_sure)
         return set(texts) - lacking
 
     def passages(
-        self, part: Part, condition: "Condition", texts: Collection[int], all: bool
+        self, part: Part, condition: "Condition", texts: Collection[int], most: int | None
     ) -> list["Passage"]:
         condition = self.words.all_of([condition, self.words.of_texts(texts)])
-        count = self.words.count(part, condition)
-        return (
-            self.words.best(part, {}, count if all else min(count, MOST_PROPOSED), condition) if count else []
-        )
+        return self.words.best(part, {}, most or max(1, self.words.count(part, condition)), condition)
+
+    def first_with(self, words: Iterable[Word], text: int) -> list[Excerpt]:
+        """A passage of the text with the first of these that it has outside its names, if any."""
+        for word, part in product(words, (part for part in self.parts if part != Part.NAMES)):
+            for condition in self._conditions(word, part):
+                for excerpt in map(
+                    self.read, self.passages(part, condition, [text], None if word.is_quoted else MOST_TRIES)
+                ):
+                    if excerpt and word.is_in(excerpt.haystack):
+                        return [excerpt]
+        return []
 
     def any_word(self, words: Iterable[Word]) -> "Condition":
         return self.words.any_of(map(self.lookup.condition, words))
@@ -69,7 +82,7 @@ class Evidence:
         found: dict[int, set[Word]] = defaultdict(set)
         readings = Counter[int]()
         for part in (part for part in self.parts if part != Part.NAMES):
-            for passage in sorted(self.passages(part, self.any_word(words), [text], all=True)):
+            for passage in sorted(self.passages(part, self.any_word(words), [text], None)):
                 if not (block := self._block(passage.block)):
                     continue
                 first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
@@ -79,6 +92,9 @@ class Evidence:
                     for message, word in excerpt.words_by_message():
                         found[message].add(word)
         return found
+
+    def _conditions(self, word: Word, part: Part) -> list["Condition"]:
+        return self.lookup.conditions(word) if word.is_plain else [self.lookup.condition_in(part, word)]
 
     def _confirm(self, word: Word, passages: Iterable["Passage"], lacking: set[int], is_sure: bool) -> None:
         tries = Counter[int]()

@@ -1,0 +1,39 @@
+"""Showing why a session was found: its snippet, and the messages that match."""
+
+from ccfind.index import Part
+from ccfind.model import Hit
+from ccfind.search.evidence import Evidence
+from ccfind.search.excerpts import Excerpt
+from ccfind.search.ranker import Candidate
+from ccfind.search.snippets import snippet_of
+
+AS_GOOD = 0.8  # of the best message's worth, for another to be among the matched ones
+LANE_STEP = 0.2  # unless they have been read, a prompt is shown before a reply that scores this much more
+
+
+def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit:
+    session = candidate.session
+    if not (excerpt := _best_excerpt(evidence, candidate)):
+        name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
+        return Hit(session, *snippet_of(name, evidence.query.spans(name)))
+    snippet, spans, message = excerpt.snippet()
+    if not every_message:
+        return Hit(session, snippet, spans, [message])
+    words = evidence.words_by_message([excerpt.rarest], candidate.text)
+    worth = {number: sum(map(evidence.worth.__getitem__, words[number])) for number in words}
+    as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
+    return Hit(session, snippet, spans, sorted({message, *as_good}))
+
+
+def _best_excerpt(evidence: Evidence, candidate: Candidate) -> Excerpt | None:
+    if candidate.with_phrase and candidate.with_phrase.part != Part.NAMES:
+        return evidence.read(candidate.with_phrase)
+    passages = candidate.passages()
+    if not candidate.is_read:
+        passages = sorted(passages, key=lambda passage: -passage.score / (1 + LANE_STEP * passage.part))[:1]
+    excerpts = [excerpt for excerpt in map(evidence.read, passages) if excerpt and excerpt.worth]
+    had = [word for word in evidence.telling if word not in candidate.missing]
+    if not excerpts or any(word.is_exact for word in had):
+        had.sort(key=lambda word: (word.is_exact, evidence.worth[word]), reverse=True)
+        excerpts += evidence.first_with(had or evidence.pieces, candidate.text)
+    return max(excerpts, key=lambda excerpt: (excerpt.worth, -excerpt.lane), default=None)
