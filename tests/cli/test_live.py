@@ -13,9 +13,10 @@ import watchfiles
 import stores
 from ccfind import History
 from ccfind.live import changes
-from running import PROGRAM, write_settings
+from running import PROGRAM, ccfind, write_settings
 from stores import START_MS, gemini, write_jsonl
 from stores.claude import Chat
+from stores.codex import Rollout
 from terminal import DEADLINE_SECONDS, eventually
 
 
@@ -79,6 +80,16 @@ def libraries(chat, monkeypatch):
     signal.signal(signal.SIGUSR1, usual)
     each.close()
     history.close()
+
+
+def test_watch_obeys_new_settings(home, chat, start):
+    rollout, live = Rollout(home).user("port the parser"), start("watch")
+    ccfind("config", "--disable", "codex")
+    rollout.user("and the lexer")
+    chat.title("renamed")
+    assert len(live.wait_for("renamed")) == 1
+    ccfind("config", "--enable", "codex")
+    live.wait_for("port the parser")
 
 
 def test_watch_prints_what_appears_or_changes(home, chat, start):
