@@ -263,6 +263,8 @@ def test_follow_keeps_up_with_a_message_that_grows(home, start):
 @pytest.mark.parametrize("turns", [1, 100])
 def test_follow_goes_on_after_a_rewind(home, start, turns):
     dropped = [gemini.message(number, "user", f"turn {number - 1}.") for number in range(2, turns + 2)]
+    # A turn with no reply would have been rolled back by the client, and stay.
+    dropped[-1] = gemini.message(turns + 1, "gemini", f"turn {turns}.")
     log = gemini.write_log(home, gemini.message(1, "user", "kept"), *dropped)
     live = start("show", gemini.ID, "--follow", "--json")
     live.wait_for(f"turn {turns}.")
