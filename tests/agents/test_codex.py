@@ -403,3 +403,30 @@ def test_an_interrupted_call_keeps_what_it_printed(home):
     rollout.user("stop").call("exec_command", {"cmd": "ls"}, "d").result("a.py", "d")
     assert [call.output for call in only().calls] == [None, "half", "a.py"]
     Follower("codex", rollout.id).replay(rollout.path)
+
+
+@pytest.mark.parametrize("ends_before_the_last_poll", [False, True])
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_polled_command_is_shown_once(home, ends_before_the_last_poll, is_cut):
+    def answer(state, piece, id):
+        rollout.result(f"Chunk ID: 1\nWall time: 1.0 seconds\nProcess {state}\nOutput:\n{piece}", id)
+
+    def last_poll():
+        rollout.call("write_stdin", {"session_id": 7, "chars": ""}, "p2")
+        answer("exited with code 0", "linked\n", "p2")
+
+    def end():
+        whole = "fetched\ncompiled a narwhal\nlinked\n"
+        rollout.event("exec_command_end", call_id="c", process_id="7", aggregated_output=whole)
+
+    rollout = Rollout(home).user("go").call("exec_command", {"cmd": "make"}, "c")
+    answer("running with session ID 7", "fetched\n", "c")
+    rollout.call("write_stdin", {"session_id": 7, "chars": ""}, "p1")
+    answer("running with session ID 7", "comp…\n" if is_cut else "compiled a narwhal\n", "p1")
+    for step in (end, last_poll) if ends_before_the_last_poll else (last_poll, end):
+        step()
+    rollout.reply("Done.")
+    outputs = "".join(call.output for call in only().calls)
+    for word in ["narwhal"] if is_cut else ["fetched", "narwhal", "linked"]:
+        assert outputs.count(word) == 1
+    Follower("codex", rollout.id).replay(rollout.path)

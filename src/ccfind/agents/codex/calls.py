@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ccfind.agents.codex.polls import Polls
 from ccfind.agents.codex.tools import FILE_CHANGE, SCRIPT, TOOLS
 from ccfind.model import FileTouch, Status, ToolCall
 from ccfind.reading.events import Event, ToolOutput
@@ -50,6 +51,7 @@ class Calls:
         self.open = {id: Ending() for id in awaited}
         self.shown: dict[str, int] = shown  # the length of the latest outputs
         self.cut_short: list[str] = cut_short  # shown because a pass ended, though more could follow
+        self.polls = Polls(reading.state.setdefault("polls", {}).setdefault(path, {}))
 
     def response_item(self, item: Json, time: int | None) -> Iterator[Event]:
         id = text(item.get("call_id"))
@@ -115,11 +117,14 @@ class Calls:
         if len(self.open) >= MOST_OPEN:
             yield self._output_of(next(iter(self.open)))
         self.open[id] = Ending()
+        self.polls.requested(id, name, arguments)
         if name == SCRIPT:
             self.script = id
         yield reply("", time, [TOOLS.call(name, arguments, id)])
 
     def _answered(self, id: str, answer: str) -> None:
+        if header := HEADER.match(answer):
+            answer = header[0] + self.polls.news_in_answer(id, header[0], answer[header.end() :])
         if id in self.cut_short:
             if id == self.script or _length(answer) > self.shown.get(id, 0) or not self.shown.get(id):
                 raise StartOver
@@ -134,9 +139,12 @@ class Calls:
         id, printed = text(event.get("call_id") or event.get("id")), call.output or ""
         if id in self.cut_short or self.script in self.cut_short:
             raise StartOver
+        unpolled = self.polls.news_in_event(str(event.get("process_id")), printed)
         if ending := self.open.get(id):
             ending.copy, ending.files = printed, call.files
             ending.status = call.status if ending.status == "done" else ending.status
+        elif unpolled is not None:
+            yield from [reply("", time, [call._replace(output=unpolled)])] if unpolled else ()
         elif id not in self.shown or len(printed) > self.shown[id]:  # a script's, or it outlived its answer
             if self.script in self.open:
                 self.open[self.script].inner.append(printed)

@@ -1,0 +1,57 @@
+"""A command that outlasts its call. The model polls its output in pieces, and an event has it all again."""
+
+import re
+from zlib import crc32
+
+from ccfind.reading.values import Json, obj
+
+POLL = "write_stdin"
+RUNNING = r"Process running with session ID (\d+)"
+MOST_REMEMBERED = 64
+
+
+class Polls:
+    """Whichever tells something first is shown. `state` is saved between passes, so it holds no text."""
+
+    def __init__(self, state: Json) -> None:
+        self.polled: dict[str, str] = state.setdefault("polled", {})  # the process that each call asks after
+        self.running: dict[str, list[int]] = state.setdefault("running", {})  # length and checksum so far
+        self.ahead: dict[str, int] = state.setdefault("ahead", {})  # what an event told before any poll did
+
+    def requested(self, id: str, name: object, arguments: object) -> None:
+        if name == POLL:
+            _remember(self.polled, id, str(obj(arguments).get("session_id")))
+
+    def news_in_answer(self, id: str, header: str, piece: str) -> str:
+        process = self.polled.pop(id, "")
+        if not process and (started := re.search(RUNNING, header)):
+            _remember(self.running, process := started[1], [0, 0])
+            self.ahead.pop(process, None)
+        if process in self.running:
+            length, checksum = self.running[process]
+            self.running[process] = [length + len(piece), _checksum(piece, checksum)]
+        elif len(piece) <= self.ahead.get(process, -1):
+            self.ahead[process] -= len(piece)
+            return ""
+        return piece
+
+    def news_in_event(self, process: str, whole: str) -> str | None:
+        """None if the command ended within its call."""
+        if process not in self.running:
+            return None
+        length, checksum = self.running.pop(process)
+        # Either may have had its middle cut out, and then the longer is not to be missed.
+        is_continued = len(whole) <= length or _checksum(whole[:length]) == checksum
+        news = whole[length:] if is_continued else whole
+        _remember(self.ahead, process, max(0, len(whole) - length))
+        return news
+
+
+def _checksum(text: str, start: int = 0) -> int:
+    return crc32(text.encode(errors="replace"), start)
+
+
+def _remember(table: Json, key: str, value: object) -> None:
+    table[key] = value
+    if len(table) > MOST_REMEMBERED:
+        del table[next(iter(table))]
