@@ -471,3 +471,30 @@ def test_a_file_that_was_rewritten_is_read_anew(chat, again):
     chat.path.write_bytes(b"")
     chat.user(again)
     assert follower.catch_up() == [again]
+
+
+@pytest.mark.parametrize(
+    ("answer", "notes", "typed"),
+    [
+        ("Redis", "", []),
+        ("Redis, Disk (fast, small)", "", []),
+        ("neither,\nuse a quokka ", "", ["neither,\nuse a quokka"]),
+        ("Redis, and a quokka", "", ["and a quokka"]),
+        ("Redis", "mind the quokka", ["mind the quokka"]),
+        ("a quokka ", "a quokka", ["a quokka"]),
+    ],
+)
+def test_an_answer_in_the_persons_own_words_is_a_prompt(home, answer, notes, typed):
+    questions = [{"question": "Which?", "options": [{"label": "Redis"}, {"label": "Disk (fast, small)"}]}]
+    result = {
+        "questions": questions,
+        "answers": {"Which?": answer},
+        "annotations": {"Which?": {"notes": notes}},
+    }
+    output = f'User has answered your questions: "Which?"="{answer}"' + f" user notes: {notes}" * bool(notes)
+    chat = Chat(home).user("go").call("AskUserQuestion", {"questions": questions}, "q")
+    chat.result(f"{output}. You can now continue.", "q", toolUseResult=result)
+    read = read_all("claude")[chat.id]
+    assert read.texts("prompt") == ["go", *typed]
+    assert "quokka" not in read.calls[0].output
+    assert ("Redis" in read.calls[0].output) == ("Redis" in answer)

@@ -118,6 +118,9 @@ class Transcript:
             if result.get("is_error"):
                 output, status, words = failure(output, typed.REFUSAL)
                 events += [ToolOutput(id, output, status), prompt(words, unix_ms(record.get("timestamp")))]
+            elif type(details) is dict and "answers" in details and (answers := typed.own_answers(details)):
+                events.append(ToolOutput(id, typed.without_answers(output, answers)))
+                events.append(prompt("\n\n".join(answers), unix_ms(record.get("timestamp"))))
             else:
                 events.append(ToolOutput(id, output))
         if record.get("isCompactSummary"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.messages import after_blocks, as_subagent, command, prompt, tagged
-from ccfind.reading.values import embedded, obj
+from ccfind.reading.values import Json, embedded, obj, objects, text
 
 PLAN = "Implement the following plan:"
 CONTEXT = "ide_selection|ide_opened_file|ide_diagnostics|system-reminder"
@@ -39,6 +39,24 @@ def is_prompt(queued: str) -> bool:
     content = unwrapped(queued)
     is_command = re.match(r"/[\w:.-]+(\s|$)|<command-|<bash-", content)
     return bool(content) and not (is_command or _is_notice(content) or _is_from_peer(content))
+
+
+def own_answers(result: Json) -> list[str]:
+    """What the person wrote in reply to multiple-choice questions, beside the options that they picked."""
+    written = []
+    for question in objects(result.get("questions")):
+        asked = text(question.get("question"))
+        labels = "|".join(re.escape(text(option.get("label"))) for option in objects(question.get("options")))
+        written.append(re.sub(rf"\A(?:(?:{labels})(?:, |\Z))+", "", text(obj(result, "answers").get(asked))))
+        written.append(text(obj(result, "annotations", asked).get("notes")))
+    return list(dict.fromkeys(filter(None, map(str.strip, written))))
+
+
+def without_answers(output: str, answers: list[str]) -> str:
+    """The client quotes each as "QUESTION"="OPTION, ANSWER" user notes: NOTES."""
+    for answer in map(re.escape, answers):
+        output = re.sub(rf'(?:(?<=="|, )\s*{answer}\s*(?=")|(?<=user notes: ){answer})', "…", output)
+    return output
 
 
 def events_in(content: str, time: int | None, surely_typed: bool = False) -> Iterator[Event]:
