@@ -195,3 +195,8 @@ class Stubs:
 
     def wait_for_call(self, name="claude"):
         return eventually(lambda: self.calls(name), lambda: f"{name} was never started")[-1]
+
+
+def is_bash_3():
+    """As on macOS."""
+    return subprocess.run(["bash", "-c", "echo $BASH_VERSINFO"], capture_output=True).stdout == b"3\n"

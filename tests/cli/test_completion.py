@@ -8,7 +8,7 @@ from ccfind.agents import TABLE
 from ccfind.cli.main import PUBLIC
 from running import ccfind
 from stores.claude import Chat
-from terminal import PROMPT, Stubs, Terminal, require
+from terminal import PROMPT, Stubs, Terminal, is_bash_3, require
 
 SHELLS = ["bash", "zsh", "fish"]
 HOSTILE = "$(touch pwned) `touch pwned` %F{red} a:b \\n '\"; *"
@@ -79,7 +79,10 @@ def test_tab_in_a_real_shell(shell, home):
         tab("ccfind list --agent claude,ge", "--agent claude,gemini")
         tab("ccfind list --agent=vs", "--agent=vscode")
         tab("echo | ccfind grep 'two words' --case", "--case-sensitive")
-        assert "pamphlet" not in tab("ccfind list --workspace my", "project/")
+        if shell == "bash" and is_bash_3():  # which offers files too
+            tab("ccfind list --workspace my\\ pr", "project/")
+        else:
+            assert "pamphlet" not in tab("ccfind list --workspace my", "project/")
         tab("ccfind list --file=my\\ pa", "--file=my\\ pamphlet.txt")
         tab("ccfind list --file ~/my\\ pa", "--file ~/my\\ pamphlet.txt")
         # With no store there are no keys, and no complaint lands on the command line.

@@ -11,7 +11,7 @@ from ccfind import shell_setup
 from running import PROGRAM, ccfind
 from stores import START_MS
 from stores.claude import Chat
-from terminal import Stubs, Terminal, eventually, require
+from terminal import Stubs, Terminal, eventually, is_bash_3, require
 
 # A shell as people customise it.
 HABITS = {
@@ -133,6 +133,8 @@ MULTILINE = "for f in 'a b' \"$HOME\" \\\n  é!*; do\n\ttouch ran\ndone"
 
 @pytest.mark.parametrize("command", [MULTILINE, "touch ran \"a\\b\" '$x' !!"], ids=["lines", "line"])
 def test_the_commands_widget_puts_the_exact_command_on_the_line_and_runs_nothing(shell, home, command):
+    if shell == "bash" and is_bash_3():
+        pytest.skip("bash 3 lets no function see the line: the next test is for it")
     Chat(home, cwd=home).user("Go").tool("Bash", {"command": command}, "").tool("Bash", {"command": "ls"}, "")
     dump = {
         "bash": r"""bind -x '"\C-t": printf "%s\n" "$READLINE_LINE" > line'""",
@@ -153,6 +155,29 @@ def test_the_commands_widget_puts_the_exact_command_on_the_line_and_runs_nothing
         line = home / "line"
         assert eventually(lambda: line.exists() and line.read_text()) == f"{command}\n"
         assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("shell", ["bash"], indirect=True)
+@pytest.mark.parametrize("joint", [" ", " \\\n  "], ids=["line", "lines"])
+def test_the_commands_widget_needs_nothing_of_bash_4(shell, home, joint):
+    command = joint.join(["printf %s/", '"a\\b"', "'$x é' > ran"])
+    Chat(home, cwd=home).user("Go").tool("Bash", {"command": command}, "")
+    with Terminal() as terminal:
+        binding = AS_IN_BASH_3.replace("ccfind-widget", "ccfind-commands-widget")
+        terminal.run(f"source ./setup; {binding}; clear; echo bound$HOME")
+        terminal.wait_for("bound/")
+        terminal.wait_for_prompt()
+        terminal.press("C-x", "C-r")
+        terminal.wait_for("commands>", " 1/1")
+        terminal.press("Enter")
+        if "\n" in command:
+            terminal.wait_for("press Up")
+            terminal.wait_for_prompt()
+            terminal.press("Up")
+        terminal.wait_for("ready> printf", "> ran", without="commands>")
+        assert not (ran := home / "ran").exists()
+        terminal.press("Enter")
+        assert eventually(lambda: ran.exists() and ran.read_text()) == "a\\b/$x é/"
 
 
 def test_the_widget_puts_the_command_on_the_line(shell, stubs, login):
