@@ -392,6 +392,11 @@ class History:
 
     # The archive.
 
+    def keepable(self, **filters: Unpack[Options]) -> list[Session]:
+        """The sessions of this machine, not `full`, with those lost ones whose subagents are left."""
+        found = self._ask(Selection.sessions, self._filters(filters, lost=None))
+        return self._keeping.keepable(found)[: self._asked.last]
+
     def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "Round":
         """Copy them now. One that cannot be copied is among the result's `failures`."""
         named = [s if isinstance(s, Session) and not s.host else self.own(s) for s in sessions]

@@ -1,7 +1,7 @@
 """Keeping, forgetting and restoring, as far as they need the index. The archive itself is a store."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from ccfind.model import Error, Identity, Progress, Session
 from ccfind.private import builder_lock, is_being_built
 from ccfind.reading.files import BadFile, reason_for
 from ccfind.stores.archive.backlog import Backlog
-from ccfind.stores.archive.listing import is_kept
+from ccfind.stores.archive.listing import is_keepable, is_kept
 
 if TYPE_CHECKING:
     from ccfind.stores.archive.rounds import Round
@@ -35,6 +35,9 @@ class Keeping:
             self.note(remark)
         return done
 
+    def keepable(self, sessions: Iterable[Session]) -> list[Session]:
+        return [s for s in sessions if is_keepable(s, self.index.source(s))]
+
     def keep_all(self, in_background: bool) -> None:
         """In the background only what has changed, and not if another process is at it."""
         with builder_lock(self.archive.cache, wait=not in_background) as has_lock:
@@ -43,7 +46,7 @@ class Keeping:
             self.index.healing(self.index.sync)
             backlog = self._backlog()
             sessions = [
-                s for s in self.index.healing(self.index.sessions) if not s.lost and self.index.source(s)
+                s for s in self.keepable(self.index.healing(self.index.sessions)) if self.index.source(s)
             ]
             done = self.keep([s for s in sessions if not in_background or (s.agent, s.id) in backlog.waiting])
             backlog.settle({(s.agent, s.id) for s in done.failures} | self.index.failures.keys())
@@ -64,7 +67,7 @@ class Keeping:
         try:
             named = self.index.healing(lambda: {s for _, id in ready for s in self.index.named(id)})
             quiet = Keeping(self.index, self.note, lambda *_: None)
-            done = quiet.keep([s for s in named if (s.agent, s.id) in ready and not s.lost])
+            done = quiet.keep(self.keepable(s for s in named if (s.agent, s.id) in ready))
         except Error as error:
             self.note(f"warning: nothing is being kept: {error}")
             return False
@@ -88,7 +91,7 @@ class Keeping:
             inventory.erase((agent, id))
             self.note(f"{digests[agent, id][:KEY_LENGTH]} is erased from the archive")
             source = self.index.stores.sources.get(agent, {}).get(id)
-            if source and not is_kept(source) and not self._is_lost(id):
+            if source and not is_kept(source) and self._is_keepable(id):
                 again = ", so it will be kept again" * self.index.setup.settings.keep
                 self.note(f"{TABLE[agent].label} still has it{again}; to be rid of it, delete it there first")
             for fork in inventory.builders_on((agent, id)):
@@ -118,9 +121,9 @@ class Keeping:
     def _backlog(self) -> Backlog:
         return Backlog(self.archive, self.index.stores.sources, self.index.setup.workspace)
 
-    def _is_lost(self, id: str) -> bool:
+    def _is_keepable(self, id: str) -> bool:
         self.index.healing(lambda: self.index.sync_named(id))
-        return any(session.lost for session in self.index.named(id))
+        return bool(self.keepable(self.index.named(id)))
 
 
 def _named(name: str, digests: Mapping[Identity, str]) -> Identity:

@@ -91,8 +91,8 @@ class Agent(ABC):
 
         Of two copies it is the one that went on. Their mtimes do not tell.
         """
-        top = max(source.rank for source in rivals)
-        copies = [source for source in rivals if source.rank == top]
+        top = max((source.rank, not source.orphan) for source in rivals)
+        copies = [source for source in rivals if (source.rank, not source.orphan) == top]
         if len({source.size for source in copies}) == 1:
             return max(copies, key=attrgetter("modified_ms"))
 
@@ -151,6 +151,10 @@ class Agent(ABC):
     def holdings(self, source: Source) -> Holdings | None:
         """What to keep of a session. None if it lives in a database: then only the conversation is kept."""
         return None
+
+    def has_subagents_left(self, source: Source) -> bool:
+        """Of a lost session. They are worth keeping, since the next clean-up takes them too."""
+        return source.orphan
 
     def stores(self, scan: Scan) -> list[str]:
         """`scan.root`, and any folder that the settings there send sessions to."""

@@ -10,7 +10,7 @@ from ccfind.model import is_within
 from ccfind.reading.cells import Cells
 from ccfind.reading.database import columns, database_stamp, read_only
 from ccfind.reading.events import Event, Facts, ToolOutput
-from ccfind.reading.family import Family, Member, families, interleaved
+from ccfind.reading.family import Family, Member, families, interleaved, orphan
 from ccfind.reading.files import digest
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import command, failure, prompt, reply, summary
@@ -57,20 +57,19 @@ class Crush(Agent):
                     scan.absent.append(path)
                 continue
             sessions = scan.remember(path, partial(_sessions, path), database_stamp(scan, path))
-            for id, stamp, modified_ms, size, children in sessions or ():
-                yield Source(id, scan.root, path, f"{stamp} {cwd}", modified_ms, size, (cwd, children))
+            for id, stamp, modified_ms, size, children, gone in sessions or ():
+                source = Source(id, scan.root, path, f"{stamp} {cwd}", modified_ms, size, (cwd, id, children))
+                yield orphan(source, gone) if gone else source
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
-        cwd, children = source.extra
+        cwd, id, children = source.extra
         with read_only(source.path) as database:
             query = "SELECT title, created_at, updated_at FROM sessions WHERE id = ?"
-            for title, created, updated in database.execute(query, (source.id,)):
+            for title, created, updated in database.execute(query, (id,)):
                 title = "" if title in PLACEHOLDERS else text(title).strip()
                 yield Facts(title=title, cwd=cwd, created_ms=unix_ms(created), updated_ms=unix_ms(updated))
             events = partial(_events, Cells(database, source.path, reading))
-            # The exchange that names a session is stored as its child.
-            subagents = (events(id) for id in children if not id.startswith("title-"))
-            yield from interleaved(events(source.id), subagents)
+            yield from interleaved(events(id), map(events, children))
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         folder, argv = os.path.dirname(source.path), ["crush", "--session", source.id]
@@ -115,7 +114,7 @@ def _sessions(path: str) -> list[Family]:
         members = [
             Member(id, text(parent), digest(id, updated, size, rest), unix_ms(updated) or 0, int(size))
             for id, parent, updated, size, *rest in database.execute(SESSIONS)
-            if text(id)
+            if text(id) and not id.startswith("title-")  # the exchange that names a session
         ]
     return list(families(members))
 

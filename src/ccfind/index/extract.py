@@ -21,7 +21,7 @@ from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
-from ccfind.stores.archive.listing import reader_of
+from ccfind.stores.archive.listing import is_kept, reader_of
 
 TITLE_LENGTH = 200
 DEEPEST_INPUT = 100
@@ -131,7 +131,8 @@ class Extract:
 
     def summary(self) -> Summary:
         source, facts, tally, skipped = self.source, self.facts, self.tally, self.reading.skipped
-        is_session = (tally.has_substance or (source.orphan and tally.messages > 0)) and not facts.hidden
+        subagents_will_do = source.orphan or is_kept(source)
+        is_session = (tally.has_substance or (subagents_will_do and tally.messages > 0)) and not facts.hidden
         stamp = stamp_with_successor(source.stamp, facts.successor)
         listed = is_session and not stamp.endswith(SUPERSEDED)
         updated_ms = tally.last_ms or facts.updated_ms or source.modified_ms

@@ -34,6 +34,7 @@ class Family(NamedTuple):
     modified_ms: int
     size: int
     children: list[str]
+    gone: str | None  # if they are all subagents, the session that they have outlived
 
 
 T = TypeVar("T")
@@ -53,16 +54,15 @@ def descendants(id: str, children: Mapping[str, Iterable[str]]) -> list[str]:
 
 
 def families(members: Iterable[Member]) -> Iterator[Family]:
-    """In a database a session goes only when it is deleted, so children whose parent is gone are left out."""
     for gone, (head, *rest) in _grouped((member, member.parent or None) for member in members):
-        if not gone:
-            yield Family(
-                head.id,
-                " ".join(member.stamp for member in (head, *rest)),
-                max(member.modified_ms for member in (head, *rest)),
-                sum(member.size for member in (head, *rest)),
-                [member.id for member in rest],
-            )
+        yield Family(
+            head.id,
+            " ".join(member.stamp for member in (head, *rest)),
+            max(member.modified_ms for member in (head, *rest)),
+            sum(member.size for member in (head, *rest)),
+            [member.id for member in rest],
+            gone,
+        )
 
 
 def heads(logs: Iterable[Log]) -> Iterator[Source]:

@@ -67,6 +67,9 @@ class Claude(Agent):
     def holdings(self, source: Source) -> Holdings:
         return Holdings([source.path, source.path.removesuffix(".jsonl"), *source.extra])
 
+    def has_subagents_left(self, source: Source) -> bool:
+        return source.rank < 0 and bool(source.extra.subagents)
+
     def is_store(self, root: str) -> bool:
         return os.path.isdir(os.path.join(root, "projects"))
 

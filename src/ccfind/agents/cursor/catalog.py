@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ccfind.agents.cursor import composer_rows, workspace_rows
 from ccfind.agents.cursor.composer_rows import Header, Outline
 from ccfind.reading.database import database_stamp
-from ccfind.reading.family import descendants
+from ccfind.reading.family import descendants, orphan
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.workbench import STATE, Window, storage_folders, window_of
 
@@ -22,7 +22,7 @@ class Chat(NamedTuple):
     window: Window
     in_panel: bool = False
     title: str = ""  # from the editor's lists
-    subagents: tuple[str, ...] = ()
+    subagents: tuple[str, ...] = ()  # of an orphan, the first stands in for the chat
 
 
 class Composer(NamedTuple):
@@ -68,9 +68,14 @@ def _composer_sources(
         if parent := outline.parent or header.parent:
             children[parent].append(id)
     claimed = {child for ids in children.values() for child in ids}
-    for id, (outline, header, stamp) in composers.items():
-        if id in claimed or header.is_subagent or id.startswith("task-") or not outline.messages:
-            continue
+    heads = {
+        id: composer
+        for id, composer in composers.items()
+        if composer.outline.messages
+        and not (id in claimed or composer.header.is_subagent or id.startswith("task-"))
+    }
+    gone = {id: composers[ids[0]] for id, ids in children.items() if id not in composers}
+    for id, (outline, header, stamp) in (heads | gone).items():
         guesses = (
             Window(*outline.window),
             Window(*header.window),
@@ -81,10 +86,11 @@ def _composer_sources(
         window = next((guess for guess in guesses if guess and guess.cwd), Window())
         subagents = descendants(id, children)
         stamp += f" {(*window, header.title, *(composers[child].stamp for child in subagents))}"
-        size = sum(composers[member].outline.size for member in (id, *subagents))
+        size = sum(composers[member].outline.size for member in (id, *subagents) if member not in gone)
         chat = Chat(window, title=header.title, subagents=tuple(subagents))
         # Above the panel, whose tabs kept their ids when they became composers.
-        yield Source(id, scan.root, path, stamp, outline.updated_ms, size, chat, rank=1)
+        source = Source(id, scan.root, path, stamp, outline.updated_ms, size, chat, rank=1)
+        yield orphan(source, id) if id in gone else source
 
 
 def _composers(scan: Scan, path: str) -> dict[str, Composer]:

@@ -21,7 +21,12 @@ PERSON, MODEL = 1, 2
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
-        composer = load(database, source.id)
+        subagents = dict.fromkeys(source.extra.subagents)
+        if source.orphan:
+            del subagents[head := source.extra.subagents[0]]
+        else:
+            head = source.id
+        composer = load(database, head)
         yield Facts(
             title=text(composer.get("name")).strip() or source.extra.title,
             branch=text(composer.get("createdOnBranch")),
@@ -29,8 +34,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
             updated_ms=unix_ms(composer.get("lastUpdatedAt")),
         )
         rows = Rows(database, source.path, reading, source.extra.window)
-        subagents = dict.fromkeys(source.extra.subagents)
-        for message in rows.messages(source.id, composer):
+        for message in rows.messages(head, composer):
             # The first subagents are tied to their parent only by the call that started them.
             subagents |= {f"task-{call.id}": None for call in message.tool_calls if call.id}
             yield message

@@ -36,8 +36,8 @@ class OpenCode(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.opencode import split, sqlite
 
-        read = split.read if source.rank == SPLIT_JSON else sqlite.read
-        return read(source, reading)
+        is_split = source.path.endswith(".json") if source.orphan else source.rank == SPLIT_JSON
+        return (split.read if is_split else sqlite.read)(source, reading)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["opencode", "--session", source.id]

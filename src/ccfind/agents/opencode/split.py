@@ -9,7 +9,7 @@ from ccfind.agents.base import Holdings
 from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages
 from ccfind.model import Message
 from ccfind.reading.events import Event
-from ccfind.reading.family import Member, families, interleaved
+from ccfind.reading.family import Member, families, interleaved, orphan
 from ccfind.reading.files import digest, folder_stamp, stamp_of
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -29,9 +29,10 @@ def sources(scan: Scan, storage: str) -> Iterator[Source]:
     project_stamp = cache(
         lambda path: digest(scan.remember(path, lambda: obj(read_json(path)).get("worktree")))
     )
-    for id, stamp, modified_ms, size, children in families(members):
+    for id, stamp, modified_ms, size, children, gone in families(members):
         stamp += f" {project_stamp(_project_file(storage, paths[id]))}"
-        yield Source(id, scan.root, paths[id], stamp, modified_ms, size, (storage, children))
+        source = Source(id, scan.root, paths[id], stamp, modified_ms, size, (storage, children))
+        yield orphan(source, gone) if gone else source
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
@@ -42,7 +43,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     named = (session.get("title"), session.get("directory"), project.get("worktree"))
     yield facts(*named, times.get("created"), times.get("updated"))
     events = partial(_events, storage, reading)
-    yield from interleaved(events(source.id), map(events, children))
+    yield from interleaved(events(_id(source.path)), map(events, children))
 
 
 def holdings(source: Source) -> Holdings:

@@ -12,7 +12,7 @@ from ccfind.model import Message
 from ccfind.reading.cells import Cells
 from ccfind.reading.database import columns, database_stamp, read_only, tables
 from ccfind.reading.events import Event
-from ccfind.reading.family import Member, families, interleaved
+from ccfind.reading.family import Member, families, interleaved, orphan
 from ccfind.reading.files import BadFile, digest
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -37,19 +37,21 @@ def sources(scan: Scan, path: str) -> Iterator[Source]:
     if scan.stat(path) is None:
         return
     sessions = scan.remember(path, partial(_sessions, path), database_stamp(scan, path))
-    for generation, id, stamp, modified_ms, size, children in sessions or ():
-        yield Source(id, scan.root, path, stamp, modified_ms, size, children, generation)
+    for generation, id, stamp, modified_ms, size, children, gone in sessions or ():
+        source = Source(id, scan.root, path, stamp, modified_ms, size, (generation, id, children), generation)
+        yield orphan(source, gone) if gone else source
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
+    generation, id, children = source.extra
     with read_only(source.path) as database:
-        query = f"SELECT title, directory, time_created, time_updated FROM {SESSIONS[source.rank]}"
-        for title, directory, *times in database.execute(f"{query} WHERE id = ?", (source.id,)):
-            yield facts(title, directory, directory or _worktree(database, source), *times)
+        query = f"SELECT title, directory, time_created, time_updated FROM {SESSIONS[generation]}"
+        for title, directory, *times in database.execute(f"{query} WHERE id = ?", (id,)):
+            yield facts(title, directory, directory or _worktree(database, SESSIONS[generation], id), *times)
         events = partial(
-            _v1_events if source.rank == V1 else _v2_events, Cells(database, source.path, reading)
+            _v1_events if generation == V1 else _v2_events, Cells(database, source.path, reading)
         )
-        yield from interleaved(events(source.id), map(events, source.extra))
+        yield from interleaved(events(id), map(events, children))
 
 
 def is_of_v2(path: str) -> bool:
@@ -58,12 +60,11 @@ def is_of_v2(path: str) -> bool:
     return False
 
 
-def _worktree(database: sqlite3.Connection, source: Source) -> object:
-    sessions = SESSIONS[source.rank]
+def _worktree(database: sqlite3.Connection, sessions: str, id: str) -> object:
     if "worktree" not in columns(database, "project") or "project_id" not in columns(database, sessions):
         return None
     query = f"SELECT worktree FROM project WHERE id = (SELECT project_id FROM {sessions} WHERE id = ?)"
-    return next((worktree for (worktree,) in database.execute(query, (source.id,))), None)
+    return next((worktree for (worktree,) in database.execute(query, (id,))), None)
 
 
 def _sessions(path: str) -> list[tuple[Any, ...]]:

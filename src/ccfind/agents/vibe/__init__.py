@@ -33,7 +33,7 @@ class Vibe(Agent):
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.vibe import unified
 
-        read = unified.read if source.rank == unified.GENERATION else logs.read
+        read = unified.read if source.rank == unified.GENERATION or source.orphan else logs.read
         return read(source, reading)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:

@@ -10,7 +10,7 @@ from ccfind.agents.vibe.logs import META, facts_in, from_user
 from ccfind.agents.vibe.tools import TOOLS
 from ccfind.model import Message, Status, leaves
 from ccfind.reading.events import Event, Facts
-from ccfind.reading.family import Member, families, if_readable, interleaved
+from ccfind.reading.family import Member, families, if_readable, interleaved, orphan
 from ccfind.reading.files import BadFile, is_inside, reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import command, reply
@@ -26,9 +26,10 @@ HISTORY_SIZE = 262_144  # a guess: most chunks are not history, and only the man
 
 def sources(scan: Scan, store: str) -> Iterator[Source]:
     members = filter(None, (_member(scan, folder) for folder in scan.folders(store)))
-    for id, stamp, modified_ms, size, children in families(members):
+    for id, stamp, modified_ms, size, children, gone in families(members):
         path = os.path.join(store, id, CURRENT)
-        yield Source(id, scan.root, path, stamp, modified_ms, size, children, GENERATION)
+        source = Source(id, scan.root, path, stamp, modified_ms, size, children, GENERATION)
+        yield orphan(source, gone) if gone else source
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:

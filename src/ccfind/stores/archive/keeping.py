@@ -31,6 +31,8 @@ def keep(archive: Archive, session: Session, source: Source, verify: bool = Fals
     folder = archive.folder_of(session.agent, session.id)
     with archive.writing():
         old = _manifest_of(archive, session, folder)
+        if old and session.lost and not old.is_lost:  # its remains must not take the place of all of it
+            return Outcome(False, old.restorable, False, False, ())
         os.makedirs(place := folder if old else archive.draft, 0o700, exist_ok=True)
         keeper = Keeper(session, source, old, Copies(place, old.files if old else ()), verify)
         named = old
@@ -68,7 +70,7 @@ class Keeper:
 
     def run(self) -> Manifest:
         session, source, old = self.session, self.source, self.old
-        if holdings := self.agent.holdings(source):
+        if holdings := None if session.lost else self.agent.holdings(source):
             self._take_files(holdings)
         else:
             self._take_conversation()

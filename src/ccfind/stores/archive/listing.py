@@ -9,7 +9,7 @@ from zlib import crc32
 
 from ccfind import agents
 from ccfind.agents.base import Agent
-from ccfind.model import Message
+from ccfind.model import Message, Session
 from ccfind.reading.files import BadFile
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.archive import MANIFEST, Archive
@@ -28,6 +28,13 @@ class Kept(NamedTuple):
 
 def is_kept(source: Source | None) -> bool:
     return source is not None and isinstance(source.extra, Kept)
+
+
+def is_keepable(session: Session, source: Source | None) -> bool:
+    """All but the sessions of which only prompts are left, in a history that no clean-up touches."""
+    if not session.lost or is_kept(source):
+        return True
+    return source is not None and agents.load(session.agent).has_subagents_left(source)
 
 
 def agents_in(archive: Archive) -> list[str]:
@@ -67,9 +74,15 @@ def kept_sources(
         stamp = scan.stamp(path)
         if not (outline := scan.remember(path, partial(_outline, agent, archive, folder), stamp)):
             continue
-        id, store, transcript, modified_ms, size, rank, cwd, restorable = outline
+        id, store, transcript, modified_ms, size, rank, cwd, restorable, remains = outline
         rival = live.get(id)
-        if rival and (rival.orphan or rival.rank < 0 <= rank):
+        if (
+            rival
+            and remains
+            and (rival.rank >= 0 or rival.stamp == remains or rival.modified_ms > modified_ms)
+        ):
+            continue  # it was lost when it was kept, and the store has no less of it now
+        if rival and (remains or rival.orphan or rival.rank < 0 <= rank):
             rival = None  # only the prompts, the subagents or a lesser copy have outlived the session
         elif rival and not scan.remember(
             f"{folder}#emptied", partial(_is_emptied, agent, rival), rival.stamp
@@ -88,7 +101,8 @@ def _outline(agent: str, archive: Archive, folder: str) -> list[Any]:
     kept = manifest.load_from(archive, agent, folder)
     rank = -1 if kept.last_resort else 0
     where = [kept.id, kept.store, kept.transcript]
-    return [*where, kept.modified_ms, kept.size, rank, kept.facts.get("cwd"), kept.restorable]
+    remains = kept.stamp if kept.is_lost else None
+    return [*where, kept.modified_ms, kept.size, rank, kept.facts.get("cwd"), kept.restorable, remains]
 
 
 def _emptied_among(

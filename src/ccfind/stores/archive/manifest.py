@@ -19,6 +19,7 @@ FACTS = {
     "created_ms": int,
     "updated_ms": int,
     "yolo": bool,
+    "lost": bool,
 }
 
 
@@ -60,6 +61,11 @@ class Manifest(NamedTuple):
     @property
     def size(self) -> int:
         return sum(copy.size for copy in self.generation())
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the transcript was gone before it could be kept."""
+        return bool(self.facts.get("lost"))
 
     @property
     def is_ahead(self) -> bool:

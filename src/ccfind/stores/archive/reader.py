@@ -36,8 +36,8 @@ class KeptReader(Agent):
         for reason in list(reading.skipped.get(source.path, ())):
             if reason.startswith("damaged"):
                 yield _remark(f"Some of this session is missing. Its copy is {reason}")
-        hint = "" if kept.restorable else NO_WAY_BACK
-        yield Facts(**kept.facts, hidden=False, successor="", lost=False, hint=hint)
+        hint = "" if kept.restorable or kept.is_lost else NO_WAY_BACK
+        yield Facts(**kept.facts, hidden=False, successor="", hint=hint)._replace(lost=kept.is_lost)
         for back in range(1, min(kept.depth, MOST_GENERATIONS) + 1):
             yield from _unsaid(_events(source, kept, kept.generation(back), reading), said)
 

@@ -38,6 +38,8 @@ def restore(archive: Archive, agent: str, id: str, destination: Destination, bac
     """`back` counts generations. Trouble raises Error, BadFile or OSError, and leaves the store as it was."""
     with archive.writing(), ExitStack() as undo:
         kept = manifest.load_from(archive, agent, folder := archive.folder_of(agent, id))
+        if kept.is_lost:
+            raise Error("its transcript was gone before it was kept; `ccfind show --tools` has what was left")
         if not kept.restorable:
             label = agents.TABLE[agent].label
             raise Error(f"{label} had it in a database, so only the conversation is kept, for `ccfind show`")

@@ -8,7 +8,7 @@ from ccfind.reading.files import BadFile, reason_for
 from ccfind.reading.scan import Source
 from ccfind.stores.archive import Archive
 from ccfind.stores.archive.keeping import keep
-from ccfind.stores.archive.listing import is_kept
+from ccfind.stores.archive.listing import is_keepable, is_kept
 
 MOST_NAMED = 5
 
@@ -42,10 +42,10 @@ def keep_all(
     for session, source in sorted(sessions, key=lambda pair: pair[0].updated_ms):
         progress(done, total)
         done += source.size if source else 0
-        if session.lost or source is None:
-            result.failures[session] = (
-                "its transcript is gone" if session.lost else "its store cannot be read"
-            )
+        if source is None:
+            result.failures[session] = "its store cannot be read"
+        elif not is_keepable(session, source):
+            result.failures[session] = "its transcript is gone"
         elif is_kept(source):
             result.kept.append(session)
         else:
@@ -63,7 +63,7 @@ def _keep(archive: Archive, session: Session, source: Source, verify: bool, resu
         return
     result.kept.append(session)
     result.copied.extend([session] * outcome.changed)
-    result.unrestorable.extend([session] * (not outcome.restorable))
+    result.unrestorable.extend([session] * (not outcome.restorable and not session.lost))
     if outcome.shrunk:
         result.remarks.append(f"{session.key} was cut short in its store; the archive still has all of it")
     if outcome.rewritten:
