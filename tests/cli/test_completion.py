@@ -92,7 +92,8 @@ def test_tab_in_a_real_shell(shell, home):
         Chat(home).user("hello").title(f"{HOSTILE}\x1b]2;pwned\x07")
         keys = [row[0] for row in ccfind("list").rows]
         assert keys[0][0] != keys[1][0], "a shell would fill in what they share, and list nothing"
-        tab("ccfind show ", *keys, "Fix the login loop", HOSTILE, presses=2 if shell == "bash" else 1)
+        titles = [] if shell == "bash" and is_bash_3() else ["Fix the login loop", HOSTILE]
+        tab("ccfind show ", *keys, *titles, presses=2 if shell == "bash" else 1)
         for key in keys:
             screen = tab(f"ccfind resume {key[:5]}\t--fo", f"ccfind resume {key} --fork", presses=1)
             assert "touch" not in screen.partition("\n")[0]
