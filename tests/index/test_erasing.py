@@ -24,7 +24,7 @@ def chat(home):
     write_settings("background_index = false")
     rng = random.Random(1)
     for number in range(60):
-        noise = " ".join(f"w{rng.randrange(999)}" for _ in range(300))
+        noise = " ".join(f"w{rng.randrange(999)}" for _ in range(1000))
         Chat(home).user(f"question {number}").tool("Bash", {"command": "make"}, noise).reply("Done.")
     return Chat(home, "doomed").user(f"use {SECRET}").tool("Bash", {}, f"KEY={SECRET}").reply(f"{SECRET}!")
 

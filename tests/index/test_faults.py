@@ -139,6 +139,13 @@ def test_eight_commands_at_once_on_an_empty_cache(home, words):
     assert [done.err for done in at_once] == [""] * 8
 
 
+def test_several_searches_at_once_on_an_empty_cache(home):
+    write_history(home, 130, 30)
+    with ThreadPoolExecutor(4) as pool:
+        at_once = list(pool.map(lambda _: ccfind("search", "needle3 output").out, range(4)))
+    assert [out.count("needle3") for out in at_once] == [13] * 4
+
+
 def test_a_large_change_is_indexed_in_the_background_and_the_builder_ends(home):
     write_history(home, 20, 30_000)
     assert len(ccfind("list").rows) == 20
@@ -186,7 +193,9 @@ def test_an_index_that_still_looks_sound_after_being_overwritten(home, truth):
     assert answers() == truth
 
 
-@pytest.mark.parametrize("which", ["words-*", "words-*/tools", "words-*/*/*.term", "words-*/*/meta.json"])
+@pytest.mark.parametrize(
+    "which", ["words-*", "words-*/tools", "words-*/*/*.term", "words-*/*/*.pos", "words-*/*/meta.json"]
+)
 def test_files_of_the_word_index_are_missing(home, truth, which):
     for path in list((home / ".cache/ccfind").glob(which)):
         shutil.rmtree(path) if path.is_dir() else path.unlink()

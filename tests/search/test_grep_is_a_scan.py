@@ -206,4 +206,5 @@ def test_a_regex_that_would_never_end_is_answered_or_refused(home, source, comma
 def test_a_repeat_inside_a_repeat_still_finds_what_python_would(home):
     Chat(home).user("log(f'{e}') after one two three")
     assert len(ccfind("grep", "-E", r"{e}'\) (\w+\s?)+$").rows) == 1
+    ccfind("grep", "-E", "{٣}", status=1)
     ccfind("grep", "-E", r"logs{e}(\w+\s?)+$", status=1)

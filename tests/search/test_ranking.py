@@ -289,3 +289,60 @@ def test_a_higher_limit_only_adds_rows_at_the_end(home, typed):
         assert len(longest) > 220
         for limit in (1, 20, 70):
             assert ids(history.search(typed, limit=limit, full=False)) == longest[:limit]
+
+
+@pytest.mark.parametrize("lane", ["user", "tool"])
+def test_a_phrase_is_found_among_many_with_its_words_apart(home, lane):
+    for number in range(61):
+        chat = Chat(home, f"s{number}").user("hello")
+        said = (
+            "code review before exit, exit poll on code" if number else "it ended and its exit code was odd"
+        )
+        chat.user(said) if lane == "user" else chat.tool("Bash", {}, said)
+    for typed in ("exit code", '"exit code"'):
+        first, *_ = found(typed)
+        assert (first["id"], int(first["score"])) == ("s0", 2)
+
+
+def test_a_compound_is_found_after_many_passages_with_its_parts_apart(home):
+    chat = Chat(home, "has").user("hello")
+    for _ in range(30):
+        chat.tool("Bash", {}, "the package is in json " + "filler " * 400)
+    chat.tool("Bash", {"command": "cat package.json"}, "filler " * 400)
+    Chat(home, "part").user("a package only")
+    first, second = found("package.json")
+    assert (first["id"], first["missing"], second["missing"]) == ("has", [], ["package.json"])
+    assert "cat package.json" in first["snippet"]
+
+
+def test_the_middle_of_a_name_is_a_phrase(home):
+    Chat(home, "name").user("hello").reply("call findUserById")
+    Chat(home, "words").user("the user is here")
+    assert [(hit["id"], int(hit["score"])) for hit in found("UserBy")] == [("name", 2), ("words", 0)]
+
+
+@pytest.mark.parametrize("length", [128, 600])
+def test_very_long_words_are_told_apart(home, length):
+    one, other, absent = (random.Random(seed).randbytes(length // 2).hex() for seed in range(3))
+    for id, word in (("one", one), ("other", other)):
+        Chat(home, id).user("hello").tool("Bash", {}, f"sum {word}")
+    for typed in (one, one[:12]):
+        assert [hit["id"] for hit in found(typed)] == ["one"]
+    ccfind("search", absent, status=1)
+    assert [hit["id"] for hit in found(f"sum not:{one}")] == ["other"]
+
+
+def test_the_answer_after_appends_is_that_of_a_new_index(home):
+    chats = [Chat(home).user(f"retry the timeout {'policy ' * number}") for number in range(4)]
+    for _ in range(3):
+        found("retry")
+        chats[0].user("retry again").reply("another timeout")
+    before = found("timeout retry-policy")
+    ccfind("index", "--rebuild")
+    assert found("timeout retry-policy") == before
+
+
+def test_an_absurd_time_and_a_stray_quote_are_text(home):
+    Chat(home).user("a heron")
+    assert len(found("heron in 99999999999 days ago")) == 1
+    ccfind("search", 'heron 5" not:heron', status=1)

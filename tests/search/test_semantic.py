@@ -24,7 +24,7 @@ from terminal import Terminal, eventually
 pytestmark = pytest.mark.skipif(not all(map(find_spec, PACKAGES)), reason="the extra [semantic] is missing")
 
 QUIET = "background_index = false\n"
-SLOW = "slow page loads"
+SLOW = "slow page speed"
 BATTERY = "The phone's battery drains overnight because GPS polling never stops."
 FLAT = "handset runs flat quickly from location tracking"
 TALKS = {
@@ -123,13 +123,12 @@ def test_literal_hits_stay_on_top_and_a_corrected_one_buries_nothing(home, chats
 
 def test_words_scattered_over_tool_text_do_not_crowd_meaning_out(home, chats):
     for _ in range(15):
-        Chat(home).title("Noise").user("ok").tool("Bash", {}, "json.loads; man page; pytest.mark.slow")
+        Chat(home).title("Noise").user("ok").tool("Bash", {}, "speed.py; man page")
     ccfind("index", "--semantic")
     found = ccfind("search", SLOW, "--json").objects
     scores = [hit["score"] for hit in found]
     assert scores == sorted(scores, reverse=True)
-    assert [hit["title"] for hit in found][:11] == ["Noise"] * 10 + ["Orders"]
-    assert ccfind("search", SLOW, "--semantic").titles[0] == "Orders"
+    assert [hit["title"] for hit in found] == ["Orders"] + ["Noise"] * 15
 
 
 def test_filters_and_parts_are_honoured(home, embedded):

@@ -27,6 +27,7 @@ ROW = f"""number, stamp, stage, text, listed, root, key, agent, id, coalesce(tit
     stamp GLOB '{KEPT}*'"""
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
+NOTED = "SELECT seal, (SELECT seq FROM sqlite_sequence WHERE name = 'unworded') FROM state"
 Row = tuple[Any, ...]
 MANY = 500  # from here on, fetching all rows is cheaper than fetching each
 
@@ -89,10 +90,12 @@ class Catalog:
         self.release()
         known, self._version = self._version, self._hold()
         while self.wants_words:
+            # The word index is written ahead of this file, but only for the changes that it has noted.
+            noted = self.database.execute(NOTED).fetchall()
             self._open_words()
             self.release()
-            before, self._version = self._version, self._hold()
-            if before == self._version:
+            self._version = self._hold()
+            if noted == self.database.execute(NOTED).fetchall():
                 break
         return known != self._version
 
@@ -180,6 +183,10 @@ class Catalog:
         query = f"SELECT {schema.NAMES.format('sessions')} FROM sessions WHERE text = ?"
         found = self.database.execute(query, (text,))
         return [f"{title} · {project_of(cwd) or ''} · {branch or ''}" for _, title, cwd, branch in found]
+
+    def is_stored(self, summary: "Summary") -> bool:
+        same = f"sessions WHERE (agent, id, stamp, path, stage) = (?, ?, ?, ?, {Stage.STORED}) AND text"
+        return self.has(same, summary.agent, summary.id, summary.stamp, summary.path)
 
     def is_unworded(self, text: int) -> bool:
         blocks = "SELECT block FROM blocks WHERE text = ?1"

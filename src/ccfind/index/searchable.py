@@ -1,11 +1,13 @@
 """Bringing the word index up to date for a search, which cannot read the stores instead."""
 
 import time
+from contextlib import nullcontext
 
 from ccfind.index.sync import FEW_BLOCKS, Sync
 from ccfind.model import Progress
 from ccfind.private import builder_lock
 
+MOST_TURNS = 3  # other commands may store more meanwhile, and a live session may never be caught up with
 PATIENCE_SECONDS = 5  # with another process that is writing
 
 
@@ -32,20 +34,20 @@ def make_searchable(sync: Sync, progress: Progress, wait: bool) -> None:
         catalog.wait_for_others(PATIENCE_SECONDS)
     sync.open_words()
     sync.store_small_changes(sync.behind)
-    while not (_is_whole(sync) and (catalog.words or not catalog.has("blocks"))):
-        if not catalog.folder:
-            return _index_all(sync, progress)
-        if catalog.refusal:
+    turns = MOST_TURNS
+    while turns and not (_is_whole(sync) and (catalog.words or not catalog.has("blocks"))):
+        if catalog.folder and catalog.refusal:
             raise catalog.refusal
-        if not wait and has_backlog(sync):
-            break
-        with builder_lock(catalog.folder, wait=False) as has_lock:
+        if catalog.folder and not wait and has_backlog(sync):
+            return
+        with builder_lock(catalog.folder, wait=False) if catalog.folder else nullcontext(True) as has_lock:
             if has_lock:
-                return _index_all(sync, progress)
-        if not wait:
-            break
-        _follow_builder(sync, progress)
-    return None
+                _index_all(sync, progress)
+                turns -= 1
+        if not has_lock:
+            if not wait:
+                return
+            _follow_builder(sync, progress)
 
 
 def _index_all(sync: Sync, progress: Progress) -> None:

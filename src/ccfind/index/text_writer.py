@@ -118,6 +118,8 @@ class TextWriter:
             if not execute(query, (draft.text, draft.job.version)).rowcount:
                 return  # another process took in the same lines first
         elif draft.text is None:
+            if summary and self.catalog.is_stored(summary):
+                return  # another process took in the same session first
             draft.text = execute("INSERT INTO texts (version) VALUES (0)").lastrowid
         elif not execute("SELECT 1 FROM texts WHERE text = ? AND version = 0", (draft.text,)).fetchone():
             draft.blocks.clear()

@@ -26,6 +26,7 @@ ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.TOOLS)
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
 FEW_NOTES = 150  # the words of so few are added to the vocabulary; after more, it is listed anew
+TINY = 200_000  # bytes of text
 CHAPTER = 2 << 20  # a longer conversation is several documents
 FEW_BLOCKS = 1000  # so many are looked at at once, when erasing
 
@@ -48,10 +49,15 @@ class WordWriter:
         ).fetchone()
         is_small = len(notes) <= FEW_NOTES and is_listed and lists < MOST_LISTS
         self.new_words, done = set() if is_small else None, 0
+        (is_tiny,) = self.database.execute(
+            f"SELECT total(size) < {TINY} FROM (SELECT size FROM blocks LIMIT 9999)"
+        ).fetchone()
         for part in ORDER:
             own = [(item, note) for at, item, note in notes if at == part]
             if not own:
                 continue
+            if is_tiny:  # written anew, it has no deleted documents, which would sway its statistics
+                own = [(item, own[-1][1]) for item in sorted({*self._items(part), *dict(own)})]
             with self._writer(part) as writer:
                 for start in range(0, len(own), ITEMS_PER_COMMIT):
                     some = own[start : start + ITEMS_PER_COMMIT]
@@ -93,6 +99,12 @@ class WordWriter:
             self.engines[part].reload()
         with self.catalog.transaction():
             self._seal()
+
+    def _items(self, part: Part) -> list[int]:
+        query = (
+            f"SELECT block FROM blocks WHERE lane = {part}" if part < Part.NAMES else "SELECT text FROM texts"
+        )
+        return [item for (item,) in self.database.execute(query)]
 
     def _delete(self, writer: IndexWriter, part: Part, items: Sequence[int]) -> None:
         writer.delete_documents_by_query(Query.term_set_query(schema_of(part), "item", items))

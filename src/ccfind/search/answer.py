@@ -60,7 +60,7 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
         from ccfind.search.semantic.blend import blended
 
         ranked, by_meaning = blended(ranker, ranked, bool(question.semantic), note)
-    scores = _scores(ranked[:limit], ranker.query, is_corrected=ranker.query.text != query.text)
+    scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.telling))
     hits = [
         by_meaning.get(c.text) or hit_of(ranker.evidence, c, question.every_message) for c in ranked[:limit]
     ]
@@ -138,16 +138,15 @@ def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
     if index.words:
         evidence = Evidence(index, Lookup(index.words), Query("", banned), tuple(Lane))
         for word in banned:
-            for text in evidence.holders(word, keys, is_sure=True):
+            for text in evidence.holders(word, keys):
                 del keys[text]
     return Selection(index, selection.filters._replace(keys=set(keys.values())))
 
 
-def _scores(ranked: Sequence[Candidate], query: Query, is_corrected: bool) -> list[float]:
-    scores, is_one_word = [0.9999 if is_corrected else PHRASE + 0.9999], len(query.phrase.parts) == 1
+def _scores(ranked: Sequence[Candidate], is_corrected: bool) -> list[float]:
+    scores = [0.9999 if is_corrected else PHRASE + 0.9999]
     for candidate in ranked:
-        has_phrase = candidate.with_phrase or (is_one_word and not candidate.missing)
-        tier = PHRASE if has_phrase else 0 if candidate.missing else EVERY_WORD
+        tier = PHRASE if candidate.has_phrase else 0 if candidate.missing else EVERY_WORD
         fraction = min(0.9999, 1 / (1 + math.exp(1 - candidate.relevance / 8)))
         scores.append(min(scores[-1], round(min(tier, int(scores[-1])) + fraction, 4)))
     return scores[1:]

@@ -16,8 +16,7 @@ from ccfind.terms import encode
 if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
-MOST_TRIES = 6  # passages of one session that are read for a compound, unless the answer has to be sure
-MOST_PROPOSED = 3000
+FEW_PASSAGES = 6  # of one message or session, so many are enough to see a word in
 AT_ONCE = 10_000  # sessions
 
 
@@ -40,35 +39,38 @@ class Evidence:
         """With --in, a session's names do not count."""
         return [Part.NAMES] * (len(lanes) == len(Lane)) + [Part(lane) for lane in sorted(lanes)]
 
-    def holders(self, word: Word, texts: Collection[int], is_sure: bool = False) -> set[int]:
+    def holders(self, word: Word, texts: Collection[int]) -> set[int]:
         """Those of the texts that have it."""
         if len(texts) > AT_ONCE:
             some, others = (listed := list(texts))[:AT_ONCE], listed[AT_ONCE:]
-            return self.holders(word, some, is_sure) | self.holders(word, others, is_sure)
-        lacking, is_sure = set(texts), is_sure or word.is_quoted
-        for condition in self.lookup.conditions(word) if word.is_plain else ():
-            for part in self.parts:
-                lacking -= self.words.texts_with(part, condition, lacking) if lacking else set()
+            return self.holders(word, some) | self.holders(word, others)
+        lacking = set(texts)
+        for condition, part in product(self.lookup.conditions(word), self.parts) if word.is_plain else ():
+            lacking -= self.words.texts_with(part, condition, lacking) if lacking else set()
         for part in () if word.is_plain else self.parts:
-            if lacking:
-                passages = self.passages(
-                    part, self.lookup.condition_in(part, word), lacking, None if is_sure else MOST_PROPOSED
-                )
-                self._confirm(word, passages, lacking, is_sure)
+            for passage in self.passages(part, self.lookup.condition_in(part, word), lacking):
+                if (
+                    passage.text in lacking
+                    and (excerpt := self.read(passage))
+                    and word.is_in(excerpt.haystack)
+                ):
+                    lacking.remove(passage.text)
         return set(texts) - lacking
 
     def passages(
-        self, part: Part, condition: "Condition", texts: Collection[int], most: int | None
+        self, part: Part, condition: "Condition", texts: Collection[int], most: int = 0
     ) -> list["Passage"]:
+        """In the order in which they are stored."""
         condition = self.words.all_of([condition, self.words.of_texts(texts)])
-        return self.words.best(part, {}, most or max(1, self.words.count(part, condition)), condition)
+        count = texts and (most or self.words.count(part, condition))
+        return sorted(self.words.best(part, {}, count, condition)) if count else []
 
     def first_with(self, words: Iterable[Word], text: int) -> list[Excerpt]:
         """A passage of the text with the first of these that it has outside its names, if any."""
         for word, part in product(words, (part for part in self.parts if part != Part.NAMES)):
             for condition in self._conditions(word, part):
                 for excerpt in map(
-                    self.read, self.passages(part, condition, [text], None if word.is_quoted else MOST_TRIES)
+                    self.read, self.passages(part, condition, [text], FEW_PASSAGES * word.is_plain)
                 ):
                     if excerpt and word.is_in(excerpt.haystack):
                         return [excerpt]
@@ -82,12 +84,12 @@ class Evidence:
         found: dict[int, set[Word]] = defaultdict(set)
         readings = Counter[int]()
         for part in (part for part in self.parts if part != Part.NAMES):
-            for passage in sorted(self.passages(part, self.any_word(words), [text], None)):
+            for passage in self.passages(part, self.any_word(words), [text]):
                 if not (block := self._block(passage.block)):
                     continue
                 first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
                 readings[first_message := block.message_at(first)] += 1
-                is_known = first == last and first_message in found and readings[first_message] > MOST_TRIES
+                is_known = first == last and first_message in found and readings[first_message] > FEW_PASSAGES
                 if not is_known and (excerpt := self._read(passage)):  # one huge output has thousands
                     for message, word in excerpt.words_by_message():
                         found[message].add(word)
@@ -95,14 +97,6 @@ class Evidence:
 
     def _conditions(self, word: Word, part: Part) -> list["Condition"]:
         return self.lookup.conditions(word) if word.is_plain else [self.lookup.condition_in(part, word)]
-
-    def _confirm(self, word: Word, passages: Iterable["Passage"], lacking: set[int], is_sure: bool) -> None:
-        tries = Counter[int]()
-        for passage in passages:
-            if passage.text in lacking and (is_sure or tries[passage.text] < MOST_TRIES):
-                tries[passage.text] += 1
-                if (excerpt := self.read(passage)) and word.is_in(excerpt.haystack):
-                    lacking.remove(passage.text)
 
     def _read(self, passage: "Passage") -> Excerpt | None:
         if passage.part == Part.NAMES:

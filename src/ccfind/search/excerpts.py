@@ -13,6 +13,7 @@ MARGIN = 160  # read on either side of a passage
 WINDOW = 130  # so much fits in a snippet
 LEAD = 50  # a snippet starts at most so far before its rarest word
 PAIR_GAP = 16  # between two words that belong together there is room for a stop word or two
+FETCHING = 8000  # finding a block takes as long as unpacking so many bytes
 MOST_PLACES = 6  # of one word
 
 Place = tuple[int, int, int]  # where a word starts and ends, and its number
@@ -26,7 +27,7 @@ class Excerpt:
         start = 0 if start <= margin else before if before >= 0 else start
         end = len(text) if end + margin >= len(text) else after if after >= 0 else end
         self.lane, self.data = block.lane, text[start:end]
-        self.haystack = Haystack.of(self.data)
+        self.haystack, self.cost = Haystack.of(self.data), min(len(text), 1 << 16) + FETCHING
         self._words, self._worth = list(worth), list(worth.values())
         self._messages = block.messages(block.place_at(start), 1 + self.data.count(SEPARATOR))
 

@@ -58,10 +58,16 @@ class Lookup:
 
     def in_a_row(self, tokens: list[str], last: Word, part: Part) -> "Condition":
         """For a passage that may have these whole words, and then the last."""
-        ending = self.words.any_word(self.forms(last).scored) if tokens else self.condition(last)
-        if part != Part.TOOLS:
-            return self.words.all_of([self.words.in_a_row(tokens[-6:]), ending] if tokens else [ending])
-        return self.words.all_of([*(self.words.any_word([token]) for token in set(tokens[-6:])), ending])
+        words, endings = self.words, self.forms(last).scored
+        if not tokens:
+            return self.condition(last)
+        if part == Part.TOOLS or any(len(token.encode()) > words.longest for token in tokens):
+            return words.all_of(
+                [*(words.any_word([self._term(Word([t]))]) for t in {*tokens[-6:]}), words.any_word(endings)]
+            )
+        return words.any_of(
+            words.in_a_row([*tokens[-6:], ending]) for ending in endings if ending.startswith(last.text)
+        )
 
     def _condition(self, word: Word) -> "Condition":
         """For a passage that may have any word. If it is plain, the passage does."""

@@ -33,7 +33,9 @@ def _best_excerpt(evidence: Evidence, candidate: Candidate) -> Excerpt | None:
         passages = sorted(passages, key=lambda passage: -passage.score / (1 + LANE_STEP * passage.part))[:1]
     excerpts = [excerpt for excerpt in map(evidence.read, passages) if excerpt and excerpt.worth]
     had = [word for word in evidence.telling if word not in candidate.missing]
-    if not excerpts or any(word.is_exact for word in had):
-        had.sort(key=lambda word: (word.is_exact, evidence.worth[word]), reverse=True)
+    had.sort(key=lambda word: (word.is_exact, evidence.worth[word]), reverse=True)
+    if not excerpts or any(
+        not word.is_plain and not any(word.is_in(e.haystack) for e in excerpts) for word in had[:1]
+    ):
         excerpts += evidence.first_with(had or evidence.pieces, candidate.text)
     return max(excerpts, key=lambda excerpt: (excerpt.worth, -excerpt.lane), default=None)

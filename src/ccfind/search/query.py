@@ -62,7 +62,7 @@ def parse_query(typed: str, filters: Filters, agent_names: Collection[str]) -> t
 
     def take_filter(found: re.Match[str]) -> str:
         nonlocal filters
-        if typed.count('"', 0, found.start()) % 2:
+        if re.search(r'(?<!\S)"[^"]*$', typed[: found.start()]) and typed.count('"', 0, found.start()) % 2:
             return found[0]
         try:
             if (value := found[2] or found[3]) and found[1] == "not":

@@ -38,7 +38,7 @@ RECENCY = 0.05
 MOST_EXACT = 3
 LEAST_PASSAGES = 200  # asked of each part
 READ_CLOSELY, MOST_PRINTED = 12, 5  # sessions: the best, and the best by tool text
-MOST_MISSES = 24  # passages that are read for the phrase in vain
+MOST_IN_VAIN = 2_000_000  # bytes that are read for the phrase and lack it
 TOO_COMMON = 100_000  # with each of its words in so many passages of tool text, it is not looked for there
 FIRST_PAGE, LONGEST_PAGE = 55, 1000
 SHORTEST_ID, SURE_ID = 4, 7
@@ -47,17 +47,6 @@ SHORTEST_ID, SURE_ID = 4, 7
 class Candidate:
     """A session, and why it may be the one."""
 
-    __slots__ = (
-        "best",
-        "has_a_word",
-        "is_read",
-        "missing",
-        "outline",
-        "relevance",
-        "session",
-        "text",
-        "with_phrase",
-    )
     session: Session  # once it is examined
 
     def __init__(self, outline: Outline) -> None:
@@ -65,14 +54,14 @@ class Candidate:
         self.best: dict[Part, Passage] = {}
         self.with_phrase: Passage | None = None
         self.missing: Sequence[Word] = ()
-        self.has_a_word = self.is_read = False
+        self.has_phrase = self.has_a_word = self.is_read = False
 
     def passages(self) -> list["Passage"]:
         """The best of each lane."""
         return [passage for part, passage in self.best.items() if part < Part.NAMES]
 
     def rank(self) -> tuple[bool, float]:
-        return bool(self.with_phrase), self.relevance
+        return self.has_phrase, self.relevance
 
 
 class Ranker:
@@ -121,8 +110,7 @@ class Ranker:
         passed = [candidate for candidate in candidates if candidate.outline.key in sessions]
         unsure = {c.text for c in passed if not c.with_phrase}  # whoever has the phrase has every word
         holders = {
-            word: self.evidence.holders(word, unsure - named, self.all_words) | named
-            for word, named in self._ids.items()
+            word: self.evidence.holders(word, unsure - named) | named for word, named in self._ids.items()
         }
         wordless = unsure.difference(*holders.values())
         for piece in () if self.all_words else self.evidence.pieces:
@@ -130,6 +118,7 @@ class Ranker:
         for c in passed:
             c.session, c.has_a_word = sessions[c.outline.key], c.text not in wordless
             c.missing = [word for word in self.telling if c.text in unsure and c.text not in holders[word]]
+            c.has_phrase |= len(self.query.words) == 1 and not c.missing
             for word in (word for word in self.telling if word.is_exact and word not in c.missing):
                 c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.telling)))
             if len(self.telling) > 1 and not (c.missing or c.with_phrase):
@@ -222,14 +211,14 @@ class Ranker:
             if (
                 found >= max(self.limit, READ_CLOSELY)
                 or candidate.with_phrase
-                or misses[is_tools] == MOST_MISSES
+                or misses[is_tools] > MOST_IN_VAIN
             ):
                 continue
             if (excerpt := self.evidence.read(passage)) and phrase.is_in(excerpt.haystack):
-                candidate.with_phrase, found = passage, found + 1
+                candidate.with_phrase, candidate.has_phrase, found = passage, True, found + 1
                 candidate.relevance += TOGETHER + RUNS + PAIRS
             else:
-                misses[is_tools] += 1
+                misses[is_tools] += excerpt.cost if excerpt else 0
 
     def _read_closely(self, candidates: Iterable[Candidate]) -> None:
         runs, worth = runs_of(Haystack.of(encode(self.query.text))), self.evidence.worth

@@ -48,7 +48,7 @@ def time_in(text: str, now: datetime | None = None) -> tuple[re.Match[str], Span
             start, end = _span((found["a"] or found["b"]).lower(), now := now or datetime.now())
         except (ValueError, OverflowError, OSError):
             continue
-        if start > _ms(now):
+        if not 0 <= start <= _ms(now):
             continue
         vagueness = (_ms(now) - start) // 4 if start == end else 0  # "three weeks ago" is a guess
         return found, (start - vagueness, end + vagueness)

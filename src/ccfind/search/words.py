@@ -12,6 +12,7 @@ from ccfind.terms import HUMP, encode, is_unspaced, spaced, spaced_character, st
 
 SHORTEST_START = 3  # bytes; a shorter word starts too many others, unless it is still being typed
 SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import
+LONGEST_PLAIN = 63  # letters, of up to four bytes; a longer word may not be indexed whole
 SHORT_HASH = 7
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being between both but by
@@ -59,7 +60,8 @@ class Word:
         self.parts, self.typed, self.is_quoted = tuple(parts), typed or " ".join(parts), is_quoted
         self.text = "".join(parts)
         self.may_go_on, self.may_be_inside = may_go_on, may_be_inside
-        self.is_plain = len(parts) == 1 and not is_quoted  # then the word index alone can tell who has it
+        # Then the word index alone can tell who has it.
+        self.is_plain = len(parts) == 1 and not is_quoted and len(self.text) <= LONGEST_PLAIN
         self._identity = (self.parts, is_quoted, may_go_on, may_be_inside)
 
     def __eq__(self, other: object) -> bool:
@@ -79,6 +81,10 @@ class Word:
     @property
     def is_stop_word(self) -> bool:
         return not self.is_quoted and STOP_WORDS.issuperset(self.parts)
+
+    @property
+    def is_respelt(self) -> bool:
+        return "".join(parts_of(self.typed)) != self.text
 
     @property
     def is_exact(self) -> bool:

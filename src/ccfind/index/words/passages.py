@@ -7,7 +7,8 @@ from ccfind.terms import HUMP, SEPARATOR, spaced
 
 SAID_SIZE, TOOL_SIZE = 700, 2800  # bytes: about 120 and 350 words
 OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage
-LONGEST_TERM = 100
+LONGEST_TERM = 255
+HEAD = 64  # of a longer one, so much is indexed
 OVERLONG = "\u2026"  # the term that stands for all longer ones; no text can produce it
 
 BREAK = re.compile(rb"[\0-/:-@]|\xe3\x80\x82")  # which no word spans. The last is the CJK full stop
@@ -45,7 +46,11 @@ def words_of(passage: bytes) -> bytes:
     """In order and between spaces. After them come the later parts of names: `parseXmlFile` adds two."""
     words = spaced(passage).replace(SEPARATOR, b" ")
     if b"x" * (LONGEST_TERM + 1) in words.translate(CROSSED_OUT):  # much faster than measuring each
-        words = b" ".join([w if len(w) <= LONGEST_TERM else OVERLONG.encode() for w in words.split()])
+        words = b" ".join([word if len(word) <= LONGEST_TERM else _stand_in(word) for word in words.split()])
     return b" ".join(
         [words, *[words[part.start() : part.end()] for part in LATER_PART.finditer(words.translate(SHAPE))]]
     ).lower()
+
+
+def _stand_in(word: bytes) -> bytes:
+    return f"{word[:HEAD].decode(errors='ignore')} {OVERLONG}".encode()

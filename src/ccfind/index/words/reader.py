@@ -71,6 +71,7 @@ class Words:
 
     # Questions.
 
+    @translating(Damaged)
     def best(
         self, part: Part, weights: Mapping[str, float], count: int, condition: Condition | None = None
     ) -> list[Passage]:
@@ -94,14 +95,17 @@ class Words:
         )
         return list(map(Passage._make, zip([part] * len(hits), *columns, [s for s, _ in hits], strict=True)))
 
+    @translating(Damaged)
     def count(self, part: Part, condition: Condition) -> int:
         return int(self._searchers[part].search(condition, 1).count)  # type: ignore[attr-defined]
 
+    @translating(Damaged)
     def texts_with(self, part: Part, condition: Condition, among: Collection[int]) -> set[int]:
         query = self.all_of([condition, self.of_texts(among)])
         by_text = {"texts": {"terms": {"field": "text", "size": len(among)}}}
         return {int(b["key"]) for b in self._searchers[part].aggregate(query, by_text)["texts"]["buckets"]}
 
+    @translating(Damaged)
     def blocks_with(self, part: Part, condition: Condition) -> set[int]:
         searcher = self._searchers[part]
         hits = searcher.search(condition, max(1, self.count(part, condition)), count=False).hits

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ccfind.search.semantic.model import Model
 
 MEANING = 10  # against the ranker's weights, for a cosine of 1
+LEAST_SHARE, RESPELT = 0.1, 0.5
 RELATED = 0.23  # a cosine that unrelated English seldom reaches
 SHARE_OF_BEST = 0.6
 MOST_BY_MEANING = 50
@@ -51,11 +52,24 @@ def blended(
         elif not ranker.all_words and (hit := hit_of(index, by_text[candidate.text])):
             candidates.append(candidate)
             hits[candidate.text] = hit
+    trust = _trust_in_words(ranker, ranked)
     for candidate in candidates:
+        candidate.has_phrase &= not any(word.is_respelt for word in ranker.telling)
         # One that is not embedded yet is neither helped nor held back.
         near = by_text.get(candidate.text)
-        candidate.relevance += MEANING * max(0, near.closeness if near else least)
+        candidate.relevance = trust * candidate.relevance + MEANING * max(
+            0, near.closeness if near else least
+        )
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
+
+
+def _trust_in_words(ranker: Ranker, ranked: list[Candidate]) -> float:
+    """The less of the query the best session has, the more likely that it was said in other words."""
+    worth, missing = ranker.evidence.worth, ranked[0].missing if ranked else ranker.telling
+    had = sum(
+        worth[word] * (RESPELT if word.is_respelt else 1) for word in ranker.telling if word not in missing
+    )
+    return max(LEAST_SHARE, had / sum(worth[word] for word in ranker.telling)) ** 2
 
 
 @lru_cache(1)
@@ -69,7 +83,6 @@ def _loaded(setting: str | None) -> "Model":
 def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
     """Quotes ask for those very words. A hash or a path means nothing to the model, nor does CJK."""
     is_english = any(word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.telling)
-    is_answered = ranked and (
-        ranked[0].with_phrase or (len(query.words) <= KEYWORDS and not ranked[0].missing)
-    )
+    has_phrase = ranked and ranked[0].has_phrase and not any(word.is_respelt for word in query.telling)
+    is_answered = has_phrase or (ranked and len(query.words) <= KEYWORDS and not ranked[0].missing)
     return is_english and not is_answered
