@@ -229,7 +229,7 @@ def test_a_killed_run_goes_on_within_its_session_newest_first(home, chats):
         huge.user(line)
     with subprocess.Popen([PROGRAM, "index", "--semantic"], stderr=subprocess.DEVNULL) as process:
         eventually(lambda: vectors().exists() and vectors().stat().st_size)
-        eventually(passage_count)
+        eventually(lambda: sql("PRAGMA user_version") != [(0,)] and passage_count())
         process.kill()
     assert sql("SELECT id, stamp FROM sessions") == [(huge.id, None)]
     # A vector that is made again would lose the mark.

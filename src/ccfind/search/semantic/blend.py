@@ -17,6 +17,7 @@ LEAST_SHARE, RESPELT = 0.1, 0.5
 RELATED = 0.23  # a cosine that unrelated English seldom reaches
 SHARE_OF_BEST = 0.6
 MOST_BY_MEANING = 50
+ENOUGH = 3  # sessions with the phrase
 KEYWORDS = 2  # so few words describe nothing, and a session that has them all is the answer
 
 
@@ -83,6 +84,8 @@ def _loaded(setting: str | None) -> "Model":
 def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
     """Quotes ask for those very words. A hash or a path means nothing to the model, nor does CJK."""
     is_english = any(word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.telling)
-    has_phrase = ranked and ranked[0].has_phrase and not any(word.is_respelt for word in query.telling)
-    is_answered = has_phrase or (ranked and len(query.words) <= KEYWORDS and not ranked[0].missing)
+    if len(query.words) <= KEYWORDS:
+        return is_english and not (ranked and not ranked[0].missing)
+    is_respelt = any(word.is_respelt for word in query.telling)
+    is_answered = not is_respelt and sum(candidate.has_phrase for candidate in ranked) >= ENOUGH
     return is_english and not is_answered
