@@ -1,7 +1,7 @@
 """The blocks worth reading for a target. The word index proposes them, and their text decides."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 SKEW_MS = 120_000  # between the clocks of two machines
 MOST_WORDS = 5  # of a line: more would narrow the blocks down no further
-MOST_LINES = 150  # of a commit
+MOST_LINES = 100  # of a commit
 MOST_COMMITS = 20
 FEW_PASSAGES = 30
-MOST_NEAR = 30
+MOST_PASSAGES = 250  # for the lines of a commit
+MOST_NEAR = 15
 
 
 def proposed(index: Index, target: Target) -> set[int] | None:
@@ -43,8 +44,9 @@ class Proposer:
         if words.count(Part.TOOLS, named) <= FEW_PASSAGES:
             return self._blocks(named)
         lines = target.lines if target.text else target.lines[:: len(target.lines) // MOST_LINES + 1]
-        shapes = {line.shape for line in lines}
-        whole = self._blocks(words.any_of(map(self._all_words, shapes)), *in_time)
+        shapes = dict.fromkeys(line.shape for line in lines)
+        each = list(map(self._all_words, shapes))
+        whole = self._blocks(words.any_of(each if target.text else self._most_telling(each)), *in_time)
         # An edit of part of a line has only some of its words, but is short, and so is near the file's name.
         size = words.size(Part.TOOLS)
         rare = {
@@ -76,6 +78,14 @@ class Proposer:
         if len(times) < len(lines):
             return []
         return [self.words.of_texts(self.index.texts_between(0, max(times) + SKEW_MS))]
+
+    def _most_telling(self, lines: Sequence["Condition"]) -> Iterator["Condition"]:
+        """Lines that few passages have lead to the same edits as the others, and to less else."""
+        counts, total = [self.words.count(Part.TOOLS, line) for line in lines], 0
+        for count, line in sorted(zip(counts, lines, strict=True), key=lambda pair: pair[0]):
+            if total < MOST_PASSAGES:
+                total += count
+                yield line
 
     def _rarest(self, text: str) -> list[str]:
         found = dict.fromkeys(plain(text).replace(b"\0", b" ").split())

@@ -11,8 +11,7 @@ from ccfind.links.commits import PullRequest, pull_requests_in
 from ccfind.model import Edit, Error, composed
 
 PLACE = r"(?s)(.+?):(\d{1,18})(?:[-,](\d{1,18})|:\d*)?"  # a compiler adds the column
-MOST_LINES = 1500  # of a commit: an even sample of a larger one tells as much
-FEWEST_OF_FILE = 10
+MOST_FILES, MOST_LINES = 40, 1000  # of a commit: an even sample of a larger one tells as much
 
 
 class Line(NamedTuple):
@@ -108,7 +107,8 @@ def _lines_of(name: str, path: str) -> list[str]:
 def _commits(repository: Repository, revisions: Sequence[str]) -> Target:
     changes = list(repository.changes(*revisions))
     files = [(commit, edit) for commit, edits in changes for edit in edits]
-    most = max(FEWEST_OF_FILE, MOST_LINES // max(1, len(files)))
+    files = files[:: len(files) // MOST_FILES + 1]
+    most = MOST_LINES // max(1, len(files))
     lines = [line for commit, edit in files for line in _changed_lines(commit, edit, most)]
     return Target(repository.root, lines, [commit for commit, _ in changes])
 

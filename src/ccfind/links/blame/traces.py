@@ -45,14 +45,14 @@ class Tracer:
 
     def may_hold(self, blocks: Iterator[Block]) -> bool:
         """The probe for sessions that are not indexed."""
-        return any(
-            entry[2] == "input" and entry[5] in ("edit", "run") and self._names_a_file(text)
-            if not self._has_mark(text)
-            else True
-            for block in blocks
-            if block.lane == Lane.TOOLS and (self._names_a_file(block.text) or self._has_mark(block.text))
-            for entry, text in zip(block.entries, block.texts(), strict=True)
-        )
+        for block in blocks:
+            if block.lane == Lane.TOOLS and self._has_mark(block.text):
+                return True
+            if block.lane == Lane.TOOLS and self._names_a_file(block.text):
+                for entry, text in zip(block.entries, block.texts(), strict=True):
+                    if entry[2] == "input" and entry[5] in ("edit", "run") and self._names_a_file(text):
+                        return True
+        return False
 
     def traces(self, session: Session, blocks: Iterable[Block]) -> Iterator[Trace]:
         """One with no lines stands for a message that mentions the commit or pull request."""

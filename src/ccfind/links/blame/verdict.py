@@ -8,14 +8,15 @@ from typing import NamedTuple
 from ccfind.index import Index
 from ccfind.links.blame.evidence import Deed, deeds_for
 from ccfind.links.blame.target import Target
-from ccfind.model import Blame, BlamedLine, Session, project_of
+from ccfind.model import DAY_MS, Blame, BlamedLine, Session, project_of
 from ccfind.search.filters import Selection
 from ccfind.search.snippets import snippet_of
 
 # A score is the share of the lines that a session wrote, and these.
 OF_COMMIT, OF_PULL_REQUEST = 0.3, 1.0
 OUTDONE = 0.3  # what a line counts for if another session wrote it again
-LEAST_SHARE = 0.02  # of a commit; less is chance
+# Of a commit; less is chance. Over time a file gathers edits, and some will have a line or two in common.
+LEAST_SHARE, LEAST_SHARE_OF_OLD, RECENT_MS = 0.02, 0.15, DAY_MS
 ASSENT = (
     r"(?i)(\W*\b(y|yes|yep|yeah|ok|okay|sure|please|go|ahead|on|do|it|that|continue|proceed|\d|[a-d])\b)+\W*"
 )
@@ -34,7 +35,7 @@ def blame(selection: Selection, target: Target) -> list[Blame]:
     for deed in deeds:
         by_session.setdefault(deed.session, []).append(deed)
     weighed = filter(None, (_weighed(target, own, writers) for own in by_session.values()))
-    ranked = sorted(weighed, key=lambda each: (each.score, _time(each.main)), reverse=True)
+    ranked = sorted(weighed, key=lambda each: (each.score, *_priority(each.main)), reverse=True)
     return [
         Blame(
             main.session,
@@ -63,12 +64,12 @@ def annotate(selection: Selection, target: Target) -> list[BlamedLine]:
 def _writers(target: Target, deeds: Sequence[Deed]) -> dict[int, Deed]:
     """Of each line: the last to write it before its commit, in a folder named like this one if any was."""
     project = project_of(target.root)
-    best: dict[int, tuple[tuple[bool, bool, float, int], Deed]] = {}
+    best: dict[int, tuple[tuple[bool, bool, float, int, int], Deed]] = {}
     for deed in deeds:
         is_here = project in re.split(r"[/\\]", deed.session.cwd or "")
         for place, sureness in deed.lines.items():
             commit = target.lines[place].commit
-            merit = (not commit or _time(deed) <= commit.committed_ms, is_here, sureness, _time(deed))
+            merit = (not commit or _time(deed) <= commit.committed_ms, is_here, sureness, *_priority(deed))
             if place not in best or merit > best[place][0]:
                 best[place] = merit, deed
     return {place: deed for place, (_, deed) in best.items()}
@@ -90,9 +91,15 @@ def _weighed(target: Target, deeds: Sequence[Deed], writers: dict[int, Deed]) ->
         sum(line.weight for line in target.lines if line.commit in made) / total if total else bool(made)
     )
     score = share + OF_COMMIT * committed + OF_PULL_REQUEST * any(d.kind == "pull_request" for d in deeds)
-    if not target.text and share < LEAST_SHARE and all(deed.kind == "lines" for deed in deeds):
-        return None
-    return Weighed(score, max(deeds, key=lambda deed: by_message[deed.message]), deeds)
+    main = max(deeds, key=lambda deed: by_message[deed.message])
+    is_recent = any(commit.authored_ms - RECENT_MS < _time(main) for commit in target.commits)
+    is_chance = share < (LEAST_SHARE if is_recent else LEAST_SHARE_OF_OLD) and not target.text
+    return None if is_chance and all(deed.kind == "lines" for deed in deeds) else Weighed(score, main, deeds)
+
+
+def _priority(deed: Deed) -> tuple[int, int]:
+    """The later deed. A fork has a copy of each, and is told from the original by having gone on longer."""
+    return _time(deed), -deed.session.updated_ms
 
 
 def _time(deed: Deed) -> int:
