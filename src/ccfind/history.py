@@ -634,7 +634,15 @@ class History:
     def _target(self, name: str, cwd: str | None) -> "Target":
         from ccfind.links.blame.target import target_named
 
-        return target_named(name, os.path.abspath(cwd or "."))
+        if not self.demo:
+            return target_named(name, os.path.abspath(cwd or "."))
+        from ccfind.stores.demo.project import HINT, project
+
+        folder = project(self._setup().machine.home())
+        try:
+            return target_named(name, folder)
+        except Error as error:
+            raise Error(f"{error}{HINT}") from None
 
     def _hits(self, hits: list[Found], full: bool) -> list[Found]:
         return [hit._replace(session=self._full(hit.session)) for hit in hits] if full else hits

@@ -1,25 +1,18 @@
 """The changes that a call made to files, by a tool or through the shell."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from ccfind import agents
+from ccfind.links.shell import Stage, pipelines
 from ccfind.model import Edit, ToolCall
 from ccfind.reading.tools import located
 
-MAY_WRITE = r"(?<![\d=-])>(?!&| ?/dev/)|<<|\btee\b|\s-\w*i|-Content|Out-File|write|open\("
-HERE_DOCUMENT = (
-    r"""(?ms)(?<!<)<<-?[ \t]*(?P<quote>['"\\]?)(?P<end>[\w.-]+)['"]?(?P<rest>[^\n]*)\n"""
-    r"(?P<body>.*?)^[ \t]*(?P=end)\r?$"
-    r"""|@(?P<mark>['"])\r?\n(?P<string>.*?)^(?P=mark)@"""  # PowerShell's
-)
-TOKEN = r"""(?s)(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|<>()'"\\])+(?<!\s\d)|\d?>>?&?|&&|\|\||[;&|\n()]"""
-BODY = "\0"  # stands for a here-document, with its number after it
-ENDS = (";", "&", "&&", "||", "\n", "(", ")")
+MAY_WRITE = r"(?<![\d=-])>(?!&| ?/dev/)|<<|\btee\b|\s--?\w*i|-Content|Out-File|write|open\("
 PRINTERS = ("echo", "printf")
-WRITERS = ("tee", "set-content", "add-content", "out-file")
-INTERPRETER = r"python[\d.]*|py|node|ruby|bun|deno"
+IN_PLACE = r"-\w*i|--in-place"
+POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
+INTERPRETER = r"python[\d.]*|py|uv|node|ruby|bun|deno"
 SCRIPT_WRITES = r"""write_text|writeFile|File\.write|open\([^()]*,\s*(mode=)?['"][wa]"""
 LITERAL = r"""(?s)('{3}|"{3}|['"`])((?:\\.|(?!\1)[^\\])*+)\1"""
 SOUGHT = r"(?i)(\b(old|before|needle|anchor)\w*\s*=|\.(replace\w*|g?sub|r?index|r?find|count)\(|assert)\s*r?$"
@@ -38,61 +31,32 @@ def edits_by(agent: str, call: ToolCall) -> list[Edit]:
 
 def edits_in(command: str) -> Iterator[Edit]:
     """Those whose text the command spells out. What a program generates is not in the transcript."""
-    bodies: list[str] = []
-
-    def set_aside(found: re.Match[str]) -> str:
-        body = found["body"] or found["string"] or ""
-        bodies.append(re.sub(r"\\([$`\\])", r"\1", body) if found["quote"] == "" else body)
-        return f" {BODY}{len(bodies) - 1} {found['rest'] or ''}"
-
     folder = ""
-    for pipeline in _pipelines(re.sub(HERE_DOCUMENT, set_aside, command.replace(BODY, ""))):
-        if pipeline[0][0] == "cd" and pipeline[0][1:]:
-            folder = located(pipeline[0][-1], folder)
-        for edit in _edits_of_pipeline(pipeline, bodies):
+    for stages in pipelines(command):
+        if stages[0].program == "cd" and stages[0].operands:
+            folder = located(stages[0].operands[0], folder)
+        for edit in _edits_of_pipeline(stages):
             if edit.path and not edit.path.startswith("/dev/"):
                 yield edit._replace(path=located(edit.path, folder))
 
 
-def _pipelines(command: str) -> Iterator[list[list[str]]]:
-    stages: list[list[str]] = [[]]
-    for token in [*re.findall(TOKEN, command.replace("\\\n", " ")), ";"]:
-        if token in ENDS:
-            if all(stages):
-                yield stages
-            stages = [[]]
-        elif token == "|":
-            stages.append([])
-        elif stages[-1] or not re.match(r"(do|then|else|sudo|\{)$|\w+=", token):
-            stages[-1].append(_unquoted(token))
-
-
-def _unquoted(word: str) -> str:
-    """Outside quotes a backslash is left alone, since it may be part of a Windows path."""
-    return "".join(shlex.split(word)) if "'" in word or '"' in word else word
-
-
-def _edits_of_pipeline(stages: Sequence[Sequence[str]], bodies: Sequence[str]) -> Iterator[Edit]:
+def _edits_of_pipeline(stages: Sequence[Stage]) -> Iterator[Edit]:
     text = ""  # what flows through it, where that is known
-    for words in stages:
-        program = re.split(r"[/\\]", words[0])[-1].lower()
-        redirection = next((at for at, word in enumerate(words) if re.fullmatch(r"\d?>>?&?", word)), None)
-        operands = [word for word in words[1:redirection] if not re.match(rf"-[\w-]+$|{BODY}|$", word)]
-        given = "\n".join(bodies[int(word[1:])] for word in words if re.fullmatch(rf"{BODY}\d+", word))
+    for stage in stages:
+        program, operands, text = stage.program, stage.operands, stage.given or text
         if program in PRINTERS:
             text = _unescaped("\n".join(operands))
-        elif program in WRITERS:
-            text = given or text or "\n".join(operands[1:])
-            yield from (Edit(path, "", text) for path in operands[: None if program == "tee" else 1])
-        elif program in ("sed", "gsed", "perl") and any(re.match(r"-\w*i|--in-place", w) for w in words):
-            yield from _substitutions(operands)
-        elif re.fullmatch(INTERPRETER, program) or words[:2] == ["uv", "run"]:
-            yield from _edits_of_script(given or text or "\n".join(operands))
+        elif program == "tee":
+            yield from (Edit(path, "", text) for path in operands if text)
+        elif program in POWERSHELL_WRITERS:
+            yield from (Edit(path, "", text or "\n".join(operands[1:])) for path in operands[:1])
+        elif program not in ("cat", ""):
+            if program in ("sed", "gsed", "perl") and any(re.match(IN_PLACE, word) for word in stage.words):
+                yield from _substitutions(operands)
+            elif re.fullmatch(INTERPRETER, program):
+                yield from _edits_of_script(text or "\n".join(operands))
             text = ""
-        else:
-            text = (given or text) if program == "cat" or program.startswith(BODY) else ""
-        if text:
-            yield from (Edit(words[at + 1], "", text) for at, w in enumerate(words[:-1]) if w in (">", ">>"))
+        yield from (Edit(path, "", text) for path in stage.outputs if text)
 
 
 def _substitutions(operands: Sequence[str]) -> Iterator[Edit]:
@@ -111,7 +75,7 @@ def _edits_of_script(script: str) -> Iterator[Edit]:
     paths, removed, added = [], [], []
     for literal in re.finditer(LITERAL, script):
         lead = script[max(0, literal.start() - 60) : literal.start()]
-        if re.search(OPENED, lead) and re.fullmatch(r"[^\n{}*]+\w", literal[2]):
+        if re.search(OPENED, lead) and re.fullmatch(r"[^\n{}*]*[./][\w-]+", literal[2]):
             paths.append(literal[2])
         elif re.search(SOUGHT, lead):
             removed.append(_unescaped(literal[2]))

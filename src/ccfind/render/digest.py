@@ -1,7 +1,7 @@
 """The work of a span: as rows, as a page for a terminal, or as Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from ccfind.model import Work
@@ -55,8 +55,7 @@ def markdown(works: Sequence[Work]) -> Iterator[str]:
             yield f"- **{_escaped(shown_title(work.session))}**"
             yield from (f"  - Asked: {_escaped(prompt)}" for prompt in _prompts(work))
             if work.changed:
-                shown, rest = work.changed[:MOST_FILES], _files(work)[MOST_FILES:]
-                yield f"  - Changed: {', '.join([*map(_code, shown), *rest])}"
+                yield f"  - Changed: {', '.join(_files(work, _code))}"
             for hash, subject in work.committed:
                 yield f"  - Committed: {f'{_code(hash)} ' * bool(hash)}{_escaped(one_line(subject))}".rstrip()
 
@@ -69,9 +68,13 @@ def _prompts(work: Work) -> list[str]:
     return [cut(one_line(prompt[: 8 * PROMPT_CELLS]), PROMPT_CELLS) for prompt in work.prompts]
 
 
-def _files(work: Work) -> list[str]:
-    more = len(work.changed) - MOST_FILES
-    return [*map(one_line, work.changed[:MOST_FILES]), *[f"and {more} more"] * (more > 0)]
+def _files(work: Work, quoted: Callable[[str], str] = one_line) -> list[str]:
+    """Those outside the project are mostly scratch files and the agent's own notes, and are only counted."""
+    shown = [path for path in work.changed if not re.match(r"[/~]|\w:", path)][:MOST_FILES] or work.changed[
+        :1
+    ]
+    more = len(work.changed) - len(shown)
+    return [*map(quoted, shown), *[f"and {more} more"] * (more > 0)]
 
 
 def _filled(items: Sequence[str], cells: int) -> list[str]:

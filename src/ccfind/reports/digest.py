@@ -1,7 +1,7 @@
 """What was asked, changed and committed within a span of time."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ccfind.index import Index
 from ccfind.links.commits import commits_by
@@ -55,10 +55,18 @@ def _work(index: Index, session: Session, span: Filters) -> Work | None:
                     commits[made.subject or made.hash] = made
     if not times:
         return None
-    folder = f"{absolute('.', session)}/"
-    changed = dict.fromkeys(p if p[:1] in "~$" else absolute(p, session).removeprefix(folder) for p in paths)
     hashes = [made.hash for made in commits.values() if made.hash]
-    return Work(session, prompts, [*changed], hashes, [*commits.values()], min(times), max(times))
+    return Work(
+        session, prompts, _tidied(paths, session), hashes, [*commits.values()], min(times), max(times)
+    )
+
+
+def _tidied(paths: Sequence[str], session: Session) -> list[str]:
+    """Those inside its folder come first. One that starts with a shell's variable could be anywhere."""
+    folder = f"{absolute('.', session)}/"
+    known = (p if p.startswith("~") else absolute(p, session) for p in paths if p[:1] != "$")
+    inside_first = sorted(dict.fromkeys(known), key=lambda path: not path.startswith(folder))
+    return [path.removeprefix(folder) for path in inside_first]
 
 
 def _within(index: Index, session: Session, span: Filters) -> Iterator[tuple[int, Message]]:

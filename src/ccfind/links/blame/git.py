@@ -87,7 +87,7 @@ class Repository:
         filters = [entry.partition("\n")[0] for entry in self._settings(r"^filter\.")]
         how = ("--incremental", "-w", "--no-textconv", "--no-ignore-revs-file", f"-L{first},{last}")
         try:
-            report = self._run("blame", *how, "--", path, emptied=filters)
+            report = self._run("blame", *how, "--encoding=UTF-8", "--", path, emptied=filters)
         except Refusal:  # it is not tracked, or its history is not here
             return {}
         commits: dict[str, Commit] = {}
@@ -122,8 +122,11 @@ class Repository:
                 capture_output=True,
                 check=False,
             )
-        except FileNotFoundError:
-            raise Error("blame needs git, which is not on the PATH") from None
+        except OSError as error:
+            reason = (
+                "is not on the PATH" if isinstance(error, FileNotFoundError) else f"fails: {error.strerror}"
+            )
+            raise Error(f"blame needs git, which {reason}") from None
         if done.returncode:
             complaint = done.stderr.decode(errors="replace")
             if "unknown option: --config-env" in complaint:

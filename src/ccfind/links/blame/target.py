@@ -10,7 +10,8 @@ from ccfind.links.blame.lines import Change, shape_of, weight_of
 from ccfind.links.commits import PullRequest, pull_requests_in
 from ccfind.model import Edit, Error, composed
 
-PLACE = r"(?s)(.+?):(\d{1,18})(?:[-,](\d{1,18})|:\d*)?"  # a compiler adds the column
+PLACE = r"(?s)(.+):(\d{1,18})(?:[-,](\d{1,18}))?"
+COLUMN = r"(?<=\d)(:\d+:?|:)$"  # which a compiler adds
 MOST_FILES, MOST_LINES = 40, 1000  # of a commit: an even sample of a larger one tells as much
 
 
@@ -39,8 +40,10 @@ def target_named(name: str, folder: str) -> Target:
     path = os.path.join(folder, os.path.expanduser(name))
     if os.path.isfile(path):
         return _file(name, path)
-    if (place := re.fullmatch(PLACE, path)) and os.path.isfile(place[1]):
-        return _file(name[: len(place[1]) - len(path)], place[1], int(place[2]), int(place[3] or place[2]))
+    for spelling in (name, re.sub(COLUMN, "", name, count=1)):
+        place = re.fullmatch(PLACE, spelling)
+        if place and os.path.isfile(file := os.path.join(folder, os.path.expanduser(place[1]))):
+            return _file(place[1], file, int(place[2]), int(place[3] or place[2]))
     if re.match("https?://", name):
         if not (named := pull_requests_in(name)):
             raise Error(f"{name} is not the URL of a pull request")
@@ -57,7 +60,7 @@ def target_named(name: str, folder: str) -> Target:
         return _pull_request(PullRequest("", int(name)), folder)
     if os.path.isdir(path):
         raise Error(f"{name} is a folder; name a file in it")
-    raise Error(f"{name} is neither a file nor a revision that git knows (unknown revision or no such file)")
+    raise Error(f"{name}: no such file, and an unknown revision")
 
 
 def _repository(folder: str, what: str) -> Repository:

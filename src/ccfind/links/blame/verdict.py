@@ -17,9 +17,8 @@ OF_COMMIT, OF_PULL_REQUEST = 0.3, 1.0
 OUTDONE = 0.3  # what a line counts for if another session wrote it again
 # Of a commit; less is chance. Over time a file gathers edits, and some will have a line or two in common.
 LEAST_SHARE, LEAST_SHARE_OF_OLD, RECENT_MS = 0.02, 0.15, DAY_MS
-ASSENT = (
-    r"(?i)(\W*\b(y|yes|yep|yeah|ok|okay|sure|please|go|ahead|on|do|it|that|continue|proceed|\d|[a-d])\b)+\W*"
-)
+AGREEING = r"y|yes|yep|yeah|ok|okay|sure|please|go|ahead|on|let's|do|it|this|that|continue|proceed|\d|[a-d]"
+ASSENT = rf"(?i)(\W*\b({AGREEING})\b)+\W*"
 
 
 class Weighed(NamedTuple):
@@ -39,7 +38,7 @@ def blame(selection: Selection, target: Target) -> list[Blame]:
     return [
         Blame(
             main.session,
-            snippet_of(_prompt_for(selection.index, main), ())[0],
+            _prompt_for(selection.index, main),
             main.message,
             sorted({deed.kind for deed in own}),
             sorted({deed.message for deed in own}),
@@ -114,4 +113,6 @@ def _prompt_for(index: Index, deed: Deed) -> str:
         if number < deed.message and (not deed.time_ms or (prompt.timestamp_ms or 0) <= deed.time_ms)
     ]
     telling = (text for text in reversed(earlier) if not re.fullmatch(ASSENT, text[:80]))
-    return next(telling, deed.session.title)
+    asked = next(telling, deed.session.title)
+    # A bare "yes" says nothing without what was asked before it.
+    return " → ".join(snippet_of(text, ())[0] for text in dict.fromkeys([asked, *earlier[-1:]]))

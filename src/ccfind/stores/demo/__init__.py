@@ -22,7 +22,7 @@ STEP_SECONDS = 20
 def home(folder: str) -> str:
     """A home below `folder` that holds the demo's stores."""
     path = os.path.join(folder, "home")
-    if os.path.isdir(path) and time.time() - os.path.getmtime(path) < FRESH_SECONDS:
+    if os.path.isdir(path) and os.path.getmtime(path) > max(time.time() - FRESH_SECONDS, _midnight()):
         return path
     for private in (os.path.dirname(folder), folder):
         os.makedirs(private, 0o700, exist_ok=True)
@@ -48,16 +48,27 @@ def native_id(name: str) -> str:
 def write_history(home: str, sessions: list[Json]) -> None:
     for session in sessions:
         id, cwd = native_id(session["id"]), f"{PROJECTS}/{session['project']}"
-        start = time.time() - session["hours_ago"] * 3600 - STEP_SECONDS * len(session["messages"])
-        steps = [
-            (_iso(start + STEP_SECONDS * n), _in(cwd, step)) for n, step in enumerate(session["messages"])
-        ]
+        times = _times(session["hours_ago"], len(session["messages"]))
+        steps = [(_iso(when), _in(cwd, step)) for when, step in zip(times, session["messages"], strict=True)]
         for name, record in FORMATS[session.get("agent", "claude")](id, cwd, session, steps):
             path = os.path.join(home, *name.split("/"))
             for depth in range(1, name.count("/") + 1):
                 os.makedirs(os.path.join(home, *name.split("/")[:depth]), 0o700, exist_ok=True)
             with open(path, "a", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
                 file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def _times(hours_ago: float, count: int) -> list[float]:
+    """What is less than an hour old is today's, even just after midnight: `digest` has something to say."""
+    now = time.time()
+    start, step = now - hours_ago * 3600 - STEP_SECONDS * count, float(STEP_SECONDS)
+    if hours_ago < 1 and start < (midnight := _midnight()):
+        start, step = midnight, min(step, max(now - midnight, 1) / count)
+    return [start + step * n for n in range(count)]
+
+
+def _midnight() -> float:
+    return datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
 
 
 def _iso(seconds: float) -> str:

@@ -1,0 +1,104 @@
+import os
+import time
+
+import pytest
+
+from running import PROGRAM, ccfind, write_settings
+from stores import START_MS
+from stores.claude import Chat
+from terminal import Terminal
+
+DAY_MS = 86_400_000
+DAY = "2026-03-01"
+
+
+def worked(chat, day, name):
+    chat.clock = START_MS + day * DAY_MS + chat.clock % 3_600_000
+    chat.user(f"fix {name}").tool("Read", {"file_path": f"{chat.cwd}/read.py"}, "x")
+    chat.tool("Write", {"file_path": f"{chat.cwd}/{name}.py", "content": "x"}, "ok")
+    return chat.tool("Bash", {"command": "git commit -a"}, f"[main abcdef{day + 7}] Fix {name}").reply(
+        "Done."
+    )
+
+
+@pytest.fixture(params=["store", "index"])
+def chats(request, home):
+    write_settings("background_index = false")
+    long = Chat(home, cwd="/src/shop").title("Long")
+    for day, name in ((-6, "early"), (0, "cart"), (2, "late")):
+        worked(long, day, name)
+    worked(worked(Chat(home, cwd="/src/shop").title("Around"), -1, "before"), 1, "after")
+    site = worked(Chat(home, cwd="/src/site", start_ms=START_MS + 600_000).title("Site"), 0, "logo")
+    site.tool("Bash", {"command": "echo x > /tmp/scratch; cat > b.css <<E\nx\nE\ngit commit -qam Style"}, "")
+    Chat(home, cwd="/src/shop", start_ms=START_MS + 1_200_000).user("why is *a_b* <slow>?").reply(
+        "It is not."
+    )
+    if request.param == "index":
+        ccfind("index")
+
+
+def test_it_has_the_work_of_the_span_alone_by_project(chats):
+    fields = ("project", "prompts", "changed", "commits")
+    found = ccfind("digest", DAY, "--json").objects
+    assert [tuple(map(work.get, fields)) for work in found] == [
+        ("shop", ["fix cart"], ["cart.py"], ["abcdef7"]),
+        ("shop", ["why is *a_b* <slow>?"], [], []),
+        ("site", ["fix logo"], ["logo.py", "b.css", "/tmp/scratch"], ["abcdef7"]),
+    ]
+    assert found[2]["committed"] == [
+        {"hash": "abcdef7", "subject": "Fix logo"},
+        {"hash": "", "subject": "Style"},
+    ]
+    assert ccfind("digest", "--since", DAY, "--until", DAY, "--json").objects == found
+    assert ccfind("digest", "--until", DAY, "--json").objects == found
+    assert ccfind("digest", "--since", DAY).rows[0][6:] == [
+        "fix cart | fix late",
+        "cart.py,late.py",
+        "abcdef7,abcdef9",
+    ]
+    assert ccfind("digest", DAY, "--workspace", "/src/site").titles == ["Site"]
+
+
+def test_markdown_is_ready_to_paste(chats):
+    assert ccfind("digest", DAY, "--markdown").out.splitlines() == [
+        "## shop",
+        "",
+        "- **Long**",
+        "  - Asked: fix cart",
+        "  - Changed: `cart.py`",
+        "  - Committed: `abcdef7` Fix cart",
+        r"- **why is \*a_b\* \<slow>?**",
+        r"  - Asked: why is \*a_b\* \<slow>?",
+        "",
+        "## site",
+        "",
+        "- **Site**",
+        "  - Asked: fix logo",
+        "  - Changed: `logo.py`, `b.css`, and 1 more",
+        "  - Committed: `abcdef7` Fix logo",
+        "  - Committed: Style",
+    ]
+
+
+def test_a_terminal_gets_a_page(chats):
+    with Terminal(60, 30) as terminal:
+        terminal.run(f"TZ=UTC {PROGRAM} digest {DAY}")
+        terminal.wait_for("10:10  Site", "    asked    fix logo", "    commit   abcdef7 Fix logo")
+
+
+def test_the_span_is_today_unless_another_is_given(home):
+    Chat(home).user("long ago")
+    assert ccfind("digest", status=1).out == ""
+    Chat(home, start_ms=int(time.time() * 1000) + 60_000).user("just now")
+    assert ccfind("digest").titles == ccfind("digest", "3h").titles == ["just now"]
+    assert "'someday' is not a time" in ccfind("digest", "someday", status=2).err
+    assert "not both" in ccfind("digest", "today", "--since", "1d", status=2).err
+    assert "not both" in ccfind("digest", "--markdown", "--json", status=2).err
+
+
+def test_the_demo_has_work_to_show_just_after_midnight(home):
+    ccfind("--demo", "list")
+    os.utime(home / ".cache/ccfind/demo/home", (yesterday := time.time() - 600, yesterday))
+    since_midnight = time.strftime("%H:%M:%S", time.gmtime(time.time() - 1))
+    rows = ccfind("--demo", "digest", "--json", TZ=f"XYZ+{since_midnight}").objects
+    assert [(row["changed"][0], len(row["prompts"])) for row in rows] == [("shop/webhooks/client.py", 2)]
