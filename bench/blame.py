@@ -24,7 +24,7 @@ def rows(scratch: Scratch, rounds: int) -> Iterator[str]:
         ("`digest`, of a week", ["digest", "--since", "2w", "--until", "1w"]),
     ):
         ours = ["ccfind", *arguments]
-        runs = [(scratch.run(ours, folder), scratch.run(search)) for _ in range(rounds + 1)]
+        runs = [(scratch.run(ours, folder=folder), scratch.run(search)) for _ in range(rounds + 1)]
         yield row(label, "`search WORD`", runs[1:])
 
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import blame
 import commands
 import extremes
 import hosts
@@ -26,6 +27,7 @@ def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) ->
     scratch.run(["fr", "--json"])
     if "warm" in parts:
         yield from commands.warm(scratch, rounds)
+        yield from blame.rows(scratch, rounds)
         yield from ("", commands.check_needles(scratch), commands.index_size(scratch))
         yield commands.appending(scratch, rounds)
     if "picker" in parts:

@@ -39,12 +39,12 @@ class Scratch:
     def truth(self) -> dict[str, dict]:
         return json.loads((self.home / "truth.json").read_text("utf-8"))
 
-    def run(self, argv: list[str], worst: int = 0) -> Run:
+    def run(self, argv: list[str], worst: int = 0, folder: Path | None = None) -> Run:
         """Output goes to a file: ripgrep would stop at the first match if it went to /dev/null."""
         with (self.home / "output").open("wb") as output:
             began = time.perf_counter()
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.DEVNULL}
-            process = subprocess.Popen(argv, env=self.variables, cwd=self.home, **streams)
+            process = subprocess.Popen(argv, env=self.variables, cwd=folder or self.home, **streams)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -1,6 +1,8 @@
 """Every recipe in docs/recipes.md, and every command of the guide for agents, is run as it is written."""
 
+import json
 import re
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import pytest
 from iterfzf import BUNDLED_EXECUTABLE
 
+from repositories import Repository
 from running import PROGRAM, ccfind
 from stores.claude import Chat
 from terminal import Stubs, Terminal, require
@@ -39,6 +42,7 @@ SCRIPTED = {
     "List the commands that an agent ran": r"make check\n",
     "Check for a leaked key": rf"claude\t\S+{OLD}\.jsonl\nThese transcripts hold an AWS access key\.\n",
 }
+BLAMING = ("Browse a file by who wrote it", "Add a git alias", "Ask from Vim", "Ask from VS Code")
 
 
 @pytest.fixture
@@ -59,7 +63,7 @@ def stubs(home, tmp_path, monkeypatch):
 
 
 def test_no_recipe_is_left_out():
-    assert set(RECIPES) == {*INTERACTIVE, *SCRIPTED}
+    assert set(RECIPES) == {*BLAMING, *INTERACTIVE, *SCRIPTED}
     assert (DOCS / "recipes.md").read_text().count("```") == 2 * len(RECIPES)
 
 
@@ -87,6 +91,57 @@ def test_a_recipe_for_scripts(name, stubs):
     done = subprocess.run(["sh", "-ec", RECIPES[name]], capture_output=True, text=True, input="")
     assert (done.returncode, done.stderr) == (0, "")
     assert re.fullmatch(SCRIPTED[name], done.stdout), done.stdout
+
+
+@pytest.fixture
+def written(stubs, home):
+    """A terminal in a repository, where a session wrote the one line of src/auth.py."""
+    line = "cookie.max_age = SESSION_LIFETIME\n"
+    Repository(shop := home / "shop").commit({"src/auth.py": line})
+    chat = Chat(home, cwd=shop).user("Keep the cookie")
+    chat.tool("Write", {"file_path": f"{shop}/src/auth.py", "content": line}, "the edit was made")
+    with Terminal(200, 40) as terminal:
+        terminal.run(f"cd {shop}")
+        yield terminal
+
+
+def sh(script):
+    return subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
+
+
+def test_the_annotated_file_previews_the_edit(written, home):
+    (home / "recipe").write_text(RECIPES["Browse a file by who wrote it"])
+    written.run("sh ~/recipe")
+    written.wait_for("1/1", "the edit was made")
+    written.type("\r")
+    written.wait_for("prompt", "2/2")
+
+
+def test_the_git_alias_works_in_any_folder(written):
+    assert "Keep the cookie" in sh(RECIPES["Add a git alias"])
+    assert "Keep the cookie" in sh("cd src; git why auth.py:1")
+
+
+def test_vim_opens_the_reader(written):
+    sh(RECIPES["Ask from Vim"])
+    written.run(f"{require('vim')} src/auth.py")
+    written.wait_for("SESSION_LIFETIME")
+    written.type(":Why\r")
+    written.wait_for("the edit was made")
+
+
+def test_the_task_for_vs_code_opens_the_reader(written):
+    sh(RECIPES["Ask from VS Code"])
+    [task] = json.loads(Path(".vscode/tasks.json").read_text())["tasks"]
+    argv = [word.replace("${file}:${lineNumber}", "src/auth.py:1") for word in task["args"]]
+    written.run(shlex.join([task["command"], *argv]))
+    written.wait_for("the edit was made")
+
+
+def test_the_examples_of_blame_and_digest_work():
+    lines = re.findall(r"(?m)^ccfind (--demo .*)", (DOCS / "blame.md").read_text())
+    assert len(lines) == 5
+    assert all(ccfind(*shlex.split(line)).out for line in lines)
 
 
 def test_the_guide_for_agents_is_printed_and_its_commands_work_on_the_demo():

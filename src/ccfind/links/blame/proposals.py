@@ -39,21 +39,25 @@ class Proposer:
         if not target.lines:
             return set()
         words, in_time = self.words, self._in_time(target.lines)
-        names = {posixpath.basename(path) for line in target.lines for path in line.paths}
-        named = words.all_of([words.any_of(map(self._all_words, names)), *in_time])
+        names = {name: self._all_words(name) for line in target.lines for name in _names_of(line)}
+        named = words.all_of([words.any_of(names.values()), *in_time])
         if words.count(Part.TOOLS, named) <= FEW_PASSAGES:
             return self._blocks(named)
         lines = target.lines if target.text else target.lines[:: len(target.lines) // MOST_LINES + 1]
-        shapes = dict.fromkeys(line.shape for line in lines)
-        each = list(map(self._all_words, shapes))
-        whole = self._blocks(words.any_of(each if target.text else self._most_telling(each)), *in_time)
+        shapes = {shape: self._all_words(shape) for shape in {line.shape for line in lines}}
+        asked = shapes.keys() if target.text else set(self._most_telling(shapes))
+        blocks: set[int] = set()
+        for name, has_name in names.items():  # a block has the whole call, and a passage may not
+            if own := {line.shape for line in lines if line.shape in asked and name in _names_of(line)}:
+                whole = self._blocks(words.any_of(shapes[shape] for shape in own))
+                blocks |= self._blocks(has_name, words.of_blocks(whole), *in_time)
         # An edit of part of a line has only some of its words, but is short, and so is near the file's name.
         size = words.size(Part.TOOLS)
         rare = {
             word: words.rarity(self.holders(word), size) for shape in shapes for word in self._rarest(shape)
         }
         near = words.best(Part.TOOLS, rare, MOST_NEAR + len(shapes) // 10, named)
-        return self._blocks(named, words.of_blocks(whole)) | {passage.block for passage in near}
+        return blocks | {passage.block for passage in near}
 
     def for_commits(self, target: Target) -> set[int]:
         words, hashes, then = self.words, list["Condition"](), list["Condition"]()
@@ -79,13 +83,13 @@ class Proposer:
             return []
         return [self.words.of_texts(self.index.texts_between(0, max(times) + SKEW_MS))]
 
-    def _most_telling(self, lines: Sequence["Condition"]) -> Iterator["Condition"]:
+    def _most_telling(self, shapes: dict[str, "Condition"]) -> Iterator[str]:
         """Lines that few passages have lead to the same edits as the others, and to less else."""
-        counts, total = [self.words.count(Part.TOOLS, line) for line in lines], 0
-        for count, line in sorted(zip(counts, lines, strict=True), key=lambda pair: pair[0]):
+        total = 0
+        for count, shape in sorted((self.words.count(Part.TOOLS, has), s) for s, has in shapes.items()):
             if total < MOST_PASSAGES:
                 total += count
-                yield line
+                yield shape
 
     def _rarest(self, text: str) -> list[str]:
         found = dict.fromkeys(plain(text).replace(b"\0", b" ").split())
@@ -97,3 +101,7 @@ class Proposer:
 
     def _blocks(self, *conditions: "Condition") -> set[int]:
         return self.words.blocks_with(Part.TOOLS, self.words.all_of(conditions))
+
+
+def _names_of(line: Line) -> list[str]:
+    return [posixpath.basename(path) for path in line.paths]

@@ -2,18 +2,21 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ccfind.index import Block, Lane
 from ccfind.links.blame.lines import Change
 from ccfind.links.blame.target import Target
+from ccfind.links.commits import COMMITS
 from ccfind.links.edits import edits_by
 from ccfind.model import Edit, Session, ToolCall, composed
 from ccfind.search.filters import absolute
 from ccfind.terms import decode, encode
 
 SHORT_HASH = 7
+FEW_MARKS = 8
 WHOLE, PART = 1.0, 0.7
 
 
@@ -40,15 +43,14 @@ class Tracer:
         self._marks = {
             encode(mark) for c in target.commits for mark in (c.hash[:SHORT_HASH], c.subject) if mark
         }
-        if pull := target.pull_request:
-            self._marks.add(b"/%d" % pull.number)
+        self._pull = b"/%d" % target.pull_request.number if target.pull_request else None
 
     def may_hold(self, blocks: Iterator[Block]) -> bool:
         """The probe for sessions that are not indexed."""
-        for block in blocks:
-            if block.lane == Lane.TOOLS and self._has_mark(block.text):
+        for block in (block for block in blocks if block.lane == Lane.TOOLS):
+            if self._may_mention(block) and any(True for _ in self._mentions(block)):
                 return True
-            if block.lane == Lane.TOOLS and self._names_a_file(block.text):
+            if self._names_a_file(block.text):
                 for entry, text in zip(block.entries, block.texts(), strict=True):
                     if entry[2] == "input" and entry[5] in ("edit", "run") and self._names_a_file(text):
                         return True
@@ -59,10 +61,8 @@ class Tracer:
         reading: dict[int, str] = {}  # the file that a message reads
         seen: dict[str, bytes] = {}
         for block in blocks:
-            has_marks = self._has_mark(block.text)
+            yield from (Trace(message, None, {}) for message in self._mentions(block))
             for (_, message, part, *details), text in zip(block.entries, block.texts(), strict=True):
-                if has_marks and self._has_mark(text):
-                    yield Trace(message, None, {})
                 if part == "output" and message in reading:
                     seen[reading[message]] = text
                 if part != "input" or not details[2] or not self._names_a_file(text):
@@ -73,6 +73,23 @@ class Tracer:
                     reading[message] = absolute(str(named), session)
                 elif lines := self._written(session, edits_by(session.agent, call), seen):
                     yield Trace(message, call.input, lines)
+
+    def _may_mention(self, block: Block) -> bool:
+        """Cheaper than decoding its entries, unless there are very many commits."""
+        marks = [*self._marks, *filter(None, [self._pull])]
+        return len(marks) > FEW_MARKS or any(mark in block.text for mark in marks)
+
+    def _mentions(self, block: Block) -> Iterator[int]:
+        """The messages that name the pull request, or name one of the commits and may have made it."""
+        innocent: dict[int, bool] = {}  # an output's call may be in the block before
+        for entry, text in zip(block.entries, block.texts(), strict=True):
+            message, part = entry[1:3]
+            if part == "input":
+                commits = entry[5] == "run" and b"git" in text and re.search(COMMITS, decode(text))
+                innocent[message] = innocent.get(message, True) and not commits
+            is_suspect = part != "message" and not innocent.get(message)
+            if (self._pull and self._pull in text) or (is_suspect and any(m in text for m in self._marks)):
+                yield message
 
     def _written(self, session: Session, edits: Sequence[Edit], seen: dict[str, bytes]) -> dict[int, float]:
         found: dict[int, float] = {}
@@ -116,9 +133,6 @@ class Tracer:
     def _names_a_file(self, text: bytes) -> bool:
         lowered = text.lower()
         return any(name in lowered for name in self._names)
-
-    def _has_mark(self, text: bytes) -> bool:
-        return any(mark in text for mark in self._marks)
 
 
 def _ascii_runs(name: str) -> list[bytes]:
