@@ -28,7 +28,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y tmux zsh fish shellcheck mandoc xclip xvfb less jq zstd
+          sudo apt-get install -y tmux zsh fish shellcheck mandoc xclip xvfb less jq zstd vim
           echo CCFIND_TEST_NO_SKIPS=1 >> "$GITHUB_ENV"
       - name: Install what the tests drive (macOS)
         if: runner.os == 'macOS'
