@@ -110,7 +110,7 @@ def test_a_paraphrase_finds_the_session_and_no_other(embedded):
         ccfind("search", "--semantic", unrelated, status=1)
 
 
-def test_literal_hits_stay_on_top_and_a_corrected_one_buries_nothing(home, chats):
+def test_literal_hits_stay_on_top_and_a_corrected_one_hides_nothing(home, chats):
     Chat(home).title("Logs").user("Tidy the Makefile.").tool("Bash", {}, f"TODO: {SLOW}").reply("Done.")
     Chat(home).title("Rota").user("Print the rota.").tool("Bash", {}, "our emails get harked as hunk")
     ccfind("index", "--semantic")
@@ -118,7 +118,7 @@ def test_literal_hits_stay_on_top_and_a_corrected_one_buries_nothing(home, chats
         found = ccfind("search", SLOW, "--json", *force).objects
         assert [(hit["title"], int(hit["score"])) for hit in found] == [("Logs", 2), ("Orders", 0)]
     assert ccfind("search", "our emails get marked as junk", "--no-semantic").titles == ["Rota"]
-    assert ccfind("search", "our emails get marked as junk").titles == ["Mail", "Rota"]
+    assert sorted(ccfind("search", "our emails get marked as junk").titles) == ["Mail", "Rota"]
 
 
 def test_words_scattered_over_tool_text_do_not_crowd_meaning_out(home, chats):

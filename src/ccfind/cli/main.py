@@ -13,10 +13,14 @@ from ccfind.cli.app import App, NothingFound
 from ccfind.model import Cancelled, Error
 
 # The command NAME is the `command` of commands/NAME.py, with "-" written as "_".
-PUBLIC = (
-    "pick", "list", "grep", "search", "show", "messages", "commands", "read", "resume-cmd", "resume", "brief",
-    "blame", "digest", "keep", "restore", "links", "watch", "stats", "index", "config", "doctor", "mcp",
-)  # fmt: skip
+GROUPS = {
+    "The basic commands": ("list", "grep", "show", "resume-cmd"),
+    "Finding": ("search", "pick", "blame", "commands", "links"),
+    "Reading": ("read", "messages", "digest", "watch", "stats"),
+    "Carrying on": ("resume", "brief", "keep", "restore"),
+    "Setting up": ("config", "doctor", "index", "mcp"),
+}
+PUBLIC = tuple(name for names in GROUPS.values() for name in names)
 ALIASES = {"view": "show", "__complete": "complete", "__answer": "answer"}
 COMMANDS = (*PUBLIC, *ALIASES)
 BARE = "bare"  # ccfind with no command

@@ -9,7 +9,7 @@ from ccfind import __version__
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.cli.lookup import is_piped, is_wanted, session_wanted
-from ccfind.cli.main import COMMANDS, PUBLIC, load_command
+from ccfind.cli.main import COMMANDS, GROUPS, PUBLIC, load_command
 
 
 class Bare(click.Command):
@@ -18,13 +18,23 @@ class Bare(click.Command):
         formatter.write_usage(ctx.command_path, "[--demo] COMMAND [ARGS]...", prefix=" " * len("Usage: "))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, load_command(name).get_short_help_str(100)) for name in PUBLIC])
+        longest = max(map(len, PUBLIC))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(longest), load_command(n).get_short_help_str(100)) for n in names]
+                )
         super().format_options(ctx, formatter)
 
 
 @options.subcommand(
-    "ccfind", "ccfind", "ccfind -s auth middleware", "ccfind -q -g ECONNRESET", "ccfind --demo", cls=Bare
+    "ccfind",
+    "ccfind",
+    "ccfind why did the webhook retry twice",
+    "ccfind -s auth middleware",
+    "ccfind -q -g ECONNRESET",
+    "ccfind --demo",
+    cls=Bare,
 )
 @click.argument("more_words", nargs=-1)
 @options.wanted
