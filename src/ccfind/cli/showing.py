@@ -1,0 +1,88 @@
+"""Printing conversations: at once, through a pager, as JSON, or as they grow."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
+
+from ccfind.cli.app import App, NothingFound
+from ccfind.cli.excerpt import WHOLE, View, lines_of, messages_in, page_of
+from ccfind.model import Match, Session
+from ccfind.render.messages import message_object
+from ccfind.render.rows import LATER_FIELDS, as_object, json_line
+from ccfind.render.transcript import Numbered
+
+
+def show(app: App, sessions: Sequence[Session], view: View, follow: bool, may_page: bool) -> None:
+    full = view.context is not None or app.as_json
+    matches = cache(partial(app.history.match, text=view.match, full=full))
+    if (view.context is not None or view.span.start) and not (follow or view.is_brief):
+        _require_a_message(view, (messages_in(app, s, view, matches(s).messages) for s in sessions))
+    if follow:
+        _follow(app, app.history.own(sessions[0]), view, matches(sessions[0]))
+    elif app.as_json:
+        for session in sessions:
+            _print_json(app, session, view, matches(session))
+    else:
+        pages = (chain([""] * bool(n), page_of(app, s, view, matches)) for n, s in enumerate(sessions))
+        warnings: list[str] = []  # must wait until the pager has left the screen
+        lines = _watched(chain.from_iterable(pages), view, warnings.append)
+        if app.out.isatty() and may_page:
+            from ccfind.cli.pager import page
+
+            page(app, lines)
+        else:
+            app.print(lines)
+        for warning in warnings:
+            app.note(warning)
+
+
+def _watched(lines: Iterator[str], view: View, warn: Callable[[str], object]) -> Iterator[str]:
+    """Markdown is for passing on, so the first secret in it is told of."""
+    if view.form == "markdown" and not view.masks:
+        from ccfind.render.secrets import secrets
+
+        for line in lines:
+            yield line
+            if secrets(line):
+                warn("warning: this seems to hold a secret, such as a token or password; --mask hides it")
+                break
+    yield from lines
+
+
+def _require_a_message(view: View, excerpts: Iterable[Iterable[Numbered]]) -> None:
+    if not any(map(any, excerpts)):
+        within = "that range" if view.span != WHOLE else "the session"
+        matching = f" that matches {view.match!r}" if view.context is not None else ""
+        raise NothingFound(f"{within} has no message{matching}")
+
+
+def _print_json(app: App, session: Session, view: View, match: Match) -> None:
+    """A message at a time, since a session may not fit in memory."""
+    hits = match.messages
+    head = as_object(view.screened(session)) | ({"matched_messages": list(hits)} if view.match else {})
+    tail = {name: head.pop(name) for name in LATER_FIELDS}
+    app.out.write(f'{json_line(head)[:-1]},"messages":[')
+    for count, numbered in enumerate(messages_in(app, session, view, hits)):
+        app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
+    tail |= view.screened(
+        {"length": app.history.length(session), "changed": app.history.changed_files(session)}
+    )
+    app.out.write(f"],{json_line(tail)[1:]}\n")
+
+
+def _follow(app: App, session: Session, view: View, match: Match) -> None:
+    """With --json, each message is a line of its own."""
+    from ccfind.live import arriving
+
+    recent = app.history.prompts(session, view.prompts) if view.prompts else None
+    span = slice(recent[0][0], None) if recent else view.span
+    with_output = view.tools or view.form == "json"
+    messages = arriving(app.history, app.is_being_read, session, span, with_output, view.screened)
+    if view.prompts is not None:
+        messages = (pair for pair in messages if pair[1].kind == "prompt")
+    if view.form == "json":
+        lines: Iterator[str] = (json_line(message_object(session, *pair)) for pair in messages)
+    else:
+        lines = _watched(lines_of(app, session, view, match, messages), view, app.note)
+    for line in lines:
+        app.print([line])
