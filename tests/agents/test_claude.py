@@ -498,3 +498,22 @@ def test_an_answer_in_the_persons_own_words_is_a_prompt(home, answer, notes, typ
     assert read.texts("prompt") == ["go", *typed]
     assert "quokka" not in read.calls[0].output
     assert ("Redis" in read.calls[0].output) == ("Redis" in answer)
+
+
+@pytest.mark.parametrize(
+    "marks", [None, {}, {"origin": {"kind": "task-notification"}, "promptSource": "sdk"}]
+)
+def test_a_background_tasks_report_is_a_subagents(home, marks):
+    notice = (
+        "<task-notification>\n<task-id>a1</task-id>\n<summary>Agent finished</summary>\n<note>noise</note>\n"
+        "<result>A <summary>quokka</summary></result>\n</task-notification>\nFull transcript available at: /x"
+    )
+    chat = Chat(home).user("go").raw(type="queue-operation", operation="enqueue", content=notice)
+    if marks is None:
+        attach(chat, notice, mode="task-notification")
+    else:
+        chat.user(notice, **marks)
+    assert [(m.kind, m.text) for m in only().messages] == [
+        ("prompt", "go"),
+        ("subagent", "Agent finished\n\nA <summary>quokka</summary>"),
+    ]

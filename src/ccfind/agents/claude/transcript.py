@@ -134,9 +134,12 @@ class Transcript:
         match kind:
             case "attachment":
                 queued = obj(record.get("attachment"))
-                if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
-                    content = content_text(queued.get("prompt"))
-                    yield from self._sent(content, queued, unix_ms(record.get("timestamp")), attached=True)
+                if queued.get("type") == "queued_command":
+                    content, time = content_text(queued.get("prompt")), unix_ms(record.get("timestamp"))
+                    if queued.get("commandMode", "prompt") == "prompt":
+                        yield from self._sent(content, queued, time, attached=True)
+                    else:
+                        yield from typed.reports(typed.unwrapped(content), time)
             case "system" if record.get("subtype") == "away_summary":
                 yield summary(text(record.get("content")).partition("(disable recaps")[0], is_recap=True)
             case "system":
@@ -157,6 +160,8 @@ class Transcript:
     def _sent(self, content: str, marks: Json, time: int | None, attached: bool = False) -> Iterator[Event]:
         """A message in the person's name. The desktop app marks notices `sdk`, as it does prompts."""
         source, origin = marks.get("promptSource"), obj(marks, "origin").get("kind", "human")
+        if "-notification>" in content and source not in ("typed", "queued"):
+            yield from typed.reports(typed.unwrapped(content), time)
         if origin == "peer":
             yield from typed.peer_message(content, time)
         elif source != "system" and (origin == "human" or self.subagent):
