@@ -49,7 +49,7 @@ def test_show_is_a_header_then_the_turns(chat):
 def test_show_json(chat):
     (shown,) = ccfind("show", "--json", "5e55").objects
     messages = shown.pop("messages")
-    assert shown == ccfind("list", "--json").objects[0]
+    assert shown == ccfind("list", "--json").objects[0] | {"length": 7, "changed": ["src/net.py"]}
     assert [(m["role"], m["kind"], m["text"]) for m in messages] == [
         ("user", "prompt", "Why does it fail?"),
         ("assistant", "tool", ""),
