@@ -57,7 +57,8 @@ def _facts(session: Session) -> Iterator[str]:
             yield f"{name}: {_shortened(one_line(value), FACT, ' […] ')}"
     yield f"active: {local(session.created_ms)} to {local(session.updated_ms)}"
     if session.lost:
-        yield "lost: the transcript is gone, and only the prompts survive"
+        left = "prompts" if session.first_prompt else "subagents"
+        yield f"lost: the transcript is gone, and only the {left} survive"
 
 
 def _files(changed: Sequence[str]) -> Iterator[str]:
