@@ -82,6 +82,17 @@ def test_the_writer_is_told_from_those_who_read_or_kept_the_line(repository, cha
     assert blamed(f"{FILE}:5") == blamed("HEAD~") == blamed(LINE, agent="codex") == []
 
 
+def test_each_line_of_a_file_has_the_time_of_its_own_commit(repository, chat, blamed):
+    text, writers = "", []
+    for number in range(9):
+        text += (line := f"worker_{number} = spawn_worker({number})\n")
+        writers.append(edit(read(chat(hours=2 * number), text), line).id)
+        repository.write({FILE: text})
+        if number < 8:
+            repository.commit({}, hours=2 * number + 1)
+    assert blamed(FILE) == writers[::-1]
+
+
 def test_an_edit_that_failed_or_went_to_another_file_wrote_nothing(repository, chat, blamed):
     repository.commit({FILE: OLD + NEW, f"vendor/{FILE}": NEW})
     failed = chat()

@@ -1,8 +1,10 @@
 """The blocks worth reading for a target. The word index proposes them, and their text decides."""
 
 import posixpath
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import inf
 from typing import TYPE_CHECKING
 
 from ccfind.index import Index, Part
@@ -17,6 +19,7 @@ SKEW_MS = 120_000  # between the clocks of two machines
 MOST_WORDS = 5  # of a line: more would narrow the blocks down no further
 MOST_LINES = 100  # of a commit
 MOST_COMMITS = 20
+MOST_DEADLINES = 6
 FEW_PASSAGES = 30
 MOST_PASSAGES = 250  # for the lines of a commit
 MOST_NEAR = 15
@@ -38,19 +41,24 @@ class Proposer:
     def for_lines(self, target: Target) -> set[int]:
         if not target.lines:
             return set()
-        words, in_time = self.words, self._in_time(target.lines)
+        words, deadlines = self.words, _deadlines(target.lines)
+        in_time = {deadline: self._begun_by(deadline) for deadline in deadlines}
         names = {name: self._all_words(name) for line in target.lines for name in _names_of(line)}
-        named = words.all_of([words.any_of(names.values()), *in_time])
+        named = words.all_of([words.any_of(names.values()), *in_time[deadlines[-1]]])
         if words.count(Part.TOOLS, named) <= FEW_PASSAGES:
             return self._blocks(named)
         lines = target.lines if target.text else target.lines[:: len(target.lines) // MOST_LINES + 1]
         shapes = {shape: self._all_words(shape) for shape in {line.shape for line in lines}}
         asked = shapes.keys() if target.text else set(self._most_telling(shapes))
+        groups: dict[tuple[str, float], set[str]] = {}
+        for line in (line for line in lines if line.shape in asked):
+            deadline = deadlines[bisect_left(deadlines, _committed_ms(line))]
+            for name in _names_of(line):
+                groups.setdefault((name, deadline), set()).add(line.shape)
         blocks: set[int] = set()
-        for name, has_name in names.items():  # a block has the whole call, and a passage may not
-            if own := {line.shape for line in lines if line.shape in asked and name in _names_of(line)}:
-                whole = self._blocks(words.any_of(shapes[shape] for shape in own))
-                blocks |= self._blocks(has_name, words.of_blocks(whole), *in_time)
+        for (name, deadline), own in groups.items():
+            whole = self._blocks(words.any_of(shapes[shape] for shape in own), *in_time[deadline])
+            blocks |= self._blocks(names[name], words.of_blocks(whole))  # maybe in another passage
         # An edit of part of a line has only some of its words, but is short, and so is near the file's name.
         size = words.size(Part.TOOLS)
         rare = {
@@ -76,12 +84,9 @@ class Proposer:
         kinds = self.words.any_word(["pull", "pulls", "requests", "pullrequest"])
         return self._blocks(self._all_words(f"{pull.repository} {pull.number}"), kinds)
 
-    def _in_time(self, lines: Sequence[Line]) -> list["Condition"]:
+    def _begun_by(self, ms: float) -> list["Condition"]:
         """This leaves out the many sessions that came later and only read the lines."""
-        times = [line.commit.committed_ms for line in lines if line.commit]
-        if len(times) < len(lines):
-            return []
-        return [self.words.of_texts(self.index.texts_between(0, max(times) + SKEW_MS))]
+        return [] if ms == inf else [self.words.of_texts(self.index.texts_between(0, int(ms) + SKEW_MS))]
 
     def _most_telling(self, shapes: dict[str, "Condition"]) -> Iterator[str]:
         """Lines that few passages have lead to the same edits as the others, and to less else."""
@@ -101,6 +106,16 @@ class Proposer:
 
     def _blocks(self, *conditions: "Condition") -> set[int]:
         return self.words.blocks_with(Part.TOOLS, self.words.all_of(conditions))
+
+
+def _committed_ms(line: Line) -> float:
+    return line.commit.committed_ms if line.commit else inf
+
+
+def _deadlines(lines: Sequence[Line]) -> list[float]:
+    """A few of the times by which the lines were written, in order and ending with the last."""
+    times = sorted(set(map(_committed_ms, lines)), reverse=True)
+    return times[:: len(times) // MOST_DEADLINES + 1][::-1]
 
 
 def _names_of(line: Line) -> list[str]:
