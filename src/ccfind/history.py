@@ -285,7 +285,7 @@ class History:
             return (MessageHit(session, index, message) for index, message in numbered)
         from ccfind.search.messages import hit_in
 
-        found = self.match(session, match, full=not best)
+        found = self.match(session, match, full=not best, span=span)
         indexes = sorted(index for index in found.messages if index in within)[-(last or 0) :]
         if session.host:
             messages = self.hosts.conversation(session).only(indexes)
@@ -304,8 +304,10 @@ class History:
             return self.hosts.conversation(session).prompts(last)
         return self._index.healing(lambda: self._index.last_prompts(session, last))
 
-    def match(self, session: Session | str, text: str, *, full: bool = True) -> Match:
-        """What `search` finds in this session."""
+    def match(
+        self, session: Session | str, text: str, *, full: bool = True, span: slice = slice(0, None)
+    ) -> Match:
+        """What `search` finds in this session. Messages outside the span may be left out."""
         if not text.strip():
             return Match()
         from ccfind.search.answer import match
@@ -314,7 +316,7 @@ class History:
         only, (query, _) = self.session(session), parse_query(text, Filters(), agents.TABLE)
         if only.host:
             return Match(self.hosts.conversation(only).matched(text), query.spans)
-        return self._index.healing(lambda: match(self._index, only, query, full))
+        return self._index.healing(lambda: match(self._index, only, query, full, range(sys.maxsize)[span]))
 
     def changed_files(self, session: Session | str) -> list[str]:
         """Those inside its folder are relative to that."""

@@ -133,6 +133,42 @@ def test_a_long_conversation_opens_at_its_hit_and_then_is_whole(chat, terminal):
     wait_for_message(picker, "first walrus")
 
 
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ("\x0e", "last walrus"),
+        ("\x10", "first walrus"),
+        ("\x0e\x0e", "first walrus"),
+        ("\x05", "last walrus"),
+    ],
+)
+def test_a_key_typed_ahead_reaches_beyond_the_first_part_of_a_long_conversation(chat, terminal, keys, text):
+    session = chat("first walrus")
+    for number in range(600):
+        session.user("walrus tusks") if number == 300 else session.reply(f"answer {number}")
+    session.user("last walrus")
+    picker = terminal().start(f"ccfind read {session.id} --match 'walrus tusks'")
+    picker.wait_for("find>")
+    picker.type(keys)
+    wait_for_message(picker, text, " 602/602")
+
+
+def test_a_range_has_the_same_hits_as_the_whole(chat):
+    session = chat("first")
+    for number in range(150):
+        session.tool("Bash", {"command": f"make {number}"}, "hay " * 2000 + "walrus" * (number % 3 == 0))
+        session.reply("walrus" if number % 7 == 0 else "hay")
+
+    def hits(*how):
+        return list(
+            map(int, ccfind("messages", session.id, "--match=walrus", "--fields=index", *how).out.split())
+        )
+
+    assert len(whole := hits()) == 72
+    for first, last in [(0, 20), (100, 130), (280, 400)]:
+        assert hits(f"--range={first}:{last}") == [index for index in whole if first <= index < last]
+
+
 def test_it_resumes(long, terminal, stubs):
     picker = terminal().start(f"ccfind read {long.id}")
     picker.wait_for(" 66/66")

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ccfind.index.words.reader import Condition, Passage, Words
 
 __all__ = [
+    "ALL",
     "KEY_LENGTH",
     "Block",
     "Condition",
@@ -269,6 +270,9 @@ class Index:
 
     def blocks_by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
         return self._catalog.blocks.by_text(blocks, lanes)
+
+    def blocks_holding(self, text: int, lane: int, messages: Sequence[int]) -> list[int]:
+        return self._catalog.blocks.holding(text, lane, messages)
 
     def block(self, number: int) -> Block | None:
         """None if it has been replaced since the word index took it in."""

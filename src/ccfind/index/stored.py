@@ -26,13 +26,18 @@ class StoredBlocks:
         self, text: int, lane: int, wanted: Sequence[int] = ALL, backwards: bool = False
     ) -> Iterator[Block]:
         """The blocks of one lane that may hold any of these messages, which are in order."""
+        blocks = self.holding(text, lane, wanted)
+        return map(self.block, reversed(blocks) if backwards else blocks)
+
+    def holding(self, text: int, lane: int, wanted: Sequence[int]) -> list[int]:
+        """The numbers of those blocks."""
         query = "SELECT block, last_message FROM blocks WHERE text = ? AND lane = ? ORDER BY block"
         blocks, first = [], 0
         for block, last in self.database.execute(query, (text, lane)):
             if (place := bisect_left(wanted, first)) < len(wanted) and wanted[place] <= last:
                 blocks.append(block)
             first = last - WINDOW
-        return map(self.block, reversed(blocks) if backwards else blocks)
+        return blocks
 
     def runs(self, text: int) -> list[Run]:
         import json

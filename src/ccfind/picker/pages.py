@@ -56,6 +56,13 @@ class Pages:
 
     def aim_at(self, row: Row | None) -> None:
         self.aim = Aim(self.query, row)
+        if row and (page := self._made.get(self._name())) and row not in page.rows:
+            self.limit = max(self.limit, MORE_ROWS)
+
+    def reach_for(self, row: Row) -> None:
+        """One that only a longer page has."""
+        self.aim_at(row)
+        self.is_opening = True
 
     def aim_further(self, steps: int) -> None:
         aim = self._aim()

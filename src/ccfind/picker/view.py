@@ -1,12 +1,9 @@
 """What a window can show, and what a key can come to."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
-
-from ccfind.render.columns import FIRST_ROWS
 
 MORE_ROWS = 200  # a pause brings these, and the cursor near the end twice as many
 
@@ -169,12 +166,6 @@ class View:
 
     def leave(self, _: Moment) -> "View | Choice":
         return self.back or Choice("quit")
-
-
-def limits() -> Iterator[int]:
-    """The steps in which a page grows."""
-    yield FIRST_ROWS
-    yield from (MORE_ROWS << step for step in count())
 
 
 def limit_of(wished: int, filters: Sequence[str]) -> tuple[int, bool]:

@@ -182,7 +182,10 @@ class Window:
         if self.pages.is_behind():
             self.pages.aim_at(row)
             return ""
-        _, rows, position = self._look()
+        page, rows, position = self._look()
+        if row and row not in rows and page.has_more:
+            self.pages.reach_for(row)
+            return f"{BEHIND}+{RELOAD}"
         return bindings.place(rows, rows.index(row) if row in rows else position, self.view.selected)
 
     def _open(self, view: View, typed: str) -> str:

@@ -70,8 +70,8 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
     ]
 
 
-def match(index: Index, session: Session, query: Query, every_message: bool) -> Match:
-    """What a search finds in one session: the best message, or every one that has a word."""
+def match(index: Index, session: Session, query: Query, every_message: bool, within: range) -> Match:
+    """What a search finds in one session: the best message, or at least all `within` that have a word."""
     if query.pattern:
         from ccfind.search.grep import Grep
 
@@ -86,9 +86,8 @@ def match(index: Index, session: Session, query: Query, every_message: bool) -> 
     messages: Sequence[int] = ()
     for candidate in ranker.run():
         if every_message:
-            messages = sorted(
-                ranker.evidence.words_by_message([*ranker.telling, *ranker.evidence.pieces], candidate.text)
-            )
+            words = [*ranker.telling, *ranker.evidence.pieces]
+            messages = sorted(ranker.evidence.words_by_message(words, candidate.text, within))
         else:
             messages = hit_of(ranker.evidence, candidate, every_message=False).matched_messages
     return Match(messages, ranker.query.spans)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
-from ccfind.index import Block, Index, Lane, Part
+from ccfind.index import ALL, Block, Index, Lane, Part
 from ccfind.search.excerpts import Excerpt
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
@@ -79,18 +79,21 @@ class Evidence:
     def any_word(self, words: Iterable[Word]) -> "Condition":
         return self.words.any_of(map(self.lookup.condition, words))
 
-    def words_by_message(self, words: Sequence[Word], text: int) -> dict[int, set[Word]]:
-        """All the words of the query, in the passages that have one of these."""
+    def words_by_message(self, words: Sequence[Word], text: int, within: range = ALL) -> dict[int, set[Word]]:
+        """All the words of the query, in the passages that have one of these. Not all are `within`."""
         found: dict[int, set[Word]] = defaultdict(set)
         readings = Counter[int]()
         for part in (part for part in self.parts if part != Part.NAMES):
+            blocks = set(self.index.blocks_holding(text, part, within))
             for passage in self.passages(part, self.any_word(words), [text]):
-                if not (block := self._block(passage.block)):
+                if not (passage.block in blocks and (block := self._block(passage.block))):
                     continue
                 first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
                 readings[first_message := block.message_at(first)] += 1
                 is_known = first == last and first_message in found and readings[first_message] > FEW_PASSAGES
-                if not is_known and (excerpt := self._read(passage)):  # one huge output has thousands
+                if is_known or (first == last and first_message not in within):
+                    continue  # one huge output has thousands
+                if excerpt := self._read(passage):
                     for message, word in excerpt.words_by_message():
                         found[message].add(word)
         return found

@@ -42,11 +42,9 @@ class Excerpt:
         return self._words[self._rarest[2]]
 
     def words_by_message(self) -> Iterator[tuple[int, Word]]:
-        for word in self._words:
-            entry = position = 0
-            for start, _ in word.occurrences(self.haystack, most=len(self.data)):
-                entry, position = entry + self.haystack.lowered.count(SEPARATOR, position, start), start
-                yield self._messages[entry], word
+        texts = (side.split(SEPARATOR) for side in self.haystack)
+        for message, haystack in zip(self._messages, map(Haystack, *texts), strict=False):
+            yield from ((message, word) for word in self._words if word.is_in(haystack))
 
     def pairs(self, words: Sequence[Word]) -> float:
         """The worth of the neighbours in the query that are neighbours here."""

@@ -12,7 +12,7 @@ from ccfind.picker.views.resuming import resuming_keys
 from ccfind.render.columns import FIRST_ROWS, message_line
 from ccfind.render.text import MATCH, Paint, safe
 
-NEAR = 200  # messages
+LONG, NEAR = 100, 25  # messages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +37,10 @@ class Reader(View):
 
     def keymap(self) -> list[Key]:
         return [
-            Key("ctrl-n", "go to the next hit", partial(_next, _hits, 1)),
-            Key("ctrl-p", "go to the previous hit", partial(_next, _hits, -1)),
-            Key("ctrl-e", "go to the next prompt", partial(self._next_prompt, 1)),
-            Key("ctrl-b", "go to the previous prompt", partial(self._next_prompt, -1)),
+            Key("ctrl-n", "go to the next hit", partial(self._next, _hits, 1)),
+            Key("ctrl-p", "go to the previous hit", partial(self._next, _hits, -1)),
+            Key("ctrl-e", "go to the next prompt", partial(self._next, _prompts, 1)),
+            Key("ctrl-b", "go to the previous prompt", partial(self._next, _prompts, -1)),
             Key("enter", "show this hit within the whole conversation", self._in_context),
             Key("ctrl-t", "fold or unfold what tools did and printed", self._fold),
             Key("ctrl-y", "copy the message, a command or a code block", self._copy),
@@ -68,10 +68,15 @@ class Reader(View):
         middle = min(
             last, int(self.cursor.place if self.cursor and wish.query == self.query else (best or end)[0][0])
         )
-        page.has_more = page.is_hasty = wish.limit <= FIRST_ROWS and not wish.waits and last > 2 * NEAR
-        span = [f"--range={max(0, middle - NEAR)}:{middle + NEAR}"] * page.has_more
-        hits = self._messages(ask, words, *span)[0] if best else []
-        listed, found = hits if typed else self._messages(ask, "", *span)[0], {hit[0]: hit for hit in hits}
+        reach = NEAR if wish.limit <= FIRST_ROWS and not wish.waits and last > LONG else last + 1
+        while True:
+            span = f"--range={max(0, middle - reach)}:{middle + reach}"
+            hits = self._messages(ask, words, span)[0] if best else []
+            page.has_more = page.is_hasty = middle > reach or middle + reach <= last
+            if not (typed and page.has_more and len(hits) < FIRST_ROWS // 2):
+                break
+            reach *= 6
+        listed, found = hits if typed else self._messages(ask, "", span)[0], {hit[0]: hit for hit in hits}
         for message in listed:
             index, time, kind, text = found.get(message[0], message)
             if self.is_folded and kind in ("tool", "subagent") and index not in found and index != self.kept:
@@ -104,8 +109,18 @@ class Reader(View):
             self, match=moment.query.strip() or self.match, query="", cursor=moment.row, limit=0, notice=""
         )
 
-    def _next_prompt(self, direction: int, moment: Moment) -> Row:
-        return _next(lambda page: page.prompts, direction, moment)
+    def _next(self, among: Callable[[Page], list[Row]], direction: int, moment: Moment) -> Row:
+        """Past the last one it starts again."""
+        here, page = int(moment.row.place), moment.listing.page
+
+        def ahead(page: Page) -> list[Row]:
+            return [row for row in among(page)[::direction] if (int(row.place) - here) * direction > 0]
+
+        if page.has_more and not ahead(page):
+            page = self.page(moment.ask, Wish(moment.query, 0, False, FIRST_ROWS, waits=True))
+        if not (rows := ahead(page) or among(page)[::direction]):
+            raise NoRow
+        return rows[0]
 
     def _fold(self, moment: Moment) -> View:
         return replace(self.at(moment), is_folded=not self.is_folded, kept=moment.row.place)
@@ -131,9 +146,5 @@ def _hits(page: Page) -> list[Row]:
     return page.hits
 
 
-def _next(among: Callable[[Page], list[Row]], direction: int, moment: Moment) -> Row:
-    """Past the last one it starts again."""
-    here, rows = int(moment.row.place), among(moment.listing.page)[::direction]
-    if not rows:
-        raise NoRow
-    return next((row for row in rows if (int(row.place) - here) * direction > 0), rows[0])
+def _prompts(page: Page) -> list[Row]:
+    return page.prompts

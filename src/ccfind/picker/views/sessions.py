@@ -2,23 +2,10 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import chain, takewhile
+from itertools import chain
 
 from ccfind.agents import TABLE
-from ccfind.picker.view import (
-    Ask,
-    Choice,
-    Key,
-    Moment,
-    Page,
-    Row,
-    View,
-    Wish,
-    limit_of,
-    limits,
-    row_of,
-    shown,
-)
+from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
 from ccfind.picker.views.details import Details
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.reader import Reader
@@ -124,18 +111,12 @@ class Sessions(View):
         return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
 
     def _hits(self, ask: Ask, wish: Wish, words: str) -> Page:
-        """A search for more rows may order them anew. Those that came first keep their places."""
-        how = [f"--fzf={wish.cells}", *self._filters(), *["--no-wait"] * (not wish.waits)]
-        lines: dict[Row, str] = {}
-        for wished in takewhile(lambda step: step <= wish.limit, limits()):
-            limit, is_all = limit_of(wished, self.filters)
-            # A regular expression may run for seconds between two checkpoints.
-            out, notes = ask("search", *how, f"--last={limit}", "--", words, apart="re:" in words.lower())
-            for line in (found := out.split("\0")[:-1]):
-                lines.setdefault(row_of(line), line)
-            if not (has_more := len(found) == limit and not is_all):
-                break
-        return Page([*lines.values()][:limit], notes, has_more=has_more, is_hasty=not wish.waits)
+        limit, is_all = limit_of(wish.limit, self.filters)
+        how = [f"--fzf={wish.cells}", *self._filters(), f"--last={limit}", *["--no-wait"] * (not wish.waits)]
+        # A regular expression may run for seconds between two checkpoints.
+        out, notes = ask("search", *how, "--", words, apart="re:" in words.lower())
+        lines = out.split("\0")[:-1]
+        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_hasty=not wish.waits)
 
     @property
     def _is_long(self) -> bool:
