@@ -176,6 +176,8 @@ class History:
         def sync(index: Index) -> None:
             if query.words or query.banned:
                 index.sync_words(self.progress, wait)
+                if not wait and index.has_backlog():  # their names can be searched meanwhile
+                    _glance(index)
             elif not query.pattern:
                 index.sync(provisional=not wait)
 

@@ -124,6 +124,17 @@ def test_what_is_not_indexed_follows_the_first_answer(chat, terminal):
     picker.wait_for_cursor("walrus facts", "search> walrus", " 2/2", without="Still indexing")
 
 
+def test_with_no_builder_an_idle_picker_finishes_the_index(chat, home, terminal):
+    write_settings("background_index = false")
+    chat("Large").reply("filler " * 1_000_000 + "a walrus")
+    (cache := home / ".cache" / "ccfind").mkdir(parents=True, mode=0o700)
+    with builder_lock(str(cache), wait=True):
+        picker = terminal().start()
+        picker.wait_for("Large", "Still indexing")
+    picker.wait_for_cursor("Large", without="Still indexing")
+    assert ccfind("search", "--no-wait", "walrus").titles == ["Large"]
+
+
 def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
     chat("walrus facts")
     ccfind("index")
@@ -133,6 +144,17 @@ def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
         picker.wait_for("Large", "results are incomplete")
         picker.type("\x07walrus")
         picker.wait_for("search> walrus", "results are incomplete", " 1/1")
+    picker.wait_for_cursor("walrus facts", " 2/2", without="incomplete")
+
+
+def test_names_are_found_before_anything_is_indexed(chat, home, terminal):
+    chat("walrus facts").reply("filler " * 1_000_000)
+    chat("Other").reply("a walrus")
+    (cache := home / ".cache" / "ccfind").mkdir(parents=True, mode=0o700)
+    with builder_lock(str(cache), wait=True):
+        picker = terminal().start("ccfind pick --style quick")
+        picker.type("walrus")
+        picker.wait_for_cursor("walrus facts", "search> walrus", "results are incomplete", " 1/1")
     picker.wait_for_cursor("walrus facts", " 2/2", without="incomplete")
 
 

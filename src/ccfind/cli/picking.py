@@ -149,7 +149,9 @@ class Commands:
 
     def _catch_up(self) -> None:
         """Index what is next to no work, so that no key waits for that or for an import."""
-        self.run(["search", "--no-wait", "--last=1", "--host=local", "warming"])
+        # With no builder, the rest is for a later pause, once the picker has said that it is missing.
+        waits = self.must_index and self.is_incomplete
+        self.run(["search", *["--no-wait"] * (not waits), "--last=1", "--host=local", "warming"])
         syntax.warm_up()
         if self.must_index:  # this corrects the titles that were guessed
             self.history.sessions(full=False, last=1, host=settings.LOCAL)

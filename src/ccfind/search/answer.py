@@ -9,12 +9,12 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from ccfind.index import Index, Lane
+from ccfind.index import Index, Lane, Part
 from ccfind.model import Error, Hit, Match, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
-from ccfind.search.hits import hit_of
+from ccfind.search.hits import hit_by_name, hit_of
 from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate, Ranker
 from ccfind.search.spelling import corrected
@@ -53,6 +53,32 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
         return [hit._replace(score=PHRASE) for hit in hits]
     if not query.words:
         return [Hit(session, "", score=0) for session in selection.sessions()[:limit]]
+    hits = _ranked(selection, question, limit, has_vectors, note)
+    if selection.index.has_backlog() and not query.banned and len(question.lanes) == len(Lane):
+        score, found = hits[0].score if hits else EVERY_WORD, {hit.session.key for hit in hits}
+        waiting = [session for session in _waiting(selection, query) if session.key not in found]
+        hits[:0] = (hit_by_name(session, query)._replace(score=score) for session in waiting[:limit])
+    return hits[:limit]
+
+
+def _waiting(selection: Selection, query: Query) -> list[Session]:
+    """The sessions that the word index has yet to take in, and whose names have all the words."""
+    from ccfind.search.names import has_words
+
+    index, typed = selection.index, " ".join(word.typed for word in query.telling)
+    named = [(s, index.text_of(s, even_if_behind=True)) for s in selection.sessions() if has_words(s, typed)]
+    texts = {text for _, text in named if text}
+    known = (
+        words.texts_with(Part.PROMPTS, words.of_texts(texts), texts)
+        if texts and (words := index.words)
+        else ()
+    )
+    return [session for session, text in named if text not in known]
+
+
+def _ranked(
+    selection: Selection, question: Question, limit: int, has_vectors: bool, note: Callable[[str], object]
+) -> list[Hit]:
     if not (ranker := _ranker(selection, question, limit, note)):
         return []
     ranked, by_meaning = ranker.run(), dict[int, Hit]()

@@ -1,9 +1,10 @@
 """Showing why a session was found: its snippet, and the messages that match."""
 
 from ccfind.index import Part
-from ccfind.model import Hit
+from ccfind.model import Hit, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.excerpts import Excerpt
+from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate
 from ccfind.search.snippets import snippet_of
 
@@ -14,8 +15,7 @@ LANE_STEP = 0.2  # unless they have been read, a prompt is shown before a reply 
 def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit:
     session = candidate.session
     if not (excerpt := _best_excerpt(evidence, candidate)):
-        name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
-        return Hit(session, *snippet_of(name, evidence.query.spans(name)))
+        return hit_by_name(session, evidence.query)
     snippet, spans, message = excerpt.snippet()
     if not every_message:
         return Hit(session, snippet, spans, [message])
@@ -23,6 +23,11 @@ def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit
     worth = {number: sum(map(evidence.worth.__getitem__, words[number])) for number in words}
     as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
     return Hit(session, snippet, spans, sorted({message, *as_good}))
+
+
+def hit_by_name(session: Session, query: Query) -> Hit:
+    name = " · ".join(filter(None, (session.title, session.project, session.branch, session.id)))
+    return Hit(session, *snippet_of(name, query.spans(name)))
 
 
 def _best_excerpt(evidence: Evidence, candidate: Candidate) -> Excerpt | None:
