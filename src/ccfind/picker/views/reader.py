@@ -12,7 +12,7 @@ from ccfind.picker.views.resuming import resuming_keys
 from ccfind.render.columns import FIRST_ROWS, message_line
 from ccfind.render.text import MATCH, Paint, safe
 
-LONG, NEAR = 100, 25  # messages
+NEAR = 100  # messages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,14 +68,15 @@ class Reader(View):
         middle = min(
             last, int(self.cursor.place if self.cursor and wish.query == self.query else (best or end)[0][0])
         )
-        reach = NEAR if wish.limit <= FIRST_ROWS and not wish.waits and last > LONG else last + 1
+        is_whole = wish.limit > FIRST_ROWS or wish.waits or last <= NEAR
+        reach = last + 1 if is_whole else FIRST_ROWS // 2 if typed else NEAR
         while True:
             span = f"--range={max(0, middle - reach)}:{middle + reach}"
             hits = self._messages(ask, words, span)[0] if best else []
             page.has_more = page.is_hasty = middle > reach or middle + reach <= last
             if not (typed and page.has_more and len(hits) < FIRST_ROWS // 2):
                 break
-            reach *= 6
+            reach *= 4
         listed, found = hits if typed else self._messages(ask, "", span)[0], {hit[0]: hit for hit in hits}
         for message in listed:
             index, time, kind, text = found.get(message[0], message)
