@@ -70,6 +70,23 @@ def test_four_tools_that_only_read_lead_from_a_topic_to_its_message(serve, home)
     assert "later quokka" in tools("search", query="quokka")
 
 
+@pytest.mark.parametrize("tool, subject", [("search", "query"), ("grep", "pattern")])
+def test_filters_narrow_and_null_is_no_filter(serve, home, tool, subject):
+    for name in ("shop", "blog"):
+        (home / name).mkdir()
+        Chat(home, cwd=home / name).user(f"quokka in {name}").tool("Read", {"file_path": f"{name}.py"}, "ok")
+    tools = serve(cwd=home / "shop")
+
+    def found(**filters):
+        return set(re.findall(r"quokka in (\w+)", tools(tool, **{subject: "quokka"}, **filters)))
+
+    assert found(since=None, agent=None, workspace=None, file=None) == {"shop", "blog"}
+    assert found(workspace=str(home / "blog")) == found(file="blog.py") == {"blog"}
+    ccfind("config", "--workspace-only")
+    assert found(workspace=str(home / "blog")) == found(file="blog.py") == set()
+    assert found(workspace=str(home)) == {"shop"}
+
+
 def test_pages_are_short_and_lose_nothing(serve, home):
     long = Chat(home).user("start").reply(" ".join(f"w{number}" for number in range(5000)))
     for number in range(25):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ccfind import __version__
 from ccfind.history import History
@@ -25,8 +25,11 @@ MOST_NOTES, LONGEST_NOTE = 4, 1500
 
 Limit = Annotated[int, Field(ge=1, description=f"Sessions on a page, at most {pages.MOST_HITS}.")]
 Offset = Annotated[int, Field(ge=0, le=10**6, description="How many sessions to skip.")]
-Time = Annotated[str, Field(description="Such as 3h, 7d, 2w, yesterday or 2026-03-01.")]
-Agent = Annotated[str, Field(description="Only these agents, such as claude,codex.")]
+Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]  # models send null
+Time = Annotated[Text, Field(description="Such as 3h, 7d, 2w, yesterday or 2026-03-01.")]
+Agent = Annotated[Text, Field(description="Only these agents, such as claude,codex.")]
+Folder = Annotated[Text, Field(description="Only sessions in this folder, or below it.")]
+File = Annotated[Text, Field(description="Only sessions that read or changed this file.")]
 Here = Annotated[bool, Field(description="Only the repository in which you work.")]
 
 
@@ -54,11 +57,20 @@ def serve(demo: bool, everywhere: bool) -> None:
         until: Time = "",
         agent: Agent = "",
         here: Here = False,
+        workspace: Folder = "",
+        file: File = "",
         limit: Limit = pages.USUAL_HITS,
         offset: Offset = 0,
     ) -> str:
         """Find past sessions about a topic, best first. Typos and missing words are forgiven."""
-        filters = {"since": since, "until": until, "agent": agent, "here": here}
+        filters = {
+            "since": since,
+            "until": until,
+            "agent": agent,
+            "here": here,
+            "workspace": workspace,
+            "file": file,
+        }
         return answer(pages.search, query=query, window=_window(context, limit, offset), **filters)
 
     @tool
@@ -70,11 +82,20 @@ def serve(demo: bool, everywhere: bool) -> None:
         until: Time = "",
         agent: Agent = "",
         here: Here = False,
+        workspace: Folder = "",
+        file: File = "",
         limit: Limit = pages.USUAL_HITS,
         offset: Offset = 0,
     ) -> str:
         """Find every past session that holds an exact text, such as an error or a name, newest first."""
-        filters = {"since": since, "until": until, "agent": agent, "here": here}
+        filters = {
+            "since": since,
+            "until": until,
+            "agent": agent,
+            "here": here,
+            "workspace": workspace,
+            "file": file,
+        }
         return answer(
             pages.grep, pattern=pattern, regex=regex, window=_window(context, limit, offset), **filters
         )
@@ -83,7 +104,7 @@ def serve(demo: bool, everywhere: bool) -> None:
     def show(
         session: Annotated[str, Field(description="The key that another tool gave, or a session's id.")],
         start: Annotated[int, Field(ge=0, le=10**9, description="The first message, counted from 0.")] = 0,
-        match: Annotated[str, Field(description="Only the places where these words are.")] = "",
+        match: Annotated[Text, Field(description="Only the places where these words are.")] = "",
         prompts: Annotated[bool, Field(description="Only what the user typed: a cheap outline.")] = False,
         tools: Annotated[bool, Field(description="With tool input and output, and subagents.")] = False,
         offset: Annotated[int, Field(ge=0, description="Characters to skip in the first message.")] = 0,
