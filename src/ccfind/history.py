@@ -188,7 +188,7 @@ class History:
             return self._hits(here(self.note), full)
         how = {"all-words": all_words, "semantic": semantic, "no-semantic": semantic is False, "in": lanes}
         listing = self.hosts.listing(hosts, filters, given)
-        return self._hits(listing.search(here, text, query.spans, full, how | {"no-wait": not wait}), full)
+        return self._hits(listing.search(here, text, query, full, how | {"no-wait": not wait}), full)
 
     def commands(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Command]:
         """The distinct shell commands that agents ran and that hold all the words, newest first."""

@@ -120,6 +120,27 @@ def test_an_older_ccfind_answers_what_it_can(host, chat, sshd):
     assert "box: its ccfind is too old" in ccfind("list", "--changed", "x", *ALL, status=1).err
 
 
+def test_an_older_ccfind_is_not_left_to_take_a_ban_for_words(host, chat):
+    host().is_older().chat("the webhook there"), host("newer").chat("webhook there")
+    chat("webhook here", 2)
+    done = ccfind("search", "webhook not:kafka", *ALL)
+    assert sorted(done.titles) == ["webhook here", "webhook there"]
+    assert done.err == "ccfind: box: its ccfind is too old for this (not:WORD); upgrade it\n"
+
+
+def test_a_wrapper_that_hides_the_exit_status_still_answers(host):
+    box = host().is_older()
+    box.chat("there"), box.program.rename(box.home / "wrapped"), box.program.touch()
+    box.runs('~/wrapped "$@" | cat')
+    assert ccfind("list", *ALL).titles == ["there"]
+
+
+def test_a_login_that_runs_something_else_is_told_from_one_that_fails(host):
+    host()
+    done = ccfind("list", "--host", "box", CCFIND_SSH="echo This account is closed; :", status=2)
+    assert "box: what it sent is not ccfind's answer" in done.err
+
+
 @pytest.mark.parametrize("is_older", [False, True])
 def test_a_host_never_asks_its_own_hosts(host, is_older):
     box = host().is_older() if is_older else host()

@@ -197,7 +197,8 @@ class Connection:
         with suppress(subprocess.TimeoutExpired):  # ssh says why after it has closed its output
             process.wait(0.1)
         said = (self._complaint + (_read(process.stderr) or b"")).decode(errors="replace")
-        self._fail(troubles.ended(self.name, said))
+        is_stranger = not self.greeted_at and self._unread and not said
+        self._fail(troubles.garbled(self.name) if is_stranger else troubles.ended(self.name, said))
 
     def _fail(self, trouble: str) -> None:
         self.close()

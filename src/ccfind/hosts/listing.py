@@ -1,7 +1,7 @@
 """`list`, `grep` and `search` on several machines at once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ccfind.hosts import merging, troubles, values
 from ccfind.hosts.connection import Answer, Connection
@@ -11,6 +11,9 @@ from ccfind.model import Error, Hit, Session
 from ccfind.reading.values import Json
 from ccfind.search.filters import Filters
 from ccfind.settings import LOCAL
+
+if TYPE_CHECKING:
+    from ccfind.search.query import Query
 
 Found = TypeVar("Found", Session, Hit)
 Spans = Callable[[str], Sequence[tuple[int, int]]]
@@ -59,7 +62,7 @@ class Listing(NamedTuple):
         self,
         here: Callable[[Callable[[str], object]], list[Hit]],
         text: str,
-        spans: Spans,
+        query: "Query",
         full: bool,
         how: Mapping[str, object],
     ) -> list[Hit]:
@@ -71,6 +74,7 @@ class Listing(NamedTuple):
         # A picker lets a search wait only if its best row may be taken unseen. That may be a prompt host's.
         lingers, no_wait = not how["no-wait"], how["no-wait"] or not self.waits
         asked = self._question("search", text or " ", {**how, "no-wait": no_wait}, fields)
+        asked = asked._replace(novelty="not:WORD" * bool(query.banned))
 
         def own() -> list[Hit]:
             known, notes = self.pool.own, list[str]()
@@ -83,7 +87,7 @@ class Listing(NamedTuple):
                 self.pool.say_once(note)
             return hits
 
-        return self._gather(asked, own, values.hit, merge, lambda hit: _marked(hit, spans), lingers)
+        return self._gather(asked, own, values.hit, merge, lambda hit: _marked(hit, query.spans), lingers)
 
     def _gather(
         self,
@@ -121,7 +125,7 @@ class Listing(NamedTuple):
     def _found(
         self, connection: Connection, asked: Question, parse: Callable[[Json, str], Found | None]
     ) -> list[Found]:
-        if not (answer := _answer(connection, asked)):
+        if not (answer := _answer(connection, asked)) or (connection.is_older and asked.novelty):
             return []
         if answer.parsed is None:
             parsed = [parse(record, connection.name) for record in values.records(answer.printed)]
@@ -142,6 +146,8 @@ class Listing(NamedTuple):
         for connection in far:
             if not (answer := connection.answers.get(asked)):
                 failures += [f"{connection.name}: {connection.trouble}"] * bool(connection.trouble)
+            elif connection.is_older and asked.novelty:
+                failures.append(f"{connection.name}: {troubles.too_old(asked.novelty)}")
             elif answer.status > 1:
                 failures.append(f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}")
             elif asked.command != "list":

@@ -26,6 +26,7 @@ class Question(NamedTuple):
     subject: str = ""
     fields: tuple[str, ...] = ()
     limit: int | None = None
+    novelty: str = ""  # what in the subject the first release would take for plain words
 
     @property
     def argv(self) -> list[str]:

@@ -18,11 +18,12 @@ UNATTENDED = (
     "PermitLocalCommand=no", "RemoteCommand=none", "ControlMaster=no",
 )  # fmt: skip
 # With a ccfind that has no `__answer`, the shell does that job: see `frames` for the format.
+# One that has it returns only when there are no more questions.
 ANSWERING = (
     'command -v "$1" >/dev/null || { printf "\\n\\036absent\\n"; exit; }; '
     'if [ -d "$2" ]; then home=$2; else home=$HOME; fi; '
     """newline=$(printf "\\n."); newline=${newline%.}; """
-    '"$1" __answer "$home" && exit; '
+    '"$1" __answer "$home"; '
     'printf "\\n\\036older\\n"; '
     "while read -r _ && read -r words; do "
     '{ notes=$(eval "\\"\\$1\\" $words" 2>&1 >&3 </dev/null); } 3>&1; '

@@ -34,11 +34,15 @@ def refused(said: list[str], is_older: bool) -> str:
     """`said` is what its ccfind wrote to stderr as it failed."""
     complaint = next((line for line in said if line.startswith("Error: ")), None)
     if complaint and is_older:
-        return f"its ccfind is too old for this ({quote(complaint[7:].partition('. ')[0])}); upgrade it"
+        return too_old(quote(complaint[7:].partition(". ")[0]))
     if said and said[0].startswith("Traceback"):
         return f"its ccfind crashed ({quote(said[-1])}); run `ccfind doctor` there"
     advice = said[-1:] if len(said) > 1 and not complaint and not said[-1].startswith(" ") else []
     return " … ".join(map(quote, [complaint or (said or ["its ccfind failed"])[0], *advice]))
+
+
+def too_old(lack: str) -> str:
+    return f"its ccfind is too old for this ({lack}); upgrade it"
 
 
 def quote(text: str) -> str:
