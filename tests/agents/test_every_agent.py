@@ -50,7 +50,7 @@ def test_all_agents_work_alike(home):
     commands = ccfind("resume-cmd", *keys).out.splitlines()
     for row, shown, command in zip(listed, ccfind("show", "--json", *keys).objects, commands, strict=True):
         messages = shown.pop("messages")
-        assert shown == row
+        assert shown == row | {"length": len(messages), "changed": shown["changed"]}
         spoken = [(m["role"], m["text"]) for m in messages if m["kind"] in ("prompt", "reply")]
         assert spoken == list(zip(["user", "assistant"] * 2, turns, strict=True))
         (call,) = (call for message in messages for call in message["tool_calls"])

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ccfind.agents import load
+from ccfind.agents.base import Retention
 from ccfind.reading.scan import Scan
 from readers import read_all
 from stores import CWD, START_MS, iso, write_json, write_jsonl
@@ -194,7 +195,7 @@ def test_retention(home, rule, days):
         home / ".gemini/settings.json", {"url": "http://x", "general": {"sessionRetention": rule}}
     )
     settings.write_text(f"// mine\n{settings.read_text()} /* end */")
-    expected = days and (days, f"general.sessionRetention in {settings}", True)
+    expected = days and Retention(days, f"general.sessionRetention in {settings}", from_last_message=True)
     assert load("gemini").retention(str(home / ".gemini")) == expected
 
 

@@ -51,6 +51,7 @@ def test_json_is_the_contract(chats):
         "yolo": None,
         "lost": False,
         "kept": False,
+        "host": None,
     }
 
 

@@ -62,7 +62,8 @@ def windows(home, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMPY_MADVISE_HUGEPAGE", "0")  # or numpy, which knows this is Linux, calls os.uname
 
 
-def test_every_module_imports():
+def test_every_module_imports(tmp_path):
+    (tmp_path / "site" / "sitecustomize.py").write_text(f"import mcp.server.mcpserver\n{WITHOUT_UNIX}")
     script = """
 import importlib, os, pkgutil, ccfind
 from ccfind.machine import Machine

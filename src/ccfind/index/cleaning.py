@@ -24,5 +24,8 @@ def clean_up(
         execute("UPDATE state SET deleted = deleted - ?, replaced = replaced - ?", (deleted, replaced))
     if catalog.folder and catalog.is_in_place():  # any other words are those of a file that was deleted
         schema.remove_folders(schema.words_folders(catalog.folder) - {words.folder})
-    # The log holds old pages until it is cut, for which it waits for a picker to finish its answer.
-    catalog.database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+    catalog.database.executescript("PRAGMA incremental_vacuum")
+    # The log holds old pages until it is cut, which waits for readers: for long only if a session has gone.
+    if not deleted:
+        execute("PRAGMA busy_timeout = 2000")
+    execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
