@@ -427,7 +427,7 @@ def test_retention(home, chat, settings, days):
     assert load("claude").retention(str(home / ".claude/projects")) is None
 
 
-def test_a_hasty_reading_has_the_first_prompt_and_the_last_message(chat):
+def test_a_quick_reading_has_the_first_prompt_and_the_last_message(chat):
     chat.raw(type="api-request-blob", content=NOISE * 5000).user("first")
     for _ in range(40):
         chat.reply("middle " * 200)

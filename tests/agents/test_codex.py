@@ -286,7 +286,7 @@ def test_appends_children_and_renames_continue_but_a_rewind_starts_over(home):
     assert follower.catch_up() == ["inherited", "a", "c"]
 
 
-def test_a_hasty_read_has_the_first_prompt_and_the_last_time(home):
+def test_a_quick_read_has_the_first_prompt_and_the_last_time(home):
     rollout = Rollout(home).user("first").reply("x" * 50_000).user("middle").reply("last")
     read = read_source("codex", find_sources("codex")[rollout.id], Reading(ends_only=True))
     assert (read.texts("prompt"), read.facts.cwd) == (["first"], CWD)

@@ -89,7 +89,7 @@ def test_accepts_sub_folders(home, folder):
     assert load("kimi").environment(str(top / folder)) == {"KIMI_CODE_HOME": str(top)}
 
 
-def test_a_hasty_pass_has_both_ends(home):
+def test_a_quick_pass_has_both_ends(home):
     Wire(home).user("first").reply("x" * 50_000).reply("last")
     read = read_source("kimi", find_sources("kimi")[ID], Reading(ends_only=True))
     assert [message.text for message in read.messages] == ["first", "last"]

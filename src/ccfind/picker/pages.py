@@ -91,7 +91,7 @@ class Pages:
     def wanted(self, waits: bool = False) -> Page:
         page = self._made.get(name := self._name())
         is_short = page and page.has_more and page.limit < self.limit
-        if page is None or is_short or (waits and page.is_hasty):
+        if page is None or is_short or (waits and page.is_provisional):
             page = self.view.page(self.ask, Wish(self.query, self.cells, self.has_colour, self.limit, waits))
             page.limit = self.limit
         others = [pair for pair in self._made.items() if pair[0] != name]

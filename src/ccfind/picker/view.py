@@ -42,7 +42,7 @@ class Page:
     start: Row | None = None  # where the cursor begins, if not at the top
     has_more: bool = False  # a higher limit would bring more rows
     limit: int = 0  # that was wished for
-    is_hasty: bool = False  # it might be different had it been allowed to wait
+    is_provisional: bool = False  # it might be different had it been allowed to wait
     is_interim: bool = False  # a step on the way to another
     hits: list[Row] = field(default_factory=list)
     prompts: list[Row] = field(default_factory=list)

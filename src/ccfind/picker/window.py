@@ -168,7 +168,9 @@ class Window:
             return self.pages.meant()
         seen = self.pages.seen(self.link.state())
         is_unchosen = not seen.rows or (seen.position == 0 and self.pages.is_unseen())
-        if is_unchosen and seen.page.is_hasty and self.commands.awaited():  # so it is ahead of another host
+        if (
+            is_unchosen and seen.page.is_provisional and self.commands.awaited()
+        ):  # so it is ahead of another host
             return self.pages.meant()
         return seen
 

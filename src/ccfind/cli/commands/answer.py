@@ -41,11 +41,11 @@ class Answerer:
                 self._listen(None)
                 continue
             # Someone who is typing gets the answer first, and someone who is paging need not wait each time.
-            if not (is_hasty := not {"--no-wait", "--brief"}.isdisjoint(self.asked[0])):
+            if not (is_provisional := not {"--no-wait", "--brief"}.isdisjoint(self.asked[0])):
                 self._look(at_once=self.asked[0][0] != "show")
             _send(self._answer(self.asked[0]))
             answered = self.asked.popleft()
-            if is_hasty and not self.asked:
+            if is_provisional and not self.asked:
                 self._look()
             if answered[0] == "list" and not self.asked:
                 self._warm_up()

@@ -73,7 +73,7 @@ class Reader(View):
         while True:
             span = f"--range={max(0, middle - reach)}:{middle + reach}"
             hits = self._messages(ask, words, span)[0] if best else []
-            page.has_more = page.is_hasty = middle > reach or middle + reach <= last
+            page.has_more = page.is_provisional = middle > reach or middle + reach <= last
             if not (typed and page.has_more and len(hits) < FIRST_ROWS // 2):
                 break
             reach *= 4

@@ -116,7 +116,7 @@ class Sessions(View):
         # A regular expression may run for seconds between two checkpoints.
         out, notes = ask("search", *how, "--", words, apart="re:" in words.lower())
         lines = out.split("\0")[:-1]
-        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_hasty=not wish.waits)
+        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_provisional=not wish.waits)
 
     @property
     def _is_long(self) -> bool:
