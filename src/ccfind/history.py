@@ -3,14 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from ccfind import agents, settings
-from ccfind.hosts import Hosts
-from ccfind.index import Index, Setup
-from ccfind.machine import Machine
+from ccfind import agents
+from ccfind.connection import Connection, do_nothing
+from ccfind.index import Index
 from ccfind.model import (
     Blame,
     BlamedLine,
@@ -21,7 +20,6 @@ from ccfind.model import (
     Message,
     MessageHit,
     NoSuchSession,
-    Progress,
     Session,
     Work,
 )
@@ -32,26 +30,21 @@ from ccfind.search.options import Names, Options, filters_of, lanes_of
 from ccfind.stores.local import Place, places
 
 if TYPE_CHECKING:
-    from ccfind.keeping import Keeping
     from ccfind.links.blame.target import Target
     from ccfind.links.specs import Link
     from ccfind.resume.plan import Plan, Resumable
-    from ccfind.resume.status import Caution, Status
+    from ccfind.resume.status import Caution
     from ccfind.stores.archive.rounds import Round
 
 T = TypeVar("T")
 Found = TypeVar("Found", Hit, Blame, Work)
 
 
-def _nothing(*_: object) -> None:
-    pass
-
-
 def _glance(index: Index) -> None:
     index.sync(provisional=True)
 
 
-class History:
+class History(Connection):
     """The user's sessions, with the settings and stores that the command sees.
 
     It never prints, exits or takes over a signal. Trouble raises `Error`, and all else goes to the callbacks:
@@ -62,29 +55,7 @@ class History:
     the stores have changed; with it off, that is left to `refresh`.
     """
 
-    def __init__(
-        self,
-        *,
-        demo: bool = False,
-        everywhere: bool = False,
-        live: bool = True,
-        note: Callable[[str], object] = _nothing,
-        progress: Progress = _nothing,
-        checkpoint: Callable[[], object] = _nothing,
-    ) -> None:
-        self.demo, self.everywhere, self.live = demo, everywhere, live
-        self.note, self.progress, self.checkpoint = note, progress, checkpoint
-        self.hosts = Hosts(self)
-        self._opened: Index | None = None
-        self._status: Status | None = None
-        self._is_released = self._has_changed = False
-        self._asked = Filters()  # by the last question
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    _asked = Filters()  # by the last question
 
     # Finding sessions. With `full` off, what takes time and only JSON shows is left out: a session's
     # `resume`, and all of a hit's `matched_messages` but that of its snippet. `host` is --host.
@@ -115,7 +86,7 @@ class History:
             here = partial(self._ask, Selection.sessions, wanted, _glance)
             return iter([self.hosts.listing(hosts, filters, wanted).sessions(here, "")])
         if (wanted := self._filters(filters)) == Filters():
-            return self._ask(lambda selection: selection.index.sync_in_parts(), wanted, _nothing)
+            return self._ask(lambda selection: selection.index.sync_in_parts(), wanted, do_nothing)
         return iter([self.sessions(full=False, **filters)])
 
     def grep(
@@ -138,7 +109,7 @@ class History:
         folds = True if ignore_case else False if case_sensitive else None
         grep = Grep(compiled := Pattern(pattern, regex, folds, word), lanes := lanes_of(parts), full)
         wanted = self._filters(filters, lost=None)
-        here = partial(self._ask, lambda selection: grep.run(selection, wanted.last), wanted, _nothing)
+        here = partial(self._ask, lambda selection: grep.run(selection, wanted.last), wanted, do_nothing)
         if not (hosts := self.hosts.meant(host)):
             return self._hits(here(), full)
         how = {
@@ -197,7 +168,7 @@ class History:
 
         filters["by"] = filters.get("by") or "active"
         question = Commands([Pattern(word) for word in words.split()])
-        found = self._ask(question.run, self._filters(filters, lost=None), _nothing)
+        found = self._ask(question.run, self._filters(filters, lost=None), do_nothing)
         sessions = {s: self._full(s) for s in {command.session for command in found}} if full else {}
         return [command._replace(session=sessions[command.session]) for command in found] if full else found
 
@@ -211,7 +182,7 @@ class History:
         from ccfind.links.blame.verdict import blame
 
         wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
-        return self._hits(self._ask(lambda selection: blame(selection, named), wanted, _nothing), full)
+        return self._hits(self._ask(lambda selection: blame(selection, named), wanted, do_nothing), full)
 
     def annotate(
         self, target: str, *, cwd: str | None = None, **filters: Unpack[Options]
@@ -222,7 +193,7 @@ class History:
         wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
         if named.text is None:
             raise Error(f"only a file can be annotated, and {target} is not one")
-        return self._ask(lambda selection: annotate(selection, named), wanted, _nothing)
+        return self._ask(lambda selection: annotate(selection, named), wanted, do_nothing)
 
     def session(self, name: Session | str, *, provisional: bool = False) -> Session:
         """The one with this key or id, or the start of either. A `provisional` title may be a guess."""
@@ -429,7 +400,7 @@ class History:
         """As `stats --json` has them; None if no session passes the filters."""
         from ccfind.reports.stats import stats
 
-        return self._ask(stats, self._filters(filters), _nothing)
+        return self._ask(stats, self._filters(filters), do_nothing)
 
     def digest(self, day: str | None = None, *, full: bool = True, **filters: Unpack[Options]) -> list[Work]:
         """What each session did today, on another `day`, or from `since` to `until`; by project."""
@@ -458,135 +429,6 @@ class History:
         from ccfind.stores.watching import paths_of
 
         return paths_of(self._index.stores)
-
-    # Settings and upkeep.
-
-    @cached_property
-    def settings(self) -> settings.Settings:
-        return settings.Settings() if self.demo else settings.load(agents.TABLE)
-
-    def configure(self, changes: Mapping[tuple[str, ...], object]) -> None:
-        """Save settings, as `settings.save` takes them. What may no longer be read leaves the index now."""
-        settings.save(changes)
-        self._drop()
-        upkeep.erase_forgotten(self._setup(reread=True))
-
-    def index(self, *, rebuild: bool = False, semantic: bool = False, background: bool = False) -> bool:
-        """Bring the index up to date. The result is whether the vectors are, too."""
-        self._drop()
-        work = upkeep.Indexing(
-            lambda: self._setup(reread=True), self.note, self.progress, background, self._keep_all
-        )
-        return work.run(rebuild, semantic)
-
-    def index_in_background(self) -> None:
-        """Start a process that finishes the index, if there is work for one and the settings allow it."""
-        if self._opened:
-            has_builder = self.settings.background_index and not self.demo
-            has_more = self.settings.keep and self._keeping.catch_up(has_builder)
-            upkeep.tend(self._index, has_builder, self.everywhere, has_more)
-
-    def count(self) -> int:
-        """Roughly how many sessions there are, without reading any."""
-        return sum(map(len, self._current().stores.sources.values()))
-
-    def is_indexed(self) -> bool:
-        """Whether a `search` that may not wait is complete."""
-        return not self._index.healing(self._index.has_backlog)
-
-    def refresh(self) -> bool:
-        """Take in what has changed in the settings, stores or index. The result is whether anything had."""
-        self._status = None
-        self.hosts.forget_own()
-        setup = self._setup(reread=True)
-        if self._opened and setup != self._opened.setup:
-            self.reopen()
-        has_changed = bool(self._opened and self._opened.refresh()) or self._has_changed
-        self._has_changed = self._is_released = False
-        return has_changed
-
-    def release(self) -> None:
-        """Call before a long wait: while the index is being read, its log can only grow."""
-        if self._opened:
-            self._opened.release()
-            self._is_released = True
-
-    def reopen(self) -> None:
-        """Forget all that was read, as after a question that was given up half-way."""
-        self._drop()
-        self._opened, self._has_changed = Index(self._setup(), lambda: self.checkpoint()), True
-
-    def close(self) -> None:
-        """What could not be read or saved goes to `note`."""
-        if self._opened:
-            for sentence in absence.troubles(self._opened):
-                self.note(sentence)
-            self.index_in_background()
-        self._drop()
-        self.hosts.close()
-
-    def _drop(self) -> None:
-        if self._opened:
-            self._opened.close()
-        self._opened, self._status, self._is_released = None, None, False
-
-    def _setup(self, reread: bool = False) -> Setup:
-        if reread:
-            vars(self).pop("settings", None)
-        if self.demo:
-            from ccfind.stores import demo
-
-            folder = os.path.join(settings.cache_folder(), "demo")
-            return Setup(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
-        setup = Setup(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
-        if self.settings.workspace_only and not self.everywhere:
-            from ccfind.search.workspace import current_workspace
-
-            return setup._replace(workspace=current_workspace())
-        return setup
-
-    @property
-    def _index(self) -> Index:
-        if self._opened is None:
-            index = Index(self._setup(), lambda: self.checkpoint())
-            if (complaint := absence.no_store(index)) and not self.hosts.is_in_use:
-                index.close()
-                raise NoSuchSession(complaint)
-            self._opened = index
-        elif self._is_released:
-            self._has_changed |= self._opened.hold()
-        self._is_released = False
-        return self._opened
-
-    @property
-    def _keeping(self) -> "Keeping":
-        from ccfind.keeping import Keeping
-
-        return Keeping(self._index, self.note, self.progress)
-
-    def _keep_all(self, in_background: bool) -> None:
-        if self.settings.keep:
-            self.reopen()
-            try:
-                self._keeping.keep_all(in_background)
-            finally:
-                self._drop()
-
-    def _current(self) -> Index:
-        if self.live:
-            self.refresh()
-        return self._index
-
-    def _may_have_changed(self, session: Session) -> bool:
-        """By a look at its own file, so that a loop over all sessions need not look at all for each."""
-        source = self._index.source(session)
-        try:
-            now = os.stat(session.path)
-        except OSError:
-            return True
-        if session.kept:
-            return not source or source.path != session.path
-        return not source or (source.size, source.modified_ms) != (now.st_size, now.st_mtime_ns // 10**6)
 
     def _filters(self, given: Options, lost: bool | None = False) -> Filters:
         return filters_of(given, lambda name: self.session(name, provisional=True), lost)
