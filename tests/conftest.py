@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,6 +31,8 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in {"HOME": folder, "USERPROFILE": folder, "LANG": "C.UTF-8", "TZ": "UTC"}.items():
         monkeypatch.setenv(name, str(value))
+    if hasattr(time, "tzset"):
+        time.tzset()  # or this process keeps the zone of an earlier test
     monkeypatch.chdir(folder)
     return folder
 
