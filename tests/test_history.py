@@ -1,6 +1,7 @@
 """`History` gives a script the answers that the commands print."""
 
 import json
+import os
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -189,3 +190,16 @@ for module in pkgutil.walk_packages(ccfind.__path__, "ccfind."):
 print(os.environ.items() ^ before.items())
 """
     assert python(script) == "set()\n"
+
+
+def test_the_newest_of_a_long_history_come_before_the_rest_is_read(home):
+    write_settings("background_index = false")
+    for number in range(400):
+        chat = Chat(home, f"chat-{number}", start_ms=10**12 + number * 10_000).user("hello " + "x" * 20_000)
+        os.utime(chat.path, (10**9 + number * 10 + 5,) * 2)
+    with History() as history:
+        [newest] = history.sessions_as_known(limit=3)
+        assert [session.id for session in newest] == ["chat-399", "chat-398", "chat-397"]
+        assert len(history._index.sessions()) < 400
+        [more] = history.sessions_as_known(limit=150)
+        assert [session.id for session in more] == [f"chat-{399 - n}" for n in range(150)]

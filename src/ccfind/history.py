@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ccfind import agents
@@ -85,8 +85,11 @@ class History(Connection):
             wanted = self._filters(filters)
             here = partial(self._ask, Selection.sessions, wanted, _glance)
             return iter([self.hosts.listing(hosts, filters, wanted).sessions(here, "")])
-        if (wanted := self._filters(filters)) == Filters():
-            return self._ask(lambda selection: selection.index.sync_in_parts(), wanted, do_nothing)
+        if (wanted := self._filters(filters)) == Filters(last=wanted.last):
+            parts = self._ask(lambda selection: selection.index.sync_in_parts(), wanted, do_nothing)
+            return (
+                parts if wanted.last is None else iter([[*islice(chain.from_iterable(parts), wanted.last)]])
+            )
         return iter([self.sessions(full=False, **filters)])
 
     def grep(

@@ -33,7 +33,7 @@ def command(app: App, words: Sequence[str], filters: options.Values, lost: bool,
         named = [app.history.sessions(" ".join(words), lost=lost, full=False, **filters)] if words else None
         print_for_fzf(app, named or app.history.sessions_as_known(lost=lost, **filters), cells)
         return
-    if words or app.as_json or app.fields or app.history.hosts.meant():
+    if words or filters["last"] is not None or app.as_json or app.fields or app.history.hosts.meant():
         ask = partial(app.history.sessions, " ".join(words), lost=lost, full=app.needs_all, **filters)
         print_found(app, ask, SESSIONS)
         return
