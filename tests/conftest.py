@@ -37,6 +37,13 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def midday(home, monkeypatch):
+    """A zone where it is past noon, so that the day cannot end during the test."""
+    monkeypatch.setenv("TZ", f"XYZ{time.gmtime().tm_hour - 12:+}")
+    time.tzset()
+
+
 @pytest.fixture(autouse=True)
 def repeatable_ids():
     stores.IDS.seed(0)

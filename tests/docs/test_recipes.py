@@ -46,7 +46,7 @@ BLAMING = ("Browse a file by who wrote it", "Add a git alias", "Ask from Vim", "
 
 
 @pytest.fixture
-def stubs(home, tmp_path, monkeypatch):
+def stubs(home, midday, tmp_path, monkeypatch):
     shop, site = home / "shop", home / "site"
     for folder in (shop, site):
         folder.mkdir()

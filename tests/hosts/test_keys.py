@@ -17,7 +17,8 @@ def key_on(name, *words):
 @pytest.mark.parametrize("is_older", [False, True])
 def test_it_is_shown_as_it_is_on_its_own_machine(host, is_older):
     box = host().is_older() if is_older else host()
-    there = box.chat("Fix the menu").tool("Edit", {"file_path": "menu.py", "new_string": "x"}, "patched")
+    there = box.chat("Fix the menu", hours=30)  # "1d ago" stays the same from one call to the next
+    there.tool("Edit", {"file_path": "menu.py", "new_string": "x"}, "patched")
     for number in range(100):
         there.user(f"prompt {number}").tool("Bash", {"command": f"make {number}"}, "built")
     key = key_on("box")

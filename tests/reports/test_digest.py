@@ -86,7 +86,7 @@ def test_a_terminal_gets_a_page(chats):
         terminal.wait_for("10:10  Site", "    asked    fix logo", "    commit   abcdef7 Fix logo")
 
 
-def test_the_span_is_today_unless_another_is_given(home):
+def test_the_span_is_today_unless_another_is_given(home, midday):
     Chat(home).user("long ago")
     assert ccfind("digest", status=1).out == ""
     Chat(home, start_ms=int(time.time() * 1000) + 60_000).user("just now")

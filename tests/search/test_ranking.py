@@ -201,12 +201,12 @@ def test_a_full_hash_finds_the_short_one_and_the_reverse(home):
 @pytest.mark.parametrize(
     ("when", "first"), [("yesterday", 1), ("last week", 7), ("two months ago", 61), (None, 150)]
 )
-def test_a_time_favours_and_excludes_nothing(home, when, first):
+def test_a_time_favours_and_excludes_nothing(home, midday, when, first):
     now = time.time()
     for days in (0, 1, 7, 61, 150):
         if days != 1 or first == 1:  # on a Monday, yesterday was last week
             Chat(home, f"d{days}", start_ms=int(now * 1000) - days * DAY).user("the flaky login test")
-    when = when or time.strftime("in %B", time.gmtime(now - 150 * 86_400))
+    when = when or time.strftime("in %B", time.localtime(now - 150 * 86_400))
     hits = found(f"flaky login {when}")
     assert (hits[0]["id"], len(hits)) == (f"d{first}", 4 + (first == 1))
     assert all(hit["missing"] == [] for hit in hits)
