@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -200,6 +202,7 @@ def test_the_newest_of_a_long_history_come_before_the_rest_is_read(home):
     with History() as history:
         [newest] = history.sessions_as_known(limit=3)
         assert [session.id for session in newest] == ["chat-399", "chat-398", "chat-397"]
-        assert len(history._index.sessions()) < 400
+        with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as catalog:
+            assert 0 < catalog.execute("SELECT count(*) FROM sessions").fetchone()[0] < 400
         [more] = history.sessions_as_known(limit=150)
         assert [session.id for session in more] == [f"chat-{399 - n}" for n in range(150)]

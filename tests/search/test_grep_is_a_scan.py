@@ -149,15 +149,21 @@ def test_characters_that_ignorecase_equates_give_the_same_word():
             assert terms.plain(equal) == terms.plain(character), (character, equal)
 
 
-def test_the_index_spares_reading_other_blocks(home, monkeypatch):
+@pytest.fixture
+def unpacked(monkeypatch):
+    """The blocks that this process has read."""
+    read, unpack = [], blocks.Block.unpack
+    monkeypatch.setattr(blocks.Block, "unpack", lambda *stored: read.append(stored) or unpack(*stored))
+    return read
+
+
+def test_the_index_spares_reading_other_blocks(home, unpacked):
     for number in range(20):
         Chat(home).user(f"question {number}").reply("an ECONNRESET" if number == 7 else "fine")
     ccfind("index")
-    read, unpack = [], blocks.Block.unpack
-    monkeypatch.setattr(blocks.Block, "unpack", lambda *stored: read.append(stored) or unpack(*stored))
     with History() as opened:
         (hit,) = opened.grep("onnres")
-    assert (hit.session.title, len(read)) == ("question 7", 1)
+    assert (hit.session.title, len(unpacked)) == ("question 7", 1)
 
 
 def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
@@ -180,15 +186,13 @@ def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
         assert ("other",) not in database.execute("SELECT id FROM sessions").fetchall()
 
 
-def test_a_short_fragment_of_a_regex_narrows_the_blocks_too(home, monkeypatch):
+def test_a_short_fragment_of_a_regex_narrows_the_blocks_too(home, unpacked):
     for number in range(20):
         Chat(home).user(f"question {number}").reply("ConnectionRefusedQx7" if number == 7 else "connection")
     ccfind("index")
-    read, unpack = [], blocks.Block.unpack
-    monkeypatch.setattr(blocks.Block, "unpack", lambda *stored: read.append(stored) or unpack(*stored))
     with History() as opened:
         (hit,) = opened.grep(r"connection\w+qx\d", regex=True)
-    assert (hit.session.title, len(read)) == ("question 7", 1)
+    assert (hit.session.title, len(unpacked)) == ("question 7", 1)
 
 
 @pytest.mark.parametrize(

@@ -63,15 +63,17 @@ def serve(demo: bool, everywhere: bool) -> None:
         offset: Offset = 0,
     ) -> str:
         """Find past sessions about a topic, best first. Typos and missing words are forgiven."""
-        filters = {
-            "since": since,
-            "until": until,
-            "agent": agent,
-            "here": here,
-            "workspace": workspace,
-            "file": file,
-        }
-        return answer(pages.search, query=query, window=_window(context, limit, offset), **filters)
+        return answer(
+            pages.search,
+            query=query,
+            window=_window(context, limit, offset),
+            since=since,
+            until=until,
+            agent=agent,
+            here=here,
+            workspace=workspace,
+            file=file,
+        )
 
     @tool
     def grep(
@@ -88,16 +90,17 @@ def serve(demo: bool, everywhere: bool) -> None:
         offset: Offset = 0,
     ) -> str:
         """Find every past session that holds an exact text, such as an error or a name, newest first."""
-        filters = {
-            "since": since,
-            "until": until,
-            "agent": agent,
-            "here": here,
-            "workspace": workspace,
-            "file": file,
-        }
         return answer(
-            pages.grep, pattern=pattern, regex=regex, window=_window(context, limit, offset), **filters
+            pages.grep,
+            pattern=pattern,
+            regex=regex,
+            window=_window(context, limit, offset),
+            since=since,
+            until=until,
+            agent=agent,
+            here=here,
+            workspace=workspace,
+            file=file,
         )
 
     @tool

@@ -1,4 +1,4 @@
-"""Cursor's tools, as its transcripts and its databases name them."""
+"""Cursor's tools, as its transcripts, its databases and its CLI name them."""
 
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from ccfind.agents.base import Agent
-from ccfind.agents.cursor_cli.tools import TOOLS
+from ccfind.agents.cursor.tools import TOOLS
 from ccfind.reading.database import database_stamp, read_only
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Log, heads

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import md5
 
 from ccfind.agents.cursor.shared import output_text, typed_prompt
+from ccfind.agents.cursor.tools import TOOLS
 from ccfind.agents.cursor_cli import SIDE_FILE, read_meta
 from ccfind.agents.cursor_cli.blobs import Blobs
-from ccfind.agents.cursor_cli.tools import TOOLS
 from ccfind.model import Message
 from ccfind.reading.database import read_only
 from ccfind.reading.events import Event, Facts, ToolOutput
