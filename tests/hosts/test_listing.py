@@ -9,7 +9,7 @@ from running import PROGRAM, ccfind, write_settings
 from sshd import free_port
 from terminal import require
 
-ALL = ("--host", "all", "--last", 99)  # with a limit it waits for every host, however busy this machine is
+ALL = ("--host", "all", "--last", 99)  # with a limit, a long timeout also keeps a busy host from being late
 AWKWARD = "it's \"$(touch ran)\" `touch ran`; touch ran & * ~ {a,b} \\ \\\\' !! %s é 修 #x"
 
 
@@ -192,6 +192,21 @@ def test_local_rows_go_ahead_of_a_slow_host(host, chat):
         assert "\there\t" in process.stdout.readline()
         (box.home / "go").touch()
         assert [line.split("\t")[3] for line in process.stdout] == ["there"]
+
+
+def test_with_a_limit_a_late_host_is_named_and_left_out(host, chat):
+    box = host(timeout=20).runs(f'until [ -e ~/go ]; do sleep 0.1; done; exec {PROGRAM} "$@"')
+    box.chat("there", 1), chat("here", 2)
+    done = ccfind("list", "--host", "all", "--last", 1)
+    (box.home / "go").touch()
+    assert done.titles == ["here"]
+    assert done.err.startswith("ccfind: box: it is late, and --last") and done.err.count("box") == 1
+
+
+def test_with_a_limit_the_only_host_that_has_rows_is_waited_for(host, chat):
+    host(timeout=30).runs(f'sleep 5; exec {PROGRAM} "$@"').chat("a quokka"), chat("here")
+    done = ccfind("list", "quokka", "--host", "all", "--last", 1)
+    assert (done.titles, done.err) == (["a quokka"], "")
 
 
 def test_the_ssh_variable_is_a_command_for_the_shell(host, sshd):

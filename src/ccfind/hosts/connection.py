@@ -22,6 +22,7 @@ SLOWEST_LINK = 500_000  # bytes a second: a long answer is given more time
 FRESH_SECONDS, INCOMPLETE_SECONDS = 10, 1
 RETRY_SECONDS = 30
 CONNECTING_SECONDS, ANSWERING_SECONDS = 1.5, 2.0
+LEAST_SHARE = 0.15  # of its timeout: so long a host is waited for where it would else be left out
 KEPT = 12  # answers
 
 
@@ -75,8 +76,10 @@ class Connection:
         awaited = [*self._sent, *self._held.values()]
         return bool(awaited) if question is None else question in awaited and question not in self.answers
 
-    def is_prompt(self) -> bool:
+    def is_prompt(self, or_left_out: bool = False) -> bool:
         """Whether the answer that it owes may yet come as soon as one usually does."""
+        if or_left_out and time.monotonic() < self._asked_at + LEAST_SHARE * self.own.timeout:
+            return True
         if self.greeted_at is None:
             return time.monotonic() < self._asked_at + CONNECTING_SECONDS
         return time.monotonic() < max(self._asked_at, self.greeted_at) + ANSWERING_SECONDS

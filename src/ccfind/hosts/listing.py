@@ -1,6 +1,7 @@
 """`list`, `grep` and `search` on several machines at once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ccfind.hosts import merging, troubles, values
@@ -113,12 +114,17 @@ class Listing(NamedTuple):
             merged = merge(newer, older)
             return [finish(found) if _session(found).host else found for found in merged[: self.wanted.last]]
 
-        # Which rows are the first N cannot be known until all have answered.
-        if self.waits and self.early and self.wanted.last is None:
-            while late := self.pool.wait(far, asked, Connection.is_prompt):
-                self.early(so_far())
-                self.pool.wait_for_one(late, asked)
-        self.pool.wait(far, asked, lambda connection: self.waits or (lingers and connection.is_prompt()))
+        has_limit, late = self.wanted.last is not None, list[Connection]()
+        is_prompt = partial(Connection.is_prompt, or_left_out=has_limit)
+        while self.waits and self.early and (late := self.pool.wait(far, asked, is_prompt)):
+            self.early(first := so_far())
+            if first and has_limit:  # rows that came later could not be among the first N
+                break
+            self.pool.wait_for_one(late, asked)
+        else:
+            self.pool.wait(far, asked, lambda connection: self.waits or (lingers and connection.is_prompt()))
+        for connection in late:
+            self.pool.say_once(f"{connection.name}: {troubles.TOO_LATE}")
         self._report(far, asked)
         return so_far()
 

@@ -4,6 +4,7 @@ import re
 
 LONGEST_QUOTE = 200
 TOO_MUCH = "it sent more than 64 MB in one answer; ask for less, as with --last or --since"
+TOO_LATE = "it is late, and --last leaves it out; drop that, or raise this host's `timeout` in the settings"
 
 
 def absent(program: str | None) -> str:
