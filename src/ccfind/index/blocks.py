@@ -5,15 +5,19 @@ straddle two blocks.
 """
 
 import heapq
+import threading
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ccfind.model import Message, ToolCall
 from ccfind.terms import SEPARATOR, decode, encode_all
+
+if TYPE_CHECKING:
+    from zstandard import ZstdCompressor, ZstdDecompressor
 
 BLOCK_SIZE = 1 << 16
 ENTRY_SIZE = 32  # what an entry counts for by itself, so that a block of empty texts fills up too
@@ -165,16 +169,33 @@ def _plainer(value: object) -> object:
     return list(value) if isinstance(value, tuple | set) else str(value)
 
 
-def compress(data: bytes) -> bytes:
-    import zstandard
+class _Zstd(threading.local):
+    """Making a context takes a fifth as long as unpacking a block, and threads cannot share one."""
 
-    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(data)
+    @cached_property
+    def compressor(self) -> "ZstdCompressor":
+        from zstandard import ZstdCompressor
+
+        return ZstdCompressor(level=3, write_checksum=True)
+
+    @cached_property
+    def decompressor(self) -> "ZstdDecompressor":
+        from zstandard import ZstdDecompressor
+
+        return ZstdDecompressor()
+
+
+_zstd = _Zstd()
+
+
+def compress(data: bytes) -> bytes:
+    return _zstd.compressor.compress(data)
 
 
 def decompress(packed: bytes) -> bytes:
-    import zstandard
+    from zstandard import ZstdError
 
     try:
-        return zstandard.decompress(packed)
-    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+        return _zstd.decompressor.decompress(packed)
+    except (ZstdError, TypeError, MemoryError) as error:
         raise Damaged(str(error)) from error
