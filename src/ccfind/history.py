@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from ccfind.links.specs import Link
     from ccfind.resume.plan import Plan, Resumable
     from ccfind.resume.status import Caution
+    from ccfind.search.messages import Wanted
     from ccfind.stores.archive.rounds import Round
 
 T = TypeVar("T")
@@ -249,20 +250,25 @@ class History(Connection):
         match: str = "",
         *,
         last: int | None = None,
+        around: int | None = None,
         span: slice = slice(0, None),
         best: bool = False,
     ) -> Iterator[MessageHit]:
-        """Its messages in the span, oldest first: all, or those in which `search` finds the `match`."""
-        session = self.session(session)
-        within = range(self.length(session) if last and not match.strip() else sys.maxsize)[span]
-        if not match.strip():
-            wanted = within[-(last or 0) :]
-            numbered = takewhile(lambda pair: pair[0] in wanted, self.read(session, wanted.start))
-            return (MessageHit(session, index, message) for index, message in numbered)
-        from ccfind.search.messages import hit_in
+        """Its messages in the span, oldest first: all, or those in which `search` finds the `match`.
 
-        found = self.match(session, match, full=not best, span=span)
-        indexes = sorted(index for index in found.messages if index in within)[-(last or 0) :]
+        With `last`, only so many: the last ones, or those `around` a message.
+        """
+        from ccfind.search.messages import Wanted, hit_in
+
+        session = self.session(session)
+        within = range(self.length(session) if last else sys.maxsize)[span]
+        wanted = Wanted(within, last, sys.maxsize if around is None else around)
+        if not match.strip():
+            indexes = wanted.among(within)
+            numbered = self.read(session, indexes[0]) if indexes else ()
+            return (MessageHit(session, *pair) for pair in takewhile(lambda p: p[0] <= indexes[-1], numbered))
+        found = self._match(session, match, None if best else wanted)
+        indexes = wanted.among(sorted(found.messages))
         if session.host:
             messages = self.hosts.conversation(session).only(indexes)
         else:
@@ -280,19 +286,13 @@ class History(Connection):
             return self.hosts.conversation(session).prompts(last)
         return self._index.healing(lambda: self._index.last_prompts(session, last))
 
-    def match(
-        self, session: Session | str, text: str, *, full: bool = True, span: slice = slice(0, None)
-    ) -> Match:
-        """What `search` finds in this session. Messages outside the span may be left out."""
+    def match(self, session: Session | str, text: str, *, full: bool = True) -> Match:
+        """What `search` finds in this session: every message with a word if `full`, and else the best."""
         if not text.strip():
             return Match()
-        from ccfind.search.answer import match
-        from ccfind.search.query import parse_query
+        from ccfind.search.messages import Wanted
 
-        only, (query, _) = self.session(session), parse_query(text, Filters(), agents.TABLE)
-        if only.host:
-            return Match(self.hosts.conversation(only).matched(text), query.spans)
-        return self._index.healing(lambda: match(self._index, only, query, full, range(sys.maxsize)[span]))
+        return self._match(self.session(session), text, Wanted() if full else None)
 
     def changed_files(self, session: Session | str) -> list[str]:
         """Those inside its folder are relative to that."""
@@ -435,6 +435,15 @@ class History(Connection):
 
     def _filters(self, given: Options, lost: bool | None = False) -> Filters:
         return filters_of(given, lambda name: self.session(name, provisional=True), lost)
+
+    def _match(self, session: Session, text: str, wanted: "Wanted | None") -> Match:
+        from ccfind.search.answer import match
+        from ccfind.search.query import parse_query
+
+        query, _ = parse_query(text, Filters(), agents.TABLE)
+        if session.host:
+            return Match(self.hosts.conversation(session).matched(text), query.spans)
+        return self._index.healing(lambda: match(self._index, session, query, wanted))
 
     def _only(self, name: str, provisional: bool) -> Session:
         found = self._named(name, provisional) if name else []

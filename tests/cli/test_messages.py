@@ -63,6 +63,14 @@ def test_a_range_and_the_best_match(key):
     assert "needs --match" in ccfind("messages", key, "--best", status=2).err
 
 
+def test_the_messages_around_one(key):
+    around = ("messages", key, "--fields=index", "--around")
+    assert ccfind(*around, 1, "--last=3").out.split() == ["0", "1", "2"]
+    assert ccfind(*around, 0, "--last=2").out.split() == ["0", "1"]
+    assert ccfind(*around, 2, "--last=1").out.split() == ["2"]
+    assert "--around needs --last" in ccfind(*around, 1, status=2).err
+
+
 def test_what_is_not_there(key):
     assert "no message that matches 'zebra'" in ccfind("messages", key, "--match", "zebra", status=1).err
     assert "no session has" in ccfind("messages", "nonesuch", status=2).err

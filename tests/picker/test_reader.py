@@ -167,6 +167,12 @@ def test_a_range_has_the_same_hits_as_the_whole(chat):
     assert len(whole := hits()) == 72
     for first, last in [(0, 20), (100, 130), (280, 400)]:
         assert hits(f"--range={first}:{last}") == [index for index in whole if first <= index < last]
+    assert hits("--last=5") == hits("--last=5", "--around=999") == whole[-5:]
+    assert hits("--last=30", "--around=0") == whole[:30]
+    assert hits("--last=40", f"--around={whole[35]}") == whole[15:55]
+    assert hits("--last=40", f"--around={whole[70]}") == whole[-40:]
+    assert hits("--last=99", "--around=150") == whole
+    assert hits("--last=4", "--around=0", f"--range={whole[10]}:") == whole[10:14]
 
 
 def test_it_resumes(long, terminal, stubs):

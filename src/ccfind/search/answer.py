@@ -7,7 +7,8 @@ session with every word somewhere does not pass one that has most of them togeth
 import math
 import os
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Index, Lane, Part
 from ccfind.model import Error, Hit, Match, Session
@@ -19,6 +20,9 @@ from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate, Ranker
 from ccfind.search.spelling import corrected
 from ccfind.search.words import Word
+
+if TYPE_CHECKING:
+    from ccfind.search.messages import Wanted
 
 PHRASE, EVERY_WORD = 2, 1
 USUAL_LIMIT = 50
@@ -96,12 +100,12 @@ def _ranked(
     ]
 
 
-def match(index: Index, session: Session, query: Query, every_message: bool, within: range) -> Match:
-    """What a search finds in one session: the best message, or at least all `within` that have a word."""
+def match(index: Index, session: Session, query: Query, wanted: "Wanted | None") -> Match:
+    """What a search finds in one session: at least the `wanted` messages with a word, or else the best."""
     if query.pattern:
         from ccfind.search.grep import Grep
 
-        found = Grep(query.pattern, every_message=every_message).find(index.blocks(session))
+        found = Grep(query.pattern, every_message=bool(wanted)).find(index.blocks(session))
         return Match(found.messages if found else (), query.spans)
     if not query.words:
         return Match()
@@ -109,14 +113,11 @@ def match(index: Index, session: Session, query: Query, every_message: bool, wit
     keys = [same.key for same in index.named(session.id) if same.agent == session.agent]
     if not (ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Question(query), 1, None)):
         return Match()
-    messages: Sequence[int] = ()
-    for candidate in ranker.run():
-        if every_message:
-            words = [*ranker.telling, *ranker.evidence.pieces]
-            messages = sorted(ranker.evidence.words_by_message(words, candidate.text, within))
-        else:
-            messages = hit_of(ranker.evidence, candidate, every_message=False).matched_messages
-    return Match(messages, ranker.query.spans)
+    evidence, spans = ranker.evidence, ranker.query.spans
+    if wanted and (text := index.text_of(session, even_if_behind=True)):
+        return Match(wanted.found_by(partial(evidence.messages_with_a_word, text)), spans)
+    best = (hit_of(evidence, candidate, every_message=False).matched_messages for candidate in ranker.run())
+    return Match(next(best, ()), spans)
 
 
 def _ranker(

@@ -1,7 +1,7 @@
 """Who has a word of a query, and where. The engine says who may; where it cannot be sure, the text does."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 FEW_PASSAGES = 6  # of one message or session, so many are enough to see a word in
+USUAL_PASSAGES = 500  # more are counted first
 AT_ONCE = 10_000  # sessions
 
 
@@ -62,8 +63,10 @@ class Evidence:
     ) -> list["Passage"]:
         """In the order in which they are stored."""
         condition = self.words.all_of([condition, self.words.of_texts(texts)])
-        count = texts and (most or self.words.count(part, condition))
-        return sorted(self.words.best(part, {}, count, condition)) if count else []
+        found = self.words.best(part, {}, most or USUAL_PASSAGES, condition) if texts else []
+        if not most and len(found) == USUAL_PASSAGES:
+            found = self.words.best(part, {}, self.words.count(part, condition), condition)
+        return sorted(found)
 
     def first_with(self, words: Iterable[Word], text: int) -> list[Excerpt]:
         """A passage of the text with the first of these that it has outside its names, if any."""
@@ -79,24 +82,47 @@ class Evidence:
     def any_word(self, words: Iterable[Word]) -> "Condition":
         return self.words.any_of(map(self.lookup.condition, words))
 
-    def words_by_message(self, words: Sequence[Word], text: int, within: range = ALL) -> dict[int, set[Word]]:
-        """All the words of the query, in the passages that have one of these. Not all are `within`."""
+    def words_by_message(self, word: Word, text: int) -> dict[int, set[Word]]:
+        """All the words of the query, in the passages that have this one."""
         found: dict[int, set[Word]] = defaultdict(set)
         readings = Counter[int]()
-        for part in (part for part in self.parts if part != Part.NAMES):
-            blocks = set(self.index.blocks_holding(text, part, within))
-            for passage in self.passages(part, self.any_word(words), [text]):
-                if not (passage.block in blocks and (block := self._block(passage.block))):
-                    continue
-                first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
-                readings[first_message := block.message_at(first)] += 1
-                is_known = first == last and first_message in found and readings[first_message] > FEW_PASSAGES
-                if is_known or (first == last and first_message not in within):
-                    continue  # one huge output has thousands
-                if excerpt := self._read(passage):
-                    for message, word in excerpt.words_by_message():
-                        found[message].add(word)
+        for passage, (first, *others) in self._with_messages([word], text, ALL):
+            readings[first] += 1
+            if first in found and not others and readings[first] > FEW_PASSAGES:
+                continue  # one huge output has thousands
+            for message, haystack in excerpt.texts() if (excerpt := self._read(passage)) else ():
+                for other in (other for other in self.worth if other.is_in(haystack)):
+                    found[message].add(other)
         return found
+
+    def messages_with_a_word(self, text: int, within: range) -> set[int]:
+        """Not all of them are `within`."""
+        words, found = [*self.telling, *self.pieces], set[int]()
+        is_engine_sure = all(word.is_plain for word in words)
+        for passage, messages in self._with_messages(words, text, within):
+            if not (unknown := {m for m in messages - found if m in within}):
+                continue
+            if is_engine_sure and len(messages) == 1:
+                found |= messages
+            elif excerpt := self._read(passage):
+                found |= {
+                    message
+                    for message, haystack in excerpt.texts()
+                    if message in unknown and any(word.is_in(haystack) for word in words)
+                }
+        return found
+
+    def _with_messages(
+        self, words: Sequence[Word], text: int, within: range
+    ) -> Iterator[tuple["Passage", set[int]]]:
+        """The passages that may have one of the words, and the messages that each is a part of."""
+        any_word = self.any_word(words)
+        for part in (part for part in self.parts if part != Part.NAMES):
+            blocks = self.words.of_blocks(self.index.blocks_holding(text, part, within))
+            for passage in self.passages(part, self.words.all_of([any_word, blocks]), [text]):
+                if block := self._block(passage.block):
+                    first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
+                    yield passage, set(block.messages(first, last - first + 1))
 
     def _conditions(self, word: Word, part: Part) -> list["Condition"]:
         return self.lookup.conditions(word) if word.is_plain else [self.lookup.condition_in(part, word)]

@@ -41,10 +41,10 @@ class Excerpt:
         """Of those."""
         return self._words[self._rarest[2]]
 
-    def words_by_message(self) -> Iterator[tuple[int, Word]]:
-        texts = (side.split(SEPARATOR) for side in self.haystack)
-        for message, haystack in zip(self._messages, map(Haystack, *texts), strict=False):
-            yield from ((message, word) for word in self._words if word.is_in(haystack))
+    def texts(self) -> Iterator[tuple[int, Haystack]]:
+        """Each after the index of its message."""
+        sides = (side.split(SEPARATOR) for side in self.haystack)
+        return zip(self._messages, map(Haystack, *sides), strict=False)
 
     def pairs(self, words: Sequence[Word]) -> float:
         """The worth of the neighbours in the query that are neighbours here."""

@@ -19,7 +19,7 @@ def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit
     snippet, spans, message = excerpt.snippet()
     if not every_message:
         return Hit(session, snippet, spans, [message])
-    words = evidence.words_by_message([excerpt.rarest], candidate.text)
+    words = evidence.words_by_message(excerpt.rarest, candidate.text)
     worth = {number: sum(map(evidence.worth.__getitem__, words[number])) for number in words}
     as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
     return Hit(session, snippet, spans, sorted({message, *as_good}))

@@ -20,6 +20,12 @@ from ccfind.render.messages import MESSAGES
 @click.option("--best", is_flag=True, help="Only the best --match.")
 @options.span
 @click.option("--last", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the last N.")
+@click.option(
+    "--around",
+    type=click.IntRange(0, 10**9),
+    metavar="INDEX",
+    help="With --last N: the N around this message instead.",
+)
 @options.output(MESSAGES)
 @options.everywhere
 @options.host
@@ -30,6 +36,8 @@ def command(app: App, name: str | None, match: str, **how: Any) -> None:
     """
     if how["best"] and not match:
         raise click.UsageError("--best needs --match.")
+    if how["around"] is not None and not how["last"]:
+        raise click.UsageError("--around needs --last.")
     session = session_named(app, name, "messages")
     hits = app.history.outline(session, match, **how)
     if not (first := next(hits, None)):

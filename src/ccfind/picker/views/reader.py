@@ -12,7 +12,7 @@ from ccfind.picker.views.resuming import resuming_keys
 from ccfind.render.columns import FIRST_ROWS, message_line
 from ccfind.render.text import MATCH, Paint, safe
 
-NEAR = 100  # messages
+NEAR, SCREENFUL = 200, 2 * FIRST_ROWS  # messages, and hits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,24 +60,22 @@ class Reader(View):
         typed, paint = wish.query.strip(), Paint(wish.has_colour)
         words = typed or self.match
         best, notes = self._messages(ask, words, "--best") if words else ([], [])
-        end, trouble = self._messages(ask, "", "--last=1")
-        if not end or (typed and not best):
-            return Page([], [*notes, *trouble])
-        page, last = Page([], notes, start=Row(self.key, (best or end)[0][0])), int(end[0][0])
+        start = best
+        if not (typed or best):
+            start, trouble = self._messages(ask, "", "--last=1")
+            notes += trouble
+        if not start:
+            return Page([], notes)
+        page = Page([], notes, start=Row(self.key, start[0][0]))
         # A key brings only the part of a long conversation that it opens at.
-        middle = min(
-            last, int(self.cursor.place if self.cursor and wish.query == self.query else (best or end)[0][0])
-        )
-        is_whole = wish.limit > FIRST_ROWS or wish.waits or last <= NEAR
-        reach = last + 1 if is_whole else FIRST_ROWS // 2 if typed else NEAR
-        while True:
-            span = f"--range={max(0, middle - reach)}:{middle + reach}"
-            hits = self._messages(ask, words, span)[0] if best else []
-            page.has_more = page.is_provisional = middle > reach or middle + reach <= last
-            if not (typed and page.has_more and len(hits) < FIRST_ROWS // 2):
-                break
-            reach *= 4
-        listed, found = hits if typed else self._messages(ask, "", span)[0], {hit[0]: hit for hit in hits}
+        middle = self.cursor.place if self.cursor and wish.query == self.query else start[0][0]
+        count = 0 if wish.limit > FIRST_ROWS or wish.waits else SCREENFUL if typed else NEAR
+        listed, _ = self._messages(ask, typed, *[f"--around={middle}", f"--last={count}"] * bool(count))
+        page.has_more = page.is_provisional = 0 < count == len(listed)
+        hits = listed if typed else []
+        if listed and best and not typed:
+            hits, _ = self._messages(ask, words, f"--range={listed[0][0]}:{int(listed[-1][0]) + 1}")
+        found = {hit[0]: hit for hit in hits}
         for message in listed:
             index, time, kind, text = found.get(message[0], message)
             if self.is_folded and kind in ("tool", "subagent") and index not in found and index != self.kept:
