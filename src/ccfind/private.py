@@ -38,18 +38,19 @@ def is_refusal(error: Exception) -> bool:
 
 
 @contextmanager
-def builder_lock(folder: str, wait: bool) -> Iterator[bool]:
+def builder_lock(folder: str, wait: bool, name: str = LOCK) -> Iterator[bool]:
     """Whether the lock was had. SQLite's locks work on every system, and die with their process."""
     while True:
-        with closing(sqlite3.connect(private_file(folder, LOCK), timeout=0, isolation_level=None)) as lock:
+        path = private_file(folder, name)
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
             try:
                 lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
             except sqlite3.Error as error:
                 if not is_refusal(error):
-                    os.truncate(private_file(folder, LOCK), 0)
+                    os.truncate(path, 0)
                     continue
                 if not is_busy(error):
-                    raise OSError(f"cannot lock the index in {folder}: {error}") from error
+                    raise OSError(f"cannot lock {path}: {error}") from error
             if lock.in_transaction or not wait:
                 yield lock.in_transaction
                 return

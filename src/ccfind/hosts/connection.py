@@ -142,7 +142,9 @@ class Connection:
         argv, pipe = ssh.for_questions(self.name, self.own), subprocess.PIPE
         try:
             # In a session of its own it has no terminal, so neither it nor a jump host can prompt on ours.
-            process = subprocess.Popen(argv, 0, None, pipe, pipe, pipe, start_new_session=True)
+            process = subprocess.Popen(
+                argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
         except OSError as error:
             self._fail(f"cannot run {argv[0]}: {error.strerror}; install OpenSSH, or set $CCFIND_SSH")
             return None

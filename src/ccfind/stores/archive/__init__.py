@@ -1,11 +1,11 @@
 """The user's copies of sessions, a folder for each. docs/keeping.md defines the format."""
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 from ccfind.model import Error, Session
+from ccfind.private import builder_lock
 
 VERSION = 1
 MARK = "FORMAT"
@@ -64,7 +64,7 @@ class Archive:
         make_folders(self.folder)
         with suppress(OSError):  # a copy from a backup may have come with other modes
             os.chmod(self.folder, 0o700)
-        with _lock(os.path.join(self.folder, ".lock")):
+        with builder_lock(self.folder, wait=True, name=".lock"):
             remove_tree(self.draft)
             if not os.path.exists(mark := os.path.join(self.folder, MARK)):
                 replace_file(mark, NOTICE.encode())
@@ -113,19 +113,3 @@ def remove_tree(folder: str) -> None:
         import shutil
 
         shutil.rmtree(folder)
-
-
-@contextmanager
-def _lock(path: str) -> Iterator[None]:
-    """SQLite's, as filelock takes longer to import than an ordinary call, which may keep, takes to run."""
-    open(path, "ab", opener=private).close()
-    with closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as lock:
-        while not lock.in_transaction:
-            try:
-                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            except sqlite3.Error as error:
-                if error.sqlite_errorname == "SQLITE_NOTADB":
-                    os.truncate(path, 0)
-                elif error.sqlite_errorname != "SQLITE_BUSY":
-                    raise Error(f"cannot lock {path}: {error}") from error
-        yield
