@@ -39,6 +39,13 @@ def test_once_on_any_call_that_indexes_keeps_and_turning_it_off_deletes_nothing(
     assert "after it was off" not in archived_text()
 
 
+def test_an_archive_that_was_removed_is_filled_again(chat):
+    ccfind("config", "--keep")
+    shutil.rmtree(archive())
+    ccfind("list")
+    assert "quokka" in archived_text()
+
+
 def test_much_is_left_to_the_background(home):
     write_settings("keep = true\n")
     chats = [Chat(home).user(f"wish {number}") for number in range(60)]
@@ -56,7 +63,7 @@ def test_names_rows_and_filters_choose(home, chat):
     ccfind("keep", chat.id, "--branch", "other", status=2)
     assert not archive().exists()
     assert "1 session in the archive, 1 of them new" in ccfind("keep", "--branch", "other").err
-    assert "2 sessions in the archive, 1 of them new" in ccfind("keep", "-", input="b\nc0ffee\n").err
+    assert "2 sessions in the archive, 1 of them new" in ccfind("keep", "-", input="b\nc0ffee\nb\n").err
     assert sorted(path.name for path in (archive() / "claude").iterdir()) == ["b", chat.id]
 
 

@@ -40,7 +40,7 @@ def command(
             raise click.UsageError("Name the session to forget; `-` reads rows from stdin.")
         app.history.forget(names_given(names))
         return
-    sessions = list(sessions_named(app, names)) if names else app.history.keepable(**filters)
+    sessions = list(dict.fromkeys(sessions_named(app, names))) if names else app.history.keepable(**filters)
     if not quiet:
         require_any(app, sessions)
     done = app.history.keep(sessions, verify=verify)

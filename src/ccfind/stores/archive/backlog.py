@@ -6,10 +6,10 @@ from contextlib import suppress
 from zlib import crc32
 
 from ccfind.model import Identity
-from ccfind.reading.files import digest
+from ccfind.reading.files import digest, stamp_of
 from ccfind.reading.scan import Source
-from ccfind.stores.archive import Archive, make_folders, private
-from ccfind.stores.archive.listing import Kept
+from ccfind.stores.archive import MARK, Archive, make_folders, private
+from ccfind.stores.archive.listing import is_kept
 
 
 class Backlog:
@@ -18,15 +18,16 @@ class Backlog:
     ) -> None:
         # A call that is confined to a workspace offers only the sessions of that.
         self._path = os.path.join(archive.cache, f"offered-{digest(*workspace)}")
+        self._archive = archive
         self._marks = {
             b"%x-%x" % (crc32(id.encode()), crc32(source.stamp.encode(errors="replace"))): (agent, id)
             for agent, own in sources.items()
             for id, source in own.items()
-            if type(source.extra) is not Kept
+            if not is_kept(source)
         }
         offered = []
         with suppress(OSError), open(self._path, "rb") as file:
-            offered = file.read().split()
+            offered = file.read().split() if file.readline() == self._heading() else []
         self.waiting = {self._marks[mark] for mark in self._marks.keys() - offered}
 
     def settle(self, left: Collection[Identity] = ()) -> None:
@@ -34,4 +35,11 @@ class Backlog:
         with suppress(OSError):
             make_folders(os.path.dirname(self._path))
             with open(self._path, "wb", opener=private) as file:
+                file.write(self._heading())
                 file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))
+
+    def _heading(self) -> bytes:
+        """Tells this archive from one that was removed, replaced or in another folder."""
+        with suppress(OSError):
+            return f"{stamp_of(os.stat(os.path.join(self._archive.folder, MARK)))}\n".encode()
+        return b"\n"
