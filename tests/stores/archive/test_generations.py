@@ -118,11 +118,15 @@ def test_a_document_that_is_rewritten_at_every_message_does_not_fill_the_disk(ho
     assert all(f"summary {turn * loses_a_word}." in text for turn in range(40))
 
 
-def test_a_large_loss_is_kept_whole_however_often_it_happens(home):
-    for turn in range(5):
+@pytest.mark.parametrize(("loss", "times"), [(0, 9), (3000, 11)])
+def test_a_rewritten_log_stays_whole_8_times_and_always_if_much_is_lost(home, loss, times):
+    for turn in range(times):
         chat = Chat(home, "c0ffee")
         chat.path.unlink(missing_ok=True)
-        chat.user(f"wish{turn} {noise(3000, turn)}")
+        chat.user(f"wish{turn} {noise(loss, turn)}")
         keep()
     chat.path.unlink()
-    assert all(ccfind("grep", f"wish{turn}").rows for turn in range(5))
+    shown = ccfind("show", chat.id).out
+    assert all(f"wish{turn}" in shown for turn in range(times)[-9:])
+    ccfind("restore", chat.id, "--earlier", times - 1)
+    assert "wish0" in chat.path.read_text()

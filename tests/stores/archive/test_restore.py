@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from keeping import agents_files, edit_manifest, files_in, listed
+from keeping import agents_files, edit_manifest, files_in, listed, manifest_path
 from running import ccfind
 from stores.claude import Chat
 from terminal import Stubs, Terminal
@@ -39,6 +39,17 @@ def test_a_side_file_that_was_left_is_made_fresh_too(chat):
     chat.path.unlink()
     ccfind("restore", chat.id)
     assert left.stat().st_mtime > 1
+
+
+def test_a_file_that_went_on_after_it_was_kept_is_not_in_the_way(chat):
+    ccfind("keep")
+    kept = chat.path.read_bytes()
+    chat.user("more")
+    assert "in its store already" in ccfind("restore", chat.id, status=2).err
+    (subagent := chat.side / "subagents/agent-1.jsonl").write_bytes(longer := subagent.read_bytes() * 2)
+    chat.path.unlink()
+    ccfind("restore", chat.id)
+    assert (chat.path.read_bytes(), subagent.read_bytes()) == (kept, longer)
 
 
 def test_what_was_never_kept_says_so(chat):
@@ -74,11 +85,21 @@ def test_no_link_is_followed_out_of_the_store(home, chat, before, link):
     assert not list(outside.iterdir()) and agents_files() == {}
 
 
-def test_the_store_itself_may_be_a_link(home, chat, before):
-    (home / ".claude").rename(home / "disk")
-    (home / ".claude").symlink_to(home / "disk")
+@pytest.mark.parametrize("link", [".claude", ".claude/projects"])
+def test_the_store_or_its_folder_of_sessions_may_be_a_link(home, chat, before, link):
+    (home / link).rename(home / "disk")
+    (home / link).symlink_to(home / "disk")
     ccfind("restore", chat.id)
-    assert chat.path.read_bytes() == before[chat.path]
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_manifest_cannot_choose_another_link_at_the_top(home, chat, before):
+    (outside := home / "outside").mkdir()
+    (home / ".claude/skills").symlink_to(outside)
+    path = manifest_path(chat.id)
+    path.write_text(path.read_text().replace('"projects/', '"skills/'))
+    assert "make no session" in ccfind("restore", chat.id, status=2).err
+    assert not list(outside.iterdir())
 
 
 @pytest.mark.parametrize("path", ["../.bashrc", "{home}/.bashrc", "projects/../../.bashrc", "", "a\0b"])

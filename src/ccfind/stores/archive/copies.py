@@ -16,7 +16,8 @@ from ccfind.stores.archive.manifest import Copy
 from ccfind.stores.archive.rewrites import lost_texts
 
 SMALL_FILE = 4 * MIB  # is compared in full every time
-FREE_GENERATIONS = 2  # of a file, that stay whole however little they differ
+# How many earlier generations stay whole, however little they differ. A log is seldom rewritten.
+WHOLE_DOCUMENTS, WHOLE_LOGS = 2, 8
 SCRAPS = "scraps.txt"
 
 
@@ -92,7 +93,8 @@ class Copies:
         lost = lost_texts(partial(unpacked, self.folder, old), unpacked(self.folder, new))
         if lost == []:
             return
-        is_routine = sum(copy.path == old.path for copy in self.earlier) >= FREE_GENERATIONS
+        whole = WHOLE_LOGS if old.path.endswith(".jsonl") else WHOLE_DOCUMENTS
+        is_routine = sum(copy.path == old.path for copy in self.earlier) >= whole
         if lost and is_routine and sum(map(len, lost)) < max(1000, old.size // 8):
             scraps = next((copy for copy in self.earlier if copy.path == SCRAPS), None)
             grown = frames.extended(self.folder, scraps or self._blank(SCRAPS), [b"\n".join([*lost, b""])])

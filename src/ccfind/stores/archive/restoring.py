@@ -34,6 +34,16 @@ class Destination(NamedTuple):
     others: Iterable[str]  # the transcripts of all sessions there
 
 
+class Bounds(NamedTuple):
+    """Where files may be written."""
+
+    store: str
+    linked: str | None  # its folder of all sessions, if the user has made that a link, as to another disk
+
+    def hold(self, path: str) -> bool:
+        return any(path == folder or is_inside(path, folder) for folder in self if folder)
+
+
 def restore(archive: Archive, agent: str, id: str, destination: Destination, back: int = 0) -> Restored:
     """`back` counts generations. Trouble raises Error, BadFile or OSError, and leaves the store as it was."""
     with archive.writing(), ExitStack() as undo:
@@ -50,10 +60,11 @@ def restore(archive: Archive, agent: str, id: str, destination: Destination, bac
         remove_tree(os.path.join(store, STAGE))
         if destination.present not in (None, transcript):
             raise Error(f"it is in its store already, as {destination.present}")
-        if not (missing := _missing(copies, store, destination.others)):
+        bounds = _bounds(kept, store)
+        if not (missing := _missing(copies, bounds, destination.others)):
             raise Error(f"it is in its store already, as {transcript}")
         _make_folders(store, undo)
-        stage = _stage_for(transcript, store)
+        stage = _stage_for(transcript, bounds)
         remove_tree(stage)
         os.mkdir(stage, 0o700)
         undo.callback(remove_tree, stage)
@@ -61,7 +72,7 @@ def restore(archive: Archive, agent: str, id: str, destination: Destination, bac
         unpacking.write_excerpts(root, kept)
         for holder, copy in _longest(archive, agent, folder, copies):
             unpacking.write(root, copy.path, frames.unpacked(holder, copy))
-        paths, advice = _prepare(kept, root, store)
+        paths, advice = _prepare(kept, root, bounds)
         # The transcript comes last, so that no agent ever sees a part of the session.
         for path in sorted(paths & missing, key=lambda path: (path == kept.transcript, path)):
             _make_folders(os.path.dirname(target := located(path, store)), undo)
@@ -70,7 +81,7 @@ def restore(archive: Archive, agent: str, id: str, destination: Destination, bac
         undo.pop_all()
         remove_tree(stage)
     for path in paths.intersection(copy.path for copy in copies if not copy.shared) - missing:
-        if is_inside(target := located(path, store), store):
+        if bounds.hold(target := located(path, store)):
             with suppress(OSError):
                 os.utime(target)  # or what was left of it would be the next to be cleaned up
     return Restored(transcript, len(paths & missing), advice)
@@ -87,25 +98,30 @@ def _store_of(kept: Manifest, roots: Sequence[str]) -> str:
     return next(chain(filter(os.path.isdir, alike), alike, stores))
 
 
-def _missing(copies: Sequence[Copy], store: str, others: Iterable[str]) -> set[str]:
-    """The paths to write. What a restore that was killed has left is in nobody's way."""
+def _bounds(kept: Manifest, store: str) -> Bounds:
+    top = located(kept.transcript.partition("/")[0], store)
+    return Bounds(store, top if os.path.islink(top) and os.path.isdir(top) else None)
+
+
+def _missing(copies: Sequence[Copy], bounds: Bounds, others: Iterable[str]) -> set[str]:
+    """The paths to write. A file that has all of its copy, or has gone on since, is in nobody's way."""
     missing, names = set(), {os.path.basename(path).removesuffix(".zst") for path in others}
     for copy in copies:
-        target = located(copy.path, store)
+        target = located(copy.path, bounds.store)
         if not os.path.lexists(target):
             if copy.shared and basename(copy.path).removesuffix(".zst") in names:
                 continue  # another session's transcript, which its agent has since moved or packed
-            if not is_inside(target, store):
+            if not bounds.hold(target):
                 raise Error(f"a link leads {target} out of the store")
             missing.add(copy.path)
-        elif not (copy.shared or _is_same(copy, target)):
+        elif not (copy.shared or _starts_with(target, copy)):
             state = "is empty" if os.path.isfile(target) and not os.path.getsize(target) else "differs"
             raise Error(f"{target} exists and {state}; nothing is overwritten, so move it away first")
     return missing
 
 
-def _is_same(copy: Copy, path: str) -> bool:
-    if not os.path.isfile(path) or os.path.getsize(path) != copy.size:
+def _starts_with(path: str, copy: Copy) -> bool:
+    if not os.path.isfile(path) or os.path.getsize(path) < copy.size:
         return False
     with open_regular(path) as file:
         return frames.crc_of(frames.pieces(file, 0, copy.size)) == copy.crc32
@@ -123,10 +139,10 @@ def _longest(archive: Archive, agent: str, folder: str, copies: list[Copy]) -> I
     return best.values()
 
 
-def _prepare(kept: Manifest, root: str, store: str) -> tuple[set[str], list[str]]:
+def _prepare(kept: Manifest, root: str, bounds: Bounds) -> tuple[set[str], list[str]]:
     """The paths that the reader itself takes to be the session's, so a manifest can plant no settings."""
-    agent = agents.load(kept.agent)
-    source = unpacking.source_in(root, kept, deeper=store == kept.store)
+    agent, store = agents.load(kept.agent), bounds.store
+    source = unpacking.source_in(root, kept, deeper=store == kept.store and not bounds.linked)
     if not source or not (holdings := agent.holdings(source)):
         raise Error(f"its files, which came from {kept.store}, make no session in {store}")
     renewal = agent.renew(source, agent.retention(store), kept.facts.get("updated_ms", 0))
@@ -135,11 +151,11 @@ def _prepare(kept: Manifest, root: str, store: str) -> tuple[set[str], list[str]
     return {kept.transcript, *files_of(holdings, Scan(root))}, advice
 
 
-def _stage_for(path: str, store: str) -> str:
+def _stage_for(path: str, bounds: Bounds) -> str:
     """At the top of the store, where the next restore clears it, unless that is another file system."""
-    while not (os.path.isdir(path) and (path == store or is_inside(path, store))):
+    while not (os.path.isdir(path) and bounds.hold(path)):
         path = os.path.dirname(path)
-    return os.path.join(store if os.stat(store).st_dev == os.stat(path).st_dev else path, STAGE)
+    return os.path.join(bounds.store if os.stat(bounds.store).st_dev == os.stat(path).st_dev else path, STAGE)
 
 
 def _make_folders(folder: str, undo: ExitStack) -> None:
