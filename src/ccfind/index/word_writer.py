@@ -10,7 +10,7 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from tantivy import Document, FieldType, IndexWriter, Query
+from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 
 from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
@@ -18,7 +18,7 @@ from ccfind.index.schema import Part
 from ccfind.index.words.engines import schema_of, seal_of, translating
 from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
 from ccfind.index.words.reader import EVERY_DOCUMENT
-from ccfind.index.words.vocabulary import MOST_LISTS, packed_lists
+from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
 from ccfind.terms import beyond_ascii, encode
 
 # What was said comes first: it is searchable long before the tool text is.
@@ -28,6 +28,7 @@ ITEMS_PER_COMMIT = 4000
 FEW_NOTES = 150  # the words of so few are added to the vocabulary; after more, it is listed anew
 TINY = 200_000  # bytes of text
 CHAPTER = 2 << 20  # a longer conversation is several documents
+MANY_PASSAGES = 300_000
 FEW_BLOCKS = 1000  # so many are looked at at once, when erasing
 
 
@@ -152,8 +153,7 @@ class WordWriter:
             if self.new_words is None:
                 self.database.execute("UPDATE state SET is_listed = 0")
             else:
-                lists = packed_lists(map(bytes.decode, self.new_words))
-                self.database.executemany("INSERT INTO vocabulary VALUES (?, ?)", lists)
+                add_words(self.database, map(bytes.decode, self.new_words))
                 self.new_words.clear()
             self._seal()
 
@@ -162,14 +162,11 @@ class WordWriter:
             self.database.execute("UPDATE state SET seal = ?", (json.dumps(seal_of(self.folder)),))
 
     def _list_vocabulary(self) -> None:
-        """A first letter at a time, since there may be millions of hashes."""
         searchers = [self.engines[part].searcher() for part in Part if part != Part.CONVERSATION]
-        letters = {letter for each in searchers for letter, _ in each.terms_with_prefix("letters", "")}
-        lists, words = [], dict[str, int]()
-        for letter in sorted({*letters, *string.digits, *string.ascii_lowercase} - {EVERY_DOCUMENT}):
-            for searcher in searchers:
-                words.update(searcher.terms_with_prefix("words", letter))
-            if len(words) > 50_000:
+        lists, words = [], set[str]()
+        for some in _words_in(searchers):
+            words.update(some)
+            if len(words) > LONG_LIST:
                 lists += packed_lists(words)
                 words.clear()
         with self.catalog.transaction():
@@ -191,3 +188,16 @@ class WordWriter:
             beside = [address for _, address in hits if address.segment_ord in marked]
             items.update(searcher.fast_field_values("item", beside))  # type: ignore[arg-type]
         return sorted(items)
+
+
+def _words_in(searchers: Sequence[Searcher]) -> Iterator[list[str]]:
+    """A first letter at a time, or two in a large index: there may be millions of hashes."""
+    beyond = {letter for each in searchers for letter, _ in each.terms_with_prefix("letters", "")}
+    letters = sorted({*beyond, *string.digits, *string.ascii_lowercase} - {EVERY_DOCUMENT})
+    is_large = sum(each.num_docs for each in searchers) > MANY_PASSAGES
+    for letter in letters:
+        yield [letter for each in searchers if each.doc_freq("words", letter)]
+        for start in (
+            (letter + second for second in letters) if is_large and letter in HEXADECIMAL else [letter]
+        ):
+            yield [word for each in searchers for word, _ in each.terms_with_prefix("words", start)]

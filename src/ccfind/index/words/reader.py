@@ -16,6 +16,7 @@ from ccfind.index.words.vocabulary import Vocabulary
 
 Condition = Query
 EVERY_DOCUMENT = "."  # in the field of letters
+USUAL_HITS = 2000  # more are counted first
 FEW_TERMS = 100  # so few are read in step with the rest of a query; more are read whole, into a set
 
 
@@ -108,7 +109,9 @@ class Words:
     @translating(Damaged)
     def blocks_with(self, part: Part, condition: Condition) -> set[int]:
         searcher = self._searchers[part]
-        hits = searcher.search(condition, max(1, self.count(part, condition)), count=False).hits
+        hits = searcher.search(condition, USUAL_HITS, count=False).hits
+        if len(hits) == USUAL_HITS:
+            hits = searcher.search(condition, self.count(part, condition), count=False).hits
         return set(searcher.fast_field_values("item", [address for _, address in hits]))  # type: ignore[arg-type]
 
     def holders(self, part: Part, word: str) -> int:

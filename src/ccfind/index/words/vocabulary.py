@@ -7,7 +7,9 @@ from functools import cache, cached_property, lru_cache
 from ccfind.index.blocks import compress, decompress
 
 HEXADECIMAL = "0123456789abcdef"
-MOST_LISTS = 200  # small updates add lists, and so many are made into few again
+LONG_LIST = 150_000  # words
+SHORT_LIST = 16_000  # packed bytes: such a list takes in the words of a small update
+MOST_LISTS = 500  # those repeat each other's words, so many of them are made into few again
 
 
 class Vocabulary:
@@ -45,6 +47,15 @@ class Vocabulary:
     def _read(self, of_hashes: bool) -> bytes:
         lists = self._database.execute("SELECT packed FROM vocabulary WHERE of_hashes = ?", (of_hashes,))
         return b"".join([decompress(packed) for (packed,) in lists])
+
+
+def add_words(database: sqlite3.Connection, words: Iterable[str]) -> None:
+    short = f"FROM vocabulary WHERE length(packed) < {SHORT_LIST}"
+    known = b"".join([decompress(packed) for (packed,) in database.execute(f"SELECT packed {short}")])
+    database.execute(f"DELETE {short}")
+    database.executemany(
+        "INSERT INTO vocabulary VALUES (?, ?)", packed_lists({*known.decode().split(), *words})
+    )
 
 
 def packed_lists(words: Iterable[str]) -> list[tuple[bool, bytes]]:
