@@ -48,7 +48,7 @@ class Tracer:
     def may_hold(self, blocks: Iterator[Block]) -> bool:
         """The probe for sessions that are not indexed."""
         for block in (block for block in blocks if block.lane == Lane.TOOLS):
-            if self._may_mention(block) and any(True for _ in self._mentions(block)):
+            if any(True for _ in self._mentions(block)):
                 return True
             if self._names_a_file(block.text):
                 for entry, text in zip(block.entries, block.texts(), strict=True):
@@ -74,13 +74,11 @@ class Tracer:
                 elif lines := self._written(session, edits_by(session.agent, call), seen):
                     yield Trace(message, call.input, lines)
 
-    def _may_mention(self, block: Block) -> bool:
-        """Cheaper than decoding its entries, unless there are very many commits."""
-        marks = [*self._marks, *filter(None, [self._pull])]
-        return len(marks) > FEW_MARKS or any(mark in block.text for mark in marks)
-
     def _mentions(self, block: Block) -> Iterator[int]:
         """The messages that name the pull request, or name one of the commits and may have made it."""
+        marks = [*self._marks, *filter(None, [self._pull])]
+        if len(marks) <= FEW_MARKS and not any(mark in block.text for mark in marks):
+            return  # without decoding its entries
         innocent: dict[int, bool] = {}  # an output's call may be in the block before
         for entry, text in zip(block.entries, block.texts(), strict=True):
             message, part = entry[1:3]
