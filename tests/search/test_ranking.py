@@ -212,6 +212,13 @@ def test_a_time_favours_and_excludes_nothing(home, midday, when, first):
     assert all(hit["missing"] == [] for hit in hits)
 
 
+def test_a_slip_is_corrected_though_it_is_in_the_middle_of_a_name(home):
+    Chat(home, "meant").user("rename the button labels")
+    Chat(home, "chance").user("a button").tool("Read", {}, "availableSpace = 3, ECONNRESET, the rest")
+    assert next((hit["id"], hit["missing"]) for hit in found("button lables")) == ("meant", [])
+    assert found("lables")[0]["id"] == found("button reset")[0]["id"] == "chance"
+
+
 def test_the_snippet_and_messages_are_the_best_passage_and_its_rarest_words(home):
     for _ in range(5):
         Chat(home).user("run the test").reply("The test passes.")

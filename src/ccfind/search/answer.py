@@ -139,9 +139,10 @@ def _ranker(
         if within:
             return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
         forms = lookup.forms(word)
-        return sum(
-            words.holders(part, form) for form in (*forms.scored, *forms.others[:50]) for part in parts
-        )
+        found = [*forms.scored, *forms.others[:50]]
+        if len(query.telling) > 1:  # a slip is often in the middle of some name: `lables`, `availableSpace`
+            found = [form for form in found if form.startswith(word.root) or form.endswith(word.text)]
+        return sum(words.holders(part, form) for form in found for part in parts)
 
     meant = {}
     # While indexing is under way, the word as typed may yet turn up.

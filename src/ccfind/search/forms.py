@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Part
@@ -17,6 +18,7 @@ KIN, LONGER, INSIDE = 0.85, 0.35, 0.25
 UNFINISHED = 0.8  # a longer word, if no session has the word itself
 MOST_SCORED = 3  # of each of those kinds, the commonest. The rest are found too, but add nothing to a score
 MOST_PARTS = 4  # of a compound, the longest are enough to ask for
+PHRASE_END = 60  # bytes
 SAID = (Part.PROMPTS, Part.REPLIES)
 WRITTEN = (Part.PROMPTS, Part.REPLIES, Part.TOOLS, Part.NAMES)  # these have words as they were written
 
@@ -61,12 +63,15 @@ class Lookup:
         words, endings = self.words, self.forms(last).scored
         if not tokens:
             return self.condition(last)
+        # Passages overlap, so one has the end of the phrase. Its first word may be the end of a longer one.
+        sizes = accumulate(len(token.encode()) + 1 for token in reversed(tokens[1:]))
+        tokens = tokens[-max(6, sum(size <= PHRASE_END for size in sizes)) :]
         if part == Part.TOOLS or any(len(token.encode()) > words.longest for token in tokens):
             return words.all_of(
-                [*(words.any_word([self._term(Word([t]))]) for t in {*tokens[-6:]}), words.any_word(endings)]
+                [*(words.any_word([self._term(Word([t]))]) for t in {*tokens}), words.any_word(endings)]
             )
         return words.any_of(
-            words.in_a_row([*tokens[-6:], ending]) for ending in endings if ending.startswith(last.text)
+            words.in_a_row([*tokens, ending]) for ending in endings if ending.startswith(last.text)
         )
 
     def _condition(self, word: Word) -> "Condition":
