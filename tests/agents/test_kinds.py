@@ -115,12 +115,20 @@ def test_a_subagent_is_found_under_its_parent_even_once_that_is_gone(home, agent
     assert (found(), listed()) == ([(id, "look", True)], [])
 
 
-@pytest.mark.parametrize("agent", ["claude", "qwen"])
-def test_subagents_left_behind_by_a_move_stay_with_their_session(home, agent):
+@pytest.mark.parametrize("agent", ["claude", "grok", "qwen"])
+def test_subagents_left_behind_by_a_copy_or_a_move_stay_with_their_session(home, agent):
     _, path = with_a_child(agent, home)
-    moved = Path(str(path).replace("-bob-s-app", "-moved"))
+    moved = Path(str(path).replace("bob", "moved"))
     moved.parent.mkdir(parents=True)
-    path.rename(moved)
+    moved.write_text(path.read_text().replace("2026-03-01", "2026-03-02") + "\n")
+    assert ccfind("grep", "--fields", "path", "hoatzin").rows == [[str(moved)]]
+    path.unlink()
+    assert ccfind("grep", "hoatzin").titles == ["go"]
+
+
+def test_a_codex_subagent_may_name_its_parent_only_as_its_session(home):
+    parent = codex.Rollout(home).user("go")
+    codex.Rollout(home, source={"subagent": "review"}, session_id=parent.id).reply("hoatzin")
     assert ccfind("grep", "hoatzin").titles == ["go"]
 
 
@@ -144,10 +152,12 @@ def two_copies(agent, home):
     id, elsewhere = "0" * 32, {"profile": ".claude-work"} if agent == "profiles" else {"cwd": "/moved"}
     chat = qwen.Chat if agent == "qwen" else claude.Chat
     stale = chat(home, id).user("one").reply("x" * 999)
+    if agent == "linked":
+        stale.path.parent.symlink_to(stale.path.parent.rename(home / "disk"))
     return stale.path, chat(home, id, **elsewhere).user("one").reply("x").user("two").path
 
 
-@pytest.mark.parametrize("agent", ["claude", "profiles", "qwen", "vscode"])
+@pytest.mark.parametrize("agent", ["claude", "linked", "profiles", "qwen", "vscode"])
 def test_of_two_copies_the_one_with_the_latest_message_is_the_session(home, agent):
     _, live = two_copies(agent, home)
     os.utime(live, (1, 1))
@@ -155,6 +165,12 @@ def test_of_two_copies_the_one_with_the_latest_message_is_the_session(home, agen
     assert prompts() == ["one", "two"]
     live.unlink()
     assert prompts() == ["one"]
+
+
+def test_two_copies_of_one_size_are_told_apart_too(home):
+    claude.Chat(home, "a", cwd="/old").user("old")
+    os.utime(claude.Chat(home, "a", cwd="/new", start_ms=START_MS + 9000).user("new").path, (1, 1))
+    assert prompts() == ["new"]
 
 
 NOVELTIES = {
@@ -183,10 +199,35 @@ def test_an_unknown_type_of_record_shows_in_doctor(home, where):
     assert reasons() == ["unknown record type 'novel'"]
 
 
+def test_so_does_a_new_way_to_record_what_was_said(home):
+    claude.Chat(home).user("go").user("on", origin={"kind": "novel"})
+    copilot.Chat(home).user("go").event("assistant.novel")
+    qwen.Chat(home).user("go").user("on", provenance="novel")
+    kimi.Wire(home).user("go").record("context.novel").event("novel")
+    assert sorted(reasons()) == [
+        "unknown event type 'novel'",
+        *["unknown message type 'novel'"] * 2,
+        "unknown record type 'assistant.novel'",
+        "unknown record type 'context.novel'",
+    ]
+
+
+def test_what_claude_adds_to_a_persons_words_is_left_out(home):
+    refusal = "The user doesn't want to proceed; the user said:\nno\n\n<system-reminder>x</system-reminder>"
+    plan = "Implement the following plan:\n\n# Cart"
+    chat = claude.Chat(home).user(
+        f"{plan}\n\nIf you need specific details from before exiting plan mode.\n\nGo"
+    )
+    chat.call("Bash", {}, "1").user([{"type": "tool_result", "content": refusal, "is_error": True}])
+    chat.user([{"type": "text", "text": text} for text in ("[Request interrupted by user]", "stop")])
+    assert prompts() == [f"{plan}\n\nGo", "no", "stop"]
+
+
 def test_an_unknown_marker_stays_a_prompt_and_shows_in_doctor(home):
-    typed = ["<div>a</div> is broken", '<new-notice id="1">\nDone.\n</new-notice>']
-    claude.Chat(home).user(typed[0]).user(typed[1])
-    assert (prompts(), reasons()) == (typed, ["unknown marker <new-notice>, shown as typed"])
+    typed = ["<div>a</div> is broken", '<new-notice id="1">\nDone.\n</new-notice>', "<NEW_NOTE />"]
+    claude.Chat(home).user(typed[0]).user(typed[1]).user(typed[2])
+    assert prompts() == typed
+    assert reasons() == [f"unknown marker <{tag}>, shown as typed" for tag in ("new-notice", "NEW_NOTE")]
 
 
 @pytest.mark.parametrize(
@@ -195,6 +236,7 @@ def test_an_unknown_marker_stays_a_prompt_and_shows_in_doctor(home):
         ("# Plan: Retry webhooks\n\n## Context", "Retry webhooks"),
         ("Some words first.\n\n## Fix: the cart\r\n", "Fix: the cart"),
         ("# Plan\nsteps", "Plan"),
+        ("```sh\n# a comment\n```\n## Port to C# ##", "Port to C#"),
         ("Just do\nit.", "Just do it."),
     ],
 )

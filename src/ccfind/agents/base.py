@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple
 
 from ccfind.model import Message
@@ -17,7 +16,7 @@ from ccfind.reading.messages import as_subagent
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox
 
-MARKER = r"(?s)<([a-z]+[-_][\w-]{1,40})[\s>].*</\1>"  # no tag of HTML has a dash
+MARKER = r"(?si)<([a-z]+[-_][\w-]{1,40})(?:[\s>].*</\1|[^<>]*/)>"  # no tag of HTML has a dash
 
 
 class Retention(NamedTuple):
@@ -93,12 +92,13 @@ class Agent(ABC):
         """
         top = max((source.rank, not source.orphan) for source in rivals)
         copies = [source for source in rivals if (source.rank, not source.orphan) == top]
-        if len({source.size for source in copies}) == 1:
-            return max(copies, key=attrgetter("modified_ms"))
+        if len({source.stamp for source in copies}) == 1:  # one file, reached through a link
+            return copies[0]
 
-        def progress(copy: Source) -> tuple[int, int]:
+        def progress(copy: Source) -> tuple[int, int, int]:
             scan, name = scans[copy.root], f"{copy.path}#last {copy.id}"
-            return scan.remember(name, partial(self._last_ms, copy), copy.stamp) or 0, copy.size
+            last_ms = scan.remember(name, partial(self._last_ms, copy), copy.stamp)
+            return last_ms or 0, copy.size, copy.modified_ms
 
         return max(copies, key=progress)
 

@@ -27,8 +27,14 @@ REQUEST_LIMIT = 64
 REFUSAL = r"The user rejected this tool call\.(?: User feedback: (.*))?|Permission denied and could not"
 # An event's type starts with one of these.
 SUBJECTS = frozenset({
-    "abort", "assistant", "command", "elicitation", "exit_plan_mode", "external_tool", "hook", "mcp", "model",
-    "permission", "session", "skill", "subagent", "system", "tool", "user_input",
+    "abort", "command", "elicitation", "exit_plan_mode", "external_tool", "hook", "mcp", "model",
+    "permission", "session", "skill", "subagent", "system", "user_input",
+})  # fmt: skip
+# Those that carry the conversation are known one by one.
+SPEECH = frozenset({
+    "assistant.intent", "assistant.message", "assistant.reasoning", "assistant.turn_end",
+    "assistant.turn_start", "assistant.usage", "tool.execution_complete", "tool.execution_partial_result",
+    "tool.execution_progress", "tool.execution_start", "tool.user_requested",
 })  # fmt: skip
 TOOLS = Toolbox({
     "bash powershell": runs("command"),
@@ -68,7 +74,7 @@ class Copilot(Agent):
                 yield from _work(kind, data, time, reading.state)
                 _note_fact(kind, data, reading.state)
                 if text(kind).partition(".")[0] not in SUBJECTS:
-                    reading.expect(source.path, kind)
+                    reading.expect(source.path, kind, SPEECH)
         yield _facts(_workspace(source.extra, reading) if source.extra else {}, reading.state)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:

@@ -22,10 +22,12 @@ SHELL_CALL = "!"
 REFUSAL = r'Tool "[^"]*" was not run because(?: the user rejected the approval request\. Reason: (.*))?'
 # A record's type starts with one of these.
 SUBJECTS = frozenset({
-    "agent", "config", "context", "cron", "forked", "full_compaction", "goal", "interaction", "llm", "mcp",
+    "agent", "config", "cron", "forked", "full_compaction", "goal", "interaction", "llm", "mcp",
     "metadata", "micro_compaction", "permission", "plan_mode", "plugin", "profile", "prompt", "runtime",
     "skill", "subagent", "task", "token_counting", "tools", "turn", "usage",
 })  # fmt: skip
+UNDOING = ("context.clear", "context.undo", "context.undone")
+STEPS = ("content.part", "step.begin", "step.end", "tool.call", "tool.result")
 ORIGINS = frozenset({
     "background_task", "compaction_summary", "cron_job", "cron_missed", "hook_result", "injection",
     "plugin_command", "retry", "shell_command", "skill_activation", "system_trigger", "task", "user",
@@ -113,13 +115,14 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
                 reading.expect(path, obj(message, "origin").get("kind"), ORIGINS, "message")
                 yield from _from_user(message, time, subagent)
             case "context.append_loop_event":
+                reading.expect(path, obj(record, "event").get("type"), STEPS, "event")
                 yield from _from_model(obj(record, "event"), time)
             case "context.apply_compaction":
                 yield summary(text(record.get("summary")))
             case "permission.set_mode" if not subagent:
                 yield Facts(yolo=record.get("mode") == "auto")
             case str(kind) if kind.partition(".")[0] not in SUBJECTS:
-                reading.expect(path, kind)
+                reading.expect(path, kind, UNDOING)
 
 
 def _standing(path: str, reading: Reading) -> Iterator[Json]:

@@ -24,6 +24,7 @@ BELOW_HOME = r"[/\\]projects([/\\][^/\\]+([/\\]chats([/\\]archive)?)?)?[/\\]?$"
 SLUG = r"[/\\]((?:-|[A-Za-z]--)[A-Za-z0-9-]*)[/\\]chats[/\\](archive[/\\])?[^/\\]+$"
 REFERENCED_FILES = "--- Content from referenced files ---"
 TYPES = ("user", "assistant", "tool_result", "system")
+PROVENANCES = ("real_user", "assistant_output", "tool_result", "system")
 STATUSES: dict[str, Status] = {"error": "failed", "cancelled": "refused"}
 TRUNCATED = "Tool output was too large"
 SPILLED_PATH = r"saved to: .*[/\\](\w+)[/\\]([\w.-]+\.output)"
@@ -134,6 +135,7 @@ def _timed_events(
         clock = max(clock, time or 0)
         events = _events_of(record, time, home, reading)
         reading.expect(path, record.get("type"), TYPES)
+        reading.expect(path, record.get("provenance"), PROVENANCES, "message")
         if subagent or (record.get("isSidechain") is True and not is_orphan):
             events = as_subagent(events)
         elif cwd := text(record.get("cwd")):

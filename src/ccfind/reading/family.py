@@ -98,9 +98,11 @@ def _grouped(members: Iterable[tuple[Kin, str | None]]) -> Iterator[tuple[str | 
         (id, sorted(children.pop(id), key=itemgetter(0))) for id in list(children) if id and id not in present
     ]
     for gone, family in starts:
+        parents = set()
         for member in family:
-            if member.id in children:
-                family += sorted(children.pop(member.id), key=itemgetter(0))
+            if member.id in children and member.id not in parents:  # each copy of a session gets them
+                parents.add(member.id)
+                family += sorted(children[member.id], key=itemgetter(0))
         yield gone, family
 
 

@@ -53,7 +53,8 @@ def failure(output: str, refusal: str) -> tuple[str, Status, str]:
 
 def plan_title(plan: str) -> str:
     """What to call a session that the client opened with an accepted plan."""
-    heading = re.search(r"^ {0,3}#+[ \t]+(\S.*)", plan, re.MULTILINE)
+    prose = re.sub(r"(?ms)^ *(```|~~~).*?^ *\1", "", plan)
+    heading = re.search(r"(?m)^ {0,3}#+[ \t]+(\S.*?)(?: #+)?\r?$", prose)
     return re.sub(r"(?i)^plan\s*[:–—]\s*(?=\S)", "", heading[1] if heading else plan).strip()
 
 

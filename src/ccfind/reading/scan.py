@@ -117,7 +117,7 @@ class Scan:
             size += side.st_size if side else 0
         return Source(id, self.root, path, stamp, status.st_mtime_ns // 1_000_000, size, extra, rank)
 
-    def plain_sources(self, paths: dict[str, str], rank: int = 0) -> list[Source]:
+    def plain_sources(self, paths: dict[str, str]) -> list[Source]:
         """`source` for many sessions of one file each, by id, in half the time."""
         found, root, new = [], self.root, tuple.__new__
         for id, path in paths.items():
@@ -127,13 +127,8 @@ class Scan:
                 self._failed(path, error)
                 continue
             if S_ISREG(status.st_mode):
-                modified_ms = status.st_mtime_ns // 1_000_000
-                found.append(
-                    new(
-                        Source,
-                        (id, root, path, stamp_of(status), modified_ms, status.st_size, (), rank, False),
-                    )
-                )
+                stamp, modified_ms = stamp_of(status), status.st_mtime_ns // 1_000_000
+                found.append(new(Source, (id, root, path, stamp, modified_ms, status.st_size, (), 0, False)))
             else:
                 self.stat(path)  # notes the problem
         return found

@@ -16,7 +16,6 @@ from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import first_record, obj, optional_object, text
 
-LINKED = 1  # the rank of a session in a linked project folder, whose name says nothing of where it ran
 SUMMARY = b'"summary",'
 # Taking the wrapper off a paste can join two words, a commit gets a line that the file lacks,
 # and a summary may be another session's title.
@@ -39,6 +38,7 @@ class Claude(Agent):
             folders = scan.folders(projects)
         else:  # the user named `projects` itself, or one project in it
             folders = scan.folders(scan.root) if scan.root.endswith("projects") else [scan.root]
+        folders.sort(key=os.path.islink, reverse=True)  # a link bears the project's later name
         found = [source for folder in folders for source in _project_sources(scan, folder)]
         return history.with_lost(scan, found)
 
@@ -87,12 +87,14 @@ class Claude(Agent):
         return source.rank >= 0 and may_hold_any([source.path], [SUMMARY])
 
     def may_be_in(self, source: Source, folder: str) -> bool:
-        if source.rank != 0 and not source.orphan:  # only in the history, or LINKED
+        if source.rank < 0 and not source.orphan:  # only in the history
             return True
-        slug = os.path.basename(os.path.dirname(source.extra.side_folder if source.orphan else source.path))
-        if not re.match("-|[A-Za-z]--", slug):
-            return True  # named by CLAUDE_CODE_PROJECT_DIR_NAME
-        return f"{slug}-".startswith(f"{slug_of(folder).rstrip('-')}-"[:SLUG_LIMIT])
+        project = os.path.dirname(source.extra.side_folder if source.orphan else source.path)
+        slug = os.path.basename(project)
+        if f"{slug}-".startswith(f"{slug_of(folder).rstrip('-')}-"[:SLUG_LIMIT]):
+            return True
+        # Neither a link's name nor one from CLAUDE_CODE_PROJECT_DIR_NAME says where it ran.
+        return not re.match("-|[A-Za-z]--", slug) or os.path.islink(project)
 
     def environment(self, root: str) -> dict[str, str]:
         parent, name = os.path.split(root)
@@ -136,11 +138,11 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
     for id in (name for name in names if name in ids or "." not in name):  # a side folder
         others[id] += _subagents(scan, os.path.join(folder, id))
         others[id] += [os.path.join(folder, id, TITLE_FILE)] if id in ids else []
-    start, rank = os.path.join(folder, ""), LINKED if os.path.islink(folder) else 0
-    found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()}, rank)
+    start = os.path.join(folder, "")
+    found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()})
     for id, paths in others.items():
         if id in ids:
-            source = scan.source(id, f"{start}{id}.jsonl", *paths, extra=paths, rank=rank)
+            source = scan.source(id, f"{start}{id}.jsonl", *paths, extra=paths)
         else:
             remains = history.Remains([], paths, f"{start}{id}")
             source = scan.source(id, *paths, extra=remains, rank=-1) if id and paths else None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -26,16 +27,10 @@ class Remains(NamedTuple):
 
 def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
     """Among the `found`, those with a rank below 0 have only their subagents left."""
+    found = list(_pooling_subagents(found))
     surviving = {source.id for source in found if source.rank >= 0}
     orphans = {source.id: source for source in found if source.rank < 0}
-    for source in found:
-        if source.id not in orphans:
-            yield source
-        elif source.rank >= 0:  # the transcript was moved to another project, and they were left behind
-            left = orphans[source.id]
-            yield source._replace(
-                stamp=f"{source.stamp} {left.stamp}", extra=[*source.extra, *left.extra.subagents]
-            )
+    yield from (source for source in found if source.rank >= 0)
     path = os.path.join(scan.root, "history.jsonl")
     known = scan.stat(path) and scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path)))
     for id, (last_ms, offsets) in known["sessions"].items() if known else ():
@@ -44,13 +39,31 @@ def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
             remains = Remains(offsets)
             if id in orphans:
                 left = orphans.pop(id)
-                stamp, size, remains = (
-                    f"{stamp} {left.stamp}",
-                    size + left.size,
-                    left.extra._replace(offsets=offsets),
-                )
+                stamp, size = f"{stamp} {left.stamp}", size + left.size
+                remains = left.extra._replace(offsets=offsets)
             yield Source(id, scan.root, path, stamp, last_ms, size, remains, rank=-1)
     yield from (source._replace(orphan=True) for id, source in orphans.items() if id not in surviving)
+
+
+def _pooling_subagents(found: list[Source]) -> Iterator[Source]:
+    """A transcript that is moved or copied to another project leaves its subagents behind."""
+    holders = defaultdict(list)
+    for source in found:
+        if source.extra:
+            holders[source.id].append(source)
+    for source in found:
+        for other in holders.get(source.id, ()):
+            if other.path != source.path:
+                source = _with_subagents_of(other, source)
+        yield source
+
+
+def _with_subagents_of(other: Source, source: Source) -> Source:
+    own, theirs = (each.extra.subagents if each.rank < 0 else each.extra for each in (source, other))
+    names = set(map(os.path.basename, own))
+    more = [path for path in theirs if path.endswith(".jsonl") and os.path.basename(path) not in names]
+    extra = source.extra._replace(subagents=[*own, *more]) if source.rank < 0 else [*own, *more]
+    return source._replace(stamp=f"{source.stamp} {other.stamp}", extra=extra) if more else source
 
 
 def _lines_by_session(path: str, earlier: Json | None) -> Json:

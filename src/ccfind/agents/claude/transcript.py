@@ -24,6 +24,7 @@ SILENT = frozenset({
     "file-history-snapshot", "frame-link", "last-prompt", "mode", "progress", "tag", "tools-used",
     "worktree-state",
 })  # fmt: skip
+ORIGINS = ("human", "peer", "task-notification", "coordinator")
 TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 SPILLED_PATH = r"Full output saved to: (.+)"
 ANCHOR_LENGTH = 13  # the first 48 random bits of a UUID
@@ -160,6 +161,7 @@ class Transcript:
     def _sent(self, content: str, marks: Json, time: int | None, attached: bool = False) -> Iterator[Event]:
         """A message in the person's name. The desktop app marks notices `sdk`, as it does prompts."""
         source, origin = marks.get("promptSource"), obj(marks, "origin").get("kind", "human")
+        self.reading.expect(self.path, origin, ORIGINS, "message")
         if "-notification>" in content and source not in ("typed", "queued"):
             yield from typed.reports(typed.unwrapped(content), time)
         if origin == "peer":
@@ -234,8 +236,8 @@ def _text_and_blocks(content: object, kind: str) -> tuple[str, list[Json]]:
         only = content[0].get("type")
         return text(content[0].get("text")) if only == "text" else "", content if only == kind else []
     blocks = [block for block in content if type(block) is dict and block.get("type") == kind]
-    if kind == "tool_result":  # the client adds its reminders as blocks of their own, also after a prompt
-        content = [block for block in content if typed.unwrapped(content_text([block]))]
+    if kind == "tool_result":
+        content = [block for block in content if not typed.is_added(content_text([block]))]
     return content_text(content), blocks
 
 

@@ -171,7 +171,8 @@ def _links(path: str) -> Json:
         links["id"] = id
     if "subagent" in obj(header, "source") or header.get("thread_source") == "subagent":
         spawn = obj(header, "source", "subagent", "thread_spawn")
-        links["parent"] = text(header.get("parent_thread_id")) or text(spawn.get("parent_thread_id"))
+        named = (header.get("parent_thread_id"), spawn.get("parent_thread_id"), header.get("session_id"))
+        links["parent"] = next((parent for parent in map(text, named) if parent and parent != id), "")
         links["start_ms"] = unix_ms(header.get("timestamp"))
     match header.get("history_base"):
         case {"thread_id": str(name), "end_ordinal_exclusive": int(ordinal), **rest}:
