@@ -16,7 +16,7 @@ class Listing(NamedTuple):
     label: str
     colour: int  # of the 256-colour palette
     places: Places  # read with no set-up
-    editor_places: Places = lambda host: ()  # hold more than chats, so they need consent
+    editor_places: Places = lambda m: ()  # hold more than chats, so they need consent
     session_variable: str | None = None  # tells the programs that it runs which session they are run from
     start: tuple[str, ...] = ()  # the argv of a new session on a prompt, which is appended to the last word
 
@@ -29,119 +29,119 @@ TABLE = {
     "claude": Listing(
         "Claude Code",
         173,
-        lambda h: [h.var("CLAUDE_CONFIG_DIR") or h.home(".claude"), *h.profiles(".claude-", "projects")],
+        lambda m: [m.var("CLAUDE_CONFIG_DIR") or m.home(".claude"), *m.profiles(".claude-", "projects")],
         session_variable="CLAUDE_CODE_SESSION_ID",
         start=("claude", "--", ""),
     ),
     "codex": Listing(
         "Codex",
         72,
-        lambda h: [h.var("CODEX_HOME") or h.home(".codex")],
+        lambda m: [m.var("CODEX_HOME") or m.home(".codex")],
         session_variable="CODEX_THREAD_ID",
         start=("codex", "--", ""),
     ),
     "copilot": Listing(
         "Copilot CLI",
         140,
-        lambda h: [h.var("COPILOT_HOME") or h.home(".copilot")],
+        lambda m: [m.var("COPILOT_HOME") or m.home(".copilot")],
         session_variable="COPILOT_AGENT_SESSION_ID",
         start=("copilot", "--interactive="),
     ),
     "vscode": Listing(
         "Copilot in VS Code",
         32,
-        lambda h: [],
-        lambda h: [
-            *(place for product in VSCODE_PRODUCTS for place in h.applications(product, "User")),
-            h.home(".vscode-server", "data", "User"),
+        lambda m: [],
+        lambda m: [
+            *(place for product in VSCODE_PRODUCTS for place in m.applications(product, "User")),
+            m.home(".vscode-server", "data", "User"),
         ],
     ),
     "crush": Listing(
         "Crush",
         205,
-        lambda h: [
-            h.var("CRUSH_GLOBAL_DATA")
-            or h.var("XDG_DATA_HOME", "crush")
-            or (h.local_data("crush") if h.system == "windows" else h.xdg_data("crush"))
+        lambda m: [
+            m.var("CRUSH_GLOBAL_DATA")
+            or m.var("XDG_DATA_HOME", "crush")
+            or (m.local_data("crush") if m.system == "windows" else m.xdg_data("crush"))
         ],
     ),
     "opencode": Listing(
         "OpenCode",
         180,
-        lambda h: [h.xdg_data("opencode"), h.var("OPENCODE_DB")],
+        lambda m: [m.xdg_data("opencode"), m.var("OPENCODE_DB")],
         start=("opencode", "--prompt="),
     ),
     "vibe": Listing(
-        "Mistral Vibe", 208, lambda h: [h.var("VIBE_HOME") or h.home(".vibe")], start=("vibe", "")
+        "Mistral Vibe", 208, lambda m: [m.var("VIBE_HOME") or m.home(".vibe")], start=("vibe", "")
     ),
     "kiro": Listing(
         "Kiro",
         99,
-        lambda h: [h.var("KIRO_HOME", "sessions"), h.home(".kiro", "sessions")],
-        lambda h: [
-            *h.applications("Kiro", *KIRO_STORAGE),
-            h.home(".kiro-server", "data", *KIRO_STORAGE),
-            *h.applications("Kiro", "workspace-sessions"),
-            h.xdg_data("Kiro", "workspace-sessions") if h.system == "linux" else None,
+        lambda m: [m.var("KIRO_HOME", "sessions"), m.home(".kiro", "sessions")],
+        lambda m: [
+            *m.applications("Kiro", *KIRO_STORAGE),
+            m.home(".kiro-server", "data", *KIRO_STORAGE),
+            *m.applications("Kiro", "workspace-sessions"),
+            m.xdg_data("Kiro", "workspace-sessions") if m.system == "linux" else None,
         ],
     ),
     "kiro-cli": Listing(
         "Kiro CLI",
         135,
-        lambda h: [
-            h.var("KIRO_HOME", "sessions", "cli") or h.home(".kiro", "sessions", "cli"),
-            h.local_data("kiro-cli"),
+        lambda m: [
+            m.var("KIRO_HOME", "sessions", "cli") or m.home(".kiro", "sessions", "cli"),
+            m.local_data("kiro-cli"),
         ],
         start=("kiro-cli", "chat", ""),
     ),
     "cursor": Listing(
-        "Cursor", 110, lambda h: [h.home(".cursor", "projects")], lambda h: h.applications("Cursor", "User")
+        "Cursor", 110, lambda m: [m.home(".cursor", "projects")], lambda m: m.applications("Cursor", "User")
     ),
     "cursor-cli": Listing(
         "Cursor CLI",
         67,
-        lambda h: [
-            h.home(".cursor", "chats"),
-            h.home(".cursor", "acp-sessions"),
-            h.var("CURSOR_CONFIG_DIR", "chats"),
-            h.var("XDG_CONFIG_HOME", "cursor", "chats"),
-            h.var("XDG_CONFIG_HOME", "Cursor", "chats"),
+        lambda m: [
+            m.home(".cursor", "chats"),
+            m.home(".cursor", "acp-sessions"),
+            m.var("CURSOR_CONFIG_DIR", "chats"),
+            m.var("XDG_CONFIG_HOME", "cursor", "chats"),
+            m.var("XDG_CONFIG_HOME", "Cursor", "chats"),
         ],
         start=("cursor-agent", ""),
     ),
     "gemini": Listing(
         "Gemini CLI",
         69,
-        lambda h: [
-            h.var("GEMINI_CLI_HOME", ".gemini") or h.home(".gemini"),
-            h.home(".cache", ".gemini") if h.system == "macos" else None,
+        lambda m: [
+            m.var("GEMINI_CLI_HOME", ".gemini") or m.home(".gemini"),
+            m.home(".cache", ".gemini") if m.system == "macos" else None,
         ],
         start=("gemini", "--prompt-interactive="),
     ),
     "qwen": Listing(
         "Qwen Code",
         105,
-        lambda h: [h.var("QWEN_RUNTIME_DIR") or h.var("QWEN_HOME") or h.home(".qwen")],
+        lambda m: [m.var("QWEN_RUNTIME_DIR") or m.var("QWEN_HOME") or m.home(".qwen")],
         start=("qwen", "--prompt-interactive="),
     ),
     "pi": Listing(
         "Pi",
         143,
-        lambda h: [
-            h.var("PI_CODING_AGENT_DIR") or h.home(".pi", "agent"),
-            h.var("PI_CODING_AGENT_SESSION_DIR"),
+        lambda m: [
+            m.var("PI_CODING_AGENT_DIR") or m.home(".pi", "agent"),
+            m.var("PI_CODING_AGENT_SESSION_DIR"),
         ],
         session_variable="PI_SESSION_ID",
         start=("pi", "--", ""),
     ),
-    "kimi": Listing("Kimi Code", 38, lambda h: [h.var("KIMI_CODE_HOME") or h.home(".kimi-code")]),
+    "kimi": Listing("Kimi Code", 38, lambda m: [m.var("KIMI_CODE_HOME") or m.home(".kimi-code")]),
     "antigravity": Listing(
         "Antigravity",
         107,
-        lambda h: [h.home(".gemini", "antigravity-cli")],
+        lambda m: [m.home(".gemini", "antigravity-cli")],
         start=("agy", "--prompt-interactive", ""),
     ),
-    "grok": Listing("Grok Build", 167, lambda h: [h.var("GROK_HOME") or h.home(".grok")], start=("grok", "")),
+    "grok": Listing("Grok Build", 167, lambda m: [m.var("GROK_HOME") or m.home(".grok")], start=("grok", "")),
 }
 STARTERS = [name for name, listing in TABLE.items() if listing.start]
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from ccfind.model import Message
+from ccfind.model import Message, is_within
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, Problem, reason_for, without_verbatim_prefix
 from ccfind.reading.lines import Reading, StartOver
@@ -185,7 +185,12 @@ class Agent(ABC):
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         """False if the store's layout shows, with no file opened, that it is not in or below `folder`."""
-        return True
+        cwd = self.listed_cwd(source)
+        return not cwd or is_within(cwd, [folder])
+
+    def listed_cwd(self, source: Source) -> str | None:
+        """Its folder, if listing the store has told."""
+        return None
 
     def environment(self, root: str) -> dict[str, str]:
         """The variables that make the agent use the store at `root`."""

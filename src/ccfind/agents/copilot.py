@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 
 from ccfind.agents.base import Agent, Holdings, Lookup, Running
-from ccfind.model import ToolCall
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import as_subagent, command, failure, prompt, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
-from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
+from ccfind.reading.values import Json, content_text, obj, objects, read_json, text, unix_ms
 
 STATE, HISTORY = "session-state", "history-session-state"
 EVENTS, WORKSPACE = "events.jsonl", "workspace.yaml"
@@ -90,10 +89,10 @@ class Copilot(Agent):
     def running(self, root: str) -> Lookup:
         from ccfind.reading.processes import is_alive
 
-        state = root if os.path.basename(root) == STATE else os.path.join(root, STATE)
+        scan = Scan(root)
 
         def lookup(id: str) -> Running | None:
-            for entry in Scan(root).entries(os.path.join(state, id)):
+            for entry in scan.entries(scan.part(STATE), id):
                 lock = re.fullmatch(r"inuse\.([0-9]{1,10})\.lock", entry.name)
                 if lock and is_alive(int(lock[1]), entry.path):
                     return Running(int(lock[1]))
@@ -104,11 +103,7 @@ class Copilot(Agent):
 
 def _candidates(scan: Scan) -> Iterator[Source | None]:
     """Resuming converts a session to the newest layout and may leave the old file, hence the ranks."""
-    state, history = (
-        scan.root if os.path.basename(scan.root) == name else os.path.join(scan.root, name)
-        for name in (STATE, HISTORY)
-    )
-    for entry in scan.entries(state):
+    for entry in scan.entries(scan.part(STATE)):
         if entry.name.startswith("."):
             continue
         if entry.name.endswith(".jsonl"):
@@ -116,7 +111,7 @@ def _candidates(scan: Scan) -> Iterator[Source | None]:
         else:
             workspace = f"{entry.path}{os.sep}{WORKSPACE}"
             yield scan.source(entry.name, f"{entry.path}{os.sep}{EVENTS}", workspace, extra=workspace, rank=2)
-    for path in scan.files(history, ".json"):
+    for path in scan.files(scan.part(HISTORY), ".json"):
         if named := re.fullmatch(r"session_(.+?)(_\d+)?\.json", os.path.basename(path)):
             yield scan.source(named[1], path)
 
@@ -224,14 +219,9 @@ def _read_history(session: Json) -> Iterator[Event]:
             case "user":
                 yield prompt(re.sub(WRAPPERS, "", content).strip())
             case "assistant":
-                yield reply(content, None, [_history_call(c) for c in objects(message.get("tool_calls"))])
+                yield reply(content, None, TOOLS.functions(message.get("tool_calls")))
             case "tool":
                 yield ToolOutput(text(message.get("tool_call_id")), _without_shell_note(content))
-
-
-def _history_call(call: Json) -> ToolCall:
-    function = obj(call, "function")
-    return TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))
 
 
 AGENT = Copilot()

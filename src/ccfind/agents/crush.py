@@ -75,9 +75,8 @@ class Crush(Agent):
         folder, argv = os.path.dirname(source.path), ["crush", "--session", source.id]
         return argv if _is_default(folder, source.extra[0]) else [*argv, "--data-dir", folder]
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        inner, outer = (os.path.join(path, "") for path in (source.extra[0] or folder, folder))
-        return os.path.normcase(inner).startswith(os.path.normcase(outer))
+    def listed_cwd(self, source: Source) -> str | None:
+        return text(source.extra[0])
 
 
 def _data_folders(scan: Scan) -> dict[str, str | None]:

@@ -109,14 +109,7 @@ def _moved_sessions(scan: Scan) -> str | None:
     variable = os.path.expanduser(os.environ.get("PI_CODING_AGENT_SESSION_DIR", ""))
     if variable and os.path.realpath(variable) == os.path.realpath(scan.root):
         return scan.root
-    path = os.path.join(scan.root, "settings.json")
-    setting = scan.remember(path, partial(_sessions_setting, path)) if scan.stat(path) else None
-    folder = os.path.expanduser(setting or "")
-    return folder if os.path.isabs(folder) else None  # a relative one is in each project
-
-
-def _sessions_setting(path: str) -> str:
-    return text(optional_object(path).get("sessionDir")).replace("\0", "")
+    return scan.moved_to("settings.json", lambda path: optional_object(path).get("sessionDir"))
 
 
 def _files(scan: Scan, usual: str, moved: str | None) -> tuple[set[str], dict[str, list[str]]]:

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import takewhile
 
 from ccfind.agents.base import Agent, Holdings
@@ -98,14 +97,11 @@ class Qwen(Agent):
 
 
 def _moved_runtime(scan: Scan) -> str | None:
-    path = os.path.join(scan.root, "settings.json")
-    setting = scan.remember(path, partial(_runtime_setting, path)) if scan.stat(path) else None
-    folder = os.path.expanduser(setting or "")
-    return folder if os.path.isabs(folder) else None  # a relative one is in each project
+    return scan.moved_to("settings.json", _runtime_setting)
 
 
-def _runtime_setting(path: str) -> str:
-    return text(obj(optional_object(path), "advanced").get("runtimeOutputDir")).replace("\0", "")
+def _runtime_setting(path: str) -> object:
+    return obj(optional_object(path), "advanced").get("runtimeOutputDir")
 
 
 def _projects(scan: Scan, home: str) -> list[str]:

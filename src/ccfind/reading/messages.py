@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from ccfind.model import Message, Status, ToolCall
 from ccfind.reading.events import Event, Facts
 
+SLASH_COMMAND = r"/[\w:.-]+(\s|$)"  # and not a path
+
 
 def prompt(typed: str, time: int | None = None) -> Message:
     return Message("user", "prompt", typed, time)

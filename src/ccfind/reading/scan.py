@@ -6,6 +6,7 @@ from stat import S_ISDIR, S_ISREG
 from typing import Any, NamedTuple, TypeVar
 
 from ccfind.reading.files import BadFile, Problem, reason_for, stamp_of
+from ccfind.reading.values import text
 
 T = TypeVar("T")
 SUPERSEDED = " superseded"
@@ -158,6 +159,17 @@ class Scan:
         self.remembered[path] = known
         value: T | None = known[1]
         return value
+
+    def moved_to(self, name: str, setting: Callable[[str], object]) -> str | None:
+        """The folder that `setting` finds in the root's file `name`. A relative one is in each project."""
+        path = os.path.join(self.root, name)
+        named = self.remember(path, lambda: text(setting(path))) if self.stat(path) else None
+        folder = os.path.expanduser(named) if named and "\0" not in named else ""
+        return folder if os.path.isabs(folder) else None
+
+    def part(self, name: str) -> str:
+        """The root's folder of that name, or the root itself if the user named that folder."""
+        return self.root if os.path.basename(self.root) == name else os.path.join(self.root, name)
 
     def recalled(self, path: str) -> Any:
         """Within a `compute`: the value that it is about to replace."""

@@ -87,6 +87,11 @@ class Toolbox:
                 action = "edit"
         return ToolCall(name, arguments, output, status, action, about, text(id) or None, files)
 
+    def functions(self, calls: object) -> list[ToolCall]:
+        """From the `tool_calls` of a chat completion, with or without the `function` around each."""
+        named = ((obj(call, "function") or call, call.get("id")) for call in objects(calls))
+        return [self.call(each.get("name"), embedded(each.get("arguments")), id) for each, id in named]
+
     def command(self, call: ToolCall) -> str | None:
         """The shell command that the agent ran, exactly."""
         if call.action != "run" or not call.took_effect:

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from ccfind.reading.files import BadFile, decode, open_regular, read_bytes, split_lines
+from ccfind.reading.files import MIB, BadFile, decode, open_regular, read_bytes, read_text, split_lines
 
 Json = dict[str, Any]
 TOO_DEEP = "nested over the limit of about 1,000 levels"
@@ -42,6 +42,13 @@ def _loads_leniently(data: bytes | str) -> Any:
 def read_json(path: str) -> Any:
     """A whole-file document. Raises BadFile or OSError."""
     return loads(read_bytes(path))
+
+
+def commented_object(path: str) -> Json:
+    """The object in a file of settings, where comments and trailing commas are allowed."""
+    string = r'("(?:[^"\\\n]|\\.)*")'  # matched first, to be kept as it is
+    bare = re.sub(rf"(?s){string}|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", read_text(path, MIB))
+    return obj(loads(re.sub(rf"{string}|,(?=\s*[]}}])", r"\1", bare)))
 
 
 def optional_object(path: str) -> Json:

@@ -7,13 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ccfind.reading.events import Facts
-from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile, read_text
+from ccfind.reading.files import DOCUMENT_LIMIT, MIB, BadFile
 from ccfind.reading.scan import Scan
-from ccfind.reading.values import Json, loads, obj, objects, read_json, text
+from ccfind.reading.values import Json, commented_object, loads, obj, objects, read_json, text
 
 STATE = "state.vscdb"
 DRIVE = r"/?([A-Za-z]):(?=[/\\]|$)"
-STRING = r'("(?:[^"\\\n]|\\.)*")'
 
 
 class Window(NamedTuple):
@@ -29,13 +28,6 @@ class Window(NamedTuple):
         return Facts(
             cwd=self.cwd, remote=self.remote, hint='pick "{title}" in the chat history', target=target
         )
-
-    def may_be_in(self, folder: str) -> bool:
-        if self.cwd is None:
-            return True
-        wanted = os.path.join(folder, "").casefold()
-        forms = (self.cwd,) if self.remote else (self.cwd, os.path.realpath(self.cwd))
-        return any(os.path.join(form, "").casefold().startswith(wanted) for form in forms)
 
 
 def storage_folders(scan: Scan) -> tuple[str, list[str]]:
@@ -138,9 +130,7 @@ def _recorded_window(path: str) -> list[Any]:
 
 
 def _first_folder(path: str) -> list[Any] | None:
-    # JSON with comments and trailing commas. Strings are matched first, to be kept as they are.
-    bare = re.sub(rf"(?s){STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", read_text(path, MIB))
-    for folder in objects(obj(loads(re.sub(rf"{STRING}|,(?=\s*[]}}])", r"\1", bare))).get("folders")):
+    for folder in objects(commented_object(path).get("folders")):
         if named := text(folder.get("path")):
             window = path_window(os.path.normpath(os.path.join(os.path.dirname(path), named)))
         else:

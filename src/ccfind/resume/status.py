@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.agents.base import Lookup, Retention, Running
+from ccfind.agents.base import Retention, Running
 from ccfind.machine import on_disk
 from ccfind.model import DAY_MS, Session, is_within, project_of
 
@@ -33,8 +33,8 @@ class Status:
         self.has_copy, self.is_desktop = has_copy, is_desktop
         self.now_ms = time.time() * 1000
         self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
-        self._retention = cache(_retention)
-        self._running = cache(_running)
+        self._retention = cache(lambda agent, root: agents.load(agent).retention(root))
+        self._running = cache(lambda agent, root: agents.load(agent).running(root))
 
     def cautions(
         self, session: Session, root: str, modified_ms: int | None, is_remote: Callable[[Session], bool]
@@ -100,11 +100,3 @@ def _repositories_around(worktree: str) -> list[str]:
     starts = [on_disk(worktree[: cut.start()]) for cut in re.finditer(r"(?<=[^/\\])[-._/\\]", worktree)]
     home = os.path.expanduser("~")  # a repository there holds dotfiles
     return [path for path in starts[::-1] if path != home and os.path.exists(os.path.join(path, ".git"))]
-
-
-def _retention(agent: str, root: str) -> Retention | None:
-    return agents.load(agent).retention(root)
-
-
-def _running(agent: str, root: str) -> Lookup:
-    return agents.load(agent).running(root)

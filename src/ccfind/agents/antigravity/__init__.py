@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ccfind.agents.antigravity.tools import TOOLS
 from ccfind.agents.base import Agent, Holdings
-from ccfind.model import is_within
 from ccfind.reading.database import database_stamp
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import descendants, read_logs
@@ -37,10 +36,7 @@ class Antigravity(Agent):
     yolo_flags = ("--dangerously-skip-permissions",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
-        brain, conversations = (
-            scan.root if os.path.basename(scan.root) == part else os.path.join(scan.root, part)
-            for part in PARTS
-        )
+        brain, conversations = map(scan.part, PARTS)
         logs = {log.id: log for folder in scan.folders(brain) if (log := _log(scan, folder))}
         databases = {_id(path): path for path in scan.files(conversations, ".db")}
         for path in scan.files(conversations, ".pb"):
@@ -89,9 +85,8 @@ class Antigravity(Agent):
         parent, name = os.path.split(folder)
         return parent if name in PARTS and os.path.basename(parent) == STORE else folder
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        cwd = source.extra.cwd or ""
-        return not cwd.startswith("/") or is_within(cwd, [folder])
+    def listed_cwd(self, source: Source) -> str | None:
+        return text(source.extra.cwd)
 
 
 def _id(path: str) -> str:

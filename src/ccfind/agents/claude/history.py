@@ -11,12 +11,11 @@ from ccfind.model import DAY_MS
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import LINE_LIMIT, checksum, open_regular, split_lines
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt
+from ccfind.reading.messages import SLASH_COMMAND, command, prompt
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.values import Json, embedded, obj, text, unix_ms
 
 PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
-COMMAND = r"!|/[\w:.-]+(\s|$)"
 
 
 class Remains(NamedTuple):
@@ -110,7 +109,7 @@ def _prompts(path: str, offsets: list[int]) -> Iterator[Event]:
             cwd = cwd or text(entry.get("project"))
             shown = text(entry.get("display"))
             typed = re.sub(PASTE, partial(_pasted, entry), shown).strip()
-            build = command if re.match(COMMAND, shown) else prompt
+            build = command if re.match(f"!|{SLASH_COMMAND}", shown) else prompt
             yield build(typed, unix_ms(entry.get("timestamp")))
     yield Facts(cwd=cwd)
 

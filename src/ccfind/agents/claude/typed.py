@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ccfind.reading.events import Event, ToolOutput
-from ccfind.reading.messages import after_blocks, as_subagent, command, prompt, reply, tagged
+from ccfind.reading.messages import SLASH_COMMAND, after_blocks, as_subagent, command, prompt, reply, tagged
 from ccfind.reading.values import Json, embedded, obj, objects, text
 
 PLAN = "Implement the following plan:"
@@ -46,7 +46,7 @@ def is_added(block: str) -> bool:
 def is_prompt(queued: str) -> bool:
     """Whether something in the queue is a person's words. Commands wait there for a turn of their own."""
     content = unwrapped(queued)
-    is_command = re.match(r"/[\w:.-]+(\s|$)|<command-|<bash-", content)
+    is_command = re.match(f"{SLASH_COMMAND}|<command-|<bash-", content)
     return bool(content) and not (is_command or _is_notice(content) or _is_from_peer(content))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.cursor import catalog, projects
 from ccfind.agents.cursor.tools import TOOLS
+from ccfind.model import is_within
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -38,7 +39,7 @@ class Cursor(Agent):
 
     def may_be_in(self, source: Source, folder: str) -> bool:
         if isinstance(source.extra, catalog.Chat):
-            return source.extra.window.may_be_in(folder)
+            return not source.extra.window.cwd or is_within(source.extra.window.cwd, [folder])
         return projects.may_be_in(source.extra.project, folder)
 
 

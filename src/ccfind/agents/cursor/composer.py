@@ -93,13 +93,9 @@ def _calls(tool: Json) -> list[ToolCall]:
         return []  # plain replies may carry a stub
     arguments = _arguments(embedded(tool.get("rawArgs")), embedded(tool.get("params")))
     output = output_text([embedded(tool.get("result")), embedded(tool.get("error"))])
-    status: Status = (
-        "refused"
-        if tool.get("userDecision") == "rejected"
-        else "failed"
-        if tool.get("status") == "error"
-        else "done"
-    )
+    status: Status = "failed" if tool.get("status") == "error" else "done"
+    if tool.get("userDecision") == "rejected":
+        status = "refused"
     return [TOOLS.call(tool.get("name"), arguments, tool.get("toolCallId"), output or None, status)]
 
 

@@ -48,9 +48,7 @@ def _chats(scan: Scan) -> Iterator[Log]:
     for folder in _chat_folders(scan):
         if source := _source(scan, folder):
             origin = scan.remember(source.path, partial(_origin, source.path), source.stamp)
-            if (
-                origin is not None
-            ):  # a store that cannot be read is left out, so that its transcript stands in
+            if origin is not None:  # one that cannot be read is left out, and its transcript stands in
                 yield source, origin.get("parent")
 
 

@@ -13,11 +13,11 @@ from ccfind.agents.gemini.tools import TOOLS
 from ccfind.model import DAY_MS
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import descendants, if_readable, interleaved, orphan
-from ccfind.reading.files import BadFile, digest, read_text
+from ccfind.reading.files import BadFile, digest
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import summary
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import Json, first_record, loads, obj, objects, read_json, text, unix_ms
+from ccfind.reading.values import Json, commented_object, first_record, obj, objects, read_json, text, unix_ms
 
 SUFFIXES = (".json", ".jsonl")
 DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
@@ -126,10 +126,8 @@ class Gemini(Agent):
         parent, name = os.path.split(folder)  # a project's folder is recorded beside `chats` or `tmp`
         return parent if name == "chats" or (os.path.basename(parent), name) == (".gemini", "tmp") else folder
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        cwd = source.extra.cwd
-        inner, outer = (os.path.normcase(os.path.join(path, "")) for path in (cwd or folder, folder))
-        return inner.startswith(outer)
+    def listed_cwd(self, source: Source) -> str | None:
+        return text(source.extra.cwd)
 
     def environment(self, root: str) -> dict[str, str]:
         # The variable stands for the home. Under the macOS sandbox, the client picks `.cache` by itself.
@@ -170,10 +168,8 @@ def _header(path: str) -> tuple[str, int] | None:
 
 
 def _settings(path: str) -> Json:
-    """JSON in which the client allows comments."""
-    string_or_comment = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
     try:
-        return obj(loads(re.sub(string_or_comment, r"\1", read_text(path), flags=re.DOTALL)))
+        return commented_object(path)
     except (OSError, BadFile):
         return {}
 

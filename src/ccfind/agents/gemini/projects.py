@@ -8,11 +8,11 @@ from functools import cached_property, partial
 from ccfind.model import Message, ToolCall, leaves
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import read_text
+from ccfind.reading.messages import SLASH_COMMAND
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import obj, objects, read_json, text, unix_ms
 
 MARKER, HISTORY = ".project_root", "logs.json"
-SLASH_COMMAND = r"/[\w:.-]+(\s|$)"
 PATH = r"""(?<![\w.])(?:/|[A-Za-z]:\\)[^\s"'`:,;]+"""
 PATH_LIMIT = 4096
 GUESS_LIMIT = 5000

@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from ccfind.agents.gemini.log import CANNED, Log, is_snapshot, texts
-from ccfind.agents.gemini.projects import SLASH_COMMAND
 from ccfind.agents.gemini.tools import TOOLS
 from ccfind.model import Message, ToolCall, leaves
 from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, failure, prompt, reply
+from ccfind.reading.messages import SLASH_COMMAND, command, failure, prompt, reply
 from ccfind.reading.values import Json, obj, objects, text, unix_ms
 
 INJECTED = ("<session_context>", "<hook_context>")
@@ -85,9 +84,8 @@ def _call(call: Json) -> tuple[ToolCall, str]:
     cut, status, typed = failure(output, REFUSAL)
     if status == "refused" and not (typed and made.action):  # a file or a command can print those words too
         return made._replace(output=cut, status=status), typed
-    return made._replace(
-        output=output or None, status="failed" if call.get("status") == "error" else "done"
-    ), ""
+    status = "failed" if call.get("status") == "error" else "done"
+    return made._replace(output=output or None, status=status), ""
 
 
 def _output(result: object) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ccfind.agents.base import Agent, Holdings, Retention
 from ccfind.agents.grok.tools import TOOLS
-from ccfind.model import is_within
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Log, heads, read_logs, with_parent
 from ccfind.reading.files import BadFile, read_text
@@ -60,9 +59,8 @@ class Grok(Agent):
         folders = [os.path.dirname(log) for log in (source.path, *source.extra)]
         return Holdings(folders, shared=[os.path.join(os.path.dirname(folders[0]), LONG_CWD)])
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        cwd = _named_by(os.path.dirname(os.path.dirname(source.path)))
-        return not cwd.startswith("/") or is_within(cwd, [folder])
+    def listed_cwd(self, source: Source) -> str | None:
+        return _named_by(os.path.dirname(os.path.dirname(source.path)))
 
     def environment(self, root: str) -> dict[str, str]:
         return super().environment(_home(root))

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from ccfind.agents.grok.tools import TOOLS
-from ccfind.model import ToolCall
 from ccfind.reading.events import Event, ToolOutput
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import after_blocks, prompt, reply, tagged
-from ccfind.reading.values import Json, content_text, embedded, obj, objects, text
+from ccfind.reading.values import content_text, text
 
 CONTEXT = "user_info|git_status|rules|system[-_]reminder|agent_skills|mcp_servers"
 SILENT = ("system", "user", "reasoning", "backend_tool_call")
@@ -21,13 +20,8 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
                 typed = after_blocks(content, CONTEXT)
                 yield prompt(tagged("user_query", typed) or typed.strip())
             case "assistant":
-                yield reply(content, None, list(map(_call, objects(record.get("tool_calls")))))
+                yield reply(content, None, TOOLS.functions(record.get("tool_calls")))
             case "tool_result" | "tool":
                 yield ToolOutput(text(record.get("tool_call_id")), content)
             case kind:
                 reading.expect(path, kind, SILENT)
-
-
-def _call(call: Json) -> ToolCall:
-    function = obj(call, "function") or call
-    return TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ccfind.agents.grok.tools import ACTIONS, TOOLS
 from ccfind.model import FileTouch, Kind, Message, Status, ToolCall, leaves
 from ccfind.reading.events import Event, ToolOutput
-from ccfind.reading.files import open_regular, split_lines
+from ccfind.reading.files import mentions
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import command, prompt, reply
 from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
@@ -109,14 +109,7 @@ def _updated(call: ToolCall, update: Json) -> ToolCall:
     action = "edit" if diffs else ACTIONS.get(text(update.get("kind")), call.action)
     arguments = call.input or update.get("rawInput") or (diffs[0] if diffs else call.input)
     output = _output(update) or call.output  # each update repeats all output so far
-    later = TOOLS.call(
-        call.name,
-        arguments,
-        call.id,
-        output,
-        _status(update),
-        action,
-    )
+    later = TOOLS.call(call.name, arguments, call.id, output, _status(update), action)
     named = [text(place.get("path")) for place in diffs or objects(update.get("locations"))]
     paths = [file.path for file in later.files or call.files] or list(filter(None, named))
     return later._replace(
@@ -147,9 +140,7 @@ def _updates(path: str, reading: Reading) -> Iterator[tuple[int | None, Json]]:
 
 
 def _surviving(path: str, reading: Reading) -> Iterator[tuple[int | None, Json]]:
-    with open_regular(path) as file:
-        was_rewound = any(line and b'"rewind_marker"' in line for line in split_lines(file))
-    undone = _undone(path)[::-1] if was_rewound else []
+    undone = _undone(path)[::-1] if mentions(path, b'"rewind_marker"') else []
     for number, entry in enumerate(_updates(path, reading)):
         while undone and number >= undone[-1].stop:
             undone.pop()

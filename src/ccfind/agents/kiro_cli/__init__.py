@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.kiro_cli import v2
 from ccfind.agents.kiro_cli.tools import TOOLS
-from ccfind.model import is_within
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
@@ -49,10 +48,8 @@ class KiroCli(Agent):
         parent, name = os.path.split(folder)  # what v3 has imported lies beside `cli`
         return parent if (os.path.basename(parent), name) == ("sessions", "cli") else folder
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        if not source.path.endswith(DATABASE) or not source.extra.cwd.startswith("/"):
-            return True
-        return is_within(source.extra.cwd, [folder])
+    def listed_cwd(self, source: Source) -> str | None:
+        return source.extra.cwd if source.path.endswith(DATABASE) else None
 
     def environment(self, root: str) -> dict[str, str]:
         folder = _log_folder(root)

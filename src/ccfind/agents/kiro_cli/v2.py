@@ -26,11 +26,9 @@ def sources(scan: Scan, folder: str) -> Iterator[Source]:
     for source in found:
         copy = imports.get(source.id)
         # Under its copy's id it gives way to the copy, and is still listed if `kiro` is turned off.
-        yield (
-            source._replace(id=copy.id, rank=-1)
-            if copy and copy.modified_ms >= source.modified_ms
-            else source
-        )
+        if copy and copy.modified_ms >= source.modified_ms:
+            source = source._replace(id=copy.id, rank=-1)
+        yield source
 
 
 def _members(scan: Scan, folder: str) -> Iterator[Log]:

@@ -102,6 +102,5 @@ def _call(part: Json) -> tuple[ToolCall, str]:
     error = text(state.get("error")) or text(obj(state, "error").get("message"))
     error, status, typed = failure(error, REFUSAL) if error else ("", "done", "")
     output = "\n".join(filter(None, (printed, error))) or None
-    return TOOLS.call(
-        part.get("tool") or part.get("name"), embedded(state.get("input")), None, output, status
-    ), typed
+    name = part.get("tool") or part.get("name")
+    return TOOLS.call(name, embedded(state.get("input")), None, output, status), typed

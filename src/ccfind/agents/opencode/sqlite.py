@@ -21,15 +21,7 @@ from ccfind.reading.values import Json, obj, objects, text, unix_ms
 V1, V2 = 1, 2
 SESSIONS = {V1: "session", V2: "session_v2"}
 CONTENTS = {V1: ("message", "part"), V2: ("session_message", "session_part")}
-SILENT = (
-    "agent-switched",
-    "idle",
-    "location-switched",
-    "model-switched",
-    "skill",
-    "synthetic",
-    "system",
-)
+SILENT = ("agent-switched", "idle", "location-switched", "model-switched", "skill", "synthetic", "system")
 ROW_SIZE = 2048  # a guess: measuring the rows would mean reading them
 
 

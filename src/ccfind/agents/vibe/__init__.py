@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 
 from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.vibe import logs
@@ -11,7 +10,7 @@ from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, read_text
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import obj, text
+from ccfind.reading.values import obj
 
 UNIFIED = "unified"
 
@@ -64,23 +63,17 @@ def _log_folders(scan: Scan) -> list[str]:
     """The default folder keeps its sessions when `save_dir` sends new ones elsewhere."""
     below = (os.path.join(scan.root, "logs", "session"), os.path.join(scan.root, "session"))
     usual = next(filter(os.path.isdir, below), scan.root)
-    config = os.path.join(scan.root, "config.toml")
-    moved = scan.remember(config, partial(_save_dir, config)) if scan.stat(config) else None
+    moved = scan.moved_to("config.toml", _save_dir)
     return [usual, moved] if moved and os.path.realpath(moved) != os.path.realpath(usual) else [usual]
 
 
-def _save_dir(config: str) -> str | None:
+def _save_dir(config: str) -> object:
     import tomllib
 
     try:
-        settings = tomllib.loads(read_text(config))
+        return obj(tomllib.loads(read_text(config)), "session_logging").get("save_dir")
     except (tomllib.TOMLDecodeError, RecursionError):
         raise BadFile("not valid TOML") from None
-    folder = text(obj(settings, "session_logging").get("save_dir"))
-    if "\0" in folder:
-        return None
-    folder = os.path.expanduser(folder)
-    return folder if os.path.isabs(folder) else None
 
 
 AGENT = Vibe()

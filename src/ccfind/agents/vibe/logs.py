@@ -15,7 +15,7 @@ from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import as_subagent, command, prompt, reply
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import Json, content_text, embedded, obj, objects, read_json, text, unix_ms
+from ccfind.reading.values import Json, content_text, obj, objects, read_json, text, unix_ms
 
 DOCUMENT, FOLDER = 1, 2  # a source's rank is its generation
 META, MESSAGES = "meta.json", "messages.jsonl"
@@ -135,15 +135,7 @@ def _events(message: Json) -> Iterator[Event]:
         case "user":
             yield from from_user(content, injected=injected)
         case "assistant" if not injected:
-            calls = [
-                TOOLS.call(function.get("name"), embedded(function.get("arguments")), call.get("id"))
-                for call in objects(message.get("tool_calls"))
-                if (function := obj(call, "function"))
-            ]
-            yield reply(content, None, calls)
+            yield reply(content, None, TOOLS.functions(message.get("tool_calls")))
         case "tool":
-            yield ToolOutput(
-                text(message.get("tool_call_id")),
-                content,
-                "failed" if content.startswith("<tool_error>") else "done",
-            )
+            failed = content.startswith("<tool_error>")
+            yield ToolOutput(text(message.get("tool_call_id")), content, "failed" if failed else "done")

@@ -70,18 +70,16 @@ class VSCode(Agent):
             return Holdings([source.path], [os.path.join(os.path.dirname(storage), WORKSPACE)], caveat=COPY)
         return Holdings([source.path], [os.path.join(storage, WORKSPACE)], caveat=UNLISTED)
 
-    def may_be_in(self, source: Source, folder: str) -> bool:
-        window: Window = source.extra[0]
-        return window.may_be_in(folder)
+    def listed_cwd(self, source: Source) -> str | None:
+        return text(source.extra[0].cwd)
 
 
 def _chats(
     scan: Scan, paths: list[str], window: Window, titles: dict[str, str], copies: bool = False
 ) -> Iterator[Source]:
+    # Where a chat has both a document and a log, the editor reads the log.
     replaced = {path.removesuffix("l") for path in paths if path.endswith(".jsonl")}
-    for path in (
-        path for path in paths if path not in replaced
-    ):  # where a chat has both, the editor reads the log
+    for path in sorted(set(paths) - replaced):
         id = os.path.splitext(os.path.basename(path))[0]
         extra = (window, titles.get(id, ""))
         if source := scan.source(id, path, extra=extra, rank=-1 if copies else 0):

@@ -6,7 +6,7 @@ from ccfind.agents.vscode.tools import TOOLS
 from ccfind.reading.events import Event
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import prompt, reply
-from ccfind.reading.values import embedded, obj, objects, text, unix_ms
+from ccfind.reading.values import obj, text, unix_ms
 from ccfind.reading.workbench import Window, path_window
 
 
@@ -23,6 +23,4 @@ def read(path: str, reading: Reading, window: Window) -> Iterator[Event]:
             case "user.message":
                 yield prompt(content, time)
             case "assistant.message":
-                requests = objects(data.get("toolRequests"))
-                calls = [TOOLS.call(call.get("name"), embedded(call.get("arguments"))) for call in requests]
-                yield reply(content, time, calls)
+                yield reply(content, time, TOOLS.functions(data.get("toolRequests")))
