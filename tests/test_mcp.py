@@ -80,7 +80,7 @@ def test_filters_narrow_and_null_is_no_filter(serve, home, tool, subject):
     def found(**filters):
         return set(re.findall(r"quokka in (\w+)", tools(tool, **{subject: "quokka"}, **filters)))
 
-    assert found(since=None, agent=None, workspace=None, file=None) == {"shop", "blog"}
+    assert found(since=None, agent=None, here=None, limit=None, offset=None) == {"shop", "blog"}
     assert found(workspace=str(home / "blog")) == found(file="blog.py") == {"blog"}
     ccfind("config", "--workspace-only")
     assert found(workspace=str(home / "blog")) == found(file="blog.py") == set()
@@ -97,6 +97,7 @@ def test_pages_are_short_and_lose_nothing(serve, home):
         pages = list(tools.pages(tool, **arguments))
         assert sorted(map(int, re.findall(r"#0: needle (\d+)", "".join(pages)))) == list(range(25))
         assert len(pages) > 1 and max(map(len, pages)) < 10_000
+    assert len(list(tools.pages("grep", pattern="", limit=20))) == 2
     pages = list(tools.pages("show", session=long.id))
     assert max(map(len, pages)) < 7000
     reply = "".join(re.findall(r"#1 assistant.*\n(.*)", "".join(pages)))

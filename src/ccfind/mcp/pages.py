@@ -128,5 +128,5 @@ def _remark(hit: Hit) -> str:
 
 
 def _call(tool: str, **arguments: object) -> str:
-    given = {name: value for name, value in arguments.items() if value}
+    given = {name: value for name, value in arguments.items() if value or name in ("query", "pattern")}
     return f"{tool} {one_line(mask(json.dumps(given, ensure_ascii=False)))}"
