@@ -48,6 +48,7 @@ def test_a_machine_with_no_store_of_its_own_can_ask_others(host):
     host().chat("there")
     key = ccfind("list", *ALL).rows[0][0]
     assert "there" in ccfind("show", key).out and "there" in ccfind("show", key.partition("@")[0]).out
+    assert ccfind("grep", "", *ALL).titles == ccfind("search", "", *ALL).titles == ["there"]
     assert "no sessions found" in ccfind("grep", "absent", *ALL, status=1).err
 
 

@@ -74,7 +74,7 @@ class Listing(NamedTuple):
         fields = [*self._hit_fields(full), "score", "missing", "by_meaning"]
         # A picker lets a search wait only if its best row may be taken unseen. That may be a prompt host's.
         lingers, no_wait = not how["no-wait"], how["no-wait"] or not self.waits
-        asked = self._question("search", text or " ", {**how, "no-wait": no_wait}, fields)
+        asked = self._question("search", text, {**how, "no-wait": no_wait}, fields)
         asked = asked._replace(novelty="not:WORD" * bool(query.banned))
 
         def own() -> list[Hit]:

@@ -34,7 +34,7 @@ class Question(NamedTuple):
         words = [self.command, "--all", *self.options]
         words += ["--json", f"--fields={','.join(self.fields)}"] if self.fields else []
         words += [f"--last={self.limit}"] if self.limit else []
-        return [*words, "--", self.subject] if self.subject else words
+        return [*words, "--", self.subject]
 
     @property
     def for_older(self) -> str:
@@ -43,7 +43,6 @@ class Question(NamedTuple):
             options=tuple(option for option in self.options if not option.startswith(NEWER_FLAGS)),
             fields=tuple(name for name in self.fields if name not in NEWER_FIELDS),
         )
-
         words = ('"$home"'.join(map(quoted, word.split(HOME))) for word in older.argv)
         return " ".join(words).replace("\n", "'\"$newline\"'")
 
