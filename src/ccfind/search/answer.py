@@ -5,13 +5,13 @@ session with every word somewhere does not pass one that has most of them togeth
 """
 
 import math
-import os
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Index, Lane, Part
 from ccfind.model import Error, Hit, Match, Session
+from ccfind.search import upkeep
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
@@ -40,7 +40,7 @@ class Question(NamedTuple):
 def answer(selection: Selection, question: Question, note: Callable[[str], object]) -> list[Hit]:
     """Call it after `sync_words`, unless the query is a pattern with no `not:`."""
     query, limit = question.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
-    has_vectors = os.path.isdir(selection.index.setup.vectors_folder)
+    has_vectors = upkeep.has_vectors(selection.index.setup)
     if question.semantic and not has_vectors:
         from ccfind.search.semantic import require_extra
 
