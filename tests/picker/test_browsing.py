@@ -47,8 +47,7 @@ def test_quitting_prints_nothing(chats, terminal, key):
 def test_each_agent_has_its_colour_and_the_rest_is_dim(chats, home, terminal):
     Rollout(home).user("Port the parser").reply("Ported.")
     picker = terminal().start()
-    picker.wait_for_rows(*TITLES, "Port the parser")
-    screen = picker.screen(colour=True)
+    screen = picker.wait_for(*TITLES, "Port the parser", "codex", colour=True)
     colours = {
         agent: colour for colour, agent in re.findall(r"38;5;(\d+)m(?:\x1b\[\d+m)*(claude|codex)", screen)
     }
@@ -215,6 +214,19 @@ def test_the_preview_scrolls(chat, terminal):
     picker.wait_for("line 6.")
     picker.press("C-u")
     picker.wait_for("Claude Code ·", without="line 6.")
+
+
+def test_a_long_notice_is_wrapped_and_many_leave_room_for_the_rows(chats, terminal):
+    write_settings("[hosts.a]\n")
+    picker = terminal(CCFIND_SSH="echo Permission denied >&2; exit 255; :").start("ccfind --host all")
+    picker.wait_for(*TITLES, "a: it wants a password", "`ssh-add` your\n  key")
+    write_settings("".join(f"[hosts.{name}]\n" for name in "abcdef"))
+    picker.wait_for(*TITLES, *(f"{name}: it wants a password" for name in "abcdef"))
+
+
+def test_a_question_before_resuming_is_wrapped(chat, terminal):
+    os.rmdir(chat("Old work", "deep-" * 20 + "end").cwd)
+    terminal().start("ccfind resume -q").wait_for("-end is gone.", "Resume in:", "esc cancels")
 
 
 def test_one_line_tells_of_an_editor_that_was_never_asked_about(chats, home, terminal):

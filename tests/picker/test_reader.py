@@ -116,6 +116,13 @@ def test_what_is_copied_is_exact(long, terminal, match, keys, text):
     assert picker.clipboard() == text
 
 
+def test_a_part_is_shown_whole_before_it_is_copied(long, terminal):
+    picker = terminal().start(f"ccfind read {long.id} --match docker")
+    picker.wait_for(" 66/66")
+    picker.press("C-y")
+    picker.wait_for("enter copy", "'walrus'")
+
+
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_hit_far_down_a_message_is_in_sight(chat, terminal, no_color):
     session = chat("Look").tool("Bash", {"command": "cat log"}, "opened\n" * 90 + "socket hang up\nclosed")

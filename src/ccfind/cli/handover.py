@@ -140,7 +140,9 @@ def resume(app: App, session: Session, way: Way) -> None:
 
 def _ask(app: App, question: list[str], choices: list[str]) -> int | None:
     from ccfind.picker import fzf, menu
+    from ccfind.render.layout import wrapped
 
     if not fzf.terminal_size():
         return None
-    return menu.choose("\n".join(map(one_line, question)), list(map(one_line, choices)), app.allows_colour)
+    whole = ["\n".join(wrapped(one_line(choice), menu.cells())) for choice in choices]
+    return menu.choose("\n".join(map(one_line, question)), whole, app.allows_colour)

@@ -86,11 +86,11 @@ def _from_menu(app: App, results: Sequence[Session | Hit], question: str) -> int
     from ccfind.cli.columns import columns
     from ccfind.picker import fzf, menu
 
-    if not (size := fzf.terminal_size()):
+    if not fzf.terminal_size():
         app.note(f"{len(results)} sessions match and there is no terminal to ask on; this is the newest")
         return 0
     top = results[: menu.MOST_CHOICES]
-    rows = columns(app, size.columns - menu.MARGIN, Paint(app.allows_colour)).texts(top)
+    rows = columns(app, menu.cells(), Paint(app.allows_colour)).texts(top)
     note = f"{len(results) - len(top)} more not shown" * (len(results) > len(top))
     return menu.choose(question, list(rows), app.allows_colour, note)
 

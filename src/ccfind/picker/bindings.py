@@ -6,7 +6,8 @@ from shlex import quote
 
 from ccfind.picker.link import Link
 from ccfind.picker.view import Row, View
-from ccfind.render.text import width
+from ccfind.render.layout import wrapped
+from ccfind.render.text import cut, one_line, shares, width
 
 SIDE_PREVIEW_FROM = 140  # columns
 # Every key that some view gives a meaning: fzf cannot bind one once it runs.
@@ -123,8 +124,15 @@ def cells_for(columns: int, preview_columns: int | None = None) -> int:
     return columns - (preview_columns + 2) * is_beside - 3
 
 
-def _call(key: str) -> str:
-    return f'set -- {quote(key)}; eval "$CCFIND_KEY"'
+def header(notices: Sequence[str], cells: int, most_lines: int) -> list[str]:
+    """Wrapped, since a notice ends with its cure. They share the lines, but each has one at least."""
+    wholes = [wrapped(notice, cells) for notice in dict.fromkeys(map(one_line, notices)) if notice.strip()]
+    given = shares(most_lines, list(map(len, wholes)), [1] * len(wholes))
+    lines = []
+    for whole, count in zip(wholes, given, strict=True):
+        last = max(0, count - 1)
+        lines += [*whole[:last], cut(" ".join(whole[last:]), cells)]
+    return lines
 
 
 def footer(view: View, cells: int) -> str:
@@ -135,3 +143,7 @@ def footer(view: View, cells: int) -> str:
         if spare in hints and width(" · ".join(hints)) > cells:
             hints.remove(spare)
     return "\n".join(map(" · ".join, groups))
+
+
+def _call(key: str) -> str:
+    return f'set -- {quote(key)}; eval "$CCFIND_KEY"'

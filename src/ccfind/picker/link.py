@@ -13,8 +13,6 @@ from shlex import quote
 from shutil import which
 from typing import IO, Any, NamedTuple
 
-from ccfind.render.text import one_line
-
 SOCKET = "fzf.sock"
 
 
@@ -99,7 +97,7 @@ class Link:
             return False
         self._header = header
         for name, own in (("header1", lines), ("header0", header)):
-            text = "".join(f"{one_line(line)}\n" for line in dict.fromkeys(own) if line)
+            text = "".join(f"{line}\n" for line in own if line)
             replace(os.path.join(self.folder, name), text)
         return True
 

@@ -5,28 +5,29 @@ from collections.abc import Sequence
 from ccfind.model import Cancelled
 from ccfind.picker import fzf
 from ccfind.picker.guard import guarded
+from ccfind.render.layout import wrapped
 
 MOST_CHOICES = 10
 MARGIN = 6  # fzf's pointer and the number
 
 
+def cells() -> int:
+    """How wide a choice may be."""
+    size = fzf.terminal_size()
+    return (size.columns if size else 80) - MARGIN
+
+
 def choose(question: str, choices: Sequence[str], has_colour: bool, note: str = "") -> int:
-    """The index of the choice. The text must be safe already, and a choice may have several lines."""
+    """The index of the choice. The choices must be safe already, and may have several lines."""
+    question = "\n".join(wrapped(question, cells()))
     numbers = range(1, len(choices) + 1)
     hints = " · ".join(filter(None, (note, "number or enter picks", "esc cancels")))
     lines = "\n".join([question, *choices, hints]).count("\n") + 1
     argv = fzf.argv(
         has_colour,
-        *(
-            f"--height={lines}",
-            "--no-input",
-            "--cycle",
-            "--sync",
-            "--read0",
-            "--with-nth=2..",
-            "--accept-nth=1",
-        ),
-        *(f"--header={question}", f"--footer={hints}", "--bind=j:down,k:up,q:abort,tab:down,btab:up"),
+        *("--no-input", "--cycle", "--sync", "--read0", "--with-nth=2..", "--accept-nth=1"),
+        *(f"--height={lines}", f"--header={question}", f"--footer={hints}"),
+        "--bind=j:down,k:up,q:abort,tab:down,btab:up",
         *(f"--bind={number % 10}:pos({number})+accept" for number in numbers),
     )
     rows = "".join(f"{n}\t{n:>2} {choice}\0" for n, choice in zip(numbers, choices, strict=True))

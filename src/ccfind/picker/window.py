@@ -168,11 +168,8 @@ class Window:
             return self.pages.meant()
         seen = self.pages.seen(self.link.state())
         is_unchosen = not seen.rows or (seen.position == 0 and self.pages.is_unseen())
-        if (
-            is_unchosen and seen.page.is_provisional and self.commands.awaited()
-        ):  # so it is ahead of another host
-            return self.pages.meant()
-        return seen
+        is_ahead_of_a_host = is_unchosen and seen.page.is_provisional and self.commands.awaited()
+        return self.pages.meant() if is_ahead_of_a_host else seen
 
     def _move(self, move: str, steps: int) -> str:
         if self.pages.is_behind():
@@ -247,7 +244,8 @@ class Window:
     def _write_header(self) -> bool:
         standing = self.commands.notices() if self.view.is_live else []
         own = [] if self.pages.is_behind() else self.pages.shown.notices
-        return self.link.set_header([*standing, *own, *self.view.notices], self.view.without_rows)
+        lines = bindings.header([*standing, *own, *self.view.notices], self.pages.cells, self.size.lines // 4)
+        return self.link.set_header(lines, self.view.without_rows)
 
     def _wait_for(self, rows: Sequence[Row], given: str | None = None) -> bool:
         """Until fzf lists these rows. Its call for them may be replaced by a later one meanwhile."""

@@ -60,13 +60,18 @@ class Layout(NamedTuple):
         prose = _prose(text, lines, cells) if self.is_copyable and language == syntax.MARKDOWN else {}
         for number, line in enumerate(lines):
             if number in prose:
-                rows = _wrapped(prose[number], cells, splits_words=False)
+                rows = _pieces(prose[number], cells, splits_words=False)
             elif self.columns and not self.is_copyable:
-                rows = _wrapped(line, cells, splits_words=True)
+                rows = _pieces(line, cells, splits_words=True)
             else:
                 rows = iter([(0, len(line))])
             yield from ((position + start, position + end) for start, end in rows)
             position += len(line) + 1
+
+
+def wrapped(text: str, cells: int) -> list[str]:
+    """Safe and plain, for where fzf would cut a long line short."""
+    return list(Layout(Paint(False), cells).lines(text))
 
 
 def _prose(text: str, lines: Sequence[str], cells: int) -> dict[int, str]:
@@ -80,7 +85,7 @@ def _prose(text: str, lines: Sequence[str], cells: int) -> dict[int, str]:
     return {n: line for n, line in long.items() if n not in code and not re.search(SHELL_SIGNS, line)}
 
 
-def _wrapped(line: str, cells: int, splits_words: bool) -> Iterator[tuple[int, int]]:
+def _pieces(line: str, cells: int, splits_words: bool) -> Iterator[tuple[int, int]]:
     start = 0
     while (fitting := fit(line[start : start + cells], cells)) < len(line) - start:
         space = line.rfind(" ", start + (cells // 3 if splits_words else 1), start + fitting + 1)

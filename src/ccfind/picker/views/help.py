@@ -7,7 +7,7 @@ from ccfind.picker.view import Ask, Key, Moment, Page, View, Wish
 
 SPELLINGS = {"btab": "Shift-Tab", "ctrl-/": "Ctrl-/"}
 EVERYWHERE = (
-    ("up down", "move; so do k and j where there is no box to type in"),
+    ("up down", "move; in a list with no box, so do k and j"),
     ("shift-up shift-down", "scroll the preview by a line"),
     ("ctrl-d ctrl-u", "scroll it by half a page; in a box, Ctrl-U erases"),
     ("ctrl-/", "hide or show the preview"),

@@ -1,11 +1,13 @@
 """The parts of a message that can be copied, where it has several."""
 
+import os
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ccfind.picker.view import Ask, Copy, Key, Moment, NoRow, Page, Row, View, Wish
-from ccfind.render.text import one_line, safe
+from ccfind.render.layout import wrapped
+from ccfind.render.text import one_line
 
 Part = tuple[str, str]  # what it is, and its text exactly
 
@@ -30,7 +32,7 @@ class Parts(View):
         return Page([f"part\t{number}\t{line}" for number, line in enumerate(lines)])
 
     def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
-        return safe(self.parts[int(row.place)][1])
+        return "\n".join(wrapped(self.parts[int(row.place)][1], int(os.environ["FZF_PREVIEW_COLUMNS"] or 0)))
 
     def _copy(self, moment: Moment) -> Copy:
         return _copied(self.parts[int(moment.row.place)], self.back)
