@@ -19,6 +19,11 @@ def test_typing_narrows_and_enter_prints_the_exact_command(ran, home, terminal):
     assert not list(home.rglob("pwned"))
 
 
+def test_a_row_is_cut_so_that_the_word_shows(chat, terminal):
+    chat("Test").tool("Bash", {"command": f"{'cd a && ' * 90}Pytest -x"}, "")
+    terminal().start("ccfind commands --pick pytest").wait_for("&& Pytest -x  ", "▌ …")
+
+
 def test_copying_and_reading(ran, terminal):
     picker = terminal().start("ccfind commands --pick docker")
     picker.wait_for("commands> docker", " 1/1")

@@ -1,8 +1,10 @@
 """The picker's rows: the title on the left, and where and when on the right, in an exact width."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ccfind.model import Hit, Session
@@ -13,6 +15,7 @@ from ccfind.render.text import (
     DIM,
     GREEN,
     RED,
+    YELLOW,
     Paint,
     around,
     cut,
@@ -28,6 +31,7 @@ FIRST_ROWS = 24  # of a search: what a key press brings
 BRANCH_FROM = 90  # cells
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30
+HIT = f"{BOLD};{YELLOW}"
 # For each kind of message: its sign, and the styles of that and of its text.
 SIGNS = {
     "prompt": ("❯", f"1;{CYAN}", BOLD),
@@ -99,11 +103,8 @@ class Columns(NamedTuple):
             yield f"{line} \n  {self._why(found, self.cells - 2)}" if isinstance(found, Hit) else line
 
     def _project(self, session: Session) -> str:
-        if session.host:
-            return f"{session.host}:{unglued(one_line(session.project or '-'))}"
-        repository = session.cwd and self.extras.repository(session.cwd)
-        names = dict.fromkeys(filter(None, (repository, session.project or "-")))
-        return unglued(one_line("/".join(names)))
+        name = unglued(project_name(session, self.extras.repository)) or "-"
+        return f"{session.host}:{name}" if session.host else name
 
     def _title(self, session: Session, has_twin: bool, cells: int) -> str:
         title, mark = unglued(shown_title(session)), self.extras.mark(session)
@@ -123,20 +124,31 @@ class Columns(NamedTuple):
         remark = cut(one_line(_remark(hit)), cells // 2)
         text, spans = around(hit.snippet, hit.spans, cells - width(remark))
         gap = " " * (cells - width(text) - width(remark))
-        return self.paint.marked(text, spans, DIM, mark="1;33") + self.paint(gap + remark, RED) * bool(remark)
+        return self.paint.marked(text, spans, DIM, mark=HIT) + self.paint(gap + remark, RED) * bool(remark)
 
 
 def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) -> str:
     """The text is safe already, and fzf cuts it."""
     sign, style, text_style = SIGNS.get(kind, SIGNS["summary"])
-    mark, text = (paint("*", "1;33"), text) if is_hit else (" ", paint(text, text_style))
+    mark, text = (paint("*", HIT), text) if is_hit else (" ", paint(text, text_style))
     return f"{paint(time[5:].rjust(11), DIM)} {mark}{paint(sign, style)} {text}"
 
 
-def command_line(command: str, project: str | None, date: str, cells: int, paint: Paint) -> str:
+def command_line(
+    command: str, words: Sequence[str], project: str | None, date: str, cells: int, paint: Paint
+) -> str:
+    """Cut so that the first of the words shows."""
     place = f"{cut(unglued(one_line(project or '-')), cells // 5)} {date}"
-    text = unglued(" ↵ ".join(map(one_line, command[: 4 * cells].split("\n"))))
-    return f"{padded(text, cells - width(place) - 2)}  {paint(place, DIM)}"
+    text, cells = " ↵ ".join(map(one_line, command.split("\n"))), cells - width(place)
+    found = re.finditer("|".join(map(re.escape, words)), text, re.IGNORECASE) if words else ()
+    text, spans = around(text, [word.span() for word in islice(found, cells)], cells - 2)
+    return paint.marked(text, spans, mark=HIT) + " " * (cells - width(text)) + paint(place, DIM)
+
+
+def project_name(session: Session, repository_of: Callable[[str], str | None]) -> str:
+    """A worktree is under its repository. Empty if the folder is not known."""
+    repository = session.cwd and not session.host and repository_of(session.cwd)
+    return one_line("/".join(dict.fromkeys(filter(None, (repository, session.project)))))
 
 
 def _remark(hit: Hit) -> str:

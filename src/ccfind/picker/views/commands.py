@@ -42,13 +42,14 @@ class ShellCommands(View):
 
         limit, is_all = limit_of(2 * wish.limit, self.filters)
         how = ["--json", "--fields=key,index,updated,project,command", f"--last={limit}"]
-        out, notes = ask("commands", *self.filters, *how, "--", *wish.query.split())
+        words, paint = wish.query.split(), Paint(wish.has_colour)
+        out, notes = ask("commands", *self.filters, *how, "--", *words)
         page = Page([], notes)
         for found in map(json.loads, out.split("\n")[:-1]):
             # One message may run several.
             row = Row(found["key"], f"{found['index']}:{crc32(found['command'].encode()):x}")
             text = command_line(
-                found["command"], found["project"], found["updated"], wish.cells, Paint(wish.has_colour)
+                found["command"], words, found["project"], found["updated"], wish.cells, paint
             )
             page.lines.append(f"{row.key}\t{row.place}\t{text}")
             page.texts[row] = found["command"]
