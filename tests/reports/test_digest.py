@@ -80,6 +80,15 @@ def test_markdown_is_ready_to_paste(chats):
     ]
 
 
+@pytest.mark.parametrize("repository", ["/src/shop", "D:/shop"])
+def test_a_worktree_is_under_its_repository_and_only_files_outside_it_are_left_out(home, repository):
+    chat = Chat(home, cwd=f"{repository}/.claude/worktrees/cart").user("go")
+    for path in (f"{chat.cwd}/c:d.py", f"{chat.cwd}/~$a.doc", "C:\\b.py", "~/b.py", "/b.py"):
+        chat.tool("Write", {"file_path": path, "content": "x"}, "ok")
+    heading, *_, changed = ccfind("digest", DAY, "--markdown").out.splitlines()
+    assert (heading, changed) == ("## shop/cart", "  - Changed: `c:d.py`, `~$a.doc`, and 3 more")
+
+
 def test_a_terminal_gets_a_page(chats):
     with Terminal(60, 30) as terminal:
         terminal.run(f"TZ=UTC {PROGRAM} digest {DAY}")
@@ -88,7 +97,8 @@ def test_a_terminal_gets_a_page(chats):
 
 def test_the_span_is_today_unless_another_is_given(home, midday):
     Chat(home).user("long ago")
-    assert ccfind("digest", status=1).out == ""
+    nothing = ccfind("digest", status=1)
+    assert (nothing.out, "no sessions found for 'today'" in nothing.err) == ("", True)
     Chat(home, start_ms=int(time.time() * 1000) + 60_000).user("just now")
     assert ccfind("digest").titles == ccfind("digest", "3h").titles == ["just now"]
     assert "'someday' is not a time" in ccfind("digest", "someday", status=2).err

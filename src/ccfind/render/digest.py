@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from ccfind.model import Work
+from ccfind.model import Made, Work
+from ccfind.render.columns import project_name
+from ccfind.render.markdown import fenced
 from ccfind.render.rows import COLUMNS, SESSION_FIELDS, Cell, RowType, painted, shown_title
 from ccfind.render.text import BLUE, BOLD, DIM, GREEN, Paint, cut, one_line, width
 from ccfind.render.times import local
@@ -12,6 +14,9 @@ from ccfind.render.times import local
 PROMPT_CELLS = 160
 MOST_FILES = 12
 NO_PROJECT = "(no project)"
+OUTSIDE = r"(~\w*|[A-Za-z]:)?/"  # the start of a path that is not relative to the project
+
+Projects = Sequence[tuple[str, Sequence[Work]]]
 
 _OWN = ("prompts", "changed", "commits", "committed", "first_ms", "last_ms")
 WORK = RowType(
@@ -21,16 +26,19 @@ WORK = RowType(
     values={"committed": lambda work: [made._asdict() for made in work.committed]},
     cells={
         "prompts": lambda work: Cell(" | ".join(_prompts(work))),
-        "committed": lambda work: Cell(
-            " | ".join(one_line(" ".join(made).strip()) for made in work.committed)
-        ),
+        "committed": lambda work: Cell(" | ".join(map(_commit, work.committed))),
     },
 )
 
 
-def page(works: Sequence[Work], paint: Paint, cells: int) -> Iterator[str]:
-    days = {local(ms, "%F") for work in works for ms in (work.first_ms, work.last_ms)}
-    for number, (project, own) in enumerate(_by_project(works)):
+def by_project(works: Sequence[Work], repository_of: Callable[[str], str | None]) -> Projects:
+    groups = groupby(works, lambda work: project_name(work.session, repository_of))
+    return [(name or NO_PROJECT, list(own)) for name, own in groups]
+
+
+def page(projects: Projects, paint: Paint, cells: int) -> Iterator[str]:
+    days = {local(ms, "%F") for _, own in projects for work in own for ms in (work.first_ms, work.last_ms)}
+    for number, (project, own) in enumerate(projects):
         yield from [""] * bool(number)
         yield paint(project, f"{BOLD};{BLUE}")
         for work in own:
@@ -40,15 +48,15 @@ def page(works: Sequence[Work], paint: Paint, cells: int) -> Iterator[str]:
             facts = [
                 *(("asked", prompt) for prompt in _prompts(work)),
                 *(("changed", line) for line in _filled(_files(work), cells - 13)),
-                *(("commit", one_line(" ".join(made).strip())) for made in work.committed),
+                *(("commit", _commit(made)) for made in work.committed),
             ]
             for label, alike in groupby(facts, lambda fact: fact[0]):
                 for at, (_, text) in enumerate(alike):
                     yield f"    {paint((label * (not at)).ljust(7), DIM)}  {cut(text, max(10, cells - 13))}"
 
 
-def markdown(works: Sequence[Work]) -> Iterator[str]:
-    for number, (project, own) in enumerate(_by_project(works)):
+def markdown(projects: Projects) -> Iterator[str]:
+    for number, (project, own) in enumerate(projects):
         yield from [""] * bool(number)
         yield from (f"## {_escaped(project)}", "")
         for work in own:
@@ -60,8 +68,8 @@ def markdown(works: Sequence[Work]) -> Iterator[str]:
                 yield f"  - Committed: {f'{_code(hash)} ' * bool(hash)}{_escaped(one_line(subject))}".rstrip()
 
 
-def _by_project(works: Sequence[Work]) -> Iterator[tuple[str, Iterator[Work]]]:
-    return groupby(works, lambda work: one_line(work.session.project or NO_PROJECT))
+def _commit(made: Made) -> str:
+    return one_line(" ".join(made).strip())
 
 
 def _prompts(work: Work) -> list[str]:
@@ -70,9 +78,8 @@ def _prompts(work: Work) -> list[str]:
 
 def _files(work: Work, quoted: Callable[[str], str] = one_line) -> list[str]:
     """Those outside the project are mostly scratch files and the agent's own notes, and are only counted."""
-    shown = [path for path in work.changed if not re.match(r"[/~]|\w:", path)][:MOST_FILES] or work.changed[
-        :1
-    ]
+    inside = [path for path in work.changed if not re.match(OUTSIDE, path)]
+    shown = inside[:MOST_FILES] or work.changed[:1]
     more = len(work.changed) - len(shown)
     return [*map(quoted, shown), *[f"and {more} more"] * (more > 0)]
 
@@ -93,5 +100,4 @@ def _escaped(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {one_line(text)} {fence}" if "`" in text else f"`{one_line(text)}`"
+    return fenced(one_line(text), inline=True) if "`" in text else f"`{one_line(text)}`"

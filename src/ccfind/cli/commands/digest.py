@@ -3,7 +3,8 @@ import click
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.cli.output import lines_of, require_any
-from ccfind.render.digest import WORK, markdown, page
+from ccfind.render.digest import WORK, by_project, markdown, page
+from ccfind.search.workspace import repository_of
 
 
 @options.subcommand(
@@ -25,10 +26,11 @@ def command(app: App, day: str | None, as_markdown: bool, filters: options.Value
     if as_markdown and (app.as_json or app.fields):
         raise click.UsageError("Give --markdown, or --json and --fields, not both.")
     works = app.history.digest(day, full=app.needs_all, **filters)
-    require_any(app, works)
+    has_span = day or filters["since"] or filters["until"]
+    require_any(app, works, sought=day if has_span else "today")
     if as_markdown:
-        app.print(markdown(works))
+        app.print(markdown(by_project(works, repository_of)))
     elif (cells := app.columns) and not (app.as_json or app.fields):
-        app.print(page(works, app.paint, cells))
+        app.print(page(by_project(works, repository_of), app.paint, cells))
     else:
         app.print(lines_of(app, works, WORK))
