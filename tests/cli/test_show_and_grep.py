@@ -137,7 +137,7 @@ def test_show_is_the_same_from_the_store_as_from_the_index(chat):
     for number in range(80):
         chat.tool("Bash", {"command": f"step {number}", "nested": [{"n": 1.5}]}, f"\0é{number} " * 20_000)
     chat.result("came too late for its call", "late").user("The end")
-    forms = (["--json"], ["--prompts", "2"], ["--json", "--range", "80:"])
+    forms = (["--json"], ["--prompts", "2", "--no-header"], ["--json", "--range", "80:"])
     unindexed = [ccfind("show", "5e55", *form).out for form in forms]
     assert ccfind("doctor", "--json").objects[0]["index"]["waiting"] == 1
     ccfind("index")

@@ -70,9 +70,7 @@ def test_rows_fill_the_width_whatever_their_script_and_after_each_resize(chat, t
     def expect(cells):
         def holds(screen):
             rows = picker.rows(screen)
-            return [wcswidth(row) for row in rows] == [cells] * 5 and ["…" in r for r in rows].count(
-                True
-            ) == 4
+            return list(map(wcswidth, rows)) == [cells] * 5 and sum("…" in row for row in rows) == 4
 
         screen = picker.wait_until(holds)
         assert not re.search(r"(?m) ago +[^ │\n]", screen.replace(" │", "│"))

@@ -89,10 +89,10 @@ def test_the_users_colours_layout_and_bindings(chats, home, terminal):
         "--bind=f2:execute-silent(echo {1} reload+accept > chosen)+up,f3:trigger(ctrl-y)",
     )
     picker = terminal().start()
-    screen = picker.wait_for(*TITLES, "╭")
+    screen = picker.wait_for(*TITLES, "╭", f"▌ {TITLES[0]}")
     assert screen.index(TITLES[2]) < screen.index(f"▌ {TITLES[0]}")
     picker.wait_until(lambda screen: len(re.findall(r"(?m)h ago +│$", screen)) == 3)
-    assert "38;5;201m" in picker.screen(colour=True)
+    picker.wait_for("38;5;201m", colour=True)
     picker.press("F2", "k", "F3")
     assert picker.ending()[1].endswith(chats[2].id)
     assert (home / "chosen").read_text() == f"{ccfind('list').rows[0][0]} reload+accept\n"

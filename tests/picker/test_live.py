@@ -53,7 +53,7 @@ def test_during_the_detail_view(chats, chat, terminal, goes_back):
     if goes_back:
         picker.press("Escape")
         picker.wait_for_cursor("Speed up", "Newest")
-        assert {len(row) for row in picker.rows(picker.screen())} == {99}
+        picker.wait_until(lambda screen: {len(row) for row in picker.rows(screen)} == {99})
     picker.press("C-y" if goes_back else "Enter")
     assert picker.ending()[1].endswith(chats[1].id)
 

@@ -74,11 +74,11 @@ def colourful(home):
 
 
 def test_markdown_code_and_diffs_get_colour(colourful):
-    shown = ccfind("show", colourful.id, "--tools", "--color", "always").out
+    shown = ccfind("show", colourful.id, "--tools", "--no-header", "--color", "always").out
     expected = {"# Plan": "1;34", "**care**": "1", "`make`": "36", "import": "35", "# why": "2"}
     expected |= {"-old": "31", "+new": "32", "package": "35", "-before": "31", "+after": "32"}
     assert {word: styles_of(word, shown) for word in expected} == {w: [s] for w, s in expected.items()}
-    assert bare(shown) == ccfind("show", colourful.id, "--tools").out
+    assert bare(shown) == ccfind("show", colourful.id, "--tools", "--no-header").out
     assert "\x1b" not in ccfind("show", colourful.id, "--tools", FZF_PREVIEW_COLUMNS=80, NO_COLOR=1).out
 
 

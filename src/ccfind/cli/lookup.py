@@ -59,9 +59,8 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
         found = guesses[_from_menu(app, guesses, f"No session has {one_line(sought)!r}. The closest are:")]
     else:
         require_any(app, results, sought=sought)
-        found = results[
-            0 if len(results) == 1 else _from_menu(app, results, f"{len(results)} sessions match")
-        ]
+        place = _from_menu(app, results, f"{len(results)} sessions match") if len(results) > 1 else 0
+        found = results[place]
     return found.session if isinstance(found, Hit) else found
 
 

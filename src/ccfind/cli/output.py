@@ -1,6 +1,7 @@
 """Printing what a listing command found, or saying why there is nothing."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from itertools import chain
 
 from ccfind.cli.app import App, NothingFound
 from ccfind.model import Error, Hit, Session
@@ -10,6 +11,13 @@ from ccfind.render.rows import RowType, as_object, json_line, rows
 def print_rows(app: App, results: Sequence[object], row_type: RowType, what: str = "sessions") -> None:
     require_any(app, results, what=what)
     app.print(lines_of(app, results, row_type))
+
+
+def print_in_parts(app: App, parts: Iterator[Sequence[object]], row_type: RowType) -> None:
+    """A pipe need not wait for the later ones. On a terminal, every row has a say in the widths."""
+    print_rows(app, [*chain.from_iterable(parts)] if app.columns else next(parts, []), row_type)
+    app.out.flush()
+    app.print(lines_of(app, chain.from_iterable(parts), row_type))
 
 
 def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: RowType) -> None:

@@ -3,11 +3,11 @@
 import io
 import os
 import signal
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from ccfind import settings
 from ccfind.cli.app import DEMO_NOTICE, INCOMPLETE, App
@@ -76,18 +76,15 @@ class Commands:
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = lambda _: None) -> Printed:
         out, err = Output(lambda text: (on_output(text), self.checkpoint())), io.StringIO()
         app, history = App(out, err), self.history
-        own, app.history, app.colour = app.history, history, self.colour
-        callbacks, (history.note, history.progress) = (
-            (history.note, history.progress),
-            (own.note, lambda *_: None),
-        )
-        chosen = history.hosts.chosen
+        before = history.note, history.progress, history.hosts.chosen
+        history.note, history.progress = app.history.note, lambda *_: None
+        app.history, app.colour = history, self.colour
         try:
             status = dispatch(app, argv)
         except OSError as error:
             return Printed("", [str(error)])
         finally:
-            (history.note, history.progress), history.hosts.chosen = callbacks, chosen
+            history.note, history.progress, history.hosts.chosen = before
         if status == 130:
             raise KeyboardInterrupt
         return _printed(status, out.getvalue(), err.getvalue())
@@ -100,15 +97,13 @@ class Commands:
             *["--demo"] * self.history.demo,
             *["--all"] * self.history.everywhere,
         ]
-        command, pipe = [*own_argv(), argv[0], *shared, *argv[1:]], subprocess.PIPE
-        process = subprocess.Popen(
-            command, 0, None, subprocess.DEVNULL, pipe, pipe, encoding="utf-8", process_group=0
-        )
+        command = [*own_argv(), argv[0], *shared, *argv[1:]]
+        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, encoding="utf-8", process_group=0)
         with process, guard.watching(-process.pid):
             try:
                 while True:
                     self.checkpoint()
-                    with suppress(subprocess.TimeoutExpired):
+                    with suppress(TimeoutExpired):
                         out, err = process.communicate(timeout=0.01)
                         return _printed(process.returncode, out, err)
             finally:

@@ -69,11 +69,8 @@ def started(
 ) -> Iterator[Process]:
     """However this ends, fzf is asked to leave rather than killed, so that it restores the terminal."""
     sys.stderr.flush()
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, 0, None, pipe, pipe, env={**_variables(), **variables}, pass_fds=inherits
-    )
-    with process:
+    pipe, env = subprocess.PIPE, {**_variables(), **variables}
+    with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, env=env, pass_fds=inherits) as process:
         try:
             yield process
         finally:

@@ -3,10 +3,10 @@
 import os
 import select
 import signal
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from subprocess import DEVNULL, PIPE, Popen
 
 LONGEST_FOLDER = 70  # a socket's whole path must fit in about 100 bytes
 ENDINGS = ("SIGTERM", "SIGHUP")
@@ -24,9 +24,9 @@ class Guard:
     def __init__(self) -> None:
         is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
         self.folder = tempfile.mkdtemp(prefix="ccfind-", dir=None if is_short else "/tmp")
-        argv, nowhere = ["/bin/sh", "-c", SCRIPT, "sh", self.folder], subprocess.DEVNULL
-        self._shell = subprocess.Popen(
-            argv, 0, None, subprocess.PIPE, nowhere, nowhere, start_new_session=True
+        argv = ["/bin/sh", "-c", SCRIPT, "sh", self.folder]
+        self._shell = Popen(
+            argv, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
         )
         self._pids: list[int] = []
 

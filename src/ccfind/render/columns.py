@@ -147,7 +147,7 @@ def command_line(
 
 def project_name(session: Session, repository_of: Callable[[str], str | None]) -> str:
     """A worktree is under its repository. Empty if the folder is not known."""
-    repository = session.cwd and not session.host and repository_of(session.cwd)
+    repository = repository_of(session.cwd) if session.cwd and not session.host else None
     return one_line("/".join(dict.fromkeys(filter(None, (repository, session.project)))))
 
 

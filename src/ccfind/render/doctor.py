@@ -5,7 +5,7 @@ from typing import Any
 
 from ccfind.render.charts import size
 from ccfind.render.rows import json_line
-from ccfind.render.text import BOLD, DIM, RED, YELLOW, Paint, one_line
+from ccfind.render.text import BOLD, DIM, RED, YELLOW, Paint, counted, one_line
 from ccfind.resume.status import SOON_DAYS
 
 Report = dict[str, Any]
@@ -23,21 +23,15 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         yield paint(one_line(only), YELLOW)
     for agent in report["agents"]:
         is_there = agent["kept"] or any(folder["exists"] for folder in agent["folders"])
-        found = f"{agent['sessions']} session{'s' * (agent['sessions'] != 1)}" if is_there else "no store"
+        found = counted(agent["sessions"], "session") if is_there else "no store"
         yield paint(f"{agent['agent']}: {found}", BOLD if is_there else DIM)
         yield from (f"  {paint(one_line(line), style)}" for line, style in _agent_lines(agent))
     tool, index, chosen = report["fzf"], report["index"], report["settings"]
-    state = f"{index['waiting']} sessions to go" if index["waiting"] else "up to date"
-    state = (
-        f"cannot be written: {index['fault']}"
-        if index["fault"]
-        else state + ", being built" * index["building"]
-    )
     values = {name: chosen[name] for name in chosen if name not in ("path", "exists")}
     facts = {
         "fzf": f"{tool['version']} ({tool['path']})" if tool["path"] else tool["error"],
         "clipboard": ", ".join(report["clipboard"]),
-        "index": f"{index['path']}: {size(index['bytes'])}, {state}",
+        "index": f"{index['path']}: {size(index['bytes'])}, {_progress(index)}",
         "vectors": report["vectors"] or "none; `ccfind index --semantic` turns search by meaning on",
         "archive": _archive(report["archive"], chosen["keep"]),
         "settings": chosen["path"] + " (not there: the defaults apply)" * (not chosen["exists"]),
@@ -51,9 +45,16 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         yield paint("`ccfind keep --verify` copies again what an agent still has", YELLOW)
 
 
+def _progress(index: Report) -> str:
+    if index["fault"]:
+        return f"cannot be written: {index['fault']}"
+    state = f"{counted(index['waiting'], 'session')} to go" if index["waiting"] else "up to date"
+    return f"{state}, being built" if index["building"] else state
+
+
 def _archive(archive: Report, is_on: bool) -> str:
     state = "keeping is on" if is_on else "keeping is off; `ccfind config --keep` turns it on"
-    held = f"{archive['sessions']} session{'s' * (archive['sessions'] != 1)}, {size(archive['bytes'])}"
+    held = f"{counted(archive['sessions'], 'session')}, {size(archive['bytes'])}"
     return f"{archive['path']}: {held}; {state}" if archive["sessions"] else f"empty; {state}"
 
 

@@ -1,5 +1,6 @@
 """One line for each thing found: tab-separated, or JSON."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -83,7 +84,6 @@ def as_object(
 
 def json_line(value: object) -> str:
     import json
-    import re
 
     line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     # JSON allows many of these raw, but terminals act on some and line readers split at others.

@@ -69,9 +69,8 @@ def command(
     By itself it opens the picker, and on a terminal `ccfind WORDS` opens it on a search for them.
     With -s, -g or -q it prints the command that resumes the session found.
     """
-    if more_words and (
-        flag := next((name for name in ("words", "pattern") if wanted[name] is not None), None)
-    ):
+    flag = next((name for name in ("words", "pattern") if wanted[name] is not None), None)
+    if more_words and flag:
         wanted[flag] = " ".join([wanted[flag], *more_words])
     elif more_words and (shell_setup or agent_guide or is_wanted(wanted) or not _is_query(more_words)):
         raise click.UsageError(_no_such_command(more_words[0]))

@@ -2,6 +2,7 @@ import click
 
 from ccfind.cli import options
 from ccfind.cli.app import App
+from ccfind.render.text import counted
 
 
 @options.subcommand("index", "ccfind index", "ccfind index --rebuild", "ccfind index --semantic")
@@ -21,4 +22,4 @@ def command(app: App, rebuild: bool, semantic: bool, background: bool) -> None:
     is_embedded = app.history.index(rebuild=rebuild, semantic=semantic, background=background)
     if not background:
         count = len(app.history.sessions(full=False))
-        app.note(f"{count} session{'s' * (count != 1)} indexed{' and embedded' * is_embedded}")
+        app.note(f"{counted(count, 'session')} indexed{' and embedded' * is_embedded}")

@@ -1,12 +1,11 @@
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 
 import click
 
 from ccfind.cli import options
 from ccfind.cli.app import App
-from ccfind.cli.output import lines_of, print_found, print_rows
+from ccfind.cli.output import print_found, print_in_parts
 from ccfind.render.rows import SESSIONS
 
 
@@ -27,19 +26,13 @@ def command(app: App, words: Sequence[str], filters: options.Values, lost: bool,
     WORDS must all occur in the title, first prompt, project or branch. If no session has them, near
     matches are listed instead.
     """
+    exact = partial(app.history.sessions, " ".join(words), lost=lost, full=app.needs_all, **filters)
+    at_once = partial(app.history.sessions_as_known, lost=lost, **filters)  # whose titles may be guesses
     if cells is not None:
         from ccfind.cli.columns import print_for_fzf
 
-        named = [app.history.sessions(" ".join(words), lost=lost, full=False, **filters)] if words else None
-        print_for_fzf(app, named or app.history.sessions_as_known(lost=lost, **filters), cells)
-        return
-    if words or filters["last"] is not None or app.as_json or app.fields or app.history.hosts.meant():
-        ask = partial(app.history.sessions, " ".join(words), lost=lost, full=app.needs_all, **filters)
-        print_found(app, ask, SESSIONS)
-        return
-    parts = app.history.sessions_as_known(lost=lost, **filters)
-    # On a terminal, every row has a say in the widths.
-    print_rows(app, [*chain.from_iterable(parts)] if app.columns else next(parts, []), SESSIONS)
-    app.out.flush()
-    for part in parts:
-        app.print(lines_of(app, part, SESSIONS))
+        print_for_fzf(app, [exact()] if words else at_once(), cells)
+    elif words or filters["last"] or app.as_json or app.fields or app.history.hosts.meant():
+        print_found(app, exact, SESSIONS)
+    else:
+        print_in_parts(app, at_once(), SESSIONS)

@@ -101,11 +101,8 @@ def command(
 def _passing(app: App, session: Session, filters: options.Values) -> Session:
     """Filters hold for a session that is named, too."""
     given = [name for name, value in filters.items() if value not in (None, False, ())]
-    if (
-        given
-        and not session.lost
-        and session.key
-        not in (s.key for s in app.history.sessions(full=False, host=session.host or LOCAL, **filters))
-    ):
-        raise NothingFound(f"{session.key} does not pass {' and '.join(f'--{name}' for name in given)}")
+    if given and not session.lost:
+        passing = app.history.sessions(full=False, host=session.host or LOCAL, **filters)
+        if session.key not in (other.key for other in passing):
+            raise NothingFound(f"{session.key} does not pass {' and '.join(f'--{name}' for name in given)}")
     return session

@@ -82,19 +82,18 @@ def command(
         raise click.UsageError("--follow does not go with --context.")
     if app.as_json and as_markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
-    form = "json" if app.as_json else "markdown" if as_markdown else "text"
     view = View(
-        int(prompts) if prompts else None,
-        span,
-        match,
-        context,
-        tools,
-        brief,
-        width,
-        height or from_fzf("LINES") or BRIEF_ROWS,
-        form,
-        not no_header,
-        mask,
+        prompts=int(prompts) if prompts else None,
+        span=span,
+        match=match,
+        context=context,
+        tools=tools,
+        is_brief=brief,
+        width=width,
+        height=height or from_fzf("LINES") or BRIEF_ROWS,
+        form="json" if app.as_json else "markdown" if as_markdown else "text",
+        has_header=not no_header,
+        masks=mask,
     )
     sessions = list(sessions_named(app, names, provisional=brief))
     if follow and len(sessions) > 1:

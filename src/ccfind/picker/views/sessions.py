@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import chain
+from typing import Any
 
 from ccfind.agents import TABLE
 from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
@@ -74,11 +74,7 @@ class Sessions(View):
             Key("ctrl-r", "read the conversation", self._read),
             Key("ctrl-y", "copy the resume command and exit", lambda at: Choice("copy", [at.row.key])),
             *resuming_keys(lambda moment: moment.row.key),
-            Key(
-                "ctrl-t",
-                "only this repository, or all again",
-                lambda at: self._with(at, is_here=not self.is_here),
-            ),
+            Key("ctrl-t", "only this repository, or all again", self._toggle_here),
             Key("ctrl-a", "only one agent, each in turn", self._next_agent),
             Key("ctrl-space btab" + " tab" * (not self.is_quick), "select or unselect", self._select),
             Key("esc", "quit" if self.is_quick else "clear the query, or quit", self._escape),
@@ -133,8 +129,8 @@ class Sessions(View):
         given = [word for word in self.filters if not (self.agent and word.startswith("--agent="))]
         return [*given, *["--here"] * self.is_here, *[f"--agent={self.agent}"] * bool(self.agent)]
 
-    def _with(self, moment: Moment, **changes: object) -> View:
-        return replace(self, query=moment.query, cursor=None, notice="", **changes)  # type: ignore[arg-type]
+    def _with(self, moment: Moment, **changes: Any) -> View:
+        return replace(self, query=moment.query, cursor=None, notice="", **changes)
 
     def _enter(self, moment: Moment) -> View | Choice:
         if self.chosen:
@@ -150,18 +146,17 @@ class Sessions(View):
     def _switch(self, moment: Moment) -> View:
         return self._with(moment, mode=FILTER if self.mode == SEARCH else SEARCH)
 
+    def _toggle_here(self, moment: Moment) -> View:
+        return self._with(moment, is_here=not self.is_here)
+
     def _next_agent(self, moment: Moment) -> View:
         printed = moment.ask("list", "--fields=agent", "--color=never", *replace(self, agent="")._filters())
-        agents = ["", *sorted(set(printed.out.split()))]
-        return self._with(moment, agent=next(chain((a for a in agents if a > self.agent), [""])))
+        return self._with(moment, agent=min((a for a in printed.out.split() if a > self.agent), default=""))
 
     def _select(self, moment: Moment) -> View:
         row, (_, rows, position) = moment.row, moment.listing
-        chosen = (
-            tuple(other for other in self.chosen if other != row)
-            if row in self.chosen
-            else (*self.chosen, row)
-        )
+        others = tuple(other for other in self.chosen if other != row)
+        chosen = others if row in self.chosen else (*others, row)
         return replace(self.at(moment), chosen=chosen, cursor=rows[min(position + 1, len(rows) - 1)])
 
     def _escape(self, moment: Moment) -> View | Choice:
