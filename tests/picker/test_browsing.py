@@ -220,6 +220,9 @@ def test_a_long_notice_is_wrapped_and_many_leave_room_for_the_rows(chats, termin
     picker.wait_for(*TITLES, "a: it wants a password", "`ssh-add` your\n  key")
     write_settings("".join(f"[hosts.{name}]\n" for name in "abcdef"))
     picker.wait_for(*TITLES, *(f"{name}: it wants a password" for name in "abcdef"))
+    write_settings("[hosts.a]\n")
+    picker.resize(80, 10)
+    picker.wait_for_cursor(TITLES[0], "a: it wants a password", without=["b: it", "\n  key"])
 
 
 def test_a_question_before_resuming_is_wrapped(chat, terminal):

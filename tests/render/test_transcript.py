@@ -163,6 +163,11 @@ def test_a_preview_opens_at_the_hit_and_still_ends(long_chat):
     assert "How it began" not in shown
 
 
+def test_a_preview_opens_at_the_start_of_a_word(home):
+    chat = Chat(home).user("go").reply(f"{'unabridged ' * 20}walrus")
+    assert "  …unabridged " in ccfind("show", "--brief", chat.id, "--match=walrus", "--width=76").out
+
+
 def test_a_short_session_is_previewed_whole(home):
     chat = Chat(home).user("one").tool("Bash", {"command": "ls"}, "").reply("two").user("three").reply("four")
     body = ccfind("show", chat.id, "--no-header").out

@@ -10,6 +10,7 @@ from ccfind.render.layout import wrapped
 from ccfind.render.text import cut, one_line, shares, width
 
 SIDE_PREVIEW_FROM = 140  # columns
+LIST_LINES = 6  # for the box, a hit and the hints, in the half of the screen above a preview
 # Every key that some view gives a meaning: fzf cannot bind one once it runs.
 KEYS = (
     "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
@@ -124,10 +125,10 @@ def cells_for(columns: int, preview_columns: int | None = None) -> int:
     return columns - (preview_columns + 2) * is_beside - 3
 
 
-def header(notices: Sequence[str], cells: int, most_lines: int) -> list[str]:
-    """Wrapped, since a notice ends with its cure. They share the lines, but each has one at least."""
+def header(notices: Sequence[str], cells: int, screen_lines: int) -> list[str]:
+    """Wrapped, since a notice ends with its cure. Where that would hide the rows, each is cut short."""
     wholes = [wrapped(notice, cells) for notice in dict.fromkeys(map(one_line, notices)) if notice.strip()]
-    given = shares(most_lines, list(map(len, wholes)), [1] * len(wholes))
+    given = shares(screen_lines // 2 - LIST_LINES, list(map(len, wholes)), [1] * len(wholes))
     lines = []
     for whole, count in zip(wholes, given, strict=True):
         last = max(0, count - 1)

@@ -244,7 +244,7 @@ class Window:
     def _write_header(self) -> bool:
         standing = self.commands.notices() if self.view.is_live else []
         own = [] if self.pages.is_behind() else self.pages.shown.notices
-        lines = bindings.header([*standing, *own, *self.view.notices], self.pages.cells, self.size.lines // 4)
+        lines = bindings.header([*standing, *own, *self.view.notices], self.pages.cells, self.size.lines)
         return self.link.set_header(lines, self.view.without_rows)
 
     def _wait_for(self, rows: Sequence[Row], given: str | None = None) -> bool:

@@ -94,7 +94,9 @@ class Preview:
         text, position = texts[number], spans[0][0] if spans else 0
         lead = self.transcript.layout.cells // 2
         if position > lead or "\n" in text[:position]:
-            start = max(text.rfind("\n", 0, position) + 1, position - lead)
+            start = text.rfind("\n", 0, position) + 1
+            if start < (earliest := position - lead):  # from a word's start, if one is in reach
+                start = text.find(" ", earliest - 1, position) + 1 or earliest
             text, self.is_whole = f"…{text[start:]}", False
         if number == 0:
             return message._replace(text=text)

@@ -17,6 +17,7 @@ class Details(View):
     key: str
     preview_window = "default,up,99%,follow,~4"
     preview_label = f" Last {PROMPTS} prompts "
+    spare_hints = ("^O resume", "j/k scroll", "^R read")
 
     def hints(self) -> list[list[str]]:
         return [["tab switch", "enter confirm", "j/k scroll", "^R read", "^O resume", "esc back"]]
