@@ -347,12 +347,12 @@ class History(Connection):
         from ccfind.stores.archive.listing import reader_of
 
         session = self.session(session)
-        source, label = (
-            None if session.host else self._index.source(session),
-            agents.TABLE[session.agent].label,
-        )
-        summary = reader_of(session.agent, source).summary(source) if source else ""
-        parts = essentials(self.read(session), summary)
+        if session.host:
+            summary = self.hosts.conversation(session).summary()
+        else:
+            source = self._index.source(session)
+            summary = reader_of(session.agent, source).summary(source) if source else ""
+        parts, label = essentials(self.read(session), summary), agents.TABLE[session.agent].label
         return brief(session, label, parts, self.changed_files(session), self._scope_options())
 
     def cautions(self, session: Session) -> list["Caution"]:

@@ -19,6 +19,7 @@ def test_it_is_shown_as_it_is_on_its_own_machine(host, is_older):
     box = host().is_older() if is_older else host()
     there = box.chat("Fix the menu", hours=30)  # "1d ago" stays the same from one call to the next
     there.tool("Edit", {"file_path": "menu.py", "new_string": "x"}, "patched")
+    there.user("So far:\n\n## Menu\n> half done, ask @bob", isCompactSummary=True)
     for number in range(100):
         there.user(f"prompt {number}").tool("Bash", {"command": f"make {number}"}, "built")
     key = key_on("box")
@@ -30,6 +31,7 @@ def test_it_is_shown_as_it_is_on_its_own_machine(host, is_older):
         ["show", "--match", "patched", "-C", 1],
         ["messages"],
         ["messages", "--match", "patched"],
+        *[["brief"]] * (not is_older),
     ):
         assert (
             ccfind(command, key, *how).out.replace(key, bare)

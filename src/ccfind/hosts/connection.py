@@ -54,7 +54,7 @@ class Connection:
     def ask(self, question: Question, afresh: bool = False) -> None:
         """An answer that has grown old stays until the new one comes, unless it must be had `afresh`."""
         self.hear()
-        self._listed = self._listed if question.command == "show" else question
+        self._listed = question if question.fields else self._listed
         if afresh:
             self.answers.pop(question, None)
         known, now = self.answers.get(question), time.monotonic()
@@ -189,7 +189,7 @@ class Connection:
         if known and (known.printed, known.notes) == (answer.printed, answer.notes):
             answer.parsed = known.parsed
         else:
-            self.has_news |= question.command != "show"
+            self.has_news |= bool(question.fields)
         self.answers[question] = answer
         alike = [other for other in self.answers if other.command == question.command]
         for other in alike[: -KEPT if len(answer.printed) < 1 << 20 else -2]:

@@ -1,5 +1,6 @@
 """One session on another host. Its messages come as `show --json` prints them, and are laid out here."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -82,6 +83,17 @@ class Conversation(NamedTuple):
 
     def changed_files(self) -> list[str]:
         return list(filter(None, map(text, items(self._facts().get("changed")))))
+
+    def summary(self) -> str:
+        """Only its own brief has that. The rest of that brief is not taken, as a host could word it."""
+        self._facts()  # by which an older ccfind is known
+        if self.connection.is_older:
+            return ""
+        brief = (
+            self._answer(question("brief", self.key, {})).printed[:MOST_PREVIEWED].decode(errors="replace")
+        )
+        section = brief.partition("\n## Latest summary\n")[2].partition("\n## ")[0]
+        return re.sub(r"(?m)^> ?", "", section).strip()
 
     def preview(self, options: Mapping[str, object]) -> list[str]:
         """The lines of `show --brief` as the host printed them, escapes and all."""

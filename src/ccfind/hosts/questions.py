@@ -24,7 +24,7 @@ class Question(NamedTuple):
     command: str
     options: tuple[str, ...]  # each as one word: --since=2w
     subject: str = ""
-    fields: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()  # of each row, if it asks for a list
     limit: int | None = None
     novelty: str = ""  # what in the subject the first release would take for plain words
 

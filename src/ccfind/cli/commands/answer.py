@@ -17,7 +17,7 @@ from ccfind.hosts import frames
 from ccfind.model import Error
 from ccfind.render import syntax
 
-QUESTIONS = ("list", "grep", "search", "show")
+QUESTIONS = ("list", "grep", "search", "show", "brief")
 LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
 
 
