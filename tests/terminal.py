@@ -24,10 +24,17 @@ import pytest
 
 DEADLINE_SECONDS = 30
 PROMPT = "ready>"
+# None saves its history, which it would do some time after its terminal is closed.
 SHELLS = {
-    "bash": ["env", f"PS1={PROMPT} ", "bash", "--norc", "--noprofile"],
+    "bash": ["env", f"PS1={PROMPT} ", "HISTFILE=", "bash", "--norc", "--noprofile"],
     "zsh": ["env", f"PS1={PROMPT} ", "zsh", "--no-rcs"],
-    "fish": ["fish", "-N", "-C", f"set fish_greeting; function fish_prompt; echo -n '{PROMPT} '; end"],
+    "fish": [
+        "fish",
+        "-N",
+        "--private",
+        "-C",
+        f"set fish_greeting; function fish_prompt; echo -n '{PROMPT} '; end",
+    ],
 }
 TMUX_SETTINGS = """
 set -g default-shell /bin/sh
