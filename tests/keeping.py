@@ -2,6 +2,7 @@
 
 import json
 import random
+import zlib
 from pathlib import Path
 
 import zstandard
@@ -20,6 +21,7 @@ def manifest_path(id, agent="claude"):
 def edit_manifest(id, edit, agent="claude"):
     manifest = json.loads((path := manifest_path(id, agent)).read_text())
     edit(manifest)
+    manifest["files_crc32"] = zlib.crc32(json.dumps(manifest["files"], separators=(",", ":")).encode())
     path.write_text(json.dumps(manifest))
 
 

@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -157,6 +158,16 @@ def test_a_write_that_stops_half_way_is_named_and_loses_nothing(home, chat):
     )
     assert full.returncode == 2 and "File too large" in full.stderr and str(archive()) in full.stderr
     assert damaged(home) == [] and restored(home, chat) == old
+    ccfind("keep")
+    assert restored(home, chat) == agents_files()
+
+
+def test_a_wrong_size_in_a_manifest_is_named_and_cuts_no_copy_short(home, chat):
+    ccfind("keep")
+    path = manifest_path(chat.id)
+    path.write_text(re.sub(r'("packed_size":\d+)\d', r"\1", path.read_text()))
+    assert [item["reason"] for item in damaged(home)] == ["damaged: the manifest has the wrong checksum"]
+    chat.user("more")
     ccfind("keep")
     assert restored(home, chat) == agents_files()
 

@@ -98,6 +98,7 @@ def test_a_manifest_cannot_choose_another_link_at_the_top(home, chat, before):
     (home / ".claude/skills").symlink_to(outside)
     path = manifest_path(chat.id)
     path.write_text(path.read_text().replace('"projects/', '"skills/'))
+    edit_manifest(chat.id, lambda _: None)  # with a checksum to match
     assert "make no session" in ccfind("restore", chat.id, status=2).err
     assert not list(outside.iterdir())
 

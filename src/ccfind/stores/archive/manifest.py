@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import orjson
 
@@ -89,7 +90,8 @@ class Manifest(NamedTuple):
 
 
 def save(folder: str, manifest: Manifest) -> None:
-    document = {"version": VERSION, **manifest._asdict(), "files": [c._asdict() for c in manifest.files]}
+    files = [copy._asdict() for copy in manifest.files]
+    document = {"version": VERSION, **manifest._asdict(), "files": files, "files_crc32": _checksum(files)}
     replace_file(os.path.join(folder, MANIFEST), orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
 
 
@@ -99,6 +101,8 @@ def load(folder: str) -> Manifest:
         document = orjson.loads(read_bytes(os.path.join(folder, MANIFEST)))
         if document["version"] > VERSION:
             raise Newer("kept by a newer ccfind, and left alone")
+        if document["files_crc32"] != _checksum(document["files"]):  # a wrong size would cut a copy short
+            raise BadFile("damaged: the manifest has the wrong checksum")
         copies = document["files"] = [Copy(**_fields(entry, Copy)) for entry in document["files"]]
         manifest = Manifest(**_fields(document, Manifest))
         facts = {name: value for name, value in manifest.facts.items() if type(value) is FACTS.get(name)}
@@ -128,6 +132,10 @@ def all_of(archive: Archive, agent: str) -> Iterator[tuple[str, Manifest]]:
     for folder in archive.folders(agent):
         with suppress(OSError, BadFile):
             yield folder, load_from(archive, agent, folder)
+
+
+def _checksum(files: object) -> int:
+    return crc32(orjson.dumps(files))
 
 
 def _fields(entry: dict[str, Any], shape: type[Copy | Manifest]) -> dict[str, Any]:
