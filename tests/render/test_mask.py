@@ -35,6 +35,8 @@ def test_a_token_wherever_it_stands(token):
         ("https://hooks.slack.com/services/{}", f"T0001/B0001/{RANDOM}"),
         ("curl -s -u admin:{} https://example.com", "letmein"),
         ("mysql -u root -p{} shop", "letmein"),
+        ("docker login -u ci -p {} example.com", "letmein"),
+        ("redis-cli -h db -a {} ping", "letmein"),
         ("-H 'Authorization: Bearer {}'", HEX),
         ('{{"Authorization": "Basic {}"}}', "dXNlcjpwYXNz0A=="),
         ("Cookie: {}\nHost: a", f"sid={HEX}; theme=dark"),
