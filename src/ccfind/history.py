@@ -299,7 +299,8 @@ class History(Connection):
         if (session := self.session(session)).host:
             return self.hosts.conversation(session).changed_files()
         changed = (path for path, is_changed in self._index.files(session).items() if is_changed)
-        return list(dict.fromkeys(absolute(p, session).removeprefix(f"{session.cwd}/") for p in changed))
+        folder = f"{absolute('.', session)}/"
+        return list(dict.fromkeys(absolute(path, session).removeprefix(folder) for path in changed))
 
     def links(
         self, session: Session | str, *, add: Sequence[str] = (), remove: Sequence[str] = ()

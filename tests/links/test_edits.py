@@ -25,6 +25,8 @@ def ran(command, output="", status="done"):
         ("perl -pi -e 's/a/b/' x.go", [("x.go", "a", "b")]),
         ("sed --in-place '3a new line' x.go", [("x.go", "", "new line")]),
         ("@'\nx\n'@ | Set-Content -Path src\\a.ps1 -Encoding utf8", [("src\\a.ps1", "", "x\n")]),
+        ("Set-Content -Encoding utf8 -NoNewline a.txt 'x y'", [("a.txt", "", "x y")]),
+        ("Add-Content -Value 'x y' -LiteralPath a.txt -Encoding utf8", [("a.txt", "", "x y")]),
         (
             "python3 - <<'E'\np = 'a.py'\ns = open(p).read().replace('old', 'new')\nPath(p).write_text(s)\nE",
             [("a.py", "old", "new")],

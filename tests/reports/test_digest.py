@@ -89,6 +89,14 @@ def test_a_worktree_is_under_its_repository_and_only_files_outside_it_are_left_o
     assert (heading, changed) == ("## shop/cart", "  - Changed: `c:d.py`, `~$a.doc`, and 3 more")
 
 
+def test_every_spelling_of_a_windows_path_is_inside_its_folder(home):
+    chat = Chat(home, cwd="D:\\shop").user("go")
+    for path in ("D:\\shop\\a.py", "d:/shop/b.py", "/d/shop/c.py", "c:d.py"):
+        chat.tool("Write", {"file_path": path, "content": "x"}, "ok")
+    assert ccfind("digest", DAY, "--json").objects[0]["changed"] == ["a.py", "b.py", "c.py", "c:d.py"]
+    assert ccfind("show", chat.id, "--json").objects[0]["changed"] == ["a.py", "b.py", "c.py", "c:d.py"]
+
+
 def test_a_terminal_gets_a_page(chats):
     with Terminal(60, 30) as terminal:
         terminal.run(f"TZ=UTC {PROGRAM} digest {DAY}")

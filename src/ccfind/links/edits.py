@@ -12,6 +12,7 @@ MAY_WRITE = r"(?<![\d=-])>(?!&| ?/dev/)|<<|\btee\b|\s--?\w*i|-Content|Out-File|w
 PRINTERS = ("echo", "printf")
 IN_PLACE = r"-\w*i|--in-place"
 POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
+POWERSHELL_SWITCHES = ("-append", "-force", "-noclobber", "-nonewline", "-passthru")  # which take no value
 INTERPRETER = r"python[\d.]*|py|uv|node|ruby|bun|deno"
 SCRIPT_WRITES = r"""write_text|writeFile|File\.write|open\([^()]*,\s*(mode=)?['"][wa]"""
 LITERAL = r"""(?s)('{3}|"{3}|['"`])((?:\\.|(?!\1)[^\\])*+)\1"""
@@ -49,7 +50,7 @@ def _edits_of_pipeline(stages: Sequence[Stage]) -> Iterator[Edit]:
         elif program == "tee":
             yield from (Edit(path, "", text) for path in operands if text)
         elif program in POWERSHELL_WRITERS:
-            yield from (Edit(path, "", text or "\n".join(operands[1:])) for path in operands[:1])
+            yield _powershell_write(stage.words[1:], text)
         elif program not in ("cat", ""):
             if program in ("sed", "gsed", "perl") and any(re.match(IN_PLACE, word) for word in stage.words):
                 yield from _substitutions(operands)
@@ -57,6 +58,17 @@ def _edits_of_pipeline(stages: Sequence[Stage]) -> Iterator[Edit]:
                 yield from _edits_of_script(text or "\n".join(operands))
             text = ""
         yield from (Edit(path, "", text) for path in stage.outputs if text)
+
+
+def _powershell_write(words: Sequence[str], piped: str) -> Edit:
+    named, placed, remaining = dict[str, str](), [], iter(words)
+    for word in remaining:
+        if not re.fullmatch("-[A-Za-z]+", word):
+            placed.append(word)
+        elif word.lower() not in POWERSHELL_SWITCHES:
+            named["-path" if word.lower().endswith("path") else word.lower()] = next(remaining, "")
+    path, *values = [named["-path"], *placed] if "-path" in named else placed or [""]
+    return Edit(path, "", piped or named.get("-value") or named.get("-inputobject") or "\n".join(values))
 
 
 def _substitutions(operands: Sequence[str]) -> Iterator[Edit]:

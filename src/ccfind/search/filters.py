@@ -95,9 +95,11 @@ def _was_active(index: Index, session: Session, since: int, until: int) -> bool:
 
 def absolute(path: str, session: Session) -> str:
     """A path that a tool was given, from the root and with forward slashes."""
-    path = path.replace("\\", "/")
-    folder = "" if path[1:2] == ":" else (session.cwd or "").replace("\\", "/")
-    return posixpath.normpath(posixpath.join(folder, path))
+    path, folder = path.replace("\\", "/"), (session.cwd or "").replace("\\", "/")
+    # Git Bash writes D:/ as /d/, and the letter has no case.
+    if folder[1:3] == ":/" and path[:3].lower() in (f"/{folder[0].lower()}/", folder[:3].lower()):
+        path = folder[:3] + path[3:]
+    return posixpath.normpath(path if path[1:3] == ":/" else posixpath.join(folder, path))
 
 
 def _touching(index: Index, sessions: list[Session], file: str, must_change: bool) -> list[Session]:
