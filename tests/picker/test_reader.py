@@ -134,8 +134,8 @@ def test_a_long_conversation_opens_at_its_hit_and_then_is_whole(chat, terminal):
     session = chat("first walrus")
     for number in range(1000):
         session.user("walrus tusks" if number == 500 else f"prompt {number}")
-    picker = terminal().start(f"ccfind read {session.id} --match 'walrus tusks'")
-    wait_for_message(picker, "walrus tusks", " 1001/1001", "prompt 499")
+    picker = terminal(80, 50).start(f"ccfind read {session.id} --match 'walrus tusks'")
+    wait_for_message(picker, "walrus tusks", " 1001/1001", "prompt 492", "prompt 508")  # it stays centred
     picker.press("C-n")
     wait_for_message(picker, "first walrus")
 

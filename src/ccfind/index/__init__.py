@@ -320,6 +320,7 @@ class Index:
             if text := self.text_of(session):
                 lanes = [self._catalog.blocks.lane(text, lane, only or ALL[start:]) for lane in Lane]
                 for index, message in messages_in(lanes, wanted):
+                    self.checkpoint()
                     yield index, message
                     start = index + 1
                 return

@@ -27,6 +27,7 @@ QUIET_SECONDS = 0.25
 # fzf stalls if it cannot draw while it loads rows, so a wait for it is made of short turns.
 TURN_SECONDS = 0.004
 ECHO_SECONDS = 0.9  # fzf lets the terminal echo what is typed once it has waited for a second
+FEW_ROWS = 2
 PATIENCE_SECONDS = 10  # with an fzf that does not show what it was given
 
 
@@ -47,7 +48,7 @@ class Handover(NamedTuple):
 
     listing: Listing
     text: str  # the rows as fzf reads them
-    is_new: bool  # another list, rather than the same one refreshed
+    is_centred: bool  # for another list, or one that has grown above the cursor: fzf would scroll to its edge
 
 
 class Window:
@@ -201,15 +202,16 @@ class Window:
                 rows.call = call._replace(pid=rows.call.pid)
             if not (rows.call and pages.is_ready()):
                 return ""
-            is_new, listing = pages.is_behind(), pages.hand_over(self.link.state())
-            self.handing_over = Handover(listing, pages.as_input(listing.page.lines), is_new)
-        (page, matching, position), given, is_new = self.handing_over
+            is_new, listing = pages.is_behind(), pages.hand_over(state := self.link.state())
+            is_centred = is_new or listing.position > state.get("position", 0) + FEW_ROWS
+            self.handing_over = Handover(listing, pages.as_input(listing.page.lines), is_centred)
+        (page, matching, position), given, is_centred = self.handing_over
         is_listed, self.handing_over = self._wait_for(matching, given), None
         if not is_listed:
             return ""
         pages.confirm()
         self._write_header()
-        cursor = bindings.place(matching, position, self.view.selected) + "+offset-middle" * is_new
+        cursor = bindings.place(matching, position, self.view.selected) + "+offset-middle" * is_centred
         return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}" + f"+{RELOAD}" * page.is_interim
 
     def _preview(self, call: Call) -> str:
