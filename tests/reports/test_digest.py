@@ -120,3 +120,15 @@ def test_the_demo_has_work_to_show_just_after_midnight(home):
     since_midnight = time.strftime("%H:%M:%S", time.gmtime(time.time() - 1))
     rows = ccfind("--demo", "digest", "--json", TZ=f"XYZ+{since_midnight}").objects
     assert [(row["changed"][0], len(row["prompts"])) for row in rows] == [("shop/webhooks/client.py", 2)]
+
+
+def test_what_a_fork_copied_is_told_once(home):
+    original = worked(Chat(home, "original"), 0, "cart")
+    fork = Chat(home, "fork", start_ms=original.clock)
+    fork.path.write_bytes(original.path.read_bytes())
+    fork.user("try it with a queue").reply("Done.")
+    found = ccfind("digest", DAY, "--json").objects
+    assert [(work["id"], work["prompts"], work["commits"]) for work in found] == [
+        ("original", ["fix cart"], ["abcdef7"]),
+        ("fork", ["try it with a queue"], []),
+    ]

@@ -1,7 +1,7 @@
 """What was asked, changed and committed within a span of time."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ccfind.index import Index
 from ccfind.links.commits import commits_by
@@ -31,7 +31,9 @@ def spanned(filters: Filters, day: str | None) -> Filters:
 
 def digest(selection: Selection) -> list[Work]:
     """The project that was worked on last comes first. Within one, sessions are in the order of the work."""
-    found = (_work(selection.index, session, selection.filters) for session in selection.sessions())
+    told: set[int] = set()
+    originals_first = sorted(selection.sessions(), key=lambda session: session.updated_ms)
+    found = [_work(session, _untold(session, selection, told)) for session in originals_first]
     newest = sorted(filter(None, found), key=lambda work: -work.last_ms)[: selection.filters.last]
     projects: dict[str | None, list[Work]] = {}
     for work in newest:
@@ -39,10 +41,21 @@ def digest(selection: Selection) -> list[Work]:
     return [work for works in projects.values() for work in sorted(works, key=lambda work: work.first_ms)]
 
 
-def _work(index: Index, session: Session, span: Filters) -> Work | None:
+def _untold(session: Session, selection: Selection, told: set[int]) -> Iterator[tuple[int, Message]]:
+    """A fork begins with a copy of its original, times and all, and that work was done once."""
+    origin, own = (session.cwd, session.created_ms, session.first_prompt), set()
+    for moment, message in _within(selection.index, session, selection.filters):
+        mark = hash((origin, moment, message.text, *(str(call.input) for call in message.tool_calls)))
+        if mark not in told or not message.timestamp_ms:
+            own.add(mark)
+            yield moment, message
+    told |= own
+
+
+def _work(session: Session, messages: Iterable[tuple[int, Message]]) -> Work | None:
     times, prompts, paths = [], [], []
     commits: dict[str, Made] = {}
-    for moment, message in _within(index, session, span):
+    for moment, message in messages:
         if message.kind != "command":  # to open a chat and type /exit is no work
             times.append(moment)
         if message.kind == "prompt":
