@@ -24,6 +24,15 @@ def test_only_this_repository(chats, home, terminal):
     picker.wait_for("search> make", " 2/2", without="Only")
 
 
+def test_the_same_key_lifts_here(chats, home, terminal):
+    (home / "shop" / ".git").mkdir()
+    picker = terminal().start("cd shop; ccfind --here")
+    picker.wait_for_rows(TITLES[0], TITLES[2])
+    picker.wait_for("Only: this repository")
+    picker.press("C-t")
+    picker.wait_for_rows(*TITLES)
+
+
 def test_each_agent_in_turn(chats, home, terminal):
     Rollout(home).user("Port the parser")
     picker = terminal().start("ccfind --agent codex,claude")

@@ -45,9 +45,12 @@ def pick(
         require_any(app, first := next(app.history.sessions_as_known(**filters), []))
     is_quick = style == "quick" if style else app.history.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
-    arguments = tuple(picking.as_arguments(filters))
-    count = len(first) if arguments else app.history.count()
-    view = Sessions(is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments)
+    is_here = bool(filters.get("here"))  # a key can lift it
+    arguments = tuple(picking.as_arguments({**filters, "here": False}))
+    count = len(first) if arguments and not is_here else app.history.count()
+    view = Sessions(
+        is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments, is_here=is_here
+    )
     act_on(app, picking.choose(app, view, "`ccfind list`, `grep` or `search`"), way)
 
 
