@@ -360,6 +360,17 @@ def test_a_subagent_is_folded_in_by_time(home, chat, old):
     assert (read.texts("prompt"), read.facts.cwd, read.facts.title or None) == (["go"], CWD, None)
 
 
+def test_a_command_whose_work_a_subagent_did_is_a_session(home, chat):
+    chat.user("<command-name>/audit</command-name>")
+    subagent(home, chat).user("check the ledger").reply("One quokka is missing.")
+    idle = Chat(home, "idle")
+    subagent(home, idle).user("Warmup").reply("A quokka, ready.")
+    idle.clock += 500
+    idle.user("<command-name>/exit</command-name>")
+    found = ccfind("grep", "quokka", "--json").objects
+    assert [(hit["id"], hit["title"]) for hit in found] == [("s1", "/audit")]
+
+
 def test_a_subagent_that_vanishes_costs_only_itself(home, chat):
     child = subagent(home, chat.user("go")).user("look")
     source = find_sources("claude")["s1"]

@@ -49,6 +49,8 @@ class Tally:
             self.last_ms = time
         self.spoken += kind == "prompt" or kind == "reply"
         if kind == "subagent":
+            # A command may hand all its work to one. The client's own warm-ups begin before any command.
+            self.has_substance |= self.first_brief is None and self.first_command is not None
             self.first_brief = self.first_brief or text[:FIRST_PROMPT_LENGTH]
             return
         self.has_substance = True
