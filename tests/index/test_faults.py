@@ -359,3 +359,22 @@ def test_a_damaged_cursor(home, truth):
         database.execute("UPDATE texts SET cursor = substr(cursor, 9)")
     Chat(home, "chat-3").user("appended")
     assert ccfind("grep", "appended").titles == ["question 3"]
+
+
+def test_a_kill_just_before_the_engine_commits(home):
+    """Its next try takes the same steps, and so gives its files the same names."""
+    write_settings("background_index = false")
+    write_history(home, 20, 30_000)
+    chat, cache, before = Chat(home).user("the quokka"), home / ".cache/ccfind", home / "before"
+    ccfind("index")
+    shutil.copytree(cache, before)
+    chat.user("and the wombat")
+    ccfind("search", "wombat")
+    assert list(cache.glob("words-*/*/*.del"))
+    shutil.copytree(before, cache, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".managed.json"))
+    (cache / "touched").touch()
+    (folder,) = cache.glob("words-*")
+    done = ccfind("search", "wombat")
+    assert (len(done.rows), done.err) == (1, "")
+    ccfind("index")
+    assert folder.exists()

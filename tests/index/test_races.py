@@ -88,3 +88,17 @@ def test_a_session_grows_while_its_words_are_being_written(home, monkeypatch):
         history.search("heron")
     assert not pending
     assert ccfind("search", "heron kingfisher", "--fields", "id,missing").rows == [["live", "-"]]
+
+
+def test_what_a_merge_is_writing_or_has_just_deleted_is_no_damage(home):
+    chat = Chat(home).user("the quokka")
+    ccfind("index")
+    (folder,) = (home / ".cache/ccfind").glob("words-*")
+    half_written = folder / "prompts" / f"{'a' * 32}.idx"
+    half_written.write_bytes(b"so far")
+    (folder / "prompts" / ".tmpGone").symlink_to("nowhere")  # it is listed, and then is not there
+    chat.user("and the wombat")
+    ccfind("index")
+    half_written.write_bytes(b"so far, and the rest")
+    assert len(ccfind("search", "--all-words", "quokka wombat").rows) == 1
+    assert folder.exists()

@@ -5,7 +5,6 @@ its work, and doing that work twice is harmless, so a kill at any moment costs o
 """
 
 import json
-import os
 import string
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
-from ccfind.index.words.engines import schema_of, seal_of, translating
+from ccfind.index.words.engines import schema_of, seal_of, segments_of, translating
 from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
 from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
@@ -84,8 +83,8 @@ class WordWriter:
                     for item in items:
                         self._add(writer, part, item)
                     writer.commit()
-            with self._writer(part) as writer:
-                writer.garbage_collect_files()  # also what a killed writer left
+            with self._writer(part):
+                pass  # opening it removes the files that no segment needs
         self._list_vocabulary()
 
     @contextmanager
@@ -94,6 +93,8 @@ class WordWriter:
             # One thread keeps a block's passages, and sessions of one age, in one segment.
             writer = self.engines[part].writer(HEAP, num_threads=1)
             try:
+                # What a killed writer left may hold erased text, or have the name of this one's next file.
+                writer.garbage_collect_files()
                 yield writer
             finally:
                 writer.wait_merging_threads()
@@ -176,10 +177,7 @@ class WordWriter:
 
     def _items_beside_deleted(self, part: Part) -> list[int]:
         assert self.folder
-        with open(os.path.join(self.folder, part.name.lower(), "meta.json"), "rb") as file:
-            marked = {
-                place for place, segment in enumerate(json.load(file)["segments"]) if segment["deletes"]
-            }
+        marked = {place for place, segment in enumerate(segments_of(self.folder, part)) if segment["deletes"]}
         searcher, items = self.engines[part].searcher(), set[int]()
         (last,) = self.database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
         for first in range(0, last + 1, FEW_BLOCKS) if marked else ():

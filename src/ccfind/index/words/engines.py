@@ -4,8 +4,9 @@ import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 import tantivy
 
@@ -56,14 +57,27 @@ def open_all(folder: str | None, seal: Seal) -> Engines:
 
 
 def seal_of(folder: str) -> Seal:
-    """Also makes the files private: Tantivy leaves that to the umask."""
+    """Of the committed segments: a merge may be writing others, and deleting any, at this moment.
+
+    Also makes the files private: Tantivy leaves that to the umask.
+    """
     seal = {}
-    for name, entry in _files(folder):
-        if (status := entry.stat()).st_mode & 0o077:
-            os.chmod(entry.path, 0o600)
-        if not entry.name.endswith((".json", ".lock")):
-            seal[name] = [status.st_size, status.st_mtime_ns]
+    for part in Part:
+        committed = tuple(segment["segment_id"].replace("-", "") for segment in segments_of(folder, part))
+        for entry in os.scandir(os.path.join(folder, part.name.lower())):
+            with suppress(FileNotFoundError):
+                if (status := entry.stat()).st_mode & 0o077:
+                    os.chmod(entry.path, 0o600)
+                if entry.name.startswith(committed):
+                    seal[f"{part.name.lower()}/{entry.name}"] = [status.st_size, status.st_mtime_ns]
     return seal
+
+
+def segments_of(folder: str, part: Part) -> list[dict[str, Any]]:
+    import json
+
+    with open(os.path.join(folder, part.name.lower(), "meta.json"), "rb") as file, translating(Damaged):
+        return list(json.load(file)["segments"])
 
 
 def _check_seal(folder: str, seal: Seal) -> None:
@@ -87,9 +101,3 @@ def translating(otherwise: type[Exception]) -> Iterator[None]:
         if code and (number := int(code[1])) != errno.ENOENT:
             raise OSError(number, os.strerror(number)) from error
         raise otherwise(str(error)) from error
-
-
-def _files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    for part in Part:
-        for entry in os.scandir(os.path.join(folder, part.name.lower())):
-            yield f"{part.name.lower()}/{entry.name}", entry
