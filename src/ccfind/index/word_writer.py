@@ -6,7 +6,7 @@ its work, and doing that work twice is harmless, so a kill at any moment costs o
 
 import json
 import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tantivy import Document, FieldType, IndexWriter, Query, Searcher
@@ -24,6 +24,7 @@ from ccfind.terms import beyond_ascii, encode
 ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.TOOLS)
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
+CONVERSATION_PER_COMMIT = 50_000_000  # bytes: the engine queues documents in memory, whatever their size
 FEW_NOTES = 150  # the words of so few are added to the vocabulary; after more, it is listed anew
 TINY = 200_000  # bytes of text
 CHAPTER = 2 << 20  # a longer conversation is several documents
@@ -53,20 +54,19 @@ class WordWriter:
             f"SELECT total(size) < {TINY} FROM (SELECT size FROM blocks LIMIT 9999)"
         ).fetchone()
         for part in ORDER:
-            own = [(item, note) for at, item, note in notes if at == part]
+            own = {item: note for at, item, note in notes if at == part}
             if not own:
                 continue
             if is_tiny:  # written anew, it has no deleted documents, which would sway its statistics
-                own = [(item, own[-1][1]) for item in sorted({*self._items(part), *dict(own)})]
+                own = dict.fromkeys(sorted({*self._items(part), *own}), max(own.values()))
             with self._writer(part) as writer:
-                for start in range(0, len(own), ITEMS_PER_COMMIT):
-                    some = own[start : start + ITEMS_PER_COMMIT]
-                    self._delete(writer, part, [item for item, _ in some])
-                    for item, _ in some:
+                for some in self._batches(part, own):
+                    self._delete(writer, part, some)
+                    for item in some:
                         self._add(writer, part, item)
                         progress(done := done + 1, len(notes))
                     writer.commit()
-                    self._cross_off(part, through=some[-1][1])
+                    self._cross_off(part, through=own[some[-1]])
         if not is_small:
             self._list_vocabulary()
 
@@ -79,10 +79,11 @@ class WordWriter:
         for part in ORDER:
             if items := self._items_beside_deleted(part):
                 with self._writer(part) as writer:
-                    self._delete(writer, part, items)
-                    for item in items:
-                        self._add(writer, part, item)
-                    writer.commit()
+                    for some in self._batches(part, items):
+                        self._delete(writer, part, some)
+                        for item in some:
+                            self._add(writer, part, item)
+                        writer.commit()
             with self._writer(part):
                 pass  # opening it removes the files that no segment needs
         self._list_vocabulary()
@@ -107,6 +108,19 @@ class WordWriter:
             f"SELECT block FROM blocks WHERE lane = {part}" if part < Part.NAMES else "SELECT text FROM texts"
         )
         return [item for (item,) in self.database.execute(query)]
+
+    def _batches(self, part: Part, items: Iterable[int]) -> Iterator[list[int]]:
+        query = f"SELECT total(size) FROM blocks WHERE text = ? AND lane < {Lane.TOOLS}"
+        batch, size = [], 0
+        for item in items:
+            batch.append(item)
+            if part == Part.CONVERSATION:
+                size += self.database.execute(query, (item,)).fetchone()[0]
+            if len(batch) == ITEMS_PER_COMMIT or size > CONVERSATION_PER_COMMIT:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
     def _delete(self, writer: IndexWriter, part: Part, items: Sequence[int]) -> None:
         writer.delete_documents_by_query(Query.term_set_query(schema_of(part), "item", items))
