@@ -50,10 +50,9 @@ class StoredBlocks:
         query = "SELECT coalesce(max(last_message) + 1, 0) FROM blocks WHERE text = ?"
         return int(self.database.execute(query, (text,)).fetchone()[0])
 
-    def size_of(self, text: int) -> int:
-        return int(
-            self.database.execute("SELECT total(size) FROM blocks WHERE text = ?", (text,)).fetchone()[0]
-        )
+    def size_of(self, text: int, last_lane: Lane = Lane.TOOLS) -> int:
+        query = "SELECT total(size) FROM blocks WHERE text = ? AND lane <= ?"
+        return int(self.database.execute(query, (text, last_lane)).fetchone()[0])
 
     def by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
         """These and the blocks that the word index lacks, or for None all: of each text, prompts first."""

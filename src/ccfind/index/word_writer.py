@@ -8,6 +8,7 @@ import json
 import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 
@@ -49,7 +50,7 @@ class WordWriter:
             "SELECT (SELECT count(*) FROM vocabulary), is_listed FROM state"
         ).fetchone()
         is_small = len(notes) <= FEW_NOTES and is_listed and lists < MOST_LISTS
-        self.new_words, done = set() if is_small else None, 0
+        self.new_words, done = set() if is_small else None, count(1)
         (is_tiny,) = self.database.execute(
             f"SELECT total(size) < {TINY} FROM (SELECT size FROM blocks LIMIT 9999)"
         ).fetchone()
@@ -61,11 +62,7 @@ class WordWriter:
                 own = dict.fromkeys(sorted({*self._items(part), *own}), max(own.values()))
             with self._writer(part) as writer:
                 for some in self._batches(part, own):
-                    self._delete(writer, part, some)
-                    for item in some:
-                        self._add(writer, part, item)
-                        progress(done := done + 1, len(notes))
-                    writer.commit()
+                    self._rewrite(writer, part, some, lambda: progress(next(done), len(notes)))
                     self._cross_off(part, through=own[some[-1]])
         if not is_small:
             self._list_vocabulary()
@@ -80,10 +77,7 @@ class WordWriter:
             if items := self._items_beside_deleted(part):
                 with self._writer(part) as writer:
                     for some in self._batches(part, items):
-                        self._delete(writer, part, some)
-                        for item in some:
-                            self._add(writer, part, item)
-                        writer.commit()
+                        self._rewrite(writer, part, some)
             with self._writer(part):
                 pass  # opening it removes the files that no segment needs
         self._list_vocabulary()
@@ -110,20 +104,30 @@ class WordWriter:
         return [item for (item,) in self.database.execute(query)]
 
     def _batches(self, part: Part, items: Iterable[int]) -> Iterator[list[int]]:
-        query = f"SELECT total(size) FROM blocks WHERE text = ? AND lane < {Lane.TOOLS}"
         batch, size = [], 0
         for item in items:
             batch.append(item)
             if part == Part.CONVERSATION:
-                size += self.database.execute(query, (item,)).fetchone()[0]
+                size += self.catalog.blocks.size_of(item, last_lane=Lane.REPLIES)
             if len(batch) == ITEMS_PER_COMMIT or size > CONVERSATION_PER_COMMIT:
                 yield batch
                 batch, size = [], 0
         if batch:
             yield batch
 
-    def _delete(self, writer: IndexWriter, part: Part, items: Sequence[int]) -> None:
+    def _rewrite(
+        self,
+        writer: IndexWriter,
+        part: Part,
+        items: Sequence[int],
+        advance: Callable[[], object] = lambda: None,
+    ) -> None:
+        """In one commit, so that a kill leaves either their old words or the new."""
         writer.delete_documents_by_query(Query.term_set_query(schema_of(part), "item", items))
+        for item in items:
+            self._add(writer, part, item)
+            advance()
+        writer.commit()
 
     def _add(self, writer: IndexWriter, part: Part, item: int) -> None:
         """Nothing, if it is no longer there."""
