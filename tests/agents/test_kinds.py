@@ -282,6 +282,8 @@ def test_a_session_sent_to_the_background_is_listed_once(home, cache):
     assert ids() == ["old"]
     new.path.touch()
     assert ids() == ["old"]
+    new.raw(type="ai-title", aiTitle="A message").raw(type="agent-name", agentName="message")
+    assert ids() == ["old"]
     new.user("quokka").user("on")
     assert ids() == [hit["id"] for hit in ccfind("grep", "--json", "quokka").objects] == ["new"]
     new.path.unlink()

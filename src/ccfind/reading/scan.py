@@ -5,7 +5,7 @@ from collections.abc import Callable
 from stat import S_ISDIR, S_ISREG
 from typing import Any, NamedTuple, TypeVar
 
-from ccfind.reading.files import BadFile, Problem, reason_for, stamp_of
+from ccfind.reading.files import BadFile, Problem, open_regular, reason_for, stamp_of
 from ccfind.reading.values import text
 
 T = TypeVar("T")
@@ -30,11 +30,16 @@ class Source(NamedTuple):
 
 def stamp_with_successor(stamp: str, successor: str | None) -> str:
     """A session that went on in another file changes when that file comes or goes: see `Facts.successor`."""
+    return stamp.removesuffix(SUPERSEDED) + SUPERSEDED * bool(successor and _has_a_message(successor))
+
+
+def _has_a_message(path: str) -> bool:
+    """A file with only a title and settings is no session, and so cannot stand for another."""
     try:
-        is_there = bool(successor and os.path.getsize(successor))
-    except OSError:
-        is_there = False
-    return stamp.removesuffix(SUPERSEDED) + SUPERSEDED * is_there
+        with open_regular(path) as file:
+            return any(b'"message":' in line for line in iter(lambda: file.readline(1 << 16), b""))
+    except (OSError, BadFile):
+        return False
 
 
 class Scan:
