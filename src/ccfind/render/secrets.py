@@ -80,6 +80,8 @@ VALUE = re.compile(
       | (?:\\{0,3}["'`])? (?P<bare> (?: (?![&;]\w{1,30}=|</) [^\s"'`\\] )*+ )""",
     re.VERBOSE,
 )
+# After a formatter's line break, a YAML block's sign, a shell's backslash or the fence of a code block.
+NEXT_LINE = re.compile(r"(?:[|>][+-]?|[(\\])?\ ?\r?\n\s{0,40}+(?:```\w{0,10}\s{1,40}+)?")
 JUDGED = 400  # characters of a value
 # Alone, these words mostly mean something else.
 VAGUE = ("key", "auth", "pass", "pwd")
@@ -148,10 +150,13 @@ def _assigned(text: str) -> Iterator[Span]:
         position = found.end()
         before = text[max(0, found.start() - 40) : found.end("word")]
         name = re.split(r"\\[nrt]|[^\w.-]", before)[-1]
-        value = VALUE.match(text, position, position + JUDGED)
+        start = below.end() if (below := NEXT_LINE.match(text, position)) else position
+        value = VALUE.match(text, start, start + JUDGED)
+        if not value or (below and not _stands_alone(value)):
+            continue
         is_vague = found["word"].lower() in VAGUE and not QUALIFIED.search(before)
-        if value and _is_secret(name, "" if is_vague else found["word"].lower(), found["sign"], value):
-            whole = VALUE.match(text, position) or value
+        if _is_secret(name, "" if is_vague else found["word"].lower(), found["sign"], value):
+            whole = VALUE.match(text, start) or value
             start = whole.start("quoted" if whole["quoted"] else "bare")
             position = start + len(_content(whole))
             yield start, position
@@ -159,6 +164,12 @@ def _assigned(text: str) -> Iterator[Span]:
 
 def _content(value: re.Match[str]) -> str:
     return value["quoted"] or (value["bare"] or "").rstrip(",;)]}.")
+
+
+def _stands_alone(value: re.Match[str]) -> bool:
+    """What follows an empty value is mostly the next setting, and a line of code is mostly no literal."""
+    is_setting = not value["quoted"] and re.match(r"[\w.-]++(?::|=[^=]|[(\[<])", _content(value))
+    return _is_generated(_content(value)) and not is_setting
 
 
 def _is_secret(name: str, word: str, sign: str, found: re.Match[str]) -> bool:
