@@ -26,6 +26,10 @@ UNSPACED = (
     "\u0e00\u0eff", "\u1000\u109f", "\u1100\u11ff", "\u1780\u17ff", "\u2e80\u9fff",
     "\uac00\ud7af", "\uf900\ufaff", "\uff66\uffdc", "\U00020000\U0003ffff",
 )  # fmt: skip
+VOICING = "\u3099\u309a"  # the marks that make か into が and は into ぱ
+# A spaced syllable of Korean or kana, in the pieces that macOS keeps in the name of a file.
+DECOMPOSED = f"[\u1100-\u1112]  [\u1161-\u1175](?:  [\u11a8-\u11c2])?|[\u3046-\u30fd]  [{VOICING}]"
+SECOND_PIECES = (b"\xe1\x85", *map(str.encode, VOICING))  # the first starts every Korean vowel
 STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"}
 
 
@@ -54,7 +58,7 @@ def is_unspaced(character: str) -> bool:
 def folded(text: str) -> str:
     """Without case, accents or width, and with its punctuation."""
     if not text.isascii():
-        text = re.sub("[^\0-\x7f]", lambda found: _folded(found[0]), unicodedata.normalize("NFC", text))
+        text = re.sub("[^\0-\x7f]", lambda found: _folded(found[0]), unicodedata.normalize("NFKC", text))
     return text.lower()
 
 
@@ -70,7 +74,8 @@ def _folded(character: str) -> str:
 @cache
 def spaced_character(character: str) -> bytes:
     """A character beyond ASCII as part of a word, or else a space for each of its bytes."""
-    if not (character.isalnum() if is_unspaced(character) else _is_in_words(character)):
+    counts = character.isalnum() if is_unspaced(character) else _is_in_words(character)
+    if not counts and character not in VOICING:
         return b" " * len(character.encode("utf-8", "surrogatepass"))
     letters = "".join(c if _is_in_words(c) else " " for c in _folded(character))
     return (f" {letters} " if is_unspaced(character) else letters).encode()
@@ -97,6 +102,14 @@ def spaced(data: bytes) -> bytes:
     for code, new in table.items():
         data = data.replace(chr(code).encode("utf-8", "surrogatepass"), new.encode())
     return data.translate(SPACED)
+
+
+def composed(words: bytes) -> bytes:
+    """Spaced text with each syllable whole. That cannot be done a character at a time."""
+    if not any(piece in words for piece in SECOND_PIECES):
+        return words
+    text = words.decode()
+    return re.sub(DECOMPOSED, lambda it: unicodedata.normalize("NFC", it[0].replace(" ", "")), text).encode()
 
 
 @lru_cache(4096)

@@ -1,5 +1,6 @@
 import random
 import time
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -264,13 +265,29 @@ def test_a_session_with_a_rare_form_of_the_word_is_not_crowded_out(home):
 
 @pytest.mark.parametrize(
     ("written", "typed"),
-    [("ＡＰＩ", "api"), ("api", "ＡＰＩ"), ("ﬁx Straße", "FIX strasse"), ("Łódź", "lodz")],
+    [("ＡＰＩ", "api"), ("api", "ＡＰＩ"), ("ﬁx Straße", "FIX strasse"), ("Łódź", "lodz"), ("ﾃﾞｰﾀ", "データ")],
 )
 def test_list_and_search_agree_on_what_a_word_is(home, written, typed):
     Chat(home).user(f"the {written} thing")
     for command in ("list", "search"):
         done = ccfind(command, typed)
         assert (len(done.rows), done.err) == (1, "")
+
+
+@pytest.mark.parametrize("word", ["회의록", "책", "データベース", "ぱ"])
+@pytest.mark.parametrize(("stored_as", "typed_as"), [("NFD", "NFC"), ("NFC", "NFD"), ("NFD", "NFD")])
+def test_a_syllable_is_the_same_whole_or_in_pieces(home, word, stored_as, typed_as):
+    stored, typed = normalize(stored_as, word), normalize(typed_as, word)
+    Chat(home, "has").user(f"open {stored}.txt")
+    Chat(home, "lacks").user(normalize(stored_as, "open 회사 채 テキスト は.txt"))
+    (hit,) = found(typed)
+    assert (hit["id"], hit["missing"]) == ("has", [])
+    with History() as history:
+        (hit,) = history.search(typed)
+    assert [hit.snippet[start:end] for start, end in hit.spans] == [stored]
+    assert [row["id"] for row in ccfind("list", "--json", typed).objects] == ["has"]
+    ccfind("index")
+    assert [row["id"] for row in ccfind("grep", "--json", f"{stored[-1]}.txt").objects] == ["has"]
 
 
 def test_a_sentence_of_cjk_finds_a_part_of_itself(home):

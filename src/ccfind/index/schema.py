@@ -12,7 +12,7 @@ from ccfind.index.blocks import Damaged
 from ccfind.private import is_busy, is_refusal, private_file, remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 16
+REVISION = 17
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 FILE = "index.db"

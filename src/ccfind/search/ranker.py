@@ -18,7 +18,7 @@ from ccfind.search.excerpts import runs_of
 from ccfind.search.filters import Selection
 from ccfind.search.weights import weights_of
 from ccfind.search.words import Haystack, Word
-from ccfind.terms import encode, plain
+from ccfind.terms import composed, encode, plain
 
 if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
@@ -195,7 +195,7 @@ class Ranker:
 
     def _in_a_row(self) -> list["Passage"]:
         """Passages that may have the phrase."""
-        phrase, (*tokens, last) = self.query.phrase, plain(self.query.text).decode().split()
+        phrase, (*tokens, last) = self.query.phrase, composed(plain(self.query.text)).decode().split()
         ending = Word([last], may_go_on=phrase.may_go_on, may_be_inside=phrase.may_be_inside and not tokens)
         parts = self.evidence.parts if len(phrase.parts) > 1 else []
         if min((self.words.holders(Part.TOOLS, token) for token in tokens), default=0) > TOO_COMMON:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ccfind.search.snippets import MOST_SPANS, Span
-from ccfind.terms import HUMP, encode, is_unspaced, spaced, spaced_character, stem
+from ccfind.terms import HUMP, composed, encode, is_unspaced, spaced, spaced_character, stem
 
 SHORTEST_START = 3  # bytes; a shorter word starts too many others, unless it is still being typed
 SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import
@@ -124,7 +125,7 @@ class Word:
 
     def occurrences(self, haystack: Haystack, most: int = MOST_SPANS) -> list[Span]:
         lowered, spans = haystack.lowered, list[Span]()
-        if not self.is_plain:
+        if not self.is_plain or is_unspaced(self.text[0]):
             found = self._regex.search(lowered)
             while found and len(spans) < most:
                 spans += [found.span()] * self._fits(haystack, *found.span())
@@ -155,11 +156,16 @@ class Word:
 
     @cached_property
     def _regex(self) -> re.Pattern[bytes]:
-        return re.compile(" *".join(self.parts).encode())  # parts hold no syntax
+        return re.compile(" *".join(map(_whole_or_in_pieces, self.parts)).encode())  # parts hold no syntax
+
+
+def _whole_or_in_pieces(part: str) -> str:
+    pieces = normalize("NFD", part)
+    return part if pieces == part else f"(?:{part}|{' +'.join(pieces)})"
 
 
 def parts_of(text: str) -> list[str]:
-    return HUMP.sub(rb" \g<0>", spaced(encode(text))).lower().decode().split()
+    return HUMP.sub(rb" \g<0>", composed(spaced(encode(text)))).lower().decode().split()
 
 
 def is_hash(part: str) -> bool:

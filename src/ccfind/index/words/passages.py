@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ccfind.terms import HUMP, SEPARATOR, spaced
+from ccfind.terms import HUMP, SEPARATOR, composed, spaced
 
 SAID_SIZE, TOOL_SIZE = 700, 2800  # bytes: about 120 and 350 words
 OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage
@@ -45,6 +45,8 @@ def _next_break(text: bytes, position: int) -> int:
 def words_of(passage: bytes) -> bytes:
     """In order and between spaces. After them come the later parts of names: `parseXmlFile` adds two."""
     words = spaced(passage).replace(SEPARATOR, b" ")
+    if not words.isascii() and (whole := composed(words)) != words:
+        words = b" ".join([whole, words])  # grep looks for the pieces
     if b"x" * (LONGEST_TERM + 1) in words.translate(CROSSED_OUT):  # much faster than measuring each
         words = b" ".join([word if len(word) <= LONGEST_TERM else _stand_in(word) for word in words.split()])
     return b" ".join(
