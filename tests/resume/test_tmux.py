@@ -140,8 +140,9 @@ def test_an_agent_that_fails_leaves_its_window_open(chat, terminal, stubs):
 
 
 def test_ctrl_c_is_for_the_agent_alone(chat, terminal, stubs):
+    # A loop, because a signal that comes just before a blocking `read` does not end it.
     (stubs.folder / "claude").write_text(
-        "#!/bin/sh\ntrap 'echo caught; exit 3' INT\necho waiting\nread -r _\n"
+        "#!/bin/sh\ntrap 'echo caught; exit 3' INT\necho waiting\nwhile :; do sleep 0.05; done\n"
     )
     terminal.run(f"ccfind resume {chat.id} --tmux window")
     terminal.wait_for("waiting")
