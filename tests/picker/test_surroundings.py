@@ -128,11 +128,11 @@ def test_show_pages_only_what_does_not_fit(chat, terminal):
     shell.wait_for("asked   Long", "\n:", without="status=0")
     shell.press("C-c")  # is the pager's to ignore
 
-    def scrolls():
+    def scrolls(screen):
         shell.press("d")  # more than once: less drops a key that reaches it together with the signal
-        return "asked   Long" not in shell.screen()
+        return "asked   Long" not in screen
 
-    eventually(scrolls)
+    shell.wait_until(scrolls)
     shell.wait_for("\n:", without="status=")
     shell.press("q")
     assert "Error" not in shell.wait_for("status=0")
