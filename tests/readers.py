@@ -5,11 +5,11 @@ from copy import copy
 from dataclasses import dataclass
 
 from ccfind import agents
-from ccfind.machine import Machine
 from ccfind.model import Message
 from ccfind.reading.events import Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
+from ccfind.system.machine import Machine
 
 
 @dataclass

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ccfind import Error
-from ccfind.search import semantic
+from ccfind import meaning as semantic
 
 
 @pytest.mark.parametrize(("minor", "advice"), [(14, "needs the extra"), (15, "no wheel for Python 3.15")])

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ccfind import settings
 from ccfind.agents import TABLE
+from ccfind.system import settings
 from running import ccfind, write_settings
 from stores.claude import Chat
 

@@ -9,7 +9,7 @@ def main() -> None:
     # A call makes many objects and next to no cycles; looking for them is a tenth of its time.
     gc.set_threshold(200_000)
     if sys.argv[1:] == ["__worker"]:
-        from ccfind.workers import serve
+        from ccfind.system.workers import serve
 
         serve()
     try:

@@ -5,16 +5,17 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from ccfind import agents, settings
+from ccfind import agents
 from ccfind.hosts import Hosts
 from ccfind.index import Index, Setup
-from ccfind.machine import Machine
 from ccfind.model import NoSuchSession, Progress, Session
 from ccfind.reports import absence
 from ccfind.search import upkeep
+from ccfind.system import settings
+from ccfind.system.machine import Machine
 
 if TYPE_CHECKING:
-    from ccfind.keeping import Keeping
+    from ccfind.archive.keeper import Keeping
     from ccfind.resume.status import Status
 
 
@@ -147,7 +148,7 @@ class Connection:
 
     @property
     def _keeping(self) -> "Keeping":
-        from ccfind.keeping import Keeping
+        from ccfind.archive.keeper import Keeping
 
         return Keeping(self._index, self.note, self.progress)
 

@@ -30,12 +30,12 @@ from ccfind.search.options import Names, Options, filters_of, lanes_of
 from ccfind.stores.local import Place, places
 
 if TYPE_CHECKING:
-    from ccfind.links.blame.target import Target
-    from ccfind.links.specs import Link
+    from ccfind.archive.rounds import Round
+    from ccfind.blame.target import Target
     from ccfind.resume.plan import Plan, Resumable
     from ccfind.resume.status import Caution
     from ccfind.search.messages import Wanted
-    from ccfind.stores.archive.rounds import Round
+    from ccfind.specs.links import Link
 
 T = TypeVar("T")
 Found = TypeVar("Found", Hit, Blame, Work)
@@ -183,7 +183,7 @@ class History(Connection):
 
         The target is looked for from `cwd`, or from the current folder.
         """
-        from ccfind.links.blame.verdict import blame
+        from ccfind.blame.verdict import blame
 
         wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
         return self._hits(self._ask(lambda selection: blame(selection, named), wanted, do_nothing), full)
@@ -192,7 +192,7 @@ class History(Connection):
         self, target: str, *, cwd: str | None = None, **filters: Unpack[Options]
     ) -> list[BlamedLine]:
         """Each line of FILE[:LINE[-LINE]], with the session that wrote it if that is known."""
-        from ccfind.links.blame.verdict import annotate
+        from ccfind.blame.verdict import annotate
 
         wanted, named = self._filters(filters, lost=None), self._target(target, cwd)
         if named.text is None:
@@ -306,7 +306,7 @@ class History(Connection):
         self, session: Session | str, *, add: Sequence[str] = (), remove: Sequence[str] = ()
     ) -> list["Link"]:
         """Its links to specs, once the manual ones have been edited."""
-        from ccfind.links import specs
+        from ccfind.specs import links as specs
 
         session = self.own(session)
         specs.edit(self._index.setup.data_folder, session, add, remove)
@@ -343,9 +343,9 @@ class History(Connection):
 
     def brief(self, session: Session | str) -> str:
         """What another agent needs to carry it on: at most 16 kB, with secrets masked."""
+        from ccfind.archive.listing import reader_of
         from ccfind.render.brief import brief
         from ccfind.reports.brief import essentials
-        from ccfind.stores.archive.listing import reader_of
 
         session = self.session(session)
         if session.host:
@@ -408,7 +408,7 @@ class History(Connection):
 
     def digest(self, day: str | None = None, *, full: bool = True, **filters: Unpack[Options]) -> list[Work]:
         """What each session did today, on another `day`, or from `since` to `until`; by project."""
-        from ccfind.reports.digest import digest, spanned
+        from ccfind.digest.work import digest, spanned
 
         return self._hits(self._ask(digest, spanned(self._filters(filters, lost=None), day)), full)
 
@@ -470,7 +470,7 @@ class History(Connection):
         def ask() -> T:
             wanted = filters
             if filters.spec:
-                from ccfind.links.specs import keys_of_spec
+                from ccfind.specs.links import keys_of_spec
 
                 index.sync()
                 wanted = filters._replace(keys=keys_of_spec(index, filters.spec))
@@ -491,7 +491,7 @@ class History(Connection):
         return session._replace(resume=resume, yolo=yolo, lost=bool(session.lost), kept=bool(session.kept))
 
     def _target(self, name: str, cwd: str | None) -> "Target":
-        from ccfind.links.blame.target import target_named
+        from ccfind.blame.target import target_named
 
         if not self.demo:
             return target_named(name, os.path.abspath(cwd or "."))

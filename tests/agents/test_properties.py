@@ -14,13 +14,13 @@ import stores
 from auditing import opened_by
 from ccfind.agents import TABLE, load
 from ccfind.index import Index, Setup
-from ccfind.machine import Machine
 from ccfind.model import Error
 from ccfind.reading.values import content_text, unix_ms
 from ccfind.search.filters import Filters, Selection
-from ccfind.settings import AgentSettings, Settings
 from ccfind.stores.local import places
 from ccfind.stores.recognition import stores_in
+from ccfind.system.machine import Machine
+from ccfind.system.settings import AgentSettings, Settings
 from readers import find_sources, read_all
 from stores import claude, codex, copilot, grok, kimi, kiro, pi, qwen
 

@@ -4,10 +4,10 @@ import pytest
 
 import stores
 from ccfind.agents import TABLE, load
-from ccfind.machine import Machine
 from ccfind.model import Message
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan
+from ccfind.system.machine import Machine
 from stores import claude, codex, copilot, opencode
 
 

@@ -12,7 +12,7 @@ import watchfiles
 
 import stores
 from ccfind import History
-from ccfind.live import changes
+from ccfind.cli.live import changes
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS, gemini, write_jsonl
 from stores.claude import Chat
@@ -69,7 +69,7 @@ def chat(home):
 def libraries(chat, monkeypatch):
     """Each call gives the titles after the next change. Only events can bring one."""
     write_settings("background_index = false\n")
-    monkeypatch.setattr("ccfind.live.LOOK_ANYWAY_SECONDS", 10**6)
+    monkeypatch.setattr("ccfind.cli.live.LOOK_ANYWAY_SECONDS", 10**6)
     history = History(live=False)
     each = changes(history, lambda: True)
     give_up = threading.Timer(DEADLINE_SECONDS, os.kill, (os.getpid(), signal.SIGUSR1))
@@ -160,7 +160,7 @@ def test_with_no_watches_left_it_looks_by_the_clock(chat, libraries, monkeypatch
         yield
 
     monkeypatch.setattr(watchfiles, "watch", refused)
-    monkeypatch.setattr("ccfind.live.LOOK_ANYWAY_SECONDS", 0)
+    monkeypatch.setattr("ccfind.cli.live.LOOK_ANYWAY_SECONDS", 0)
     libraries()
     for title in ("one", "two"):
         chat.title(title)

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 import pytest
 
-from ccfind import settings
 from ccfind.cli.main import BARE, PUBLIC, load_command, split_command
 from ccfind.render.rows import COLUMNS, FIELDS
+from ccfind.system import settings
 from running import ccfind, write_settings
 from terminal import require
 

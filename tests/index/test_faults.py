@@ -69,7 +69,7 @@ def index_state():
 KILLED_AT = """
 import os, signal, sqlite3, sys
 from ccfind.cli.main import run
-from ccfind import workers
+from ccfind.system import workers
 from ccfind.index import jobs, text_writer, word_writer
 jobs.BATCH_COST, workers.MOST_PROCESSES, text_writer.BUFFER_SIZE = 100_000, 1, 5_000
 word_writer.ITEMS_PER_COMMIT = 8

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ccfind.private import builder_lock
+from ccfind.system.private import builder_lock
 from running import ccfind, write_settings
 
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
-from ccfind import History, terms
-from ccfind.index import Lane, blocks, sync, word_writer
+from ccfind import History
+from ccfind.index import Lane, blocks, sync, terms, word_writer
 from ccfind.index.words import passages
 from ccfind.reading import sieve
 from running import ccfind, write_settings

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ccfind import shell_setup
+from ccfind.cli import shell_setup
 from running import PROGRAM, ccfind
 from stores import START_MS
 from stores.claude import Chat

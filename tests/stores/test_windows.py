@@ -66,7 +66,7 @@ def test_every_module_imports(tmp_path):
     (tmp_path / "site" / "sitecustomize.py").write_text(f"import mcp.server.mcpserver\n{WITHOUT_UNIX}")
     script = """
 import importlib, os, pkgutil, ccfind
-from ccfind.machine import Machine
+from ccfind.system.machine import Machine
 for module in pkgutil.walk_packages(ccfind.__path__, "ccfind."):
     importlib.import_module(module.name)
 print(Machine.current().system, hasattr(os, "fork"))

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 from urllib.parse import quote
 
-from ccfind.machine import Machine
+from ccfind.system.machine import Machine
 from stores import (
     CWD,
     FILE,

@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ccfind.agents.base import Agent
-from ccfind.machine import Machine
 from ccfind.model import Edit, ToolCall
+from ccfind.system.machine import Machine
 
 Places = Callable[[Machine], Iterable[str | None]]
 

@@ -38,7 +38,7 @@ class View(NamedTuple):
         """Before it is cut, wrapped or coloured, any of which would hide a secret from the mask."""
         if not self.masks:
             return value
-        from ccfind.render.mask import masked
+        from ccfind.secrets.mask import masked
 
         return masked(value)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ccfind import settings
 from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import DEMO_NOTICE, App
 from ccfind.model import Error
 from ccfind.render.rows import RowType
 from ccfind.search.options import ORDERS, PARTS, names_in
+from ccfind.system import settings
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

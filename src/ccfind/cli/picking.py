@@ -9,17 +9,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
-from ccfind import settings
 from ccfind.cli.app import DEMO_NOTICE, INCOMPLETE, App
 from ccfind.cli.main import dispatch
 from ccfind.cli.options import Values
-from ccfind.machine import own_argv
 from ccfind.model import Error
 from ccfind.picker import custom, fzf
 from ccfind.picker.guard import Guard
 from ccfind.picker.view import Choice, Printed, View
 from ccfind.picker.window import Window
 from ccfind.render import syntax
+from ccfind.system import settings
+from ccfind.system.machine import own_argv
 
 LOOK_SECONDS = 1.0
 LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes

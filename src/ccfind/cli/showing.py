@@ -39,7 +39,7 @@ def show(app: App, sessions: Sequence[Session], view: View, follow: bool, may_pa
 def _watched(lines: Iterator[str], view: View, warn: Callable[[str], object]) -> Iterator[str]:
     """Markdown is for passing on, so the first secret in it is told of."""
     if view.form == "markdown" and not view.masks:
-        from ccfind.render.secrets import secrets
+        from ccfind.secrets.patterns import secrets
 
         for line in lines:
             yield line
@@ -72,7 +72,7 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
 
 def _follow(app: App, session: Session, view: View, match: Match) -> None:
     """With --json, each message is a line of its own."""
-    from ccfind.live import arriving
+    from ccfind.cli.live import arriving
 
     recent = app.history.prompts(session, view.prompts) if view.prompts else None
     span = slice(recent[0][0], None) if recent else view.span

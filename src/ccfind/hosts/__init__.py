@@ -12,7 +12,7 @@ from ccfind.hosts.frames import ASKED
 from ccfind.model import Error, NoSuchSession, Session
 from ccfind.search.filters import Filters
 from ccfind.search.options import Names, Options
-from ccfind.settings import ALL_HOSTS, LOCAL, Settings
+from ccfind.system.settings import ALL_HOSTS, LOCAL, Settings
 
 if TYPE_CHECKING:
     from ccfind.hosts.conversation import Conversation

@@ -14,7 +14,7 @@ from typing import IO, Any
 from ccfind.hosts import ssh, troubles
 from ccfind.hosts.frames import END, GIVEN_UP, INCOMPLETE, NOTES
 from ccfind.hosts.questions import Question
-from ccfind.settings import HostSettings
+from ccfind.system.settings import HostSettings
 
 MOST_BYTES = 64 << 20  # of one answer
 MOST_NOISE = 1 << 20  # from the far shell's start-up files

@@ -12,7 +12,7 @@ from ccfind.hosts.questions import Question, question
 from ccfind.model import Error, Message, Session, is_within
 from ccfind.reading.values import Json, items, text
 from ccfind.resume.plan import Plan, Wishes
-from ccfind.settings import LOCAL
+from ccfind.system.settings import LOCAL
 
 Numbered = tuple[int, Message]
 

@@ -11,7 +11,7 @@ from ccfind.hosts.questions import SESSION, Question, question
 from ccfind.model import Error, Hit, Session
 from ccfind.reading.values import Json
 from ccfind.search.filters import Filters
-from ccfind.settings import LOCAL
+from ccfind.system.settings import LOCAL
 
 if TYPE_CHECKING:
     from ccfind.search.query import Query

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from ccfind.hosts.connection import Connection
 from ccfind.hosts.questions import Question
 from ccfind.model import Hit, Session
-from ccfind.settings import HostSettings
+from ccfind.system.settings import HostSettings
 
 TURN_SECONDS = 0.004  # between checkpoints
 MOST_REMEMBERED = 100_000

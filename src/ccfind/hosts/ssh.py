@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ccfind.hosts.frames import ASKED
 from ccfind.resume.quoting import BARE, quoted
-from ccfind.settings import HostSettings
+from ccfind.system.settings import HostSettings
 
 # A shell that is not interactive often lacks these, and both ccfind and the agents are installed there.
 WIDER_PATH = 'env PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"'

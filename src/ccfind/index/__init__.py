@@ -17,10 +17,10 @@ from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchab
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
 from ccfind.model import Error, Identity, Launch, Message, Progress, Session
-from ccfind.private import builder_lock, is_being_built, is_busy, is_refusal
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.scan import Source
 from ccfind.stores.local import StoreListing
+from ccfind.system.private import builder_lock, is_being_built, is_busy, is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.extract import Extract

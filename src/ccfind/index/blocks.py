@@ -13,8 +13,8 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ccfind.index.terms import SEPARATOR, decode, encode_all
 from ccfind.model import Message, ToolCall
-from ccfind.terms import SEPARATOR, decode, encode_all
 
 if TYPE_CHECKING:
     from zstandard import ZstdCompressor, ZstdDecompressor

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ccfind.archive.listing import KEPT
 from ccfind.index import schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
 from ccfind.index.stored import StoredBlocks
 from ccfind.model import Identity, Session, project_of
-from ccfind.private import is_refusal
-from ccfind.stores.archive.listing import KEPT
+from ccfind.system.private import is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.extract import Summary

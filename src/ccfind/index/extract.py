@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
+from ccfind.archive.listing import is_kept, reader_of
 from ccfind.index.blocks import (
     WINDOW,
     Block,
@@ -21,7 +22,6 @@ from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
-from ccfind.stores.archive.listing import is_kept, reader_of
 
 TITLE_LENGTH = 200
 DEEPEST_INPUT = 100

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from ccfind.archive.listing import reader_of
 from ccfind.index.blocks import Block
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
@@ -11,7 +12,6 @@ from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Source
 from ccfind.reading.sieve import telling_words
-from ccfind.stores.archive.listing import reader_of
 
 T = TypeVar("T")
 Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another process

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from ccfind import __version__
 from ccfind.index.blocks import Damaged
-from ccfind.private import is_busy, is_refusal, private_file, remove_database
+from ccfind.system.private import is_busy, is_refusal, private_file, remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
 REVISION = 17

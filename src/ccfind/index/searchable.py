@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from ccfind.index.sync import FEW_BLOCKS, Sync
 from ccfind.model import Progress
-from ccfind.private import builder_lock
+from ccfind.system.private import builder_lock
 
 MOST_TURNS = 3  # other commands may store more meanwhile, and a live session may never be caught up with
 PATIENCE_SECONDS = 5  # with another process that is writing

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccfind.machine import Machine
-from ccfind.settings import Settings
-from ccfind.stores.archive import Archive
+from ccfind.archive import Archive
 from ccfind.stores.local import Recall, StoreListing, places
+from ccfind.system.machine import Machine
+from ccfind.system.settings import Settings
 
 
 class Setup(NamedTuple):

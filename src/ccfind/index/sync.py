@@ -10,6 +10,7 @@ from os.path import dirname
 from typing import TYPE_CHECKING, TypeVar
 
 from ccfind import agents
+from ccfind.archive.listing import reader_of
 from ccfind.index.catalog import (
     AGENT,
     CWD,
@@ -27,11 +28,10 @@ from ccfind.index.catalog import (
 )
 from ccfind.index.setup import Setup
 from ccfind.model import Identity, Session, is_within
-from ccfind.private import builder_lock, is_refusal
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Source, stamp_with_successor
-from ccfind.stores.archive.listing import reader_of
 from ccfind.stores.local import StoreListing
+from ccfind.system.private import builder_lock, is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.jobs import Job, Probe
@@ -155,7 +155,7 @@ class Sync:
         """Newest first, on every core. After each batch it yields the bytes done, and in all."""
         from ccfind.index.jobs import in_batches
         from ccfind.index.text_writer import TextWriter, store_in
-        from ccfind.workers import in_parallel
+        from ccfind.system.workers import in_parallel
 
         jobs = sorted(self._jobs(identities), key=lambda job: -job.source.modified_ms)
         batches, done, total = in_batches(jobs), 0, sum(job.cost for job in jobs)
@@ -184,7 +184,7 @@ class Sync:
         if not (identities := [who for who in identities if who not in self.failures]):
             return {}
         from ccfind.index import jobs
-        from ccfind.workers import in_parallel
+        from ccfind.system.workers import in_parallel
 
         catalog, findings = self.catalog, {}
         todo = [jobs.glancing(job) if glance else job for job in self._jobs(identities)]

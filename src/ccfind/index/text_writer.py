@@ -10,10 +10,10 @@ from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress, dump_js
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
 from ccfind.index.jobs import Job, confined
+from ccfind.index.terms import SEPARATOR
 from ccfind.model import Identity
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
-from ccfind.terms import SEPARATOR
 
 BUFFER_SIZE = 8 << 20  # packed bytes held between transactions
 LONGEST_APPEND = 32 << 20  # an append is saved in one transaction, so a longer one starts over instead

@@ -15,11 +15,11 @@ from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
+from ccfind.index.terms import beyond_ascii, encode
 from ccfind.index.words.engines import schema_of, seal_of, segments_of, translating
 from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
 from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
-from ccfind.terms import beyond_ascii, encode
 
 # What was said comes first: it is searchable long before the tool text is.
 ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.TOOLS)

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from ccfind.history import History
 from ccfind.model import Blame, Hit, Match, Message, Session
 from ccfind.render.calls import Calls
-from ccfind.render.mask import MASK, mask, masked
 from ccfind.render.text import around, cut, one_line, safe
+from ccfind.secrets.mask import MASK, mask, masked
 
 NAME_LENGTH, SNIPPET_LENGTH = 120, 240
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ccfind.history import History
 from ccfind.mcp import excerpts
 from ccfind.model import Error, Hit, Message, Session
-from ccfind.render.mask import mask, masked
 from ccfind.render.text import counted, one_line
 from ccfind.render.times import local_date
+from ccfind.secrets.mask import mask, masked
 
 USUAL_HITS, MOST_HITS = 8, 20
 PAGE_LENGTH = 6000  # characters of messages

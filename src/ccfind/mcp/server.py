@@ -15,8 +15,8 @@ from ccfind.history import History
 from ccfind.mcp import pages
 from ccfind.model import Error
 from ccfind.reading.values import obj, text
-from ccfind.render.mask import mask
 from ccfind.render.text import one_line, safe
+from ccfind.secrets.mask import mask
 
 INSTRUCTIONS = """\
 The user's past conversations with coding agents. Use them when the user refers to earlier work, or before you

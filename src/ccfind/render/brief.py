@@ -6,10 +6,10 @@ from itertools import chain
 
 from ccfind.model import Session, ToolCall
 from ccfind.render.calls import Calls
-from ccfind.render.mask import mask, masked
 from ccfind.render.text import one_line, safe
 from ccfind.render.times import local
 from ccfind.reports.brief import Essentials, Numbered, Turn
+from ccfind.secrets.mask import mask, masked
 
 # In bytes. The last turns get what the other parts leave.
 LIMIT = 16_000

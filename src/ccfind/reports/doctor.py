@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ccfind import __version__, private, settings
+from ccfind import __version__
 from ccfind.agents import TABLE
+from ccfind.archive.health import read_back
 from ccfind.index import KEY_LENGTH, Health, Index, digest_of
 from ccfind.model import Session
 from ccfind.reading.scan import Scan
 from ccfind.resume import clipboard
 from ccfind.resume.status import Status
 from ccfind.search.upkeep import has_vectors
-from ccfind.stores.archive.health import read_back
+from ccfind.system import private, settings
 
 Report = dict[str, Any]
 
@@ -98,7 +99,7 @@ def _files(index: Index, sessions: int) -> Report:
 def _vectors(index: Index) -> str | None:
     if not has_vectors(index.setup):
         return None
-    from ccfind.search.semantic.backlog import describe
+    from ccfind.meaning.backlog import describe
 
     return describe(index)
 

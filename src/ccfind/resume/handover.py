@@ -10,7 +10,7 @@ from typing import NoReturn
 from ccfind.agents import STARTERS, TABLE
 from ccfind.model import Error
 from ccfind.resume.plan import Plan
-from ccfind.settings import Settings
+from ccfind.system.settings import Settings
 
 
 def find_program(plan: Plan, agent: str) -> str:

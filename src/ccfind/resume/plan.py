@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.machine import on_disk, own_argv
 from ccfind.model import Error, Launch, Session, composed
-from ccfind.settings import AgentSettings
+from ccfind.system.machine import on_disk, own_argv
+from ccfind.system.settings import AgentSettings
 
 
 class Wishes(NamedTuple):

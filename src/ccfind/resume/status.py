@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ccfind import agents
 from ccfind.agents.base import Retention, Running
-from ccfind.machine import on_disk
 from ccfind.model import DAY_MS, Session, is_within, project_of
+from ccfind.system.machine import on_disk
 
 SOON_DAYS = 7
 MOST_LIKELY = 8

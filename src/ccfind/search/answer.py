@@ -42,7 +42,7 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
     query, limit = question.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
     has_vectors = upkeep.has_vectors(selection.index.setup)
     if question.semantic and not has_vectors:
-        from ccfind.search.semantic import require_extra
+        from ccfind.meaning import require_extra
 
         require_extra()
         raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
@@ -87,7 +87,7 @@ def _ranked(
         return []
     ranked, by_meaning = ranker.run(), dict[int, Hit]()
     if has_vectors and question.semantic is not False:
-        from ccfind.search.semantic.blend import blended
+        from ccfind.meaning.blend import blended
 
         ranked, by_meaning = blended(ranker, ranked, bool(question.semantic), note)
     scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.telling))

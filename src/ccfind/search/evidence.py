@@ -7,11 +7,11 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from ccfind.index import ALL, Block, Index, Lane, Part
+from ccfind.index.terms import encode
 from ccfind.search.excerpts import Excerpt
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
 from ccfind.search.words import Word
-from ccfind.terms import encode
 
 if TYPE_CHECKING:
     from ccfind.index import Condition, Passage

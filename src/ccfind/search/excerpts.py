@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from ccfind.index import Block
+from ccfind.index.terms import SEPARATOR, decode
 from ccfind.search.snippets import Span, snippet_of
 from ccfind.search.words import Haystack, Word, as_written
-from ccfind.terms import SEPARATOR, decode
 
 MARGIN = 160  # read on either side of a passage
 WINDOW = 130  # so much fits in a snippet

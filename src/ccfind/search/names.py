@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from ccfind.index.terms import folded
 from ccfind.model import Session
-from ccfind.terms import folded
 
 SHORTEST_FUZZY = 3
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ccfind.index import Block
+from ccfind.index.terms import SEPARATOR, decode, plain, spaced
 from ccfind.model import Error
 from ccfind.search.snippets import MOST_SPANS, Span
 from ccfind.search.syntax import Effort, Needs, analysed, with_braces_escaped
-from ccfind.terms import SEPARATOR, decode, plain, spaced
 
 Plain = list["bytes | tuple[Plain, ...]"]  # the needs, as they are indexed
 

@@ -12,13 +12,13 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ccfind.index import Outline, Part
+from ccfind.index.terms import composed, encode, plain
 from ccfind.model import DAY_MS, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.excerpts import runs_of
 from ccfind.search.filters import Selection
 from ccfind.search.weights import weights_of
 from ccfind.search.words import Haystack, Word
-from ccfind.terms import composed, encode, plain
 
 if TYPE_CHECKING:
     from ccfind.index import Condition, Passage

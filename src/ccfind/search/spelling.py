@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from ccfind.index.terms import is_unspaced
 from ccfind.search.names import slips_allowed
 from ccfind.search.words import STOP_WORDS, Word
-from ccfind.terms import is_unspaced
 
 SHORTEST_FRAGMENT = 3
 SHORTEST_START = 7  # a shorter word is one slip from the start of too many others

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from ccfind import private
 from ccfind.index import Index, Setup
-from ccfind.machine import own_argv
 from ccfind.model import Error, Progress
+from ccfind.system import private
+from ccfind.system.machine import own_argv
 
 
 def has_vectors(setup: Setup) -> bool:
@@ -27,7 +27,7 @@ class Indexing(NamedTuple):
         """Whether the sessions were embedded too."""
         setup = self.current_setup()
         if semantic:
-            from ccfind.search.semantic.upkeep import turn_on
+            from ccfind.meaning.upkeep import turn_on
 
             turn_on(setup, self.note, anew=rebuild)
         if self.is_background:
@@ -41,7 +41,7 @@ class Indexing(NamedTuple):
         return has_vectors(setup) and self._embed(is_asked_for=semantic)
 
     def _embed(self, is_asked_for: bool) -> bool:
-        from ccfind.search.semantic.upkeep import embed
+        from ccfind.meaning.upkeep import embed
 
         try:
             embed(self.current_setup, self.progress, self.is_background)
@@ -57,7 +57,7 @@ def tend(index: Index, may_start_builder: bool, everywhere: bool, has_more: bool
     """Erase the vectors of what is gone, and start a builder if there is work for one."""
     lacks_vectors = False
     if has_vectors(index.setup):
-        from ccfind.search.semantic import backlog
+        from ccfind.meaning import backlog
 
         lacks_vectors = backlog.tend(index)
     if may_start_builder and (has_more or lacks_vectors or index.healing(index.needs_builder)):
@@ -76,6 +76,6 @@ def erase_forgotten(setup: Setup) -> None:
         return
     Index.erase_forgotten(setup)
     if has_vectors(setup):
-        from ccfind.search.semantic import backlog
+        from ccfind.meaning import backlog
 
         backlog.erase_forgotten(setup)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from itertools import accumulate, pairwise
 
 from ccfind.index import Part
+from ccfind.index.terms import stem
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
 from ccfind.search.words import STOP_WORDS, Word, is_volatile
-from ccfind.terms import stem
 
 # Against an ordinary word: a number or hash, a word of the time named, and `docsfinder` for `docs finder`.
 VOLATILE, OF_A_TIME, RUN_TOGETHER = 0.3, 0.2, 0.7

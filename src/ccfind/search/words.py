@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
+from ccfind.index.terms import HUMP, composed, encode, is_unspaced, spaced, spaced_character, stem
 from ccfind.search.snippets import MOST_SPANS, Span
-from ccfind.terms import HUMP, composed, encode, is_unspaced, spaced, spaced_character, stem
 
 SHORTEST_START = 3  # bytes; a shorter word starts too many others, unless it is still being typed
 SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import

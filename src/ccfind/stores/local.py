@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from ccfind.agents import TABLE, load
-from ccfind.machine import Machine
+from ccfind.archive import Archive
+from ccfind.archive.listing import agents_in, kept_sources
 from ccfind.model import Identity
 from ccfind.reading.scan import Scan, Source
-from ccfind.settings import Settings
-from ccfind.stores.archive import Archive
-from ccfind.stores.archive.listing import agents_in, kept_sources
+from ccfind.system.machine import Machine
+from ccfind.system.settings import Settings
 
 Access = Literal["allowed", "disabled", "not asked", "declined"]
 Recall = Callable[[str, str], dict[str, Any]]  # what the last scan of an agent's root remembered

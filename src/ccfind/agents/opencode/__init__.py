@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ccfind.agents.base import Agent, Holdings
 from ccfind.agents.opencode.tools import TOOLS
-from ccfind.machine import Machine
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
+from ccfind.system.machine import Machine
 
 SPLIT_JSON = 0  # a source's rank is its generation: the newest that has an id is the session
 DATABASE = "opencode.db"

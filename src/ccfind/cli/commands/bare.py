@@ -87,7 +87,7 @@ def command(
 
 
 def _set_up(app: App, shell: str | None, install: bool, agent_guide: bool) -> None:
-    from ccfind import shell_setup
+    from ccfind.cli import shell_setup
 
     if agent_guide:
         app.out.write(shell_setup.bundled("docs", "for-agents.md"))

@@ -1,9 +1,9 @@
 import click
 
+from ccfind.blame.render import BLAMES, LINES, listing
 from ccfind.cli import options
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.output import lines_of
-from ccfind.render.blame import BLAMES, LINES, listing
 from ccfind.render.rows import as_object, json_line, rows
 
 

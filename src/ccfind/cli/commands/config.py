@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import click
 
-from ccfind import settings
 from ccfind.agents import TABLE
 from ccfind.cli import options
 from ccfind.cli.app import App
-from ccfind.machine import Machine
 from ccfind.model import Error
 from ccfind.render.text import one_line
 from ccfind.stores.local import Place, places
+from ccfind.system import settings
+from ccfind.system.machine import Machine
 
 Changes = dict[tuple[str, ...], object]
 AGENT = click.Choice(list(TABLE))

@@ -3,7 +3,7 @@ import click
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.cli.output import lines_of, require_any
-from ccfind.render.digest import WORK, by_project, markdown, page
+from ccfind.digest.render import WORK, by_project, markdown, page
 from ccfind.search.workspace import repository_of
 
 

@@ -8,7 +8,7 @@ from ccfind.cli.lookup import is_piped, is_wanted, session_named, session_wanted
 from ccfind.model import Error, Session
 from ccfind.resume.tmux import PLACES
 from ccfind.search.options import Options
-from ccfind.settings import LOCAL
+from ccfind.system.settings import LOCAL
 
 FUNCTIONS = {"ccf": "-s", "ccs": "-g"}
 

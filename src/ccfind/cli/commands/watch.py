@@ -1,7 +1,7 @@
 from ccfind.cli import options
 from ccfind.cli.app import App
+from ccfind.cli.live import changed_sessions
 from ccfind.cli.output import lines_of
-from ccfind.live import changed_sessions
 from ccfind.render.rows import SESSIONS
 
 

@@ -12,7 +12,7 @@ import tantivy
 
 from ccfind.index.blocks import Damaged
 from ccfind.index.schema import Part
-from ccfind.terms import stemmer
+from ccfind.index.terms import stemmer
 
 Engines = dict[Part, tantivy.Index]
 Seal = dict[str, list[int]]  # by path in the folder, the size and mtime of each file that never changes

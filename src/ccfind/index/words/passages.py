@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ccfind.terms import HUMP, SEPARATOR, composed, spaced
+from ccfind.index.terms import HUMP, SEPARATOR, composed, spaced
 
 SAID_SIZE, TOOL_SIZE = 700, 2800  # bytes: about 120 and 350 words
 OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage

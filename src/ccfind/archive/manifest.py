@@ -1,0 +1,151 @@
+"""What the archive holds of one session. Writing the manifest is what commits a change."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import orjson
+
+from ccfind.archive import MANIFEST, VERSION, Archive, replace_file
+from ccfind.reading.files import BadFile, read_bytes
+
+CONVERSATION = "conversation.jsonl"
+FACTS = {
+    "title": str,
+    "opening": str,
+    "cwd": str,
+    "branch": str,
+    "created_ms": int,
+    "updated_ms": int,
+    "yolo": bool,
+    "lost": bool,
+}
+
+
+class Newer(BadFile):
+    """Written by a later ccfind: not damaged, and not ours to touch."""
+
+
+class Copy(NamedTuple):
+    """One generation of one file."""
+
+    path: str  # below the store, with forward slashes
+    data: str  # the file of zstd frames, beside the manifest
+    size: int = 0
+    crc32: int = 0
+    packed_size: int = 0  # anything after this was left by a writer that was killed
+    earlier: bool = False  # a later generation has taken its place
+    shared: bool = False  # the session needs it, and others do too
+    # The rest only saves work: how both files looked last time, and when all was last compared.
+    stamp: str = ""
+    source_size: int = 0
+    data_stamp: str = ""
+    sample: int = 0
+    compared_size: int = 0
+
+
+class Manifest(NamedTuple):
+    agent: str
+    id: str
+    store: str
+    transcript: str
+    restorable: bool  # or else the transcript is CONVERSATION
+    last_resort: bool  # its source had a rank below 0
+    modified_ms: int
+    stamp: str
+    facts: Mapping[str, Any]  # as it was listed: many come from files that sessions share
+    excerpts: Mapping[str, str]  # its part of such files, by path
+    files: Sequence[Copy]
+
+    @property
+    def size(self) -> int:
+        return sum(copy.size for copy in self.generation())
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the transcript was gone before it could be kept."""
+        return bool(self.facts.get("lost"))
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the transcript was last seen cut short."""
+        return any(c.path == self.transcript and c.source_size < c.size for c in self.generation())
+
+    @property
+    def depth(self) -> int:
+        """How many earlier generations there are."""
+        return max(len(copies) - 1 for copies in self._histories())
+
+    def generation(self, back: int = 0) -> list[Copy]:
+        """Each file as it was so many rewrites ago, or as it first was."""
+        return [copies[max(0, len(copies) - 1 - back)] for copies in self._histories()]
+
+    def _histories(self) -> list[list[Copy]]:
+        by_path: dict[str, list[Copy]] = {}
+        for copy in self.files:
+            by_path.setdefault(copy.path, []).append(copy)
+        return [copies for copies in by_path.values() if not copies[-1].earlier]
+
+
+def save(folder: str, manifest: Manifest) -> None:
+    files = [copy._asdict() for copy in manifest.files]
+    document = {"version": VERSION, **manifest._asdict(), "files": files, "files_crc32": _checksum(files)}
+    replace_file(os.path.join(folder, MANIFEST), orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def load(folder: str) -> Manifest:
+    """Raises BadFile unless it is whole, and every path in it stays where it belongs."""
+    try:
+        document = orjson.loads(read_bytes(os.path.join(folder, MANIFEST)))
+        if document["version"] > VERSION:
+            raise Newer("kept by a newer ccfind, and left alone")
+        if document["files_crc32"] != _checksum(document["files"]):  # a wrong size would cut a copy short
+            raise BadFile("damaged: the manifest has the wrong checksum")
+        copies = document["files"] = [Copy(**_fields(entry, Copy)) for entry in document["files"]]
+        manifest = Manifest(**_fields(document, Manifest))
+        facts = {name: value for name, value in manifest.facts.items() if type(value) is FACTS.get(name)}
+        excerpts = {path: str(excerpt) for path, excerpt in manifest.excerpts.items()}
+    except (FileNotFoundError, NotADirectoryError):
+        raise BadFile("damaged: it has no manifest") from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise BadFile(f"damaged: the manifest is not understood ({error})") from None
+    for path in (*excerpts, *(copy.path for copy in copies), *(copy.data for copy in copies)):
+        if not _leads_down(path):
+            raise BadFile(f"damaged: the manifest names {path!r}, which is outside the store")
+    if manifest.transcript not in (copy.path for copy in manifest.generation()):
+        raise BadFile("damaged: the manifest names no transcript")
+    return manifest._replace(facts=facts, excerpts=excerpts)
+
+
+def load_from(archive: Archive, agent: str, folder: str) -> Manifest:
+    """As `load`, and it must be that of the session whose folder this is."""
+    manifest = load(folder)
+    if (manifest.agent, archive.folder_of(agent, manifest.id)) != (agent, folder):
+        raise BadFile("damaged: the manifest is not that of this folder")
+    return manifest
+
+
+def all_of(archive: Archive, agent: str) -> Iterator[tuple[str, Manifest]]:
+    """Each that is whole, after its folder."""
+    for folder in archive.folders(agent):
+        with suppress(OSError, BadFile):
+            yield folder, load_from(archive, agent, folder)
+
+
+def _checksum(files: object) -> int:
+    return crc32(orjson.dumps(files))
+
+
+def _fields(entry: dict[str, Any], shape: type[Copy | Manifest]) -> dict[str, Any]:
+    found = {name: entry[name] for name in shape._fields if name in entry}
+    for name, value in found.items():
+        if (kind := shape.__annotations__[name]) in (str, int, bool) and type(value) is not kind:
+            raise TypeError(f"{name} has the wrong type")
+    return found
+
+
+def _leads_down(path: str) -> bool:
+    parts = path.replace(os.sep, "/").split("/")
+    return not ("\0" in path or {"", ".", ".."} & {*parts} or any(os.path.splitdrive(p)[0] for p in parts))

@@ -1,0 +1,1 @@
+"""The digest: what was done within a span of time."""

@@ -1,1 +1,0 @@
-"""What ties a session to something outside it."""

@@ -1,0 +1,1 @@
+"""Links between sessions and the specs that they worked on."""

@@ -1,0 +1,1 @@
+"""This machine: its folders, the settings, private files, locks and worker processes."""
