@@ -1,4 +1,4 @@
-"""What version 0.1.0 offered keeps working. It may be added to, but only at the end of a row or object.
+"""What version 0.1.0 offered keeps working. Rows may gain columns at the end, and objects may gain fields.
 
 That version wrote answers.json, config.toml and links.db from the stores in home/. Never edit them.
 """
@@ -6,16 +6,14 @@ That version wrote answers.json, config.toml and links.db from the stores in hom
 import json
 import os
 import re
-import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
+from released_answers import HERE, answer, assert_extends, flags_in, names_in, parsed
 from running import ccfind, write_settings
 from terminal import Stubs, Terminal
 
-HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "answers.json").read_text("utf-8"))
 SHOP = "aaaaaaaa-0000-4000-8000-000000000001"
 MENU = "bbbbbbbb-0000-4000-8000-000000000002"
@@ -25,40 +23,6 @@ MENU = "bbbbbbbb-0000-4000-8000-000000000002"
 def stores(home):
     shutil.copytree(HERE / "home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
     write_settings("background_index = false")
-
-
-def answer(line, status):
-    return ccfind(*shlex.split(line), status=status).out.replace(str(Path.home()), "~").splitlines()
-
-
-def flags_in(help):
-    """Each flag, and whether it takes a value."""
-    entries = re.findall(r"(?m)^  (-[\w-]+(?:(?:,| /) -[\w-]+)*)( \S)?", help.partition("\nOptions:")[2])
-    return {flag: bool(value) for names, value in entries for flag in re.findall(r"-[\w-]+", names)}
-
-
-def cut_to(old, new):
-    """`new` without the fields that follow those of `old`, at any depth."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: cut_to(old.get(name), new[name]) for name in list(new)[: len(old)]}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(cut_to, old, new))
-    return new
-
-
-def parsed(line):
-    return json.loads(line) if line.startswith("{") else dict(enumerate(line.split("\t")))
-
-
-def assert_extends(old, new):
-    assert json.dumps(cut_to(old, new), indent=1) == json.dumps(old, indent=1)
-
-
-def names_in(value, above=""):
-    if isinstance(value, list):
-        return {name for item in value for name in names_in(item, above)}
-    fields = value.items() if isinstance(value, dict) else ()
-    return {above} | {name for key, item in fields for name in names_in(item, f"{above}.{key}")}
 
 
 @pytest.mark.parametrize("command", RELEASED["flags"])
@@ -146,7 +110,7 @@ def picker(home, tmp_path, monkeypatch):
 
 
 def test_the_keys_of_the_browse_style(picker):
-    picker.run('ccfind; echo "status=$?"')
+    picker.run('ccfind --style browse; echo "status=$?"')
     picker.wait_for("▌ the café", "Webhook retries")
     for key, title in [("j", "Faster"), ("Down", "Webhook"), ("k", "Faster"), ("Up", "the café")]:
         picker.press(key)
@@ -162,7 +126,7 @@ def test_the_keys_of_the_browse_style(picker):
 
 
 def test_the_keys_that_filter_search_and_copy(picker):
-    picker.run('ccfind; echo "status=$?"')
+    picker.run('ccfind --style browse; echo "status=$?"')
     picker.wait_for("▌ the café")
     picker.type("/faster")
     picker.wait_for("▌ Faster", without="Webhook retries")
@@ -176,7 +140,9 @@ def test_the_keys_that_filter_search_and_copy(picker):
     picker.wait_for(f"claude -r {SHOP}", "status=0", joined=True)
 
 
-@pytest.mark.parametrize(("command", "key"), [("pick --style quick", "Enter"), ("pick", "C-o")])
+@pytest.mark.parametrize(
+    ("command", "key"), [("pick --style quick", "Enter"), ("pick --style browse", "C-o")]
+)
 def test_the_keys_that_resume(picker, command, key):
     picker.run(f"ccfind {command} webhook")
     picker.wait_for("▌ Webhook")
