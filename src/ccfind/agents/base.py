@@ -26,6 +26,7 @@ class Retention(NamedTuple):
     setting: str  # what to change, and where
     from_last_message: bool = False  # otherwise the file's mtime counts
     desktop: "Retention | None" = None  # another, never shorter, for the sessions of its desktop app
+    is_default: bool = False  # none of the agent's settings files names a period
 
 
 class Holdings(NamedTuple):
@@ -201,8 +202,12 @@ class Agent(ABC):
         return {} if (os.path.realpath(root) + os.sep).startswith(usual + os.sep) else {variable: root}
 
     def retention(self, root: str) -> Retention | None:
-        """None if it deletes nothing, or if its settings lie outside `root`."""
+        """Return the store's retention, or None if nothing is deleted or the settings lie outside `root`."""
         return None
+
+    def project_retention(self, root: str, folder: str) -> Retention | None:
+        """Return the retention for sessions in `folder`, whose own settings may override the store's."""
+        return self.retention(root)
 
     def running(self, root: str) -> Lookup:
         """What tells from a session's id whether it is open right now."""

@@ -22,6 +22,11 @@ SUMMARY = b'"summary",'
 DOUBTS = (b"pasted_content", b"gitoperation", SUMMARY)
 DESKTOP_DAYS = "desktopSessionCleanupPeriodDays"
 TITLE_FILE = "custom-title.json"
+MANAGED_FOLDERS = (
+    "/etc/claude-code",
+    "/Library/Application Support/ClaudeCode",
+    r"C:\Program Files\ClaudeCode",
+)
 
 
 class Claude(Agent):
@@ -103,17 +108,10 @@ class Claude(Agent):
         return super().environment(parent if name == "projects" else root)
 
     def retention(self, root: str) -> Retention | None:
-        if not self.is_store(root):
-            return None
-        settings = os.path.join(root, "settings.json")
-        given = optional_object(settings)
-        days, own = given.get("cleanupPeriodDays"), given.get(DESKTOP_DAYS)
-        usual = Retention(days if isinstance(days, int | float) else 30, f"cleanupPeriodDays in {settings}")
-        # The desktop app's sessions go once they are older than both, and its own default is never.
-        desktop = Retention(
-            own if isinstance(own, int | float) and own > 0 else inf, f"{DESKTOP_DAYS} in {settings}"
-        )
-        return usual._replace(desktop=desktop if desktop.days > usual.days else None)
+        return _retention(root, []) if self.is_store(root) else None
+
+    def project_retention(self, root: str, folder: str) -> Retention | None:
+        return _retention(root, [os.path.join(folder, ".claude")]) if self.is_store(root) else None
 
     def running(self, root: str) -> Lookup:
         from ccfind.reading.processes import is_alive
@@ -125,6 +123,26 @@ class Claude(Agent):
             if isinstance(pid, int) and is_alive(pid, path, str(note.get("procStart") or "")):
                 found[text(note.get("sessionId"))] = Running(pid, text(note.get("tmux")) or None)
         return found.get
+
+
+def _retention(root: str, project_folders: list[str]) -> Retention:
+    """Read every settings file, in rising order of precedence: the user's, the project's, the managed."""
+    names = ("settings.json", "settings.local.json")
+    paths = [os.path.join(folder, name) for folder in (root, *project_folders) for name in names]
+    for folder in filter(os.path.isabs, MANAGED_FOLDERS):
+        paths.append(os.path.join(folder, "managed-settings.json"))
+        paths += Scan(folder).files(os.path.join(folder, "managed-settings.d"), ".json")
+    usual = Retention(30, f"cleanupPeriodDays in {paths[0]}", is_default=True)
+    # The desktop app's sessions go once they are older than both, and its own default is never.
+    desktop = Retention(inf, f"{DESKTOP_DAYS} in {paths[0]}")
+    for path in filter(os.path.isfile, paths):
+        settings = optional_object(path)
+        days, desktop_days = settings.get("cleanupPeriodDays"), settings.get(DESKTOP_DAYS)
+        if isinstance(days, int | float):
+            usual = Retention(days, f"cleanupPeriodDays in {path}")
+        if isinstance(desktop_days, int | float) and desktop_days > 0:
+            desktop = Retention(desktop_days, f"{DESKTOP_DAYS} in {path}")
+    return usual._replace(desktop=desktop if desktop.days > usual.days else None)
 
 
 def _project_sources(scan: Scan, folder: str) -> list[Source]:

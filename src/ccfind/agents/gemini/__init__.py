@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -21,6 +22,7 @@ from ccfind.reading.values import Json, commented_object, first_record, obj, obj
 
 SUFFIXES = (".json", ".jsonl")
 DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
+SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
 
 
 class Chat(NamedTuple):
@@ -136,15 +138,31 @@ class Gemini(Agent):
         return {} if name != ".gemini" or os.path.realpath(home) in usual else {"GEMINI_CLI_HOME": home}
 
     def retention(self, root: str) -> Retention | None:
-        if projects.top(root) != root:
-            return None
-        path = os.path.join(root, "settings.json")
-        rule = obj(_settings(path), "general", "sessionRetention")
-        age = re.fullmatch(r"([0-9]{1,9})([hdwm])", text(rule.get("maxAge", "30d")))
-        if rule.get("enabled") is False or not age:
-            return None
-        setting = f"general.sessionRetention in {path}"
-        return Retention(int(age[1]) * DAYS[age[2]], setting, from_last_message=True)
+        return _retention(root, [])
+
+    def project_retention(self, root: str, folder: str) -> Retention | None:
+        return _retention(root, [os.path.join(folder, ".gemini", "settings.json")])
+
+
+def _retention(root: str, project_files: list[str]) -> Retention | None:
+    """Merge every settings file, in rising order of precedence."""
+    if projects.top(root) != root:
+        return None
+    system_folder = SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli")
+    system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or os.path.join(system_folder, "settings.json")
+    defaults = os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+    defaults = defaults or os.path.join(os.path.dirname(system), "system-defaults.json")
+    deciding = os.path.join(root, "settings.json")
+    rule: Json = {}
+    for path in filter(os.path.isfile, (defaults, deciding, *project_files, system)):
+        given = obj(_settings(path), "general", "sessionRetention")
+        if given.keys() & {"enabled", "maxAge", "maxCount"}:
+            rule, deciding = rule | given, path
+    age = re.fullmatch(r"([0-9]{1,9})([hdwm])", text(rule.get("maxAge", "30d")))
+    if rule.get("enabled") is False or not age:
+        return None
+    setting = f"general.sessionRetention in {deciding}"
+    return Retention(int(age[1]) * DAYS[age[2]], setting, from_last_message=True, is_default=not rule)
 
 
 def _chats(scan: Scan, project: str) -> Iterator[tuple[str, Chat]]:

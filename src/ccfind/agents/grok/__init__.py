@@ -73,8 +73,10 @@ class Grok(Agent):
         settings, days = os.path.join(root, "config.toml"), None
         with suppress(OSError, BadFile, tomllib.TOMLDecodeError):
             days = obj(tomllib.loads(read_text(settings)), "storage").get("cleanup_ttl_days")
-        days = days if isinstance(days, int) and days > 0 else 30
-        return Retention(days, f"storage.cleanup_ttl_days in {settings}")
+        setting = f"storage.cleanup_ttl_days in {settings}"
+        if isinstance(days, int) and days > 0:
+            return Retention(days, setting)
+        return Retention(30, setting, is_default=True)
 
 
 def _members(scan: Scan, workspace: str) -> Iterator[Log]:
