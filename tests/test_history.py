@@ -150,10 +150,10 @@ def test_a_checkpoint_cancels_one_question(history):
     def cancel():
         raise TimeoutError
 
-    history.checkpoint = cancel
+    history.local.checkpoint = cancel
     with pytest.raises(TimeoutError):
         history.search("webhook")
-    history.checkpoint = lambda: None
+    history.local.checkpoint = lambda: None
     assert len(history.search("webhook")) == 2
 
 

@@ -261,9 +261,9 @@ def test_a_newer_manifest_is_left_alone(chat):
 def test_the_expiry_warning_names_keeping_until_there_is_a_copy(chat):
     os.utime(chat.path, (1, 1))
     with History() as history:
-        [caution] = history.cautions(session := history.session(chat.id))
+        [caution] = history.conversation(session := history.session(chat.id)).cautions()
         assert caution.word and "ccfind config --keep" in caution.sentence
         assert "1 of those has no copy" in ccfind("doctor").out
         history.keep([session])
-        [caution] = history.cautions(session)
+        [caution] = history.conversation(session).cautions()
         assert not caution.word and "archive has a copy" in caution.sentence

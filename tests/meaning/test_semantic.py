@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from ccfind.meaning import PACKAGES
 from ccfind.meaning.passages import SHORTEST, pieces_of
-from ccfind.system.private import is_being_built
+from ccfind.system.private import is_locked
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
@@ -84,7 +84,7 @@ def imports_of(*arguments):
 
 
 def wait_for_builders():
-    eventually(lambda: not any(is_being_built(str(folder)) for folder in vectors().parents[:2]))
+    eventually(lambda: not any(is_locked(str(folder)) for folder in vectors().parents[:2]))
 
 
 def model_folder(model_cache, folder):

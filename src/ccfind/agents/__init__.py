@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ccfind.agents.base import Agent
 from ccfind.model import Edit, ToolCall
+from ccfind.reading.scan import Source
 from ccfind.system.machine import Machine
 
 Places = Callable[[Machine], Iterable[str | None]]
@@ -150,6 +151,14 @@ STARTERS = [name for name, listing in TABLE.items() if listing.start]
 def load(name: str) -> Agent:
     agent: Agent = import_module(f"{__name__}.{name.replace('-', '_')}").AGENT
     return agent
+
+
+def reader_of(name: str, source: Source) -> Agent:
+    """Return the reader of one source, which is its agent's unless the source names another."""
+    if source.reader is None:
+        return load(name)
+    reader: Agent = import_module(source.reader).AGENT
+    return reader
 
 
 def command_of(agent: str, call: ToolCall) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from ccfind.model import Error, Session
-from ccfind.system.private import builder_lock
+from ccfind.system.private import flush_folder, folder_lock, replace_file
 
 VERSION = 1
 MARK = "FORMAT"
@@ -64,7 +64,7 @@ class Archive:
         make_folders(self.folder)
         with suppress(OSError):  # a copy from a backup may have come with other modes
             os.chmod(self.folder, 0o700)
-        with builder_lock(self.folder, wait=True, name=".lock"):
+        with folder_lock(self.folder, wait=True, name=".lock"):
             remove_tree(self.draft)
             if not os.path.exists(mark := os.path.join(self.folder, MARK)):
                 replace_file(mark, NOTICE.encode())
@@ -85,25 +85,7 @@ def make_folders(folder: str, made: Callable[[str], object] = lambda folder: Non
         make_folders(os.path.dirname(folder), made)
         os.makedirs(folder, 0o700, exist_ok=True)
         made(folder)
-        sync_folder(os.path.dirname(folder))
-
-
-def replace_file(path: str, content: bytes) -> None:
-    with open(f"{path}.new", "wb", opener=private) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(f"{path}.new", path)
-    sync_folder(os.path.dirname(path))
-
-
-def sync_folder(folder: str) -> None:
-    with suppress(OSError):  # Windows and some network file systems cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        flush_folder(os.path.dirname(folder))
 
 
 def remove_tree(folder: str) -> None:

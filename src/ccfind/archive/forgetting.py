@@ -6,9 +6,10 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ccfind.agents import TABLE
-from ccfind.archive import Archive, manifest, sync_folder
+from ccfind.archive import Archive, manifest
 from ccfind.archive.unpacking import clear_scratch
 from ccfind.model import Identity
+from ccfind.system.private import flush_folder
 
 
 class Inventory:
@@ -29,7 +30,7 @@ class Inventory:
         for folder in self.folders[who]:
             with self.archive.writing(), suppress(FileNotFoundError):
                 os.rename(folder, self.archive.draft)
-                sync_folder(os.path.dirname(folder))
+                flush_folder(os.path.dirname(folder))
         clear_scratch(self.archive.scratch)
 
     def builders_on(self, who: Identity) -> list[Identity]:

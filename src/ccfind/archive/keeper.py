@@ -6,12 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ccfind.agents import TABLE
+from ccfind.archive import Archive
 from ccfind.archive.backlog import Backlog
 from ccfind.archive.listing import is_keepable, is_kept
 from ccfind.index import KEY_LENGTH, Index, digest_of
 from ccfind.model import Error, Identity, Progress, Session
 from ccfind.reading.files import BadFile, reason_for
-from ccfind.system.private import builder_lock, is_being_built
+from ccfind.system.private import folder_lock, is_locked
 
 if TYPE_CHECKING:
     from ccfind.archive.rounds import Round
@@ -21,8 +22,10 @@ FEW_SESSIONS, FEW_BYTES = 50, 16 << 20
 
 
 class Keeping:
-    def __init__(self, index: Index, note: Callable[[str], object], progress: Progress) -> None:
-        self.index, self.archive, self.note, self.progress = index, index.setup.archive, note, progress
+    def __init__(
+        self, index: Index, archive: Archive, note: Callable[[str], object], progress: Progress
+    ) -> None:
+        self.index, self.archive, self.note, self.progress = index, archive, note, progress
 
     def keep(self, sessions: Sequence[Session], verify: bool = False) -> "Round":
         from ccfind.archive.rounds import keep_all
@@ -40,13 +43,13 @@ class Keeping:
 
     def keep_all(self, in_background: bool) -> None:
         """In the background only what has changed, and not if another process is at it."""
-        with builder_lock(self.archive.cache, wait=not in_background) as has_lock:
+        with folder_lock(self.archive.cache, wait=not in_background) as has_lock:
             if not has_lock:
                 return
-            self.index.healing(self.index.sync)
+            self.index.with_repair(self.index.sync)
             backlog = self._backlog()
             sessions = [
-                s for s in self.keepable(self.index.healing(self.index.sessions)) if self.index.source(s)
+                s for s in self.keepable(self.index.with_repair(self.index.sessions)) if self.index.source(s)
             ]
             done = self.keep([s for s in sessions if not in_background or (s.agent, s.id) in backlog.waiting])
             backlog.settle({(s.agent, s.id) for s in done.failures} | self.index.failures.keys())
@@ -63,10 +66,10 @@ class Keeping:
             sources[agent][id] for agent, id in ready if not os.path.isdir(self.archive.folder_of(agent, id))
         )
         if has_builder and (len(ready) > FEW_SESSIONS or sum(source.size for source in new) > FEW_BYTES):
-            return not is_being_built(self.archive.cache)
+            return not is_locked(self.archive.cache)
         try:
-            named = self.index.healing(lambda: {s for _, id in ready for s in self.index.named(id)})
-            quiet = Keeping(self.index, self.note, lambda *_: None)
+            named = self.index.with_repair(lambda: {s for _, id in ready for s in self.index.named(id)})
+            quiet = Keeping(self.index, self.archive, self.note, lambda *_: None)
             done = quiet.keep(self.keepable(s for s in named if (s.agent, s.id) in ready))
         except Error as error:
             self.note(f"warning: nothing is being kept: {error}")
@@ -122,7 +125,7 @@ class Keeping:
         return Backlog(self.archive, self.index.stores.sources, self.index.setup.workspace)
 
     def _is_keepable(self, id: str) -> bool:
-        self.index.healing(lambda: self.index.sync_named(id))
+        self.index.with_repair(lambda: self.index.sync_named(id))
         return bool(self.keepable(self.index.named(id)))
 
 

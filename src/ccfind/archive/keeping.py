@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ccfind import agents
 from ccfind.agents.base import Holdings
-from ccfind.archive import MANIFEST, Archive, conversation, frames, make_folders, private, sync_folder
+from ccfind.archive import MANIFEST, Archive, conversation, frames, make_folders, private
 from ccfind.archive.copies import Copies
 from ccfind.archive.holdings import below, files_of, located
 from ccfind.archive.manifest import CONVERSATION, FACTS, Manifest, Newer, load_from, save
@@ -16,6 +16,7 @@ from ccfind.model import Session
 from ccfind.reading.files import SAMPLE, BadFile, Problem, open_regular, reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
+from ccfind.system.private import flush_folder
 
 
 class Outcome(NamedTuple):
@@ -48,7 +49,7 @@ def keep(archive: Archive, session: Session, source: Source, verify: bool = Fals
         if not old:
             make_folders(os.path.dirname(folder))
             os.rename(place, folder)
-            sync_folder(os.path.dirname(folder))
+            flush_folder(os.path.dirname(folder))
     return Outcome(
         changed=not old or _content(new) != _content(old),
         restorable=new.restorable,

@@ -1,20 +1,21 @@
 """The kept sessions that stand in for what the stores have lost. Every call runs this: it opens nothing."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from ccfind import agents
-from ccfind.agents.base import Agent
 from ccfind.archive import MANIFEST, Archive
 from ccfind.model import Message, Session
 from ccfind.reading.files import BadFile
 from ccfind.reading.scan import Scan, Source
+from ccfind.stores.local import Place, Recall, StoreListing
 
 KEPT = "kept "  # starts the stamp of a kept source, and of no other
+READER = "ccfind.archive.reader"
 
 
 class Kept(NamedTuple):
@@ -46,12 +47,21 @@ def agents_in(archive: Archive) -> list[str]:
     return [name for name in agents.TABLE if name in names]
 
 
-def reader_of(agent: str, source: Source) -> Agent:
-    if not is_kept(source):
-        return agents.load(agent)
-    from ccfind.archive.reader import READER
+class ArchiveStore(NamedTuple):
+    """The archive as one more store of each agent, for what the agent's own have lost."""
 
-    return READER
+    data_folder: str
+    cache_folder: str
+
+    def sources(self, listing: StoreListing, recall: Recall) -> Iterator[tuple[str, list[Source]]]:
+        archive = Archive(self.data_folder, self.cache_folder)
+        for agent in agents_in(archive):
+            own = [place for place in listing.places if place.agent == agent]
+            if all(place.access != "disabled" for place in own):
+                store = Place(agent, os.path.join(archive.folder, agent), "allowed")
+                scan = listing.scans[store] = Scan(store.root, partial(recall, agent, store.root))
+                roots = {place.root: place.access != "declined" for place in own}
+                yield agent, kept_sources(archive, agent, scan, listing.sources.get(agent, {}), roots)
 
 
 def kept_sources(
@@ -91,7 +101,9 @@ def kept_sources(
         # A store that only this call's variables lead away from may well have it still.
         if roots[store] if store in roots else rival or not os.path.exists(os.path.join(store, transcript)):
             extra = Kept(archive.scratch, cwd, restorable, rival.path if rival else None)
-            found.append(Source(id, scan.root, folder, KEPT + stamp, modified_ms, size, extra, rank))
+            found.append(
+                Source(id, scan.root, folder, KEPT + stamp, modified_ms, size, extra, rank, reader=READER)
+            )
     return found
 
 

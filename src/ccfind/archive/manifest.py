@@ -8,8 +8,9 @@ from zlib import crc32
 
 import orjson
 
-from ccfind.archive import MANIFEST, VERSION, Archive, replace_file
+from ccfind.archive import MANIFEST, VERSION, Archive
 from ccfind.reading.files import BadFile, read_bytes
+from ccfind.system.private import replace_file
 
 CONVERSATION = "conversation.jsonl"
 FACTS = {

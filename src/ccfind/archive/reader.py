@@ -27,6 +27,7 @@ class KeptReader(Agent):
         return iter(())  # see `listing`
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
+        yield Facts(kept=True)
         kept = manifest.load(source.path)
         said: set[int] = set()
         for event in _events(source, kept, kept.generation(), reading):
@@ -95,4 +96,4 @@ def _identity(message: Message) -> int:
     return hash((message.kind, message.text, *((call.name, repr(call.input)) for call in message.tool_calls)))
 
 
-READER = KeptReader()
+AGENT = KeptReader()

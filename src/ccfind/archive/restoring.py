@@ -9,12 +9,13 @@ from posixpath import basename
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.archive import Archive, frames, make_folders, manifest, remove_tree, sync_folder, unpacking
+from ccfind.archive import Archive, frames, make_folders, manifest, remove_tree, unpacking
 from ccfind.archive.holdings import files_of, located
 from ccfind.archive.manifest import Copy, Manifest
 from ccfind.model import Error
 from ccfind.reading.files import is_inside, open_regular
 from ccfind.reading.scan import Scan
+from ccfind.system.private import flush_folder
 
 STAGE = ".ccfind-restore"
 NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
@@ -177,4 +178,4 @@ def _put(staged: str, target: str) -> None:
         if error.errno not in NO_LINKS or os.path.lexists(target):
             raise OSError(error.errno, error.strerror, target) from None
         os.rename(staged, target)
-    sync_folder(os.path.dirname(target))
+    flush_folder(os.path.dirname(target))

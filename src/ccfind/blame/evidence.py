@@ -34,7 +34,7 @@ def deeds_for(selection: Selection, target: Target) -> Iterator[Deed]:
     by_text = index.blocks_by_text(proposed(index, target), [Lane.TOOLS])
     keys = {*(outline.key for outline in index.outlines(by_text)), *filter(scanned.get, scanned)}
     for session in selection.sessions(keys):
-        if (text := index.text_of(session)) and not scanned.get(session.key):
+        if (text := index.text_id(session)) and not scanned.get(session.key):
             blocks = filter(None, map(index.block, by_text.get(text, ())))
             found = tracer.traces(session, blocks)
         else:
@@ -49,7 +49,7 @@ def deeds_for(selection: Selection, target: Target) -> Iterator[Deed]:
 def _messages_at(index: Index, session: Session, numbers: Iterable[int]) -> Iterator[tuple[int, Message]]:
     stream, at = None, 0
     for number in numbers:
-        if stream is None or (number - at > FAR and index.text_of(session)):
+        if stream is None or (number - at > FAR and index.text_id(session)):
             stream = index.messages(session, number)
         for at, message in stream:
             if at == number:

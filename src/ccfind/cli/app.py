@@ -9,6 +9,7 @@ from typing import Any, TextIO
 import click
 
 from ccfind.history import History
+from ccfind.local import Local
 from ccfind.render.text import Paint, one_line, safe
 
 DEMO_NOTICE = "This is a demo: the history is made up, and no agent is ever started."
@@ -23,12 +24,16 @@ class App:
     def __init__(self, out: TextIO, err: TextIO) -> None:
         self.out, self.err = out, err
         self.history = History(live=False, note=lambda text: self.note(one_line(text)), progress=self.advance)
-        self.history.hosts.heeds_default = False  # unless the command takes --host
+        self.history.finder.heeds_default = False  # unless the command takes --host
         self.colour = "auto"
         self.as_json = False
         self.fields: Sequence[str] | None = None
         self._bar: Any = None
         self._showing = ExitStack()
+
+    @property
+    def local(self) -> Local:
+        return self.history.local
 
     @property
     def paint(self) -> Paint:

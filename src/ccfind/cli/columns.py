@@ -18,14 +18,18 @@ MOST_TOLD_APART = 100  # each costs a read
 
 def columns(app: App, cells: int, paint: Paint) -> Columns:
     history, asked = app.history, count()
-    is_indexed = cache(history.is_indexed)
+    is_indexed = cache(history.local.is_indexed)
 
     def mark(session: Session) -> str:
-        return ", ".join(caution.word for caution in history.cautions(session) if caution.word)
+        return ", ".join(caution.word for caution in history.conversation(session).cautions() if caution.word)
 
     def last_prompt(session: Session) -> str:
         is_cheap = next(asked) < MOST_TOLD_APART and is_indexed()
-        return "".join(message.text for _, message in history.prompts(session, 1)) if is_cheap else ""
+        return (
+            "".join(message.text for _, message in history.conversation(session).prompts(1))
+            if is_cheap
+            else ""
+        )
 
     return Columns(cells, paint, Extras(mark, repository_of, last_prompt))
 

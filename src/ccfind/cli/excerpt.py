@@ -45,7 +45,7 @@ class View(NamedTuple):
 
 def messages_in(app: App, session: Session, view: View, hits: Sequence[int]) -> Iterable[Numbered]:
     if view.prompts is not None:
-        return app.history.prompts(session, view.prompts or None)
+        return app.history.conversation(session).prompts(view.prompts or None)
     start, stop = view.span.start, view.span.stop
     near = None
     if view.context is not None:
@@ -74,16 +74,19 @@ def from_fzf(measure: str) -> int | None:
 def page_of(app: App, session: Session, view: View, matches: Callable[[Session], Match]) -> Iterable[str]:
     """Another host lays out its own previews, which saves round trips."""
     is_plain = view.form == "text" and view.has_header and not (view.masks or view.tools)
-    if not (session.host and view.is_brief and is_plain and view.span == WHOLE and view.context is None):
+    if not (view.is_brief and is_plain and view.span == WHOLE and view.context is None):
         return lines_of(app, session, view, matches(session))
-    options = {
+    options: dict[str, object] = {
         "match": view.match or None,
         "prompts": view.prompts,
         "width": _layout(app, view, Match()).columns,
         "height": view.height,
         "color": "always" if app.paint.is_on else "never",
     }
-    return map(app.paint.restyled, app.history.hosts.conversation(session).preview(options))
+    ready_made = app.history.conversation(session).preview(options)
+    if ready_made is None:
+        return lines_of(app, session, view, matches(session))
+    return map(app.paint.restyled, ready_made)
 
 
 def lines_of(
@@ -106,8 +109,10 @@ def lines_of(
 
 
 def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[str]:
-    changed = [] if view.is_brief or view.prompts is not None else app.history.changed_files(session)
-    notes = [caution.sentence for caution in app.history.cautions(session)]
+    changed = (
+        [] if view.is_brief or view.prompts is not None else app.history.conversation(session).changed_files()
+    )
+    notes = [caution.sentence for caution in app.history.conversation(session).cautions()]
     heading = view.screened(Heading(session, app.history.length(session), changed, notes))
     if view.form == "markdown":
         return export.header(heading)
@@ -123,7 +128,7 @@ def _preview(
     if len(opening) == REACH and view.span == WHOLE and view.context is None:
         last = list(app.history.read(session, app.history.length(session) - REACH))
         has_prompt = any(message.kind == "prompt" for _, message in last)
-        ending = view.screened(last if has_prompt else [*app.history.prompts(session, 1), *last])
+        ending = view.screened(last if has_prompt else [*app.history.conversation(session).prompts(1), *last])
     transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
     rows = view.height - rows_taken
     return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import App
@@ -12,6 +12,7 @@ from ccfind.model import Cancelled, Error, Session
 from ccfind.render.rows import SESSIONS
 from ccfind.render.text import one_line, safe
 from ccfind.resume.quoting import command_line
+from ccfind.search.options import Options
 
 if TYPE_CHECKING:
     from ccfind.picker.view import Choice
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 class Way(NamedTuple):
     """How to resume, and where."""
 
-    wishes: Mapping[str, Any] = {}
+    options: Mapping[str, Any] = {}
     prints: bool = False  # for a shell function to evaluate
     tmux: str | None = None
 
@@ -41,9 +42,12 @@ def pick(
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
     first = []
-    if not app.history.hosts.meant():  # for which the picker does not wait
-        require_any(app, first := next(app.history.sessions_as_known(**filters), []))
-    is_quick = style == "quick" if style else app.history.settings.quick
+    if not app.history.finder.hosts():  # for which the picker does not wait
+        require_any(
+            app,
+            first := next(app.history.finder.sessions_in_parts(cast(Options, filters), provisional=True), []),
+        )
+    is_quick = style == "quick" if style else app.local.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
     is_here = bool(filters.get("here"))  # a key can lift it
     arguments = tuple(picking.as_arguments({**filters, "here": False}))
@@ -74,12 +78,12 @@ def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
     if choice.action == "print":
         print(*lines_of(app, sessions, SESSIONS), sep="\n", file=out)
     elif choice.action == "hand over":
-        wishes = {**way.wishes, "fork": False, "with_agent": _other_agent(app, sessions[0])}
-        resume(app, sessions[0], way._replace(wishes=wishes))
+        resume_options = {**way.options, "fork": False, "with_agent": _other_agent(app, sessions[0])}
+        resume(app, sessions[0], way._replace(options=resume_options))
     elif choice.action != "copy":
         forks = {"fork": True} if choice.action == "fork" else {}
-        resume(app, sessions[0], way._replace(wishes={**way.wishes, **forks}))
-    elif not copy(app, line := app.history.resume_command(sessions[0], **way.wishes)):
+        resume(app, sessions[0], way._replace(options={**way.options, **forks}))
+    elif not copy(app, line := app.history.resume_command(sessions[0], **way.options)):
         print(line, file=out)
 
 
@@ -95,7 +99,7 @@ def _other_agent(app: App, session: Session) -> str:
     from ccfind.picker import menu
     from ccfind.resume.handover import installed_starters
 
-    names = STARTERS if app.history.demo else installed_starters(app.history.settings)
+    names = STARTERS if app.local.demo else installed_starters(app.local.settings)
     if not (names := sorted(names, key=session.agent.__eq__)[: menu.MOST_CHOICES]):
         raise Error(f"none of these agents is on PATH: {', '.join(STARTERS)}")
     question = f"Start which agent on the brief of {session.key}?"
@@ -119,9 +123,9 @@ def copy(app: App, text: str) -> bool:
 def resume(app: App, session: Session, way: Way) -> None:
     from ccfind.resume import handover, tmux
 
-    if (plan := app.history.resume_plan(session, partial(_ask, app), **way.wishes)) is None:
+    if (plan := app.history.resume_plan(session, partial(_ask, app), **way.options)) is None:
         return
-    if app.history.demo:
+    if app.local.demo:
         app.note(f"outside the demo, this would run: {command_line(plan)}")
         return
     program, advice = handover.find_program(plan, session.agent), list(map(one_line, plan.advice))

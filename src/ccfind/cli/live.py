@@ -1,16 +1,15 @@
 """Following the history as it changes: the sessions that do, and the messages that arrive in one."""
 
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ccfind.history import History
+from ccfind.local.polling import Poller
 from ccfind.model import Error, Message, Session, ToolCall
-from ccfind.stores.watching import ticks
+from ccfind.stores.watching import paths_of, ticks
 
 # For what sends no event: a store that does not exist yet, or a network disk.
 LOOK_ANYWAY_SECONDS = 3
-LOOKING_SHARE = 0.025  # of the time, at most, is spent on that
 STILL_GROWING = 64  # of a session's last messages, so many may yet be added to
 
 Going = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
@@ -21,20 +20,18 @@ def changes(history: History, is_wanted: Going) -> Iterator[None]:
     """Once now, and again whenever the history has taken in a change."""
     yield
     while True:
-        watched, due = history.watched_paths(), 0.0  # due at once, for what came before the watch began
+        watched = paths_of(history.local.index.stores)
+        poller = Poller(history.finder, LOOK_ANYWAY_SECONDS)  # due at once, for what came before the watch
         history.release()
         for has_events in ticks(watched):
             if not is_wanted():
                 return
-            if not has_events and time.monotonic() < due:
+            if not has_events and not poller.is_due():
                 continue
-            began = time.monotonic()
-            has_changed = history.refresh()
-            due = time.monotonic() + max(LOOK_ANYWAY_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
-            if has_changed:
+            if poller.poll():
                 yield
-                history.index_in_background()
-                if history.watched_paths() != watched:
+                history.local.build_in_background()
+                if paths_of(history.local.index.stores) != watched:
                     break
             history.release()
 
@@ -72,7 +69,7 @@ def arriving(
     """The messages of the span, numbered, and then whatever is added to them or follows."""
     shown: dict[int, Shown] = {}
     for _ in changes(history, is_wanted):
-        if not (current := history.again(session)):
+        if not (current := history.finder.again(session)):
             raise Error(f"session {session.key} has been deleted")
         start = end = _where_to_reread(history, current, shown, span.start, screen)
         for index, whole in history.read(current, start):

@@ -34,12 +34,12 @@ def subcommand(
         @functools.wraps(function)
         def wrapper(**values: Any) -> None:
             app: App = click.get_current_context().obj
-            if app.history.demo:
+            if app.local.demo:
                 app.note(DEMO_NOTICE)
             function(app, **values)
 
         command = click.command(name, cls=cls, epilog=epilog)(wrapper)
-        _on("obj.history")("--demo", is_flag=True, help="Use a made-up history.")(command)
+        _on("obj.local")("--demo", is_flag=True, help="Use a made-up history.")(command)
         return command
 
     return decorate
@@ -120,11 +120,11 @@ class Folder(click.Path):
 
 
 class WithExtraArguments(click.Command):
-    """What follows `--` is for the agent, and is one of the `wishes`."""
+    """What follows `--` is for the agent, and is one of the `resume_options`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
-        ctx.params["wishes"] = {"extra": args[cut + 1 :]}
+        ctx.params["resume_options"] = {"extra": args[cut + 1 :]}
         return super().parse_args(ctx, args[:cut])
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
@@ -133,13 +133,18 @@ class WithExtraArguments(click.Command):
 
 def complete_session(context: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem[str]"]:
     app: App = context.obj
-    sessions = [s for part in app.history.sessions_as_known() for s in part if s.key.startswith(typed)]
+    sessions = [
+        s
+        for part in app.history.finder.sessions_in_parts({}, provisional=True)
+        for s in part
+        if s.key.startswith(typed)
+    ]
     return [_item(session.key, help=session.title) for session in sessions[:MOST_COMPLETED]]
 
 
 def _choose_hosts(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -> None:
     if context.obj and not context.resilient_parsing:  # completion must not wait for a host
-        hosts = context.obj.history.hosts
+        hosts = context.obj.history.finder
         hosts.chosen, hosts.heeds_default = given or hosts.chosen, True
 
 
@@ -147,7 +152,7 @@ def complete_host(context: click.Context, option: click.Parameter, typed: str) -
     app: App = context.obj
     chosen, comma, begun = typed.rpartition(",")
     names = [
-        *app.history.settings.hosts,
+        *app.local.settings.hosts,
         *([settings.LOCAL, settings.ALL_HOSTS] if option.name == "host" else ()),
     ]
     return [f"{chosen}{comma}{name}" for name in names if name.startswith(begun)]
@@ -171,7 +176,7 @@ def _item(value: str, **how: Any) -> "CompletionItem[str]":
 
 
 session = functools.partial(click.argument, shell_complete=complete_session)
-everywhere = _on("obj.history")(
+everywhere = _on("obj.local")(
     "--all", "everywhere", is_flag=True, help="Lift the workspace_only setting for this call."
 )
 host = click.option(
@@ -279,17 +284,17 @@ wanted = together(
     ),
 )
 
-_wish = group("wishes")
-wishes = together(
-    _wish("--fork", is_flag=True, help="Continue in a copy of the session."),
-    _wish("--yolo", is_flag=True, help="Add the agent's flag that approves everything."),
-    _wish(
+_resume_option = group("resume_options")
+resume_options = together(
+    _resume_option("--fork", is_flag=True, help="Continue in a copy of the session."),
+    _resume_option("--yolo", is_flag=True, help="Add the agent's flag that approves everything."),
+    _resume_option(
         "--cwd",
         type=Folder(exists=True, file_okay=False),
         metavar="DIR",
         help="Resume in this folder instead.",
     ),
-    _wish(
+    _resume_option(
         "--with",
         "with_agent",
         type=click.Choice(STARTERS),

@@ -22,8 +22,8 @@ def print_in_parts(app: App, parts: Iterator[Sequence[object]], row_type: RowTyp
 
 def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: RowType) -> None:
     """For a question that other hosts may answer too. The rows of a late one follow the rest."""
-    hosts, printed = app.history.hosts, set[str]()
-    if not hosts.meant():
+    finder, printed = app.history.finder, set[str]()
+    if not finder.hosts():
         print_rows(app, ask(), row_type)
         return
     row_type = row_type._replace(columns=(*row_type.columns, "host"))
@@ -34,7 +34,7 @@ def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: 
         app.out.flush()
         printed.update(keyed)
 
-    hosts.early = print_new
+    finder.early = print_new
     require_any(app, results := ask())
     print_new(results)
 
@@ -53,11 +53,11 @@ def lines_of(
 
 def require_any(app: App, results: Sized, sought: str | None = None, what: str = "sessions") -> None:
     """Also tells of agents that were asked for but may not be read."""
-    if advice := app.history.unread_agents(found_any=bool(results)):
+    if advice := app.history.finder.unread_agents(found_any=bool(results)):
         if not results:
             raise Error(advice)
         app.note(advice)
     if not results:
         raise NothingFound(
-            f"no {what} found{f' for {sought!r}' if sought else ''}{app.history.why_nothing()}"
+            f"no {what} found{f' for {sought!r}' if sought else ''}{app.history.finder.why_nothing()}"
         )

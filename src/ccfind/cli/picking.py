@@ -30,9 +30,9 @@ def choose(app: App, view: View, instead: str) -> Choice:
     """`instead` says what to use where there is no terminal."""
     if not (size := fzf.terminal_size()):
         raise Error(f"the picker needs a terminal (on Windows, WSL); use {instead}")
-    own = custom.checked(app.history.settings.fzf_options, app.allows_colour, settings.settings_path())
+    own = custom.checked(app.local.settings.fzf_options, app.allows_colour, settings.settings_path())
     commands = Commands(app)
-    app.history.hosts.waits = False
+    app.history.finder.waits = False
     choice = Window(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
@@ -63,7 +63,7 @@ class Commands:
     def __init__(self, app: App) -> None:
         self.history, self.colour = app.history, "always" if app.allows_colour else "never"
         self.checkpoint: Callable[[], object] = lambda: None
-        self.history.checkpoint = lambda: self.checkpoint()
+        self.history.local.checkpoint = lambda: self.checkpoint()
         self.next_look = self.next_redraw = 0.0
         self.trouble, self.is_incomplete = "", False
         self.standing = self._standing()
@@ -71,31 +71,31 @@ class Commands:
 
     @property
     def must_index(self) -> bool:
-        return not self.trouble and not self.history.settings.background_index
+        return not self.trouble and not self.history.local.settings.background_index
 
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = lambda _: None) -> Printed:
         out, err = Output(lambda text: (on_output(text), self.checkpoint())), io.StringIO()
         app, history = App(out, err), self.history
-        before = history.note, history.progress, history.hosts.chosen
-        history.note, history.progress = app.history.note, lambda *_: None
+        before = history.local.note, history.local.progress, history.finder.chosen
+        history.local.note, history.local.progress = app.local.note, lambda *_: None
         app.history, app.colour = history, self.colour
         try:
             status = dispatch(app, argv)
         except OSError as error:
             return Printed("", [str(error)])
         finally:
-            history.note, history.progress, history.hosts.chosen = before
+            history.local.note, history.local.progress, history.finder.chosen = before
         if status == 130:
             raise KeyboardInterrupt
         return _printed(status, out.getvalue(), err.getvalue())
 
     def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed:
-        if self.history.hosts.is_in_use:  # the connections are in this process
+        if self.history.finder.uses_hosts():  # the connections are in this process
             return self.run(argv)
         shared = [
             f"--color={self.colour}",
-            *["--demo"] * self.history.demo,
-            *["--all"] * self.history.everywhere,
+            *["--demo"] * self.history.local.demo,
+            *["--all"] * self.history.local.everywhere,
         ]
         command = [*own_argv(), argv[0], *shared, *argv[1:]]
         process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, encoding="utf-8", process_group=0)
@@ -117,7 +117,7 @@ class Commands:
             self.history.release()
 
     def notices(self) -> list[str]:
-        return [*self.standing, *self.history.hosts.notices(), INCOMPLETE * self.is_incomplete, self.trouble]
+        return [*self.standing, *self.history.finder.notices(), INCOMPLETE * self.is_incomplete, self.trouble]
 
     def _look(self) -> bool:
         is_first, began, was_incomplete = not self.next_look, time.monotonic(), self.is_incomplete
@@ -126,10 +126,10 @@ class Commands:
                 self.next_redraw = 0
             self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
             self.trouble, self.standing = "", self._standing()
-            if is_first or not self.history.is_indexed():
+            if is_first or not self.history.local.is_indexed():
                 self._catch_up()
-            self.history.index_in_background()
-            self.is_incomplete = not self.history.is_indexed()
+            self.history.local.build_in_background()
+            self.is_incomplete = not self.history.local.is_indexed()
         except Error as error:  # the settings are being edited, say
             self.trouble = str(error).replace(settings.settings_path(), "config.toml")
         if is_due := began >= self.next_redraw or was_incomplete != self.is_incomplete:
@@ -137,10 +137,10 @@ class Commands:
         return is_due
 
     def awaited(self) -> list[int]:
-        return self.history.hosts.descriptors()
+        return self.history.finder.descriptors()
 
     def has_arrivals(self) -> bool:
-        return self.history.hosts.has_news()
+        return self.history.finder.has_news()
 
     def _catch_up(self) -> None:
         """Index what is next to no work, so that no key waits for that or for an import."""
@@ -163,9 +163,9 @@ class Commands:
         }[outcome]
 
     def _standing(self) -> list[str]:
-        unasked = ", ".join(self.history.unasked_agents())
+        unasked = ", ".join(self.history.local.unasked_agents())
         return [
-            DEMO_NOTICE * self.history.demo,
+            DEMO_NOTICE * self.history.local.demo,
             f"Not searched until you run `ccfind config`: {unasked}" * bool(unasked),
         ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from shutil import which
 
 from ccfind.model import Error
-from ccfind.system.settings import replace_file
+from ccfind.system.private import replace_file
 
 BEGIN, END = b"# >>> ccfind >>>", b"# <<< ccfind <<<"
 FILES = {

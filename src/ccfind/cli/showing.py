@@ -18,7 +18,7 @@ def show(app: App, sessions: Sequence[Session], view: View, follow: bool, may_pa
     if (view.context is not None or view.span.start) and not (follow or view.is_brief):
         _require_a_message(view, (messages_in(app, s, view, matches(s).messages) for s in sessions))
     if follow:
-        _follow(app, app.history.own(sessions[0]), view, matches(sessions[0]))
+        _follow(app, app.history.local_session(sessions[0]), view, matches(sessions[0]))
     elif app.as_json:
         for session in sessions:
             _print_json(app, session, view, matches(session))
@@ -65,7 +65,7 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     for count, numbered in enumerate(messages_in(app, session, view, hits)):
         app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
     tail |= view.screened(
-        {"length": app.history.length(session), "changed": app.history.changed_files(session)}
+        {"length": app.history.length(session), "changed": app.history.conversation(session).changed_files()}
     )
     app.out.write(f"],{json_line(tail)[1:]}\n")
 
@@ -74,7 +74,7 @@ def _follow(app: App, session: Session, view: View, match: Match) -> None:
     """With --json, each message is a line of its own."""
     from ccfind.cli.live import arriving
 
-    recent = app.history.prompts(session, view.prompts) if view.prompts else None
+    recent = app.history.conversation(session).prompts(view.prompts) if view.prompts else None
     span = slice(recent[0][0], None) if recent else view.span
     with_output = view.tools or view.form == "json"
     messages = arriving(app.history, app.is_being_read, session, span, with_output, view.screened)

@@ -85,7 +85,7 @@ def _tidied(paths: Sequence[str], session: Session) -> list[str]:
 def _within(index: Index, session: Session, span: Filters) -> Iterator[tuple[int, Message]]:
     """A message with no time has that of the one before it or, at the start, of the session's end."""
     since, moment, start = span.since or 0, session.updated_ms, 0
-    if session.created_ms < since and index.text_of(session):
+    if session.created_ms < since and index.text_id(session):
         earlier = (
             n for n, prompt in index.last_prompts(session, None) if 0 < (prompt.timestamp_ms or 0) < since
         )

@@ -3,18 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from ccfind.hosts import ssh, troubles, values
 from ccfind.hosts.connection import Answer, Connection
 from ccfind.hosts.pool import Pool
 from ccfind.hosts.questions import Question, question
-from ccfind.model import Error, Message, Session, is_within
+from ccfind.local.conversation import Conversation, Numbered
+from ccfind.model import Error, Match, Session, is_within
 from ccfind.reading.values import Json, items, text
-from ccfind.resume.plan import Plan, Wishes
+from ccfind.resume.plan import Plan, ResumeOptions
 from ccfind.system.settings import LOCAL
 
-Numbered = tuple[int, Message]
+if TYPE_CHECKING:
+    from ccfind.resume.checks import Ask
+    from ccfind.search.messages import MessageRange
+    from ccfind.search.query import Query
+
 
 FIRST_PAGE, LONGEST_PAGE, LONGEST_GAP = 16, 1024, 200  # messages
 PAGE_BYTES = 1 << 20  # a page grows until it is about this long
@@ -22,10 +27,9 @@ MOST_BYTES = 1 << 30  # of one session
 MOST_PREVIEWED = 1 << 20
 
 
-class Conversation(NamedTuple):
-    pool: Pool
-    session: Session
-    afresh: bool = False
+class RemoteConversation(Conversation):
+    def __init__(self, pool: Pool, session: Session, afresh: bool) -> None:
+        self.pool, self.session, self.afresh = pool, session, afresh
 
     @property
     def connection(self) -> Connection:
@@ -40,7 +44,7 @@ class Conversation(NamedTuple):
 
     def usual_argv(self) -> list[str] | None:
         """What the host says would resume it is never asked: the command is made here."""
-        return None if self.session.lost or self.session.kept else self.plan(Wishes()).argv
+        return None if self.session.lost or self.session.kept else self.plan(ResumeOptions()).argv
 
     def is_in(self, workspace: str) -> bool:
         """The host is asked, as it may have the folder below another home."""
@@ -49,7 +53,7 @@ class Conversation(NamedTuple):
         asked = question("list", "", {"workspace": workspace, "lost": self.session.lost}, ["key"])
         return any(record.get("key") == self.key for record in values.records(self._answer(asked).printed))
 
-    def read(self, start: int) -> Iterator[Numbered]:
+    def read(self, start: int = 0) -> Iterator[Numbered]:
         count, received = FIRST_PAGE, 0
         while received < MOST_BYTES:
             answer = self._shown(_page(start, count))
@@ -72,8 +76,9 @@ class Conversation(NamedTuple):
     def prompts(self, last: int | None) -> list[Numbered]:
         return values.messages(_record(self._shown({"json": True, "prompts": last or 0})), self.session.agent)
 
-    def matched(self, words: str) -> list[int]:
-        return sorted(set(values.indexes(_record(self._shown({**_page(0, 1), "match": words})))))
+    def matching(self, text: str, query: "Query", wanted: "MessageRange | None") -> Match:
+        record = _record(self._shown({**_page(0, 1), "match": text}))
+        return Match(sorted(set(values.indexes(record))), query.spans)
 
     def length(self) -> int:
         if (length := values.number(self._facts().get("length"))) is not None:
@@ -100,21 +105,21 @@ class Conversation(NamedTuple):
         printed = self._shown({"brief": True, **options}).printed[:MOST_PREVIEWED]
         return printed.decode(errors="replace").replace(self.key, self.session.key).split("\n")[:-1]
 
-    def plan(self, wishes: Wishes) -> Plan:
+    def plan(self, options: ResumeOptions, ask: "Ask | None" = None) -> Plan:
         """Its own ccfind checks what may stand in the way, and asks on the terminal."""
         session, connection = self.session, self.connection
-        if wishes.with_agent and connection.is_older:
+        if options.with_agent and connection.is_older:
             raise Error(
                 f"{connection.name}: its ccfind is too old for --with; upgrade it, or use `ccfind brief`"
             )
-        if session.lost and not wishes.with_agent:
+        if session.lost and not options.with_agent:
             raise Error(
                 f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`"
             )
-        words = [*["--fork"] * wishes.fork, *["--yolo"] * wishes.yolo]
-        words += [f"--with={wishes.with_agent}"] if wishes.with_agent else []
-        words += [f"--cwd={wishes.cwd}"] if wishes.cwd else []
-        words += ["--", *wishes.extra] if wishes.extra else []
+        words = [*["--fork"] * options.fork, *["--yolo"] * options.yolo]
+        words += [f"--with={options.with_agent}"] if options.with_agent else []
+        words += [f"--cwd={options.cwd}"] if options.cwd else []
+        words += ["--", *options.extra] if options.extra else []
         key = self.key if connection.is_older else f"{self.key}@{LOCAL}"  # or it might ask its own hosts
         return Plan(
             ssh.with_terminal(connection.name, connection.own, ["resume", key, "--all", *words]), None

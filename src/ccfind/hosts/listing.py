@@ -24,7 +24,7 @@ USUAL_HITS = 50
 MOST_NOTES = 3
 
 
-class Listing(NamedTuple):
+class MergedListing(NamedTuple):
     """Each method is given `here`, which puts the same question to this machine."""
 
     pool: Pool

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
@@ -20,7 +21,7 @@ from ccfind.model import Error, Identity, Launch, Message, Progress, Session
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.scan import Source
 from ccfind.stores.local import StoreListing
-from ccfind.system.private import builder_lock, is_being_built, is_busy, is_refusal
+from ccfind.system.private import folder_lock, is_busy, is_locked, is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.extract import Extract
@@ -58,7 +59,7 @@ class Index:
         self.setup, self.checkpoint = setup, checkpoint
         self._catalog = Catalog(setup.cache_folder)
         self._twin: Index | None = None
-        self.healing(self._list_stores, sync=False)
+        self.with_repair(self._list_stores, sync=False)
 
     def close(self) -> None:
         self._catalog.close()
@@ -69,23 +70,23 @@ class Index:
 
     def hold(self) -> bool:
         """Take up reading again after `release`. The result is whether another process has written."""
-        if has_changed := self.healing(lambda: self._catalog.has_changed()):
-            self.healing(lambda: self._sync.compare())
+        if has_changed := self.with_repair(lambda: self._catalog.has_changed()):
+            self.with_repair(lambda: self._sync.compare())
         return has_changed
 
     def refresh(self) -> bool:
         """List the stores again. The result is whether they or the index have changed."""
         self.release()
-        listing = self.healing(lambda: self._listing())
+        listing = self.with_repair(lambda: self._listing())
         is_same = (listing.sources, listing.places) == (self.stores.sources, self.stores.places)
         if is_same and not self.failures and self._catalog.is_in_place():
             return self.hold()
         if self._catalog.refusal or not self._catalog.is_in_place():
             self._replace(Catalog(self.setup.cache_folder))
-        self.healing(lambda: self._list_stores(listing))
+        self.with_repair(lambda: self._list_stores(listing))
         return True
 
-    def healing(self, question: Callable[[], T], sync: bool = True) -> T:
+    def with_repair(self, question: Callable[[], T], sync: bool = True) -> T:
         """The answer to a question, asked again of a new index if this one turns out to be damaged."""
         try:
             return question()
@@ -106,19 +107,23 @@ class Index:
         if not provisional:
             self._sync.fetch_labels(self._catalog.keys_starting(name))
 
-    def sync_in_parts(self) -> Iterator[list[Session]]:
-        """A provisional `sync` that yields the sessions, less lost ones: the newest need not wait."""
+    def sync_in_parts(self, provisional: bool) -> Iterator[list[Session]]:
+        """Do a `sync`, and yield the sessions in order, so that the newest need not wait for the rest."""
         behind, early = self._sync.behind, []
         if len(behind) > 3 * FIRST_PART:
             newest = sorted(behind, key=lambda who: behind[who].modified_ms, reverse=True)
             # No message is later than its file, so none of the rest can belong above these.
             horizon = behind[newest[FIRST_PART]].modified_ms
-            self.healing(lambda: self._sync.catch_up(newest[:FIRST_PART], provisional=True))
-            early = [s for s in self.healing(self.sessions) if s.updated_ms > horizon and not s.lost]
-            yield from filter(None, [early])
-        self.healing(lambda: self.sync(provisional=True))
+            self.with_repair(lambda: self._sync.catch_up(newest[:FIRST_PART], provisional))
+            early = [session for session in self.with_repair(self.sessions) if session.updated_ms > horizon]
+            if not provisional:  # an untitled one may have its title in a file that is yet to be read
+                for session in early:
+                    self.with_repair(partial(self._sync.fetch_labels, [session.key]))
+                early = self.sessions([session.key for session in early])
+            yield early
+        self.with_repair(lambda: self.sync(provisional))
         shown = {session.key for session in early}
-        yield from filter(None, [[s for s in self.healing(self.sessions) if not (s.lost or s.key in shown)]])
+        yield [session for session in self.with_repair(self.sessions) if session.key not in shown]
 
     def sync_and_scan(
         self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str] = ()
@@ -152,7 +157,7 @@ class Index:
             return self._twin
         if not self._catalog.refusal:
             self.sync_words(lambda *_: None, wait=False)
-        if (text := self.text_of(session)) and self.words and not self._catalog.is_unworded(text):
+        if (text := self.text_id(session)) and self.words and not self._catalog.is_unindexed(text):
             return self
         from copy import copy
 
@@ -173,7 +178,7 @@ class Index:
         """Bring all up to date, and erase what is gone. In the background, False if another is at it."""
         from ccfind.index.build import build
 
-        with builder_lock(folder := current_setup().cache_folder, wait=not in_background) as has_lock:
+        with folder_lock(folder := current_setup().cache_folder, wait=not in_background) as has_lock:
             if has_lock:
                 if anew:
                     schema.discard(folder)
@@ -185,7 +190,7 @@ class Index:
         """Remove every trace of the sessions that may no longer be read. A builder at work is waited for."""
         from ccfind.index.build import build
 
-        with builder_lock(setup.cache_folder, wait=True):
+        with folder_lock(setup.cache_folder, wait=True):
             build(lambda: setup, lambda *_: None, reads=False, is_thorough=True)
 
     # Questions about the index.
@@ -228,7 +233,7 @@ class Index:
             "sessions WHERE text > 0"
         )
         has_work = not self.fault and (has_leftovers or self.has_backlog())
-        return has_work and not is_being_built(self.setup.cache_folder)
+        return has_work and not is_locked(self.setup.cache_folder)
 
     def health(self) -> Health:
         return Health(self._sync)
@@ -255,7 +260,7 @@ class Index:
     def texts_named(self, name: str) -> set[int]:
         """Of the sessions whose key or id starts so."""
         sessions = self.sessions(self._catalog.keys_starting(name))
-        return {text for session in sessions if (text := self.text_of(session, even_if_behind=True))}
+        return {text for session in sessions if (text := self.text_id(session, even_if_behind=True))}
 
     def size_of(self, text: int) -> int:
         """In bytes."""
@@ -293,7 +298,7 @@ class Index:
     def knows(self, session: Session) -> bool:
         return bool(self._catalog.row((session.agent, session.id)))
 
-    def text_of(self, session: Session, even_if_behind: bool = False) -> int | None:
+    def text_id(self, session: Session, even_if_behind: bool = False) -> int | None:
         """The number of its text in the index, unless that is behind the store."""
         who = (session.agent, session.id)
         is_behind = who in self._sync.behind and who not in self.failures
@@ -303,7 +308,7 @@ class Index:
         self, session: Session, lanes: Collection[int] = tuple(Lane), start: int = 0
     ) -> Iterator[Block]:
         """At least those that hold message `start` or a later one."""
-        if text := self.text_of(session):
+        if text := self.text_id(session):
             return (
                 block
                 for lane in sorted(lanes)
@@ -317,7 +322,7 @@ class Index:
         """Numbered: those from `start` on, or `only` these, which are in order."""
         wanted = set(only) or ALL[start:]
         try:
-            if text := self.text_of(session):
+            if text := self.text_id(session):
                 lanes = [self._catalog.blocks.lane(text, lane, only or ALL[start:]) for lane in Lane]
                 for index, message in messages_in(lanes, wanted):
                     self.checkpoint()
@@ -333,13 +338,13 @@ class Index:
 
     def length(self, session: Session) -> int:
         """How many messages it has, of every kind."""
-        if text := self.text_of(session):
+        if text := self.text_id(session):
             return self._catalog.blocks.length(text)
         entries = self._from_store(session, lambda intake: intake.entries())
         return sum(entry[2] == "message" for _, entry, _ in entries)
 
     def last_prompts(self, session: Session, count: int | None) -> list[tuple[int, Message]]:
-        if text := self.text_of(session):
+        if text := self.text_id(session):
             blocks = self._catalog.blocks.lane(text, Lane.PROMPTS, backwards=True)
         else:
             blocks = reversed(deque(self.blocks(session, [Lane.PROMPTS]), count and count + 1))
@@ -347,19 +352,19 @@ class Index:
         return list(islice((pair for pair in newest_first if pair[1].kind == "prompt"), count))[::-1]
 
     def launch(self, session: Session) -> Launch:
-        return Launch(**self.healing(lambda: self._catalog.launch(self._row(session)[NUMBER])))
+        return Launch(**self.with_repair(lambda: self._catalog.launch(self._row(session)[NUMBER])))
 
     def is_remote(self, session: Session) -> bool:
         """Whether its folder is on another machine."""
-        return session.key in self.healing(lambda: self._catalog.flagged("remote"))
+        return session.key in self.with_repair(lambda: self._catalog.flagged("remote"))
 
     def is_desktop(self, session: Session) -> bool:
         """Whether it was started, or last continued, in its agent's desktop app."""
-        return session.key in self.healing(lambda: self._catalog.flagged("desktop"))
+        return session.key in self.with_repair(lambda: self._catalog.flagged("desktop"))
 
     def files(self, session: Session) -> dict[str, bool]:
         """The files that its tools touched, and whether they changed each."""
-        lines = self.healing(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
+        lines = self.with_repair(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
         return {line[1:]: line[0] == "w" for line in lines if line}
 
     def root(self, session: Session) -> str:

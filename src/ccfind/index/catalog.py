@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ccfind.archive.listing import KEPT
 from ccfind.index import schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
@@ -22,12 +21,11 @@ if TYPE_CHECKING:
     from ccfind.index.words.reader import Words
 
 # From the key on, these are the fields of a Session.
-ROW = f"""number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
-    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost,
-    stamp GLOB '{KEPT}*'"""
+ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
+    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost, kept"""
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
-NOTED = "SELECT seal, (SELECT seq FROM sqlite_sequence WHERE name = 'unworded') FROM state"
+NOTED = "SELECT seal, (SELECT seq FROM sqlite_sequence WHERE name = 'unindexed') FROM state"
 Row = tuple[Any, ...]
 MANY = 500  # from here on, fetching all rows is cheaper than fetching each
 
@@ -188,10 +186,10 @@ class Catalog:
         same = f"sessions WHERE (agent, id, stamp, path, stage) = (?, ?, ?, ?, {Stage.STORED}) AND text"
         return self.has(same, summary.agent, summary.id, summary.stamp, summary.path)
 
-    def is_unworded(self, text: int) -> bool:
+    def is_unindexed(self, text: int) -> bool:
         blocks = "SELECT block FROM blocks WHERE text = ?1"
         return self.has(
-            f"unworded WHERE iif(part < {schema.Part.NAMES}, item IN ({blocks}), item = ?1)", text
+            f"unindexed WHERE iif(part < {schema.Part.NAMES}, item IN ({blocks}), item = ?1)", text
         )
 
     def states(self, agent: str) -> set[tuple[str, str, str]]:

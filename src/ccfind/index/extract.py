@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from ccfind import agents
-from ccfind.archive.listing import is_kept, reader_of
+from ccfind.agents import reader_of
 from ccfind.index.blocks import (
     WINDOW,
     Block,
@@ -47,6 +47,7 @@ class Summary(NamedTuple):
     message_count: int = 0
     yolo: bool | None = None
     lost: bool = False
+    kept: bool = False
     launch: str = "{}"
     labels: str | None = None
     problems: str | None = None
@@ -131,7 +132,7 @@ class Extract:
 
     def summary(self) -> Summary:
         source, facts, tally, skipped = self.source, self.facts, self.tally, self.reading.skipped
-        subagents_will_do = source.orphan or is_kept(source)
+        subagents_will_do = source.orphan or bool(facts.kept)
         is_session = (tally.has_substance or (subagents_will_do and tally.messages > 0)) and not facts.hidden
         stamp = stamp_with_successor(source.stamp, facts.successor)
         listed = is_session and not stamp.endswith(SUPERSEDED)
@@ -149,6 +150,7 @@ class Extract:
             message_count=tally.spoken,
             yolo=facts.yolo,
             lost=bool(facts.lost),
+            kept=bool(facts.kept),
             launch=dump_json(
                 Launch(argv, facts.hint, bool(facts.remote), bool(facts.desktop))._asdict()
             ).decode(),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from ccfind.archive.listing import reader_of
+from ccfind.agents import reader_of
 from ccfind.index.blocks import Block
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary

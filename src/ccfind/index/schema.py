@@ -12,7 +12,7 @@ from ccfind.index.blocks import Damaged
 from ccfind.system.private import is_busy, is_refusal, private_file, remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 17
+REVISION = 18
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 FILE = "index.db"
@@ -33,7 +33,7 @@ CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    launch, labels, problems, successor, UNIQUE (id, agent));
+    kept, launch, labels, problems, successor, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
 CREATE INDEX by_key ON sessions (key);
@@ -44,9 +44,9 @@ CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """
 NAMES = "{0}.text, coalesce({0}.title, {0}.label, {0}.opening), {0}.cwd, {0}.branch"
-BLOCK_NOTES = f"""INSERT INTO unworded (part, item) SELECT {{0}}.lane, {{0}}.block
+BLOCK_NOTES = f"""INSERT INTO unindexed (part, item) SELECT {{0}}.lane, {{0}}.block
     UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
-NAME_NOTE = f"INSERT INTO unworded (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text;"
+NAME_NOTE = f"INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text;"
 TEXT = f"""
 CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
 CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
@@ -55,7 +55,7 @@ CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
 -- A block's shell commands again, which are few among its text.
 CREATE TABLE runs (block INTEGER PRIMARY KEY, packed);
 -- What the word index has yet to take in: a block for the part of a lane, and else a text.
-CREATE TABLE unworded (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
+CREATE TABLE unindexed (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
 CREATE TABLE vocabulary (of_hashes, packed);
 -- `deleted` and `replaced` count the sessions and the texts of which traces may remain.
 CREATE TABLE state (name, seal, is_listed, deleted, replaced);

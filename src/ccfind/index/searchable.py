@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from ccfind.index.sync import FEW_BLOCKS, Sync
 from ccfind.model import Progress
-from ccfind.system.private import builder_lock
+from ccfind.system.private import folder_lock
 
 MOST_TURNS = 3  # other commands may store more meanwhile, and a live session may never be caught up with
 PATIENCE_SECONDS = 5  # with another process that is writing
@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 5  # with another process that is writing
 
 def _is_whole(sync: Sync) -> bool:
     return not (
-        sync.unread or sync.catalog.has("state WHERE NOT is_listed OR EXISTS (SELECT 1 FROM unworded)")
+        sync.unread or sync.catalog.has("state WHERE NOT is_listed OR EXISTS (SELECT 1 FROM unindexed)")
     )
 
 
@@ -22,7 +22,7 @@ def has_backlog(sync: Sync) -> bool:
     catalog = sync.catalog
     return (
         bool(sync.unread)
-        or catalog.count("unworded") > FEW_BLOCKS
+        or catalog.count("unindexed") > FEW_BLOCKS
         or catalog.has("state WHERE NOT is_listed")
     )
 
@@ -40,7 +40,7 @@ def make_searchable(sync: Sync, progress: Progress, wait: bool) -> None:
             raise catalog.refusal
         if catalog.folder and not wait and has_backlog(sync):
             return
-        with builder_lock(catalog.folder, wait=False) if catalog.folder else nullcontext(True) as has_lock:
+        with folder_lock(catalog.folder, wait=False) if catalog.folder else nullcontext(True) as has_lock:
             if has_lock:
                 _index_all(sync, progress)
                 turns -= 1
@@ -78,4 +78,4 @@ def _follow_builder(sync: Sync, progress: Progress) -> None:
         sessions = sum(map(len, sync.listing.sources.values()))
         progress("Indexing", sessions - len(sync.unread), sessions)
     elif (blocks := catalog.count("blocks")) > FEW_BLOCKS:
-        progress("Indexing words", max(0, blocks - catalog.count("unworded")), blocks)
+        progress("Indexing words", max(0, blocks - catalog.count("unindexed")), blocks)

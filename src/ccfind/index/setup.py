@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccfind.archive import Archive
-from ccfind.stores.local import Recall, StoreListing, places
+from ccfind.stores.local import ExtraStore, Recall, StoreListing, places
 from ccfind.system.machine import Machine
 from ccfind.system.settings import Settings
 
@@ -16,13 +15,10 @@ class Setup(NamedTuple):
     cache_folder: str
     data_folder: str
     workspace: Sequence[str] = ()  # if any, sessions of other folders are neither returned nor indexed
-
-    @property
-    def archive(self) -> Archive:
-        return Archive(self.data_folder, self.cache_folder)
+    extra_stores: Sequence[ExtraStore] = ()
 
     def list_stores(self, recall: Recall) -> StoreListing:
-        return StoreListing(places(self.machine, self.settings), recall, self.archive)
+        return StoreListing(places(self.machine, self.settings), recall, self.extra_stores)
 
     @property
     def vectors_folder(self) -> str:

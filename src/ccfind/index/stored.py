@@ -56,11 +56,11 @@ class StoredBlocks:
 
     def by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
         """These and the blocks that the word index lacks, or for None all: of each text, prompts first."""
-        unworded = f"SELECT item FROM unworded WHERE part <= {max(Lane)}"
+        unindexed = f"SELECT item FROM unindexed WHERE part <= {max(Lane)}"
         wanted = (
             "1"
             if blocks is None
-            else f"block IN (SELECT value FROM json_each('{[*blocks]}') UNION {unworded})"
+            else f"block IN (SELECT value FROM json_each('{[*blocks]}') UNION {unindexed})"
         )
         found: dict[int, list[int]] = {}
         query = f"SELECT text, lane, block FROM blocks WHERE {wanted} ORDER BY lane, block"

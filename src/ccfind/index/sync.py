@@ -10,7 +10,7 @@ from os.path import dirname
 from typing import TYPE_CHECKING, TypeVar
 
 from ccfind import agents
-from ccfind.archive.listing import reader_of
+from ccfind.agents import reader_of
 from ccfind.index.catalog import (
     AGENT,
     CWD,
@@ -31,7 +31,7 @@ from ccfind.model import Identity, Session, is_within
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Source, stamp_with_successor
 from ccfind.stores.local import StoreListing
-from ccfind.system.private import builder_lock, is_refusal
+from ccfind.system.private import folder_lock, is_refusal
 
 if TYPE_CHECKING:
     from ccfind.index.jobs import Job, Probe
@@ -236,7 +236,7 @@ class Sync:
             if not self.catalog.refusal and self.catalog.count("blocks") <= FEW_BLOCKS:
                 from ccfind.index.cleaning import clean_up
 
-                with builder_lock(self.setup.cache_folder, wait=False) as has_lock:
+                with folder_lock(self.setup.cache_folder, wait=False) as has_lock:
                     if has_lock:
                         clean_up(self.catalog)
 

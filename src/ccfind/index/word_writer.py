@@ -1,6 +1,6 @@
 """Making the word index follow the stored text.
 
-Triggers note every change in the table `unworded`. A note is crossed off only once the engine has committed
+Triggers note every change in the table `unindexed`. A note is crossed off only once the engine has committed
 its work, and doing that work twice is harmless, so a kill at any moment costs only time.
 """
 
@@ -44,7 +44,7 @@ class WordWriter:
 
     def update(self, progress: Callable[[int, int], object]) -> None:
         notes = self.database.execute(
-            "SELECT part, item, max(note) FROM unworded GROUP BY part, item ORDER BY 3"
+            "SELECT part, item, max(note) FROM unindexed GROUP BY part, item ORDER BY 3"
         ).fetchall()
         lists, is_listed = self.database.execute(
             "SELECT (SELECT count(*) FROM vocabulary), is_listed FROM state"
@@ -168,7 +168,7 @@ class WordWriter:
 
     def _cross_off(self, part: Part, through: int) -> None:
         with self.catalog.transaction():
-            self.database.execute("DELETE FROM unworded WHERE part = ? AND note <= ?", (part, through))
+            self.database.execute("DELETE FROM unindexed WHERE part = ? AND note <= ?", (part, through))
             if self.new_words is None:
                 self.database.execute("UPDATE state SET is_listed = 0")
             else:

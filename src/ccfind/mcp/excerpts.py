@@ -30,7 +30,9 @@ def of_hit(history: History, hit: Hit) -> tuple[int, str]:
 def of_edit(history: History, hit: Blame) -> tuple[int, str]:
     """The index of the prompt that led to the edit, and its text."""
     edit = hit.index
-    asked = [(index, prompt) for index, prompt in history.prompts(hit.session) if index <= edit]
+    asked = [
+        (index, prompt) for index, prompt in history.conversation(hit.session).prompts(None) if index <= edit
+    ]
     index, text = (asked[-1][0], short(asked[-1][1].text, SNIPPET_LENGTH)) if asked else (edit, "")
     return index, f"{text} (the edit is #{edit})".lstrip()
 

@@ -38,7 +38,7 @@ def grep(history: History, pattern: str, regex: bool, window: Window, **filters:
 
 
 def blame(history: History, target: str, window: Window) -> str:
-    history.hosts.heeds_default = False  # the target is on this machine
+    history.finder.heeds_default = False  # the target is on this machine
     hits = history.blame(target, full=False, **_asked({}, window))
     return _hits(history, hits, excerpts.of_edit, "blame", {"target": target}, window)
 
@@ -72,7 +72,9 @@ def _texts(
                 place = excerpts.around_words(hit.message, hit.snippet, hit.spans, PLACE_LENGTH)
                 yield hit.index, hit.message, place
     elif prompts:
-        for index, message in dropwhile(lambda pair: pair[0] < start, history.prompts(session)):
+        for index, message in dropwhile(
+            lambda pair: pair[0] < start, history.conversation(session).prompts(None)
+        ):
             yield index, message, excerpts.short(message.text, PROMPT_LENGTH)
     else:
         for index, message in history.read(session, start):
@@ -94,14 +96,14 @@ def _hits(
     call: dict[str, Any],
     window: Window,
 ) -> str:
-    if advice := history.unread_agents(found_any=bool(hits)):
+    if advice := history.finder.unread_agents(found_any=bool(hits)):
         if not hits:
             raise Error(advice)
-        history.note(advice)
+        history.local.note(advice)
     offset, limit, callers = window
     hits, end = [hit for hit in hits if hit.session.id not in callers], offset + limit
     if not (page := [(hit, *excerpt(history, hit)) for hit in hits[offset:end]]):
-        return "No more sessions." if hits else f"No sessions found{one_line(history.why_nothing())}."
+        return "No more sessions." if hits else f"No sessions found{one_line(history.finder.why_nothing())}."
     parts = [f"{_heading(hit.session)}{_remark(hit)}\n#{index}: {text}\n" for hit, index, text in page]
     first, index, _ = page[0]
     parts.append(f"Read one, from the message shown: {_call('show', session=first.session.key, start=index)}")

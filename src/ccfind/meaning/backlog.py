@@ -16,7 +16,9 @@ RETRY_SECONDS = 3600  # after a failure, such as a missing model: not a doomed b
 def stamps_of(index: Index) -> dict[Identity, str]:
     """Call before opening the vectors, which must not be blamed for damage to the index."""
     # A title can change while the session's own file does not.
-    return index.healing(lambda: {(s.agent, s.id): f"{index.stamp(s)} {s.title}" for s in index.sessions()})
+    return index.with_repair(
+        lambda: {(s.agent, s.id): f"{index.stamp(s)} {s.title}" for s in index.sessions()}
+    )
 
 
 def waiting(stamps: dict[Identity, str], database: sqlite3.Connection) -> set[Identity]:
@@ -45,7 +47,7 @@ def tend(index: Index, wait_seconds: float = 0.3) -> bool:
                 has_just_failed = state["fault"] and time.time() - float(state["failed"]) < RETRY_SECONDS
                 if has_just_failed or not waiting(stamps, database):
                     return False
-        return not (index.fault or private.is_being_built(setup.vectors_folder))
+        return not (index.fault or private.is_locked(setup.vectors_folder))
     return False
 
 

@@ -22,7 +22,7 @@ KEYWORDS = 2  # so few words describe nothing, and a session that has them all i
 
 
 def blended(
-    ranker: Ranker, ranked: list[Candidate], is_forced: bool, note: Callable[[str], object]
+    ranker: Ranker, ranked: list[Candidate], note: Callable[[str], object], is_forced: bool
 ) -> tuple[list[Candidate], dict[int, Hit]]:
     """The new order, and by text the hits that only meaning found.
 
@@ -43,7 +43,7 @@ def blended(
             raise
         note(f"searched by words alone: {error}")
         return ranked, {}
-    by_text = {text: near for near in nears if (text := index.text_of(near.session, even_if_behind=True))}
+    by_text = {text: near for near in nears if (text := index.text_id(near.session, even_if_behind=True))}
     least = max(RELATED, SHARE_OF_BEST * nears[0].closeness) if nears else RELATED
     related = [text for text, near in by_text.items() if near.closeness >= least][:MOST_BY_MEANING]
     candidates, hits = list(ranked), {}

@@ -37,8 +37,8 @@ class Embedder:
         while not is_done:
             setup = self.current_setup()
             with closing(Index(setup)) as index:
-                index.healing(index.sync)
-                sessions, stamps = index.healing(index.sessions), backlog.stamps_of(index)
+                index.with_repair(index.sync)
+                sessions, stamps = index.with_repair(index.sessions), backlog.stamps_of(index)
                 try:
                     with store.opened(setup, WAIT_SECONDS) as database:
                         is_done = Round(self, index, database, stamps).run(sessions)
@@ -71,7 +71,7 @@ class Round:
         self._claim()
         backlog.forget_what_is_gone(index, database)
         waiting = backlog.waiting(self.stamps, database) - tried
-        todo = [s for s in sessions if (s.agent, s.id) in waiting and index.text_of(s)]
+        todo = [s for s in sessions if (s.agent, s.id) in waiting and index.text_id(s)]
         total = sum(session.message_count for session in sessions)
         done = total - sum(session.message_count for session in todo)
         for session in todo:

@@ -26,7 +26,7 @@ def turn_on(setup: Setup, announce: Callable[[str], object], anew: bool) -> None
 def embed(current_setup: Callable[[], Setup], progress: Progress, is_background: bool) -> None:
     """The lock is not the word index's: a first embedding is long, and must not hold that up."""
     while True:
-        with private.builder_lock(current_setup().vectors_folder, wait=False) as has_lock:
+        with private.folder_lock(current_setup().vectors_folder, wait=False) as has_lock:
             if has_lock:
                 return _embed(current_setup, progress, threads=1 if is_background else 0)
         if is_background:
@@ -52,7 +52,7 @@ def _embed(current_setup: Callable[[], Setup], progress: Progress, threads: int)
 def _follow(setup: Setup, progress: Progress) -> None:
     """Show how far another process has got."""
     with closing(Index(setup)) as index, suppress(Error):
-        sessions, stamps = index.healing(index.sessions), backlog.stamps_of(index)
+        sessions, stamps = index.with_repair(index.sessions), backlog.stamps_of(index)
         with store.opened(setup) as database:
             waiting = backlog.waiting(stamps, database)
         done = sum(s.message_count for s in sessions if (s.agent, s.id) not in waiting)

@@ -28,6 +28,7 @@ class Facts(NamedTuple):
     hidden: bool | None = None  # only a copy of another session
     successor: str | None = None  # the file that the session went on in: it is listed only if that is gone
     lost: bool | None = None
+    kept: bool | None = None  # its agent no longer has it, and this is a copy
     hint: str | None = None  # what the person must do after `resume`; "{title}" stands for the title
     remote: bool | None = None  # `cwd` is on another machine, so nobody changes into it
     desktop: bool | None = None  # it was started, or last continued, in the agent's desktop app

@@ -26,6 +26,7 @@ class Source(NamedTuple):
     # A rank below 0 is a last resort: it also gives way to the same id under another agent.
     rank: int = 0
     orphan: bool = False  # the session itself is gone, and these are its subagents
+    reader: str | None = None  # the module whose AGENT reads it, for a store that is not the agent's own
 
 
 def stamp_with_successor(stamp: str, successor: str | None) -> str:
@@ -134,7 +135,8 @@ class Scan:
                 continue
             if S_ISREG(status.st_mode):
                 stamp, modified_ms = stamp_of(status), status.st_mtime_ns // 1_000_000
-                found.append(new(Source, (id, root, path, stamp, modified_ms, status.st_size, (), 0, False)))
+                fields = (id, root, path, stamp, modified_ms, status.st_size, (), 0, False, None)
+                found.append(new(Source, fields))
             else:
                 self.stat(path)  # notes the problem
         return found

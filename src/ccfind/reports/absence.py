@@ -69,8 +69,6 @@ def troubles(index: Index) -> Iterator[str]:
     for agent, own in index.setup.settings.agents.items():
         if own.enabled and own.path and not os.path.exists(own.path):
             yield f"{own.path}, which the settings name for {agent}, is not there"
-    if refusal := index.setup.archive.refusal():
-        yield refusal
     if fault := index.fault:
         yield f"cannot write the index in {index.setup.cache_folder} ({fault}); reading the stores instead"
 

@@ -2,40 +2,48 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ccfind import __version__
 from ccfind.agents import TABLE
-from ccfind.archive.health import read_back
-from ccfind.index import KEY_LENGTH, Health, Index, digest_of
+from ccfind.index import Health, Index
 from ccfind.model import Session
 from ccfind.reading.scan import Scan
 from ccfind.resume import clipboard
 from ccfind.resume.status import Status
-from ccfind.search.upkeep import has_vectors
 from ccfind.system import private, settings
 
 Report = dict[str, Any]
 
 
-def doctor(index: Index, fzf: Mapping[str, object] | None) -> Report:
+def doctor(
+    index: Index,
+    fzf: Mapping[str, object] | None,
+    status: Status,
+    additions: Iterable[Callable[[Index, Report], None]],
+) -> Report:
+    """Build the report. Each of the `additions` then puts a part's fields into it."""
     sessions, health = index.sessions(), index.health()
-    return {
+    report: Report = {
         "version": __version__,
-        "agents": [_agent(index, health, name, [s for s in sessions if s.agent == name]) for name in TABLE],
+        "agents": [
+            _agent(index, health, status, name, [s for s in sessions if s.agent == name]) for name in TABLE
+        ],
         "workspace": list(index.setup.workspace) or None,
         "fzf": fzf,
         "clipboard": clipboard.methods(),
         "index": _files(index, len(sessions)),
-        "vectors": _vectors(index),
+        "vectors": None,
         "settings": _settings(index.setup.settings),
-        "archive": _archive(index),
+        "archive": None,
     }
+    for add in additions:
+        add(index, report)
+    return report
 
 
-def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> Report:
-    status = Status(is_desktop=index.is_desktop)
+def _agent(index: Index, health: Health, status: Status, name: str, sessions: list[Session]) -> Report:
     counts = Counter(index.root(session) for session in sessions if not (session.lost or session.kept))
     due = [
         session
@@ -67,15 +75,8 @@ def _agent(index: Index, health: Health, name: str, sessions: list[Session]) -> 
             if retention
         ],
         "kept": sum(session.kept for session in sessions),
-        "expiring_without_copy": sum(not index.setup.archive.has(session) for session in due),
+        "expiring_without_copy": sum(not status.has_copy(session) for session in due),
     }
-
-
-def _archive(index: Index) -> Report:
-    report = read_back(index.setup.archive, TABLE)
-    for item in report["damaged"]:
-        item["key"] = item["id"] and digest_of(item["agent"], item["id"])[:KEY_LENGTH]
-    return report
 
 
 def _files(index: Index, sessions: int) -> Report:
@@ -91,17 +92,9 @@ def _files(index: Index, sessions: int) -> Report:
         "bytes": sum(status.st_size for status in files),
         "sessions": sessions,
         "waiting": index.waiting(),
-        "building": private.is_being_built(folder),
+        "building": private.is_locked(folder),
         "fault": index.fault,
     }
-
-
-def _vectors(index: Index) -> str | None:
-    if not has_vectors(index.setup):
-        return None
-    from ccfind.meaning.backlog import describe
-
-    return describe(index)
 
 
 def _settings(chosen: settings.Settings) -> Report:

@@ -29,7 +29,7 @@ def _activity(selection: Selection) -> tuple[list[Session], list[int]]:
     scanned, index = selection.scan(_prompt_times), selection.index
     sessions, times = selection.sessions()[: selection.filters.last], []
     for session in sessions:
-        stored = index.blocks(session, [Lane.PROMPTS]) if index.text_of(session) else iter(())
+        stored = index.blocks(session, [Lane.PROMPTS]) if index.text_id(session) else iter(())
         times += [ms or session.updated_ms for ms in scanned.get(session.key) or _prompt_times(stored)]
     return sessions, times
 

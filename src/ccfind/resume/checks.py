@@ -6,15 +6,23 @@ from collections.abc import Callable, Iterable
 from ccfind.agents import TABLE
 from ccfind.agents.base import Running
 from ccfind.model import Cancelled, Error, Session
-from ccfind.resume.plan import Plan, Resumable, Wishes, can_fork, caveat_on_moving, how_to_move, plan_for
+from ccfind.resume.plan import (
+    Plan,
+    Resumable,
+    ResumeOptions,
+    can_fork,
+    caveat_on_moving,
+    how_to_move,
+    plan_for,
+)
 
 # From the lines of a question and its choices to the place of the one chosen; None if nobody can be asked.
 Ask = Callable[[list[str], list[str]], int | None]
 
 
-def unchecked(resumable: Resumable, wishes: Wishes, note: Callable[[str], object]) -> Plan:
+def unchecked(resumable: Resumable, options: ResumeOptions, note: Callable[[str], object]) -> Plan:
     """For a command that may be run later, or elsewhere."""
-    plan = plan_for(resumable, wishes)
+    plan = plan_for(resumable, options)
     if resumable.root and _folder_is_gone(plan):
         note(f"warning: the folder {plan.cwd} is gone; {how_to_move(resumable.session)}")
     for sentence in plan.advice:
@@ -23,28 +31,28 @@ def unchecked(resumable: Resumable, wishes: Wishes, note: Callable[[str], object
 
 
 def checked(
-    resumable: Resumable, wishes: Wishes, ask: Ask, known_folders: Callable[[], Iterable[str]]
+    resumable: Resumable, options: ResumeOptions, ask: Ask, known_folders: Callable[[], Iterable[str]]
 ) -> Plan | None:
     """What to run once every obstacle is settled; None if the user went to the running agent instead."""
     from ccfind.resume import handover, tmux
     from ccfind.resume.status import Status, likely_folders
 
-    session, plan = resumable.session, plan_for(resumable, wishes)
+    session, plan = resumable.session, plan_for(resumable, options)
     if not resumable.root:
         return plan
-    if not wishes.with_agent and not os.path.exists(session.path):
+    if not options.with_agent and not os.path.exists(session.path):
         raise Error(f"the transcript is gone: {session.path}")
-    handover.find_program(plan, wishes.with_agent or session.agent)
-    if not (wishes.fork or wishes.with_agent) and (running := Status().running(session, resumable.root)):
+    handover.find_program(plan, options.with_agent or session.agent)
+    if not (options.fork or options.with_agent) and (running := Status().running(session, resumable.root)):
         pane = tmux.pane_of(running.tmux_pane)
         way = _way_to_join(resumable, running if pane else running._replace(tmux_pane=None), ask)
         if pane and way == "switch":
             return tmux.switch_to(pane)
-        wishes = wishes._replace(fork=way == "fork")
+        options = options._replace(fork=way == "fork")
     if plan.cwd and _folder_is_gone(plan):
         likely = likely_folders(plan.cwd, known_folders())
-        wishes = wishes._replace(cwd=_other_folder(session, wishes, plan.cwd, likely, ask))
-    return plan_for(resumable, wishes)
+        options = options._replace(cwd=_other_folder(session, options, plan.cwd, likely, ask))
+    return plan_for(resumable, options)
 
 
 def agrees_to_restore(session: Session, ask: Ask) -> bool:
@@ -71,8 +79,10 @@ def _way_to_join(resumable: Resumable, running: Running, ask: Ask) -> str:
     return list(ways)[chosen]
 
 
-def _other_folder(session: Session, wishes: Wishes, gone: str, likely: dict[str, str], ask: Ask) -> str:
-    caveat = caveat_on_moving(session, wishes)
+def _other_folder(
+    session: Session, options: ResumeOptions, gone: str, likely: dict[str, str], ask: Ask
+) -> str:
+    caveat = caveat_on_moving(session, options)
     question = [f"{_short(gone)} is gone.", *[f"{caveat}."] * bool(caveat), "Resume in:"]
     choices = [f"{_short(folder)}  ({reason})" for folder, reason in likely.items()]
     chosen = ask(question, choices) if choices else None

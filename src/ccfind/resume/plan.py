@@ -10,7 +10,7 @@ from ccfind.system.machine import on_disk, own_argv
 from ccfind.system.settings import AgentSettings
 
 
-class Wishes(NamedTuple):
+class ResumeOptions(NamedTuple):
     fork: bool = False
     yolo: bool = False
     cwd: str | None = None
@@ -46,20 +46,20 @@ def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str
     return _as_set(launch.argv, own)
 
 
-def plan_for(resumable: Resumable, wishes: Wishes) -> Plan:
-    session, name = resumable.session, wishes.with_agent or resumable.session.agent
+def plan_for(resumable: Resumable, options: ResumeOptions) -> Plan:
+    session, name = resumable.session, options.with_agent or resumable.session.agent
     cwd = None if resumable.launch.remote or not session.cwd else on_disk(session.cwd)
-    if wishes.cwd and not os.path.isdir(cwd := on_disk(os.path.abspath(wishes.cwd))):
+    if options.cwd and not os.path.isdir(cwd := on_disk(os.path.abspath(options.cwd))):
         raise Error(f"{cwd} is not a folder")
-    plan = (_handing_over if wishes.with_agent else _resuming)(resumable, wishes, cwd)
+    plan = (_handing_over if options.with_agent else _resuming)(resumable, options, cwd)
     if "\0" in "".join([cwd or "", *plan.argv]):
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
     if resumable.root and name == session.agent:
         plan = plan._replace(variables=agents.load(name).environment(resumable.root))
-    return plan._replace(advice=list(_advice(resumable, wishes, cwd)))
+    return plan._replace(advice=list(_advice(resumable, options, cwd)))
 
 
-def _resuming(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Plan:
+def _resuming(resumable: Resumable, options: ResumeOptions, cwd: str | None) -> Plan:
     session, launch = resumable.session, resumable.launch
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
     if session.lost:
@@ -70,33 +70,33 @@ def _resuming(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Plan:
         raise Error(f"only the archive has {session.key}: {way_back}")
     if usual_argv(session, launch, resumable.own) is None:
         raise Error(f"cannot resume {session.key}: {label} would take its id for an option")
-    recorded = agent.fork(list(launch.argv), resumable.root) if wishes.fork else launch.argv
+    recorded = agent.fork(list(launch.argv), resumable.root) if options.fork else launch.argv
     if recorded is None:
         advice = agent.fork_advice or "leave out --fork"
         raise Error(f"{label} cannot fork a session from the command line: {advice}")
     argv = _as_set(recorded, resumable.own)
     if cwd:
         argv = [cwd if word == session.cwd else word for word in argv]  # an editor is given the folder too
-        argv += [agent.folder_flag, cwd] if wishes.cwd and agent.folder_flag else []
-    return Plan([*argv, *_asked_for(session.agent, wishes)], cwd)
+        argv += [agent.folder_flag, cwd] if options.cwd and agent.folder_flag else []
+    return Plan([*argv, *_asked_for(session.agent, options)], cwd)
 
 
-def _handing_over(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Plan:
-    if (name := wishes.with_agent) not in agents.STARTERS:
+def _handing_over(resumable: Resumable, options: ResumeOptions, cwd: str | None) -> Plan:
+    if (name := options.with_agent) not in agents.STARTERS:
         raise Error(f"{name} cannot be started on a brief; use one of {', '.join(agents.STARTERS)}")
-    if wishes.fork:
+    if options.fork:
         raise Error("--with starts a new session anyway: leave out --fork")
     start = agents.TABLE[name].start
     prompt = next(place for place, word in enumerate(start) if word[:1] in ("", "-"))
-    argv = [*_as_set(start[:prompt], resumable.own), *_asked_for(name, wishes), *start[prompt:]]
+    argv = [*_as_set(start[:prompt], resumable.own), *_asked_for(name, options), *start[prompt:]]
     return Plan(argv, cwd, prompt_from=[*_ccfind(), "brief", resumable.session.key, *resumable.scope])
 
 
-def _asked_for(name: str, wishes: Wishes) -> list[str]:
-    flags = agents.load(name).yolo_flags if wishes.yolo else ()
-    if wishes.yolo and not flags:
+def _asked_for(name: str, options: ResumeOptions) -> list[str]:
+    flags = agents.load(name).yolo_flags if options.yolo else ()
+    if options.yolo and not flags:
         raise Error(f"{agents.TABLE[name].label} has no auto-approve flag: leave out --yolo")
-    return [*flags, *wishes.extra]
+    return [*flags, *options.extra]
 
 
 def _ccfind() -> list[str]:
@@ -116,25 +116,25 @@ def how_to_move(session: Session) -> str:
     return f"name a folder with `ccfind resume {session.key} --cwd DIR`"
 
 
-def caveat_on_moving(session: Session, wishes: Wishes) -> str:
+def caveat_on_moving(session: Session, options: ResumeOptions) -> str:
     agent, label = agents.load(session.agent), agents.TABLE[session.agent].label
-    if wishes.with_agent:
+    if options.with_agent:
         return ""
     if agent.keeps_folder:
         return f"{label} ignores another folder, and goes back to the one that it recorded"
     return "" if agent.resumes_anywhere else f"{label} cannot resume a session from another folder"
 
 
-def _advice(resumable: Resumable, wishes: Wishes, cwd: str | None) -> Iterator[str]:
+def _advice(resumable: Resumable, options: ResumeOptions, cwd: str | None) -> Iterator[str]:
     session, launch = resumable.session, resumable.launch
-    if launch.hint and not wishes.with_agent:
+    if launch.hint and not options.with_agent:
         yield launch.hint.replace("{title}", session.title)
     if not cwd and not session.cwd:
         yield f"the store does not say which folder this session was in; {how_to_move(session)}"
-    elif not cwd and wishes.with_agent:
+    elif not cwd and options.with_agent:
         yield f"warning: its folder is on another machine; {how_to_move(session)}"
     is_moved = cwd and session.cwd and composed(cwd) != composed(session.cwd)
-    if is_moved and (caveat := caveat_on_moving(session, wishes)):
+    if is_moved and (caveat := caveat_on_moving(session, options)):
         yield f"warning: {caveat}"
 
 

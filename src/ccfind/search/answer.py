@@ -10,8 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Index, Lane, Part
-from ccfind.model import Error, Hit, Match, Session
-from ccfind.search import upkeep
+from ccfind.model import Hit, Match, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
@@ -22,30 +21,30 @@ from ccfind.search.spelling import corrected
 from ccfind.search.words import Word
 
 if TYPE_CHECKING:
-    from ccfind.search.messages import Wanted
+    from ccfind.search.messages import MessageRange
 
 PHRASE, EVERY_WORD = 2, 1
 USUAL_LIMIT = 50
 KEYWORDS = 2  # in a longer query, a word that the filters leave no trace of is no typo
 
 
-class Question(NamedTuple):
+# Adds another score. It returns the new order, and by text id the hits that have no word of the query.
+Reranker = Callable[
+    [Ranker, list[Candidate], Callable[[str], object]], tuple[list[Candidate], dict[int, Hit]]
+]
+
+
+class Search(NamedTuple):
     query: Query
     lanes: Collection[int] = tuple(Lane)
     all_words: bool = False
-    semantic: bool | None = None  # None: by meaning too, if that is on and can help
+    reranker: Reranker | None = None
     every_message: bool = False
 
 
-def answer(selection: Selection, question: Question, note: Callable[[str], object]) -> list[Hit]:
+def answer(selection: Selection, search: Search, note: Callable[[str], object]) -> list[Hit]:
     """Call it after `sync_words`, unless the query is a pattern with no `not:`."""
-    query, limit = question.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
-    has_vectors = upkeep.has_vectors(selection.index.setup)
-    if question.semantic and not has_vectors:
-        from ccfind.meaning import require_extra
-
-        require_extra()
-        raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
+    query, limit = search.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
     for remark in query.remarks:
         note(remark)
     if query.banned:
@@ -53,12 +52,12 @@ def answer(selection: Selection, question: Question, note: Callable[[str], objec
     if query.pattern:
         from ccfind.search.grep import Grep
 
-        hits = Grep(query.pattern, question.lanes, question.every_message).run(selection, limit)
+        hits = Grep(query.pattern, search.lanes, search.every_message).run(selection, limit)
         return [hit._replace(score=PHRASE) for hit in hits]
     if not query.words:
         return [Hit(session, "", score=0) for session in selection.sessions()[:limit]]
-    hits = _ranked(selection, question, limit, has_vectors, note)
-    if selection.index.has_backlog() and not query.banned and len(question.lanes) == len(Lane):
+    hits = _ranked(selection, search, limit, note)
+    if selection.index.has_backlog() and not query.banned and len(search.lanes) == len(Lane):
         score, found = hits[0].score if hits else EVERY_WORD, {hit.session.key for hit in hits}
         waiting = [session for session in _waiting(selection, query) if session.key not in found]
         hits[:0] = (hit_by_name(session, query)._replace(score=score) for session in waiting[:limit])
@@ -70,7 +69,7 @@ def _waiting(selection: Selection, query: Query) -> list[Session]:
     from ccfind.search.names import has_words
 
     index, typed = selection.index, " ".join(word.typed for word in query.telling)
-    named = [(s, index.text_of(s, even_if_behind=True)) for s in selection.sessions() if has_words(s, typed)]
+    named = [(s, index.text_id(s, even_if_behind=True)) for s in selection.sessions() if has_words(s, typed)]
     texts = {text for _, text in named if text}
     known = (
         words.texts_with(Part.PROMPTS, words.of_texts(texts), texts)
@@ -80,19 +79,15 @@ def _waiting(selection: Selection, query: Query) -> list[Session]:
     return [session for session, text in named if text not in known]
 
 
-def _ranked(
-    selection: Selection, question: Question, limit: int, has_vectors: bool, note: Callable[[str], object]
-) -> list[Hit]:
-    if not (ranker := _ranker(selection, question, limit, note)):
+def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[str], object]) -> list[Hit]:
+    if not (ranker := _ranker(selection, search, limit, note)):
         return []
     ranked, by_meaning = ranker.run(), dict[int, Hit]()
-    if has_vectors and question.semantic is not False:
-        from ccfind.meaning.blend import blended
-
-        ranked, by_meaning = blended(ranker, ranked, bool(question.semantic), note)
+    if search.reranker:
+        ranked, by_meaning = search.reranker(ranker, ranked, note)
     scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.telling))
     hits = [
-        by_meaning.get(c.text) or hit_of(ranker.evidence, c, question.every_message) for c in ranked[:limit]
+        by_meaning.get(c.text) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
     ]
     return [
         hit._replace(score=score, missing=[word.typed for word in candidate.missing])
@@ -100,7 +95,7 @@ def _ranked(
     ]
 
 
-def match(index: Index, session: Session, query: Query, wanted: "Wanted | None") -> Match:
+def match(index: Index, session: Session, query: Query, wanted: "MessageRange | None") -> Match:
     """What a search finds in one session: at least the `wanted` messages with a word, or else the best."""
     if query.pattern:
         from ccfind.search.grep import Grep
@@ -111,25 +106,25 @@ def match(index: Index, session: Session, query: Query, wanted: "Wanted | None")
         return Match()
     index = index.with_words_of(session)
     keys = [same.key for same in index.named(session.id) if same.agent == session.agent]
-    if not (ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Question(query), 1, None)):
+    if not (ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Search(query), 1, None)):
         return Match()
     evidence, spans = ranker.evidence, ranker.query.spans
-    if wanted and (text := index.text_of(session, even_if_behind=True)):
+    if wanted and (text := index.text_id(session, even_if_behind=True)):
         return Match(wanted.found_by(partial(evidence.messages_with_a_word, text)), spans)
     best = (hit_of(evidence, candidate, every_message=False).matched_messages for candidate in ranker.run())
     return Match(next(best, ()), spans)
 
 
 def _ranker(
-    selection: Selection, question: Question, limit: int, note: Callable[[str], object] | None
+    selection: Selection, search: Search, limit: int, note: Callable[[str], object] | None
 ) -> Ranker | None:
     """For the query as corrected; with no `note`, as a search of all sessions does. None with no index."""
-    index, query = selection.index, question.query
+    index, query = selection.index, search.query
     if not (words := index.words):
         return None
     lookup, parts, is_sentence = (
         Lookup(words),
-        Evidence.parts_for(question.lanes),
+        Evidence.parts_for(search.lanes),
         len(query.telling) > KEYWORDS,
     )
     texts = selection.texts if note and not is_sentence else None
@@ -156,12 +151,12 @@ def _ranker(
             if note:
                 note(f"no session has {word.typed!r}; searched for {respelt!r} instead")
     query = query._replace(words=[meant.get(word, word) for word in query.words])
-    return Ranker(selection, Evidence(index, lookup, query, question.lanes), limit, question.all_words)
+    return Ranker(selection, Evidence(index, lookup, query, search.lanes), limit, search.all_words)
 
 
 def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
     index = selection.index
-    keys = {text: s.key for s in selection.sessions() if (text := index.text_of(s, even_if_behind=True))}
+    keys = {text: s.key for s in selection.sessions() if (text := index.text_id(s, even_if_behind=True))}
     if index.words:
         evidence = Evidence(index, Lookup(index.words), Query("", banned), tuple(Lane))
         for word in banned:

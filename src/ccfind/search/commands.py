@@ -13,7 +13,7 @@ from ccfind.search.pattern import Pattern
 Moment = tuple[int, int, int]  # the time, the message, the call's place there
 
 
-class Commands(NamedTuple):
+class CommandSearch(NamedTuple):
     words: Sequence[Pattern]  # each must occur in a command
 
     def run(self, selection: Selection) -> list[Command]:
@@ -27,7 +27,7 @@ class Commands(NamedTuple):
             # No command is later than its session, so the rest could only come below these.
             if limit and sum(at[0] > session.updated_ms for at, _, _ in latest.values()) >= limit:
                 break
-            text = index.text_of(session)
+            text = index.text_id(session)
             runs = self._kept(index.runs(text)) if text else scanned.get(session.key, [])
             for message, place, time, command in runs:
                 at = time or session.updated_ms, message, place

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -34,6 +34,10 @@ class Filters(NamedTuple):
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
     last: int | None = None  # to be applied once the results are in order
 
+    def limited_to(self, keys: Collection[str]) -> "Filters":
+        """Return filters that pass only sessions with these keys."""
+        return self._replace(keys=set(keys) if self.keys is None else set(keys).intersection(self.keys))
+
     def accepts(self, session: Session) -> bool:
         """By all that the session's row shows: not its files, nor the times between its first and last."""
         first = session.updated_ms if self.by == "updated" else session.created_ms
@@ -60,8 +64,10 @@ class Selection:
 
     def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
         """All of them, or those with the keys, newest first."""
+        return self._passing(self.index.sessions(self.filters.keys if keys is None else keys))
+
+    def _passing(self, sessions: list[Session]) -> list[Session]:
         index, filters = self.index, self.filters
-        sessions = index.sessions(filters.keys if keys is None else keys)
         if not (self._is_narrow or filters.excluded):  # the usual case, made cheap
             return sessions if filters.lost is None else [s for s in sessions if s.lost == filters.lost]
         sessions = list(filter(filters.accepts, sessions))
@@ -73,12 +79,18 @@ class Selection:
             sessions.sort(key=attrgetter("created_ms"), reverse=True)
         return sessions
 
+    def sessions_in_parts(self, provisional: bool) -> Iterator[list[Session]]:
+        """Sync the index and yield the sessions, the newest before the rest are read."""
+        for part in self.index.sync_in_parts(provisional):
+            if passing := self._passing(part):
+                yield passing
+
     @cached_property
     def texts(self) -> list[int] | None:
         """Their texts in the index; None if nearly any will do."""
         if not (self._is_narrow or self.index.setup.workspace):
             return None
-        return [text for s in self.sessions() if (text := self.index.text_of(s, even_if_behind=True))]
+        return [text for s in self.sessions() if (text := self.index.text_id(s, even_if_behind=True))]
 
     def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
         """In place of a sync: see `Index.sync_and_scan`."""

@@ -72,7 +72,7 @@ def proposed(
     index = selection.index
     by_text = index.blocks_by_text(_blocks_in_lanes(index, needs, lanes), lanes)
     for session in selection.sessions({*(outline.key for outline in index.outlines(by_text)), *scanned}):
-        text = index.text_of(session)
+        text = index.text_id(session)
         yield session, filter(None, map(index.block, by_text.get(text, ()))) if text else None
 
 

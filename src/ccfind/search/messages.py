@@ -16,7 +16,7 @@ FIRST_STRETCH = 200  # messages
 Find = Callable[[range], Collection[int]]  # at least the matching messages of that stretch
 
 
-class Wanted(NamedTuple):
+class MessageRange(NamedTuple):
     """Of the messages `within`: all, or so many around a place."""
 
     within: range = range(sys.maxsize)

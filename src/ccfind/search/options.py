@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from ccfind.agents import TABLE
 from ccfind.index import Lane
@@ -11,6 +11,8 @@ from ccfind.search.filters import Filters
 
 if TYPE_CHECKING:
     from datetime import date
+
+    from ccfind.search.pattern import Pattern
 
 Names = str | Iterable[str] | None  # "a,b" or ["a", "b"]
 PARTS = [lane.name.lower() for lane in Lane]
@@ -34,6 +36,33 @@ class Options(TypedDict, total=False):
     exclude: str | Session | Iterable[str | Session] | None
     spec: str | None
     lost: bool
+
+
+class GrepOptions(NamedTuple):
+    """The arguments of `History.grep` that are no filters."""
+
+    regex: bool
+    ignore_case: bool
+    case_sensitive: bool
+    word: bool
+    parts: Names
+    full: bool
+
+    def compile(self, pattern: str) -> "Pattern":
+        from ccfind.search.pattern import Pattern
+
+        is_decided = self.ignore_case or self.case_sensitive
+        return Pattern(pattern, self.regex, self.ignore_case if is_decided else None, self.word)
+
+
+class SearchOptions(NamedTuple):
+    """The arguments of `History.search` that are no filters."""
+
+    all_words: bool
+    semantic: bool | None
+    parts: Names
+    full: bool
+    wait: bool
 
 
 def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None = False) -> Filters:

@@ -1,6 +1,5 @@
 """Links between sessions and specs. Both directions come from `links_of`, so they always agree."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -23,6 +22,7 @@ SPEC_FOLDER = Pattern(
 )
 FILE_NAME = re.compile(r"\.(md|txt|json|ya?ml|toml|[jt]sx?|py|rb)$")
 TOUCHED, NAMED = 0.9, 0.7
+Similar = Iterable[tuple[str, str, str, float]]  # the agent, native id, spec and confidence of a link
 
 
 class Link(NamedTuple):
@@ -37,7 +37,9 @@ def spec_name(given: str) -> str:
     return found[1] if found else given.strip().rstrip("/")
 
 
-def links_of(index: Index, sessions: Sequence[Session], spec: str | None = None) -> dict[str, list[Link]]:
+def links_of(
+    index: Index, sessions: Sequence[Session], similar: Similar, spec: str | None = None
+) -> dict[str, list[Link]]:
     """By key, the surest link to each spec, surest first. Naming a `spec` only saves work."""
     references = _references(index, sessions, spec)
     found = {session.key: references.get(session.key, []) for session in sessions}
@@ -45,18 +47,17 @@ def links_of(index: Index, sessions: Sequence[Session], spec: str | None = None)
     for agent, id, name in manual.read(index.setup.data_folder):
         if key := keys.get((agent, id)):
             found[key].append(Link(name, "manual", 1.0))
-    if os.path.isdir(index.setup.vectors_folder):
-        from ccfind.meaning.store import spec_links
-
-        for agent, id, name, closeness in spec_links(index.setup):
-            # What a session names or touches is better evidence than any likeness.
-            if (key := keys.get((agent, id))) and all(link.spec != name for link in found[key]):
-                found[key].append(Link(name, "semantic", closeness))
+    for agent, id, name, closeness in similar:
+        # What a session names or touches is better evidence than any likeness.
+        key = keys.get((agent, id))
+        if key and all(link.spec != name for link in found[key]):
+            found[key].append(Link(name, "semantic", closeness))
     return {key: _surest(link for link in links if spec in (None, link.spec)) for key, links in found.items()}
 
 
-def keys_of_spec(index: Index, spec: str) -> set[str]:
-    return {key for key, links in links_of(index, index.sessions(), spec_name(spec)).items() if links}
+def keys_of_spec(index: Index, spec: str, similar: Similar) -> set[str]:
+    found = links_of(index, index.sessions(), similar, spec_name(spec))
+    return {key for key, links in found.items() if links}
 
 
 def edit(folder: str, session: Session, add: Sequence[str], remove: Sequence[str]) -> None:
@@ -73,7 +74,7 @@ def _surest(links: Iterable[Link]) -> list[Link]:
 
 def _references(index: Index, sessions: Sequence[Session], spec: str | None) -> dict[str, list[Link]]:
     selection = Selection(index, Filters(keys={session.key for session in sessions}, lost=None))
-    if len(sessions) == 1 and not index.text_of(sessions[0]):  # no reason to read any other
+    if len(sessions) == 1 and not index.text_id(sessions[0]):  # no reason to read any other
         return {sessions[0].key: _references_in(index.blocks(sessions[0]))}
     found = selection.scan(_references_in) if len(sessions) > 1 else {}
     needs = [*SPEC_FOLDER.needs, *Pattern(f"/{spec or ''}").needs]

@@ -4,11 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ccfind.agents import TABLE, load
-from ccfind.archive import Archive
-from ccfind.archive.listing import agents_in, kept_sources
 from ccfind.model import Identity
 from ccfind.reading.scan import Scan, Source
 from ccfind.system.machine import Machine
@@ -47,10 +45,19 @@ def places(machine: Machine, settings: Settings, agents: Iterable[str] = TABLE) 
     return list(dict.fromkeys(found))
 
 
+class ExtraStore(Protocol):
+    """A store that is no agent's own. Two that read the same place compare equal."""
+
+    def sources(self, listing: "StoreListing", recall: Recall) -> Iterator[tuple[str, list[Source]]]:
+        """Yield, for each agent, the sources that are added to the listing or take the place of one."""
+
+
 class StoreListing:
     """The sessions that the stores hold right now: one source for each."""
 
-    def __init__(self, places: Iterable[Place], recall: Recall, archive: Archive | None = None) -> None:
+    def __init__(
+        self, places: Iterable[Place], recall: Recall, extra_stores: Iterable[ExtraStore] = ()
+    ) -> None:
         self.places = list(places)
         self.scans: dict[Place, Scan] = {}
         self.sources: dict[str, dict[str, Source]] = {}
@@ -68,23 +75,15 @@ class StoreListing:
                 unique |= {id: reader.best(same, scans) for id, same in rivals.items() if len(same) > 1}
             best |= unique
             last_resorts += [(best, source.id) for source in found if source.rank < 0]
-        for agent, kept in self._kept(archive, recall) if archive else ():
-            (best := self.sources.setdefault(agent, {})).update({source.id: source for source in kept})
-            last_resorts += [(best, source.id) for source in kept if source.rank < 0]
+        for extra_store in extra_stores:
+            for agent, found in extra_store.sources(self, recall):
+                best = self.sources.setdefault(agent, {})
+                best |= {source.id: source for source in found}
+                last_resorts += [(best, source.id) for source in found if source.rank < 0]
         for own, id in last_resorts:
             elsewhere = any(id in other and other[id].rank >= 0 for other in self.sources.values())
             if elsewhere and id in own and own[id].rank < 0:
                 del own[id]
-
-    def _kept(self, archive: Archive, recall: Recall) -> Iterator[tuple[str, list[Source]]]:
-        """The archive is one more store of each agent, for what its own have lost."""
-        for agent in agents_in(archive):
-            own = [place for place in self.places if place.agent == agent]
-            if all(place.access != "disabled" for place in own):
-                store = Place(agent, os.path.join(archive.folder, agent), "allowed")
-                scan = self.scans[store] = Scan(store.root, partial(recall, agent, store.root))
-                roots = {place.root: place.access != "declined" for place in own}
-                yield agent, kept_sources(archive, agent, scan, self.sources.get(agent, {}), roots)
 
     def only(self, who: Identity) -> "StoreListing":
         """As if there were no other session."""

@@ -1,7 +1,8 @@
-"""ccfind's own files: only the user can read them, and one process at a time builds them."""
+"""ccfind's own files: private to the user, locked for one writer, and replaced whole."""
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,7 +11,7 @@ LOCK = "index.lock"
 
 
 def private_file(folder: str, name: str) -> str:
-    """The path of a file that exists, and that only the user can read."""
+    """Return the path of a file that only the user can read, and make the file if need be."""
     path = os.path.join(folder, name)
     if not os.path.exists(path):
         os.makedirs(folder, 0o700, exist_ok=True)
@@ -38,8 +39,8 @@ def is_refusal(error: Exception) -> bool:
 
 
 @contextmanager
-def builder_lock(folder: str, wait: bool, name: str = LOCK) -> Iterator[bool]:
-    """Whether the lock was had. SQLite's locks work on every system, and die with their process."""
+def folder_lock(folder: str, wait: bool, name: str = LOCK) -> Iterator[bool]:
+    """Hold a folder's lock, and yield whether it was had. SQLite's locks die with their process."""
     while True:
         path = private_file(folder, name)
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
@@ -57,7 +58,55 @@ def builder_lock(folder: str, wait: bool, name: str = LOCK) -> Iterator[bool]:
         time.sleep(0.1)
 
 
-def is_being_built(folder: str) -> bool:
-    with suppress(OSError, sqlite3.Error), builder_lock(folder, wait=False) as had:
+def is_locked(folder: str) -> bool:
+    with suppress(OSError, sqlite3.Error), folder_lock(folder, wait=False) as had:
         return not had
     return False
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """Write a file whole or not at all. A symlink stays, the permissions stay, and a new file is private."""
+    import shutil
+    import tempfile
+
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    try:
+        os.makedirs(folder, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(prefix=".ccfind-", suffix=".new", dir=folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                flush_to_disk(descriptor)
+            if os.path.exists(target):
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
+    except OSError as error:  # which names the draft, or on a full disk nothing
+        raise OSError(error.errno, error.strerror, path) from None
+    flush_folder(folder)
+
+
+def flush_to_disk(descriptor: int) -> None:
+    """Make what was written survive a power cut. On macOS, fsync stops at the drive's own cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # a network disk may refuse
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def flush_folder(folder: str) -> None:
+    """Make the names in a folder survive a power cut."""
+    with suppress(OSError):  # Windows and some network file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            flush_to_disk(descriptor)
+        finally:
+            os.close(descriptor)

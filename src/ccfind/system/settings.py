@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ccfind.model import Error
+from ccfind.system.private import folder_lock, replace_file
 
 FORMAT_VERSION = 1
 TOP_KEYS = {
@@ -133,10 +134,8 @@ def fault_in_host_name(name: str) -> str | None:
 
 def save(changes: Mapping[tuple[str, ...], object]) -> None:
     """Set the value at each path of keys (None removes it), and keep the rest of the file as it is."""
-    from filelock import FileLock
-
     # Or of two calls at once, the later would write back what it read before the other's change.
-    with FileLock(os.path.join(os.path.dirname(settings_path()), ".lock")):
+    with folder_lock(os.path.dirname(settings_path()), wait=True, name=".lock"):
         source, newline = _read()
         edited = source.removesuffix("\n") or f"version = {FORMAT_VERSION}"
         edited += "\n"  # or tomlkit would go on in the last line
@@ -176,27 +175,6 @@ def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> st
         return None
 
 
-def replace_file(path: str, content: bytes) -> None:
-    """All or nothing. A symlink stays a symlink, and the file keeps its permissions."""
-    import shutil
-    import tempfile
-
-    target = os.path.realpath(path)
-    try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".ccfind-") as scratch:
-            draft = os.path.join(scratch, "draft")
-            with open(draft, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if os.path.exists(target):
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-    except OSError as error:  # which names the draft, or on a full disk nothing
-        raise OSError(error.errno, error.strerror, path) from None
-
-
 def _read() -> tuple[str, str]:
     """The text with plain line ends, and the line end to save it with."""
     try:
@@ -229,14 +207,23 @@ def _bad_syntax(source: str, error: str) -> Error:
 
 
 def _mistake(source: str, keys: list[str], complaint: str) -> Error:
-    import spanned_toml  # tomllib keeps no positions
+    return Error(f"{settings_path()}, line {_line_of(source, keys)}: {'.'.join(keys)} {complaint}")
 
-    problem = f"{'.'.join(keys)} {complaint}"
-    try:
-        table: Any = spanned_toml.loads(source)
-    except (ValueError, RecursionError):  # it knows no TOML 1.1, which tomllib takes from Python 3.15
-        return Error(f"{settings_path()}: {problem}")
-    for name in keys:
-        key, table = next(item for item in table.items() if item[0] == name)
-    number = source.count("\n", 0, key.span().start) + 1
-    return Error(f"{settings_path()}, line {number}: {problem}")
+
+def _line_of(source: str, keys: list[str]) -> int:
+    """Find the line that sets a key. tomllib keeps no positions, so ever more of the file is parsed."""
+    import tomllib
+
+    lines, whole_lines = source.split("\n"), 0
+    for count in range(1, len(lines) + 1):
+        try:
+            table = tomllib.loads("\n".join(lines[:count]))
+        except tomllib.TOMLDecodeError:  # cut inside a value of several lines
+            continue
+        for key in keys[:-1]:
+            table = table.get(key, {})
+        if keys[-1] in table:
+            break
+        whole_lines = count
+    setting_it = range(whole_lines, count)
+    return next((place for place in setting_it if keys[-1] in lines[place]), whole_lines) + 1

@@ -5,7 +5,6 @@ import json
 import os
 import select
 import sys
-import time
 from collections import deque
 from contextlib import suppress
 
@@ -14,11 +13,11 @@ import click
 from ccfind.cli.app import App
 from ccfind.cli.main import dispatch
 from ccfind.hosts import frames
+from ccfind.local.polling import Poller
 from ccfind.model import Error
 from ccfind.render import syntax
 
 QUESTIONS = ("list", "grep", "search", "show", "brief")
-LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
 
 
 class Unwanted(BaseException):
@@ -28,10 +27,11 @@ class Unwanted(BaseException):
 class Answerer:
     def __init__(self, app: App, home: str) -> None:
         self.history, self.home = app.history, home
-        self.history.everywhere = True
-        self.history.checkpoint, self.history.progress = self._checkpoint, lambda *_: None
+        self.history.local.everywhere = True
+        self.history.local.checkpoint, self.history.local.progress = self._checkpoint, lambda *_: None
         self.asked: deque[list[str]] = deque()  # the first is being answered
-        self.unread, self.has_ended, self.next_look = b"", False, 0.0
+        self.unread, self.has_ended = b"", False
+        self.poller = Poller(self.history.finder)
 
     def run(self) -> None:
         _send(frames.greeting())
@@ -61,11 +61,11 @@ class Answerer:
         if argv[0] not in QUESTIONS:
             return frames.answer(2, notes=f"{argv[0]!r} is not a question")
         app = App(out := io.StringIO(), err := io.StringIO())
-        self.history.note, app.history = app.history.note, self.history
+        self.history.local.note, app.history = app.local.note, self.history
         try:
             self._checkpoint()
             status = dispatch(app, argv)
-            if status < 2 and "--no-wait" in argv and not self.history.is_indexed():
+            if status < 2 and "--no-wait" in argv and not self.history.local.is_indexed():
                 status = frames.INCOMPLETE
         except Unwanted:
             return frames.answer(frames.GIVEN_UP)
@@ -74,13 +74,12 @@ class Answerer:
         return frames.answer(status, out.getvalue(), err.getvalue())
 
     def _look(self, at_once: bool = False) -> None:
-        if (began := time.monotonic()) >= self.next_look or at_once:
-            self.history.checkpoint = lambda: None
+        if at_once or self.poller.is_due():
+            self.history.local.checkpoint = lambda: None
             with suppress(Error, OSError):  # the next question will meet it, and tell
-                self.history.refresh()
-                self.history.index_in_background()
-            self.history.checkpoint = self._checkpoint
-            self.next_look = began + (time.monotonic() - began) / LOOKING_SHARE
+                self.poller.poll()
+                self.history.local.build_in_background()
+            self.history.local.checkpoint = self._checkpoint
 
     def _checkpoint(self) -> None:
         self._listen(0)
@@ -106,4 +105,4 @@ def _send(data: bytes) -> None:
 @click.pass_obj
 def command(app: App, home: str) -> None:
     Answerer(app, home).run()
-    app.history.checkpoint = lambda: None
+    app.local.checkpoint = lambda: None

@@ -91,11 +91,11 @@ def command(
     Terminal agents need no set-up. An editor's own folder holds more than chats, so it is opened only with
     your consent. With no option, this shows what was found and asks about each editor.
     """
-    if app.history.demo:
+    if app.local.demo:
         raise Error("the demo has no settings")
     if agent and not path:
         raise click.UsageError("--agent goes with --path.")
-    found = [place for place in app.history.places() if place.exists()]
+    found = [place for place in app.local.places() if place.exists()]
     switches = {"workspace_only": workspace_only, "keep": keep, "all_hosts": all_hosts}
     changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
     changes |= _with_hosts(app, add_host, remove_host)
@@ -107,15 +107,15 @@ def command(
         changes = _with_consent(app, found, asks=not auto) | changes
     changes |= {("agents", name, "enabled"): False for name in disable}
     if changes:
-        app.history.configure(changes)
+        app.local.configure(changes)
         app.note(f"saved {settings.settings_path()}")
     if keep:
-        app.history.index()
+        app.local.build()
         app.note("sessions are kept from now on, whenever ccfind runs; `man ccfind` has a line for cron")
     elif keep is not None:
         app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
-    app.print(_row(place) for place in app.history.places() if place.exists())
-    app.print(f"host\tadded\t{name}" for name in app.history.settings.hosts)
+    app.print(_row(place) for place in app.local.places() if place.exists())
+    app.print(f"host\tadded\t{name}" for name in app.local.settings.hosts)
 
 
 def _row(place: Place) -> str:
@@ -125,7 +125,7 @@ def _row(place: Place) -> str:
 def _enabled(app: App, agent: str) -> Changes:
     """Undoing --disable must neither lose a folder nor give a consent."""
     changes: Changes = {("agents", agent, "enabled"): True}
-    if (own := app.history.settings.of(agent)).enabled:
+    if (own := app.local.settings.of(agent)).enabled:
         if own.path:
             app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
             changes["agents", agent, "path"] = None
@@ -135,7 +135,7 @@ def _enabled(app: App, agent: str) -> Changes:
 
 
 def _with_hosts(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
-    known = app.history.settings.hosts
+    known = app.local.settings.hosts
     for name in add:
         if fault := settings.fault_in_host_name(name):
             raise Error(f"{name!r} {fault}")
@@ -159,7 +159,7 @@ def _with_path(app: App, folder: str, named: str | None) -> Changes:
 
 def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
     if not found:
-        checked = "".join(f"\n  {p.agent:<12} {p.root}" for p in app.history.places())
+        checked = "".join(f"\n  {p.agent:<12} {p.root}" for p in app.local.places())
         raise Error(
             f"no agent's store was found. It checked:{checked}\nName one with `ccfind config --path DIR`."
         )
@@ -171,7 +171,7 @@ def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
             f"{TABLE[agent].label} keeps its chats, among other things, in:{folders}\nRead the chats there?"
         )
         changes["agents", agent, "editor"] = not asks or _confirm(
-            app, question, bool(app.history.settings.of(agent).editor)
+            app, question, bool(app.local.settings.of(agent).editor)
         )
     return changes
 

@@ -19,7 +19,10 @@ def command(app: App, rebuild: bool, semantic: bool, background: bool) -> None:
     such as erasing what is left of a deleted session. If indexing is going on there, this waits for it.
     Once --semantic has been given, new messages are embedded as part of all indexing.
     """
-    is_embedded = app.history.index(rebuild=rebuild, semantic=semantic, background=background)
+    if semantic:
+        app.history.meaning.turn_on(anew=rebuild)
+    app.local.build(rebuild, background)
     if not background:
         count = len(app.history.sessions(full=False))
-        app.note(f"{counted(count, 'session')} indexed{' and embedded' * is_embedded}")
+        done = "indexed and embedded" if semantic or app.history.meaning.is_embedded else "indexed"
+        app.note(f"{counted(count, 'session')} {done}")

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import click
 
@@ -7,6 +8,7 @@ from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.cli.output import print_found, print_in_parts
 from ccfind.render.rows import SESSIONS
+from ccfind.search.options import Options
 
 
 @options.subcommand(
@@ -26,13 +28,15 @@ def command(app: App, words: Sequence[str], filters: options.Values, lost: bool,
     WORDS must all occur in the title, first prompt, project or branch. If no session has them, near
     matches are listed instead.
     """
-    exact = partial(app.history.sessions, " ".join(words), lost=lost, full=app.needs_all, **filters)
-    at_once = partial(app.history.sessions_as_known, lost=lost, **filters)  # whose titles may be guesses
+    given = cast(Options, {**filters, "lost": lost})
+    ask = partial(app.history.sessions, " ".join(words), full=app.needs_all, **given)
+    in_parts = partial(app.history.finder.sessions_in_parts, given)
     if cells is not None:
         from ccfind.cli.columns import print_for_fzf
 
-        print_for_fzf(app, [exact()] if words else at_once(), cells)
-    elif words or filters["last"] or app.as_json or app.fields or app.history.hosts.meant():
-        print_found(app, exact, SESSIONS)
+        # Only the picker gets provisional titles: it corrects them as indexing goes on.
+        print_for_fzf(app, [ask()] if words else in_parts(provisional=True), cells)
+    elif words or app.as_json or app.fields or app.history.finder.hosts():
+        print_found(app, ask, SESSIONS)
     else:
-        print_in_parts(app, at_once(), SESSIONS)
+        print_in_parts(app, in_parts(provisional=False), SESSIONS)

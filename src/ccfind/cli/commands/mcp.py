@@ -24,4 +24,4 @@ def command(app: App) -> None:
             raise
         lack = "the one-file build lacks" if getattr(sys, "frozen", False) else "this needs"
         raise Error(f"{lack} the extra [mcp]. {HOW_TO_INSTALL}") from None
-    serve(app.history.demo, app.history.everywhere)
+    serve(app.local.demo, app.local.everywhere)

@@ -65,7 +65,7 @@ class Resume(options.WithExtraArguments):
     expose_value=False,
     help="First, or after --print: take all that follows as that shell function does.",
 )
-@options.wishes
+@options.resume_options
 @options.filters
 @options.host
 def command(
@@ -75,7 +75,7 @@ def command(
     pick: bool,
     prints: bool,
     tmux: str | None,
-    wishes: options.Values,
+    resume_options: options.Values,
     filters: options.Values,
 ) -> None:
     """Check that a session can be resumed, and hand the terminal to its agent.
@@ -89,7 +89,7 @@ def command(
         raise click.UsageError("Give --print or --tmux, not both.")
     if tmux and not os.environ.get("TMUX"):
         raise Error("--tmux works only inside tmux")
-    way = handover.Way(wishes, prints, tmux)
+    way = handover.Way(resume_options, prints, tmux)
     if is_wanted(wanted):
         handover.resume(app, session_wanted(app, filters, **wanted), way)
     elif pick or not (name or is_piped()):

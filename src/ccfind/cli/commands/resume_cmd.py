@@ -16,7 +16,7 @@ from ccfind.resume.quoting import SHELLS
 )
 @options.session("names", nargs=-1, metavar="SESSION...")
 @click.option("--copy", is_flag=True, help="Copy the command to the clipboard as well.")
-@options.wishes
+@options.resume_options
 @click.option(
     "--shell",
     type=click.Choice(SHELLS),
@@ -25,12 +25,12 @@ from ccfind.resume.quoting import SHELLS
 )
 @options.everywhere
 @options.host
-def command(app: App, names: Sequence[str], copy: bool, wishes: options.Values, shell: str) -> None:
+def command(app: App, names: Sequence[str], copy: bool, resume_options: options.Values, shell: str) -> None:
     """Print the command that resumes a session in its folder.
 
     SESSION is as for `show`. Whatever follows -- is added to the agent's arguments.
     """
-    lines = [app.history.resume_command(s, shell=shell, **wishes) for s in sessions_named(app, names)]
+    lines = [app.history.resume_command(s, shell=shell, **resume_options) for s in sessions_named(app, names)]
     app.print(lines)
     if copy:
         handover.copy(app, "\n".join(lines))

@@ -41,7 +41,7 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
 
     def ask() -> list[Hit]:
         hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
-        if not how["wait"] and not app.history.is_indexed():
+        if not how["wait"] and not app.local.is_indexed():
             app.note(INCOMPLETE)
         return hits
 

@@ -1,0 +1,209 @@
+"""This machine's history: the settings and the index, held open and kept current."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from ccfind import agents
+from ccfind.index import Index, Setup
+from ccfind.local.extension import Extension
+from ccfind.model import NoSuchSession, Progress, Session
+from ccfind.reports import absence
+from ccfind.search.filters import Filters, Selection
+from ccfind.stores.local import Place, places
+from ccfind.system import settings
+from ccfind.system.machine import Machine
+
+if TYPE_CHECKING:
+    from ccfind.resume.status import Status
+
+T = TypeVar("T")
+
+
+def do_nothing(*_: object) -> None:
+    pass
+
+
+def sync_roughly(index: Index) -> None:
+    """Give every session a row at once, even if its title is provisional."""
+    index.sync(provisional=True)
+
+
+class Local:
+    """The open index of this machine. `History` documents the arguments."""
+
+    def __init__(
+        self,
+        demo: bool,
+        everywhere: bool,
+        live: bool,
+        note: Callable[[str], object],
+        progress: Progress,
+        checkpoint: Callable[[], object],
+    ) -> None:
+        self.demo, self.everywhere, self.live = demo, everywhere, live
+        self.note, self.progress, self.checkpoint = note, progress, checkpoint
+        self.extensions: list[Extension] = []
+        self.needs_store: Callable[[], bool] = lambda: True  # is a machine with no store an error?
+        self.last_filters = Filters()
+        self._index: Index | None = None
+        self._status: Status | None = None
+        self._is_released = self._has_changed = False
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.Settings() if self.demo else settings.load(agents.TABLE)
+
+    def setup(self, reread: bool = False) -> Setup:
+        """Return what this call may read, and where it keeps its files."""
+        if reread:
+            vars(self).pop("settings", None)
+        if self.demo:
+            from ccfind.stores import demo
+
+            folder = os.path.join(settings.cache_folder(), "demo")
+            setup = Setup(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
+        else:
+            setup = Setup(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
+        if self.settings.workspace_only and not self.everywhere:
+            from ccfind.search.workspace import current_workspace
+
+            setup = setup._replace(workspace=current_workspace())
+        stores = [store for extension in self.extensions for store in extension.stores(setup)]
+        return setup._replace(extra_stores=stores)
+
+    @property
+    def index(self) -> Index:
+        """The index as of the last refresh. It is opened on first use."""
+        if self._index is None:
+            index = Index(self.setup(), lambda: self.checkpoint())
+            complaint = absence.no_store(index)
+            if complaint and self.needs_store():
+                index.close()
+                raise NoSuchSession(complaint)
+            self._index = index
+        elif self._is_released:
+            self._has_changed |= self._index.hold()
+        self._is_released = False
+        return self._index
+
+    def current_index(self) -> Index:
+        """Return the index, after a look for changes if this history is `live`."""
+        if self.live:
+            self.refresh()
+        return self.index
+
+    @property
+    def status(self) -> "Status":
+        """What is running, gone or about to expire, as of the last refresh."""
+        from ccfind.resume.status import Status
+
+        if self._status is None:
+            self._status = Status(self.has_copy, self.index.is_desktop)
+        return self._status
+
+    def has_copy(self, session: Session) -> bool:
+        return any(extension.has_copy(session) for extension in self.extensions)
+
+    def ask(
+        self,
+        question: Callable[[Selection], T],
+        filters: Filters,
+        sync: Callable[[Index], object] = Index.sync,
+    ) -> T:
+        """Put a question to the sessions that pass the filters. One that scans needs no `sync`."""
+
+        def answer() -> T:
+            narrowed = filters
+            for extension in self.extensions:
+                narrowed = extension.narrow(index, narrowed)
+            sync(index)
+            return question(Selection(index, narrowed))
+
+        self.checkpoint()
+        index, self.last_filters = self.current_index(), filters
+        return index.with_repair(answer)
+
+    def is_indexed(self) -> bool:
+        """Tell whether a search that does not wait is complete."""
+        return not self.index.with_repair(self.index.has_backlog)
+
+    def places(self) -> list[Place]:
+        """Return every folder that is read, or would be with consent."""
+        return places(self.setup().machine, self.settings)
+
+    def unasked_agents(self) -> list[str]:
+        """Return the agents with a store that waits for the user's consent."""
+        waiting = [place for place in self.index.stores.places if place.access == "not asked"]
+        return list(dict.fromkeys(place.agent for place in waiting if place.exists()))
+
+    def configure(self, changes: Mapping[tuple[str, ...], object]) -> None:
+        """Save settings, as `settings.save` takes them. What may no longer be read leaves the index now."""
+        settings.save(changes)
+        self.erase_forgotten()
+
+    def erase_forgotten(self) -> None:
+        """Remove every trace of the sessions that are gone, or may no longer be read."""
+        self.drop()
+        setup = self.setup(reread=True)
+        if os.path.isdir(setup.cache_folder):
+            Index.erase_forgotten(setup)
+            for extension in self.extensions:
+                extension.erase_forgotten()
+
+    def build(self, rebuild: bool = False, in_background: bool = False) -> None:
+        """Bring the index up to date, and then what the parts derive from it."""
+        from ccfind.local import builder
+
+        self.drop()
+        builder.run(self, rebuild, in_background)
+
+    def build_in_background(self) -> None:
+        """Start a process that finishes the index, if there is work for one and the settings allow it."""
+        if not self._index:
+            return
+        has_builder = self.settings.background_index and not self.demo
+        work_left = [extension.catch_up(has_builder) for extension in self.extensions]
+        if has_builder and (any(work_left) or self.index.with_repair(self.index.needs_builder)):
+            from ccfind.local import builder
+
+            builder.start(self.everywhere)
+
+    def refresh(self) -> bool:
+        """Take in what has changed in the settings, stores or index. Return whether anything had."""
+        self._status = None
+        setup = self.setup(reread=True)
+        if self._index and setup != self._index.setup:
+            self.reopen()
+        has_changed = bool(self._index and self._index.refresh()) or self._has_changed
+        self._has_changed = self._is_released = False
+        return has_changed
+
+    def release(self) -> None:
+        """Stop reading the index before a long wait, during which its log could only grow."""
+        if self._index:
+            self._index.release()
+            self._is_released = True
+
+    def reopen(self) -> None:
+        """Open the index afresh, even on a machine that has no store."""
+        self.drop()
+        self._index, self._has_changed = Index(self.setup(), lambda: self.checkpoint()), True
+
+    def drop(self) -> None:
+        """Close the index without a word. The next question opens it again."""
+        if self._index:
+            self._index.close()
+        self._index, self._status, self._is_released = None, None, False
+
+    def close(self) -> None:
+        """Tell `note` what could not be read or saved, and leave any long work to the background."""
+        if self._index:
+            for sentence in absence.troubles(self._index):
+                self.note(sentence)
+            for extension in self.extensions:
+                for sentence in extension.warnings(self._index):
+                    self.note(sentence)
+            self.build_in_background()
+        self.drop()

@@ -1,0 +1,76 @@
+"""The seam of meaning: another score for a search. Until it is turned on, no more of it is imported."""
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ccfind.index import Index
+from ccfind.local.extension import Extension
+from ccfind.meaning import require_extra
+from ccfind.model import Error
+
+if TYPE_CHECKING:
+    from ccfind.search.answer import Reranker
+
+
+class MeaningExtension(Extension):
+    is_asked_for = False  # by this call, so a failure is an error
+    is_embedded = False  # by this call's `build`
+
+    def is_on(self) -> bool:
+        return os.path.isdir(self.local.setup().vectors_folder)
+
+    def turn_on(self, anew: bool) -> None:
+        from ccfind.meaning.upkeep import turn_on
+
+        turn_on(self.local.setup(reread=True), self.local.note, anew)
+        self.is_asked_for = True
+
+    def reranker(self, is_required: bool) -> "Reranker | None":
+        if self.is_on():
+            from ccfind.meaning.blend import blended
+
+            return partial(blended, is_forced=is_required)
+        if is_required:
+            require_extra()
+            raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
+        return None
+
+    def build(self, in_background: bool) -> None:
+        if not self.is_on():
+            return
+        from ccfind.meaning.upkeep import embed
+
+        try:
+            embed(lambda: self.local.setup(reread=True), self.local.progress, in_background)
+            self.is_embedded = True
+        except Error as error:
+            if self.is_asked_for:
+                raise
+            self.local.note(f"new messages are not embedded: {error}")
+
+    def catch_up(self, has_builder: bool) -> bool:
+        if not os.path.isdir(self.local.index.setup.vectors_folder):
+            return False
+        from ccfind.meaning import backlog
+
+        return backlog.tend(self.local.index)
+
+    def erase_forgotten(self) -> None:
+        if self.is_on():
+            from ccfind.meaning import backlog
+
+            backlog.erase_forgotten(self.local.setup())
+
+    def add_to_doctor(self, index: Index, report: dict[str, Any]) -> None:
+        if self.is_on():
+            from ccfind.meaning.backlog import describe
+
+            report["vectors"] = describe(index)
+
+    def spec_links(self) -> list[tuple[str, str, str, float]]:
+        if not self.is_on():
+            return []
+        from ccfind.meaning.store import spec_links
+
+        return spec_links(self.local.setup())
