@@ -172,7 +172,7 @@ before = state()
 from ccfind import History
 with History() as history:
     history.search("webhok"), history.sessions("retreis")
-    history.resume_command({chat.id!r}), history.index()
+    history.resume_command({chat.id!r}), history.local.build()
 print(state() == before, "click" in sys.modules)
 """
     assert python(script) == "True False\n"
@@ -200,9 +200,9 @@ def test_the_newest_of_a_long_history_come_before_the_rest_is_read(home):
         chat = Chat(home, f"chat-{number}", start_ms=10**12 + number * 10_000).user("hello " + "x" * 20_000)
         os.utime(chat.path, (10**9 + number * 10 + 5,) * 2)
     with History() as history:
-        [newest] = history.sessions_as_known(limit=3)
+        [newest] = history.finder.sessions_in_parts({"limit": 3}, provisional=False)
         assert [session.id for session in newest] == ["chat-399", "chat-398", "chat-397"]
         with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as catalog:
             assert 0 < catalog.execute("SELECT count(*) FROM sessions").fetchone()[0] < 400
-        [more] = history.sessions_as_known(limit=150)
+        [more] = history.finder.sessions_in_parts({"limit": 150}, provisional=False)
         assert [session.id for session in more] == [f"chat-{399 - n}" for n in range(150)]

@@ -183,14 +183,12 @@ def test_profiles(home):
     assert sorted(ccfind("list").titles) == [".claude", ".claude-work"]
 
 
-def test_only_a_bare_list_may_be_provisional(home):
+def test_a_pipe_gets_the_true_title_before_there_is_an_index(home):
     write_settings("background_index = false")
     chat = Chat(home).user("The opening").title("The real title")
     for _ in range(60):
         chat.tool("Bash", {"command": "make"}, "x" * 100_000)
     chat.reply("Done.")
-    assert ccfind("list").titles == ["The opening"]
-    assert ccfind("list", "--json").objects[0]["title"] == "The real title"
     assert ccfind("list").titles == ["The real title"]
 
 

@@ -1,27 +1,19 @@
 import json
-import shlex
 import time
 
 import pytest
 
-from running import PROGRAM, ccfind
+from running import ccfind
 from sshd import SSHD, Sshd
 from stores.claude import Chat
 from terminal import Stubs
 
-# Stands in for the first release, by refusing what that did not know.
-OLDER = f"""
-for word; do
-  case $word in
-    --) break ;;
-    __answer) echo "Error: No such command '$word'." >&2; exit 2 ;;
-    --no-wait | --all-words | --changed=* | --host* | --with* | --height* | \
-      --fields=*kept* | --fields=*missing* | *@local)
-      printf 'Usage: ccfind\\n\\nError: No such option %s.\\n' "${{word%%=*}}" >&2; exit 2 ;;
-  esac
-done
-exec {shlex.quote(PROGRAM)} "$@"
-"""
+# Stands in for a ccfind: it greets, and answers each question with what the script prints.
+ANSWERING = """printf '\\n\\036ready\\n'
+while read -r question; do
+  {script}
+  printf '\\n\\037\\n\\0360\\n'
+done"""
 
 
 class Far:
@@ -42,13 +34,13 @@ class Far:
         self.program.chmod(0o755)
         return self
 
-    def is_older(self):
-        return self.runs(OLDER)
+    def answers(self, script):
+        return self.runs(ANSWERING.format(script=script))
 
     def prints(self, *records):
         lines = (record if isinstance(record, str) else json.dumps(record) for record in records)
         (self.home / "printed").write_text("".join(f"{line}\n" for line in lines))
-        return self.runs('[ "$1" != __answer ] && cat ~/printed')
+        return self.answers("cat ~/printed")
 
 
 def chat_in(home, prompt, hours=1, project="shop", **how):

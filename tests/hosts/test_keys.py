@@ -14,9 +14,8 @@ def key_on(name, *words):
     return ccfind("list", "--host", name, *words).rows[0][0]
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_it_is_shown_as_it_is_on_its_own_machine(host, is_older):
-    box = host().is_older() if is_older else host()
+def test_it_is_shown_as_it_is_on_its_own_machine(host):
+    box = host()
     there = box.chat("Fix the menu", hours=30)  # "1d ago" stays the same from one call to the next
     there.tool("Edit", {"file_path": "menu.py", "new_string": "x"}, "patched")
     there.user("So far:\n\n## Menu\n> half done, ask @bob", isCompactSummary=True)
@@ -31,7 +30,7 @@ def test_it_is_shown_as_it_is_on_its_own_machine(host, is_older):
         ["show", "--match", "patched", "-C", 1],
         ["messages"],
         ["messages", "--match", "patched"],
-        *[["brief"]] * (not is_older),
+        ["brief"],
     ):
         assert (
             ccfind(command, key, *how).out.replace(key, bare)
@@ -80,7 +79,7 @@ def test_resume_runs_the_agent_there_with_a_terminal(host, shell, home):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_the_printed_command_does_the_same(host, shell):
-    box = host().is_older()
+    box = host()
     there = box.chat("there")
     (other := box.home / FOLDER).mkdir()
     with Terminal(shell=shell) as terminal:
@@ -144,8 +143,8 @@ def test_nothing_that_a_host_sends_is_run_or_drives_the_terminal(host, chat, hom
 
 
 def test_a_preview_keeps_its_colours_and_nothing_else(host):
-    box = host().runs(
-        """case $* in __answer*) exit 2 ;; *--brief*) printf '\\033[1mbold\\033[2J\\033]0;t\\007 text\\n' ;;
+    box = host().answers(
+        """case $question in *--brief*) printf '\\033[1mbold\\033[2J\\033]0;t\\007 text\\n' ;;
         *) echo '{"key":"abc","agent":"claude"}' ;; esac"""
     )
     assert (
@@ -155,7 +154,7 @@ def test_a_preview_keeps_its_colours_and_nothing_else(host):
 
 @pytest.mark.parametrize(
     ("script", "complaint"),
-    [("yes", "not ccfind's answer"), ('[ "$1" != __answer ] && yes', "more than 64 MB")],
+    [("yes", "not ccfind's answer"), (r"printf '\n\036ready\n'; yes", "more than 64 MB")],
 )
 def test_a_host_that_never_stops_is_cut_off(host, chat, script, complaint):
     host().runs(script), chat("here")

@@ -1,6 +1,8 @@
 import getpass
 import socket
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -93,19 +95,17 @@ def test_filters_hold_there(host, chat, home):
     assert "--all" in ccfind("show", key, cwd=box.home / "shop", status=2).err
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_a_folder_below_this_home_means_the_same_below_that(host, tmp_path, home, is_older):
-    box = host().is_older() if is_older else host()
+def test_a_folder_below_this_home_means_the_same_below_that(host, tmp_path, home):
+    box = host()
     box.chat("wanted", project="it's"), box.chat("other")
     elsewhere = {"HOME": tmp_path / "not-there", "XDG_CONFIG_HOME": home / ".config"}
     assert ccfind("list", "--host", "box", "--workspace", "~/it's", **elsewhere).titles == ["wanted"]
 
 
-@pytest.mark.parametrize("is_older", [False, True])
 @pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "fish"])
-def test_text_stays_text_through_the_far_shell(host, home, shell, is_older):
+def test_text_stays_text_through_the_far_shell(host, home, shell):
     require(shell)
-    box = host(shell=shell).is_older() if is_older else host(shell=shell)
+    box = host(shell=shell)
     box.chat(f"-n {AWKWARD}\nand\n", branch=AWKWARD), box.chat("other")
     done = ccfind("grep", "--host", "box", "--branch", AWKWARD, "--", f"-n {AWKWARD}\nand")
     assert len(done.rows) == 1
@@ -113,24 +113,34 @@ def test_text_stays_text_through_the_far_shell(host, home, shell, is_older):
     assert not [*home.rglob("ran"), *box.home.rglob("ran")]
 
 
-def test_an_older_ccfind_answers_what_it_can(host, chat, sshd):
-    host().is_older().chat("the webhook retries").reply("Use a queue."), chat("webhook here")
-    done = ccfind("search", "webhook", "--all-words", "--no-wait", *ALL)
-    assert sorted(done.titles) == ["the webhook retries", "webhook here"] and sshd.logins("box") == 1
-    assert "Use a queue." in ccfind("show", next(row[0] for row in done.rows if "@" in row[0])).out
-    assert "box: its ccfind is too old" in ccfind("list", "--changed", "x", *ALL, status=1).err
+def test_a_host_with_the_first_release_is_told_to_upgrade(host, chat):
+    host().runs("echo \"Error: No such command '$1'.\" >&2; exit 2"), chat("here")
+    done = ccfind("list", *ALL)
+    assert done.titles == ["here"]
+    assert done.err.startswith("ccfind: box: its ccfind is too old") and "upgrade it" in done.err
 
 
-def test_an_older_ccfind_is_not_left_to_take_a_ban_for_words(host, chat):
-    host().is_older().chat("the webhook there"), host("newer").chat("webhook there")
-    chat("webhook here", 2)
-    done = ccfind("search", "webhook not:kafka", *ALL)
-    assert sorted(done.titles) == ["webhook here", "webhook there"]
-    assert done.err == "ccfind: box: its ccfind is too old for this (not:WORD); upgrade it\n"
+def test_ending_a_question_leaves_a_shared_connection_open(host, sshd):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+        control = f"ssh -F {sshd.folder}/ssh_config -S {folder}/jump"
+        sshd.add("jump")
+        # The proxy is the master, and another user joins it before it carries the question.
+        (script := Path(folder, "proxy")).write_text(
+            f"{control} -M -N jump </dev/null >/dev/null 2>&1 &\n"
+            f"until {control} -O check jump 2>/dev/null; do sleep 0.1; done\n"
+            f"exec {control} -W 127.0.0.1:{sshd.port} jump\n"
+        )
+        host("box", f"ProxyCommand sh {script}").chat("there")
+        try:
+            assert ccfind("list", "--host", "box").titles == ["there"]
+            assert subprocess.run(f"{control} jump true", shell=True).returncode == 0
+            assert subprocess.run(f"{control} -O check jump", shell=True).returncode == 0
+        finally:
+            subprocess.run(f"{control} -O exit jump", shell=True)
 
 
 def test_a_wrapper_that_hides_the_exit_status_still_answers(host):
-    box = host().is_older()
+    box = host()
     box.chat("there"), box.program.rename(box.home / "wrapped"), box.program.touch()
     box.runs('~/wrapped "$@" | cat')
     assert ccfind("list", *ALL).titles == ["there"]
@@ -142,14 +152,12 @@ def test_a_login_that_runs_something_else_is_told_from_one_that_fails(host):
     assert "box: what it sent is not ccfind's answer" in done.err
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_a_host_never_asks_its_own_hosts(host, is_older):
-    box = host().is_older() if is_older else host()
+def test_a_host_never_asks_its_own_hosts(host):
+    box = host()
     box.chat("there"), box.stubs.add("ssh")
     (box.home / ".config/ccfind").mkdir(parents=True)
     (box.home / ".config/ccfind/config.toml").write_text("all_hosts = true\nworkspace_only = true\n[hosts.x]")
-    box.runs(f"export CCFIND_SSH={box.stubs.folder}/ssh\n{box.program.read_text() if is_older else ''}"
-             f'\nexec {PROGRAM} "$@"')  # fmt: skip
+    box.runs(f'export CCFIND_SSH={box.stubs.folder}/ssh\nexec {PROGRAM} "$@"')
     assert ccfind("list", *ALL).titles == ["there"]
     ccfind("show", "nothing", status=2)
     assert not box.stubs.calls("ssh")

@@ -1,15 +1,12 @@
 import re
 
-import pytest
-
 from running import PROGRAM, ccfind
 from sshd import free_port
 from terminal import Terminal
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_searching_previewing_and_resuming_take_one_connection(host, chat, sshd, is_older):
-    box = host().is_older() if is_older else host()
+def test_searching_previewing_and_resuming_take_one_connection(host, chat, sshd):
+    box = host()
     there = box.chat("Tune the queue", 1).reply("The quokka setting was too low.")
     chat("Fix the menu", 2)
     with Terminal(140, 30) as terminal:

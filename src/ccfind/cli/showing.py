@@ -8,7 +8,7 @@ from ccfind.cli.app import App, NothingFound
 from ccfind.cli.excerpt import WHOLE, View, lines_of, messages_in, page_of
 from ccfind.model import Match, Session
 from ccfind.render.messages import message_object
-from ccfind.render.rows import LATER_FIELDS, as_object, json_line
+from ccfind.render.rows import as_object, json_line
 from ccfind.render.transcript import Numbered
 
 
@@ -60,11 +60,10 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     """A message at a time, since a session may not fit in memory."""
     hits = match.messages
     head = as_object(view.screened(session)) | ({"matched_messages": list(hits)} if view.match else {})
-    tail = {name: head.pop(name) for name in LATER_FIELDS}
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(messages_in(app, session, view, hits)):
         app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
-    tail |= view.screened(
+    tail = view.screened(
         {"length": app.history.length(session), "changed": app.history.conversation(session).changed_files()}
     )
     app.out.write(f"],{json_line(tail)[1:]}\n")

@@ -1,9 +1,8 @@
-"""One ssh process for a host, and the questions that it is asked. Nothing here waits."""
+"""The ssh process for one host, and the questions that it is asked. Nothing here waits."""
 
 import json
 import os
 import re
-import signal
 import subprocess
 import time
 from collections import deque
@@ -23,7 +22,7 @@ FRESH_SECONDS, INCOMPLETE_SECONDS = 10, 1
 RETRY_SECONDS = 30
 CONNECTING_SECONDS, ANSWERING_SECONDS = 1.5, 2.0
 LEAST_SHARE = 0.15  # of its timeout: so long a host is waited for where it would else be left out
-KEPT = 12  # answers
+MOST_ANSWERS = 12  # that are remembered, for each command
 
 
 @dataclass
@@ -35,11 +34,10 @@ class Answer:
     parsed: Any = None  # for whoever reads it, to do that once
 
 
-class Connection:
+class HostConnection:
     def __init__(self, name: str, own: HostSettings) -> None:
         self.name, self.own = name, own
         self.trouble = ""  # why it cannot be asked just now
-        self.is_older = False
         self.greeted_at: float | None = None
         self.has_news = False
         self.answers: dict[Question, Answer] = {}
@@ -49,11 +47,11 @@ class Connection:
         self._unsent, self._unread, self._complaint = b"", bytearray(), b""
         self._listed: Question | None = None  # the latest question for a list
         self._scanned = 0
-        self._deadline = self._retry_at = self._heard_at = self._asked_at = 0.0
+        self._deadline = self._retry_at = self._received_at = self._asked_at = 0.0
 
     def ask(self, question: Question, afresh: bool = False) -> None:
-        """An answer that has grown old stays until the new one comes, unless it must be had `afresh`."""
-        self.hear()
+        """Send a question. An old answer stays until the new one comes, unless it must be had `afresh`."""
+        self.receive()
         self._listed = question if question.fields else self._listed
         if afresh:
             self.answers.pop(question, None)
@@ -69,15 +67,15 @@ class Connection:
         """Keep the latest list fresh."""
         if self._listed and not self.owes():
             self.ask(self._listed)
-        self.hear()
+        self.receive()
 
     def owes(self, question: Question | None = None) -> bool:
-        """Whether an answer is still to come: any, or the first to this question."""
+        """Tell whether an answer is still to come: any, or the first to this question."""
         awaited = [*self._sent, *self._held.values()]
         return bool(awaited) if question is None else question in awaited and question not in self.answers
 
     def is_prompt(self, or_left_out: bool = False) -> bool:
-        """Whether the answer that it owes may yet come as soon as one usually does."""
+        """Tell whether the host is still within the time that an answer usually takes."""
         if or_left_out and time.monotonic() < self._asked_at + LEAST_SHARE * self.own.timeout:
             return True
         if self.greeted_at is None:
@@ -86,17 +84,17 @@ class Connection:
 
     @property
     def descriptor(self) -> int | None:
-        """Readable when there is something to `hear`."""
+        """The file descriptor that is readable when there is something to `receive`."""
         return self._process.stdout.fileno() if self._process and self._process.stdout else None
 
-    def hear(self) -> None:
+    def receive(self) -> None:
         """Take in what has come, and send what can be sent."""
         if not (process := self._process):
             return
         now = time.monotonic()
-        if now > self._heard_at + 1:  # it may have been held up by a full pipe
-            self._deadline += now - self._heard_at
-        self._heard_at = now
+        if now > self._received_at + 1:  # it may have been held up by a full pipe
+            self._deadline += now - self._received_at
+        self._received_at = now
         for _ in range(64):  # a host that never stops must not keep us from the others
             if not self._process or not (data := _read(process.stdout)):
                 break
@@ -114,8 +112,9 @@ class Connection:
 
     def close(self) -> None:
         if process := self._process:
-            with suppress(OSError):  # with any proxy that it started
-                os.killpg(process.pid, signal.SIGKILL)
+            # Only ssh itself: a jump host's process may be a ControlMaster that others share.
+            # That one ends its part of the connection once its pipe closes.
+            process.kill()
             with suppress(OSError), process:
                 pass
         self._process, self.greeted_at, self._scanned = None, None, 0
@@ -124,12 +123,12 @@ class Connection:
         self._held.clear()
 
     def _send(self) -> None:
-        if not (process := self._process or self._start()):
+        process = self._process or self._start()
+        if not process:
             return
-        # Only a newer ccfind can give a question up, so an older one is asked one at a time.
-        while self._held and (not self._sent or (self.greeted_at and not self.is_older)):
+        while self._held and (not self._sent or self.greeted_at):
             question = self._held.pop(next(iter(self._held)))
-            self._unsent += f"{json.dumps(question.argv)}\n{question.for_older}\n".encode()
+            self._unsent += f"{json.dumps(question.argv)}\n".encode()
             if not self._sent:
                 self._asked_at = time.monotonic()
                 self._deadline = self._asked_at + self.own.timeout
@@ -150,7 +149,7 @@ class Connection:
             return None
         for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
             os.set_blocking(stream.fileno(), False)
-        self._process, self._heard_at = process, time.monotonic()
+        self._process, self._received_at = process, time.monotonic()
         return process
 
     def _take(self, data: bytes) -> None:
@@ -171,10 +170,14 @@ class Connection:
             self._fail(troubles.TOO_MUCH if self.greeted_at else troubles.garbled(self.name))
 
     def _greet(self, word: str) -> None:
-        if word in ("ready", "older"):
-            self.greeted_at, self.is_older, self.trouble = time.monotonic(), word == "older", ""
+        if word == "ready":
+            self.greeted_at, self.trouble = time.monotonic(), ""
+        elif word == "absent":
+            self._fail(troubles.absent(self.own.program))
+        elif word == "refused":
+            self._fail(troubles.too_old("it cannot answer another machine"))
         else:
-            self._fail(troubles.absent(self.own.program) if word == "absent" else troubles.garbled(self.name))
+            self._fail(troubles.garbled(self.name))
 
     def _keep(self, question: Question, answer: Answer) -> None:
         now = self._asked_at = time.monotonic()
@@ -192,7 +195,7 @@ class Connection:
             self.has_news |= bool(question.fields)
         self.answers[question] = answer
         alike = [other for other in self.answers if other.command == question.command]
-        for other in alike[: -KEPT if len(answer.printed) < 1 << 20 else -2]:
+        for other in alike[: -MOST_ANSWERS if len(answer.printed) < 1 << 20 else -2]:
             del self.answers[other]
 
     def _ended(self, process: "subprocess.Popen[bytes]") -> None:
@@ -216,7 +219,7 @@ def _end_of_answer(data: bytearray, start: int) -> tuple[int, int, str] | None:
 
 
 def _read(stream: IO[bytes] | None) -> bytes | None:
-    """None if nothing has come, and empty at its end."""
+    """Read without waiting. Return None if nothing has come, and no bytes once the stream has ended."""
     try:
         return os.read(stream.fileno(), 1 << 16) if stream else b""
     except BlockingIOError:

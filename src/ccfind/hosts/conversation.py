@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from ccfind.hosts import ssh, troubles, values
-from ccfind.hosts.connection import Answer, Connection
+from ccfind.hosts.connection import Answer, HostConnection
 from ccfind.hosts.pool import Pool
 from ccfind.hosts.questions import Question, question
 from ccfind.local.conversation import Conversation, Numbered
@@ -32,22 +32,22 @@ class RemoteConversation(Conversation):
         self.pool, self.session, self.afresh = pool, session, afresh
 
     @property
-    def connection(self) -> Connection:
+    def connection(self) -> HostConnection:
         if not (connection := self.pool.connections.get(self.session.host or "")):
             raise Error(f"{self.session.host} is no longer among the hosts")
         return connection
 
     @property
     def key(self) -> str:
-        """As its own machine has it."""
+        """The session's key on its own machine."""
         return self.session.key.partition("@")[0]
 
     def usual_argv(self) -> list[str] | None:
-        """What the host says would resume it is never asked: the command is made here."""
+        """Make the command here: one that a host sent could be anything."""
         return None if self.session.lost or self.session.kept else self.plan(ResumeOptions()).argv
 
     def is_in(self, workspace: str) -> bool:
-        """The host is asked, as it may have the folder below another home."""
+        """Tell whether the session is in a workspace, which its host may have below another home."""
         if is_within(self.session.cwd, [workspace]):
             return True
         asked = question("list", "", {"workspace": workspace, "lost": self.session.lost}, ["key"])
@@ -67,7 +67,7 @@ class RemoteConversation(Conversation):
         raise Error(f"{self.session.key} goes on past 1 GB; read the rest with `show --range {start}:`")
 
     def only(self, indexes: Sequence[int]) -> Iterator[Numbered]:
-        """Reading on is quicker than asking again, except across a long gap."""
+        """Yield these messages. Reading on is quicker than asking again, except across a long gap."""
         reading: Iterator[Numbered] = iter(())
         for before, index in pairwise([-LONGEST_PAGE, *indexes]):
             reading = self.read(index) if index - before > LONGEST_GAP else reading
@@ -81,19 +81,13 @@ class RemoteConversation(Conversation):
         return Match(sorted(set(values.indexes(record))), query.spans)
 
     def length(self) -> int:
-        if (length := values.number(self._facts().get("length"))) is not None:
-            return length
-        start = max((index for index, _ in self.prompts(1)), default=0)
-        return start + sum(1 for _ in self.read(start))
+        return values.number(self._facts().get("length")) or 0
 
     def changed_files(self) -> list[str]:
         return list(filter(None, map(text, items(self._facts().get("changed")))))
 
     def summary(self) -> str:
-        """Only its own brief has that. The rest of that brief is not taken, as a host could word it."""
-        self._facts()  # by which an older ccfind is known
-        if self.connection.is_older:
-            return ""
+        """Cut the summary out of the host's brief. The rest is not taken, as a host could word it."""
         brief = (
             self._answer(question("brief", self.key, {})).printed[:MOST_PREVIEWED].decode(errors="replace")
         )
@@ -101,26 +95,23 @@ class RemoteConversation(Conversation):
         return re.sub(r"(?m)^> ?", "", section).strip()
 
     def preview(self, options: Mapping[str, object]) -> list[str]:
-        """The lines of `show --brief` as the host printed them, escapes and all."""
+        """Return the lines of `show --brief` as the host printed them, escapes and all."""
         printed = self._shown({"brief": True, **options}).printed[:MOST_PREVIEWED]
         return printed.decode(errors="replace").replace(self.key, self.session.key).split("\n")[:-1]
 
     def plan(self, options: ResumeOptions, ask: "Ask | None" = None) -> Plan:
-        """Its own ccfind checks what may stand in the way, and asks on the terminal."""
+        """Resume over ssh. The host's ccfind checks for obstacles, and asks on the terminal."""
         session, connection = self.session, self.connection
-        if options.with_agent and connection.is_older:
-            raise Error(
-                f"{connection.name}: its ccfind is too old for --with; upgrade it, or use `ccfind brief`"
-            )
         if session.lost and not options.with_agent:
             raise Error(
                 f"the transcript of {session.key} is gone: only its prompts survive, for `ccfind show`"
             )
-        words = [*["--fork"] * options.fork, *["--yolo"] * options.yolo]
+        words = ["--fork"] if options.fork else []
+        words += ["--yolo"] if options.yolo else []
         words += [f"--with={options.with_agent}"] if options.with_agent else []
         words += [f"--cwd={options.cwd}"] if options.cwd else []
         words += ["--", *options.extra] if options.extra else []
-        key = self.key if connection.is_older else f"{self.key}@{LOCAL}"  # or it might ask its own hosts
+        key = f"{self.key}@{LOCAL}"  # or it might ask its own hosts
         return Plan(
             ssh.with_terminal(connection.name, connection.own, ["resume", key, "--all", *words]), None
         )
@@ -132,7 +123,8 @@ class RemoteConversation(Conversation):
         return self._answer(question("show", self.key, options))
 
     def _answer(self, asked: Question) -> Answer:
-        (connection := self.connection).ask(asked, self.afresh)
+        connection = self.connection
+        connection.ask(asked, self.afresh)
         self.pool.wait([connection], asked)
         if complaint := _complaint(connection, asked):
             raise Error(complaint)
@@ -140,7 +132,7 @@ class RemoteConversation(Conversation):
 
 
 def find(pool: Pool, name: str, hosts: Sequence[str], afresh: bool, otherwise: Error | None) -> Session:
-    """The session that one of the hosts knows by this name. `otherwise` is what this machine said."""
+    """Find the session that a host knows by this name. `otherwise` is what this machine said."""
     if not afresh and len(hosts) == 1 and (known := pool.sessions.get(f"{name}@{hosts[0]}")):
         return known
     asked, connections = question("show", name, _page(0, FIRST_PAGE)), [pool.connections[h] for h in hosts]
@@ -176,7 +168,7 @@ def _record(answer: Answer) -> Json:
     return record
 
 
-def _complaint(connection: Connection, asked: Question) -> str:
+def _complaint(connection: HostConnection, asked: Question) -> str:
     if not (answer := connection.answers.get(asked)):
         return f"{connection.name}: {connection.trouble}"
-    return f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}" * (answer.status > 1)
+    return f"{connection.name}: {troubles.refused(answer.notes)}" if answer.status > 1 else ""

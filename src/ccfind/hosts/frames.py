@@ -1,9 +1,8 @@
 """What goes over a connection.
 
-A question is two lines: ccfind's arguments as JSON, and then as words for a shell, which an older ccfind
-needs. An answer is what the command printed, NOTES, what it wrote to stderr, END, and a line with its exit
-status. Before the first, END and a word tell who is listening. A later question with the same command may
-make the far side give up an earlier one.
+A question is a line: ccfind's arguments as JSON. An answer is what the command printed, NOTES, what it wrote
+to stderr, END, and a line with its exit status. Before the first answer, END and a word tell whether ccfind
+is listening. A later question with the same command may make the far side give up an earlier one.
 """
 
 NOTES, END = b"\n\x1f", b"\n\x1e"  # ccfind prints neither control as it is

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ccfind.hosts import merging, troubles, values
-from ccfind.hosts.connection import Answer, Connection
+from ccfind.hosts.connection import Answer, HostConnection
 from ccfind.hosts.pool import Pool
 from ccfind.hosts.questions import SESSION, Question, question
 from ccfind.model import Error, Hit, Session
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found", Session, Hit)
 Spans = Callable[[str], Sequence[tuple[int, int]]]
-Merge = Callable[[list[list[Found]], list[list[Found]]], list[Found]]  # answers, and those of older ccfinds
+Merge = Callable[[list[list[Found]]], list[Found]]  # from the answer of each machine to one list
 
 USUAL_HITS = 50
 MOST_NOTES = 3
 
 
 class MergedListing(NamedTuple):
-    """Each method is given `here`, which puts the same question to this machine."""
+    """A question for several machines. Each method is given `here`, which puts it to this one."""
 
     pool: Pool
     hosts: Sequence[str]
@@ -36,10 +36,10 @@ class MergedListing(NamedTuple):
     early: Callable[[list[Any]], object] | None
 
     def sessions(self, here: Callable[[], list[Session]], words: str) -> list[Session]:
-        """`here` need not heed the words."""
+        """List the sessions whose names have the words, which `here` need not heed."""
 
-        def merge(*groups: list[list[Session]]) -> list[Session]:
-            found = self._by_time(*groups)
+        def merge(answers: list[list[Session]]) -> list[Session]:
+            found = self._by_time(answers)
             if not words.strip():
                 return found
             from ccfind.search.names import named
@@ -67,22 +67,19 @@ class MergedListing(NamedTuple):
         full: bool,
         how: Mapping[str, object],
     ) -> list[Hit]:
-        def merge(answers: list[list[Hit]], older: list[list[Hit]]) -> list[Hit]:
-            merged = merging.by_score([*answers, *(merging.rescaled(hits, answers) for hits in older)])
-            return merged[: self.wanted.last or USUAL_HITS]
+        def merge(answers: list[list[Hit]]) -> list[Hit]:
+            return merging.by_score(answers)[: self.wanted.last or USUAL_HITS]
 
         fields = [*self._hit_fields(full), "score", "missing", "by_meaning"]
         # A picker lets a search wait only if its best row may be taken unseen. That may be a prompt host's.
         lingers, no_wait = not how["no-wait"], how["no-wait"] or not self.waits
         asked = self._question("search", text, {**how, "no-wait": no_wait}, fields)
-        asked = asked._replace(novelty="not:WORD" * bool(query.banned))
 
         def own() -> list[Hit]:
-            known, notes = self.pool.own, list[str]()
-            if self.waits or (asked, lingers) not in known:
-                self.pool.own = dict(
-                    [*list(known.items())[-1:], ((asked, lingers), (here(notes.append), notes))]
-                )
+            if self.waits or (asked, lingers) not in self.pool.own:
+                notes: list[str] = []
+                previous = dict(list(self.pool.own.items())[-1:])
+                self.pool.own = previous | {(asked, lingers): (here(notes.append), notes)}
             hits, notes = self.pool.own[asked, lingers]
             for note in notes:
                 self.pool.say_once(note)
@@ -107,17 +104,14 @@ class MergedListing(NamedTuple):
         own = here() if LOCAL in self.hosts else []
 
         def so_far() -> list[Found]:
-            newer: list[list[Found]] = [own]
-            older: list[list[Found]] = []
-            for connection in far:
-                (older if connection.is_older else newer).append(self._found(connection, asked, parse))
-            merged = merge(newer, older)
+            merged = merge([own, *(self._found(connection, asked, parse) for connection in far)])
             return [finish(found) if _session(found).host else found for found in merged[: self.wanted.last]]
 
-        has_limit, late = self.wanted.last is not None, list[Connection]()
-        is_prompt = partial(Connection.is_prompt, or_left_out=has_limit)
+        has_limit, late = self.wanted.last is not None, list[HostConnection]()
+        is_prompt = partial(HostConnection.is_prompt, or_left_out=has_limit)
         while self.waits and self.early and (late := self.pool.wait(far, asked, is_prompt)):
-            self.early(first := so_far())
+            first = so_far()
+            self.early(first)
             if first and has_limit:  # rows that came later could not be among the first N
                 break
             self.pool.wait_for_one(late, asked)
@@ -129,9 +123,10 @@ class MergedListing(NamedTuple):
         return so_far()
 
     def _found(
-        self, connection: Connection, asked: Question, parse: Callable[[Json, str], Found | None]
+        self, connection: HostConnection, asked: Question, parse: Callable[[Json, str], Found | None]
     ) -> list[Found]:
-        if not (answer := _answer(connection, asked)) or (connection.is_older and asked.novelty):
+        answer = _answer(connection, asked)
+        if not answer:
             return []
         if answer.parsed is None:
             parsed = [parse(record, connection.name) for record in values.records(answer.printed)]
@@ -146,16 +141,15 @@ class MergedListing(NamedTuple):
             if lost in (None, session.lost) and (session.agent, session.id) not in excluded
         ]
 
-    def _report(self, far: Sequence[Connection], asked: Question) -> None:
+    def _report(self, far: Sequence[HostConnection], asked: Question) -> None:
         """Name each host that has failed, and pass on what the others remarked."""
         failures, remarks = [], dict[str, str]()
         for connection in far:
             if not (answer := connection.answers.get(asked)):
-                failures += [f"{connection.name}: {connection.trouble}"] * bool(connection.trouble)
-            elif connection.is_older and asked.novelty:
-                failures.append(f"{connection.name}: {troubles.too_old(asked.novelty)}")
+                if connection.trouble:
+                    failures.append(f"{connection.name}: {connection.trouble}")
             elif answer.status > 1:
-                failures.append(f"{connection.name}: {troubles.refused(answer.notes, connection.is_older)}")
+                failures.append(f"{connection.name}: {troubles.refused(answer.notes)}")
             elif asked.command != "list":
                 said = [note for note in answer.notes if "no sessions found" not in note]
                 remarks |= {troubles.quote(sentence): connection.name for sentence in said[:MOST_NOTES]}
@@ -173,12 +167,14 @@ class MergedListing(NamedTuple):
         return asked._replace(limit=limit and min(limit + len(self.wanted.excluded), values.MOST_COUNTED))
 
     def _hit_fields(self, full: bool) -> list[str]:
-        """A host names all the messages that match or none, and for a few hits that is cheap."""
-        return ["snippet", *["matched_messages"] * bool(full or (self.waits and self.wanted.last))]
+        # A host names all the messages that match or none, and for a few hits that is cheap.
+        if full or (self.waits and self.wanted.last):
+            return ["snippet", "matched_messages"]
+        return ["snippet"]
 
-    def _by_time(self, *groups: list[list[Found]]) -> list[Found]:
+    def _by_time(self, answers: list[list[Found]]) -> list[Found]:
         time = "created_ms" if self.wanted.by == "created" else "updated_ms"
-        everything = (found for answers in groups for answer in answers for found in answer)
+        everything = (found for answer in answers for found in answer)
         return sorted(everything, key=lambda found: getattr(_session(found), time), reverse=True)
 
 
@@ -186,8 +182,8 @@ def _marked(hit: Hit, spans: Spans) -> Hit:
     return hit if hit.by_meaning else hit._replace(spans=spans(hit.snippet))
 
 
-def _answer(connection: Connection, asked: Question) -> Answer | None:
-    """While more rows are on their way, those that have come already stay."""
+def _answer(connection: HostConnection, asked: Question) -> Answer | None:
+    """Return the answer to a question or, while that is on its way, one with fewer rows."""
     alike = (a for q, a in connection.answers.items() if q._replace(limit=asked.limit) == asked)
     return connection.answers.get(asked) or (next(alike, None) if connection.owes(asked) else None)
 

@@ -3,7 +3,7 @@
 import select
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ccfind.hosts.connection import Connection
+from ccfind.hosts.connection import HostConnection
 from ccfind.hosts.questions import Question
 from ccfind.model import Hit, Session
 from ccfind.system.settings import HostSettings
@@ -15,19 +15,19 @@ MOST_REMEMBERED = 100_000
 class Pool:
     def __init__(self, note: Callable[[str], object], checkpoint: Callable[[], object]) -> None:
         self.note, self.checkpoint = note, checkpoint
-        self.connections: dict[str, Connection] = {}
+        self.connections: dict[str, HostConnection] = {}
         self.sessions: dict[str, Session] = {}  # that were listed, so that a key needs no question
         # This machine's latest searches, with their notes. A picker merges again as each host answers.
         self.own: dict[object, tuple[list[Hit], list[str]]] = {}
         self.said: set[str] = set()  # about the latest question
 
     def follow(self, hosts: Mapping[str, HostSettings]) -> None:
-        """Have a connection, not yet opened, for just these."""
+        """Keep a connection, which opens on first use, for each of these hosts and no other."""
         for name in [name for name, to in self.connections.items() if hosts.get(name) != to.own]:
             self.connections.pop(name).close()
             self.sessions.clear()
         for name in hosts.keys() - self.connections.keys():
-            self.connections[name] = Connection(name, hosts[name])
+            self.connections[name] = HostConnection(name, hosts[name])
 
     def remember(self, sessions: Iterable[Session]) -> None:
         if len(self.sessions) > MOST_REMEMBERED:
@@ -35,28 +35,31 @@ class Pool:
         self.sessions |= {session.key: session for session in sessions}
 
     def wait(
-        self, asked: Sequence[Connection], question: Question, while_: Callable[[Connection], bool] = bool
-    ) -> list[Connection]:
-        """For their answers, each only `while_` that holds of it. The result is those that still owe one."""
+        self,
+        asked: Sequence[HostConnection],
+        question: Question,
+        is_worth_it: Callable[[HostConnection], bool] = bool,
+    ) -> list[HostConnection]:
+        """Wait for the hosts to answer, while that `is_worth_it` for any. Return those that have not."""
         while True:
             for connection in asked:
-                connection.hear()
+                connection.receive()
             owing = [connection for connection in asked if connection.owes(question)]
-            if not any(map(while_, owing)):
+            if not any(map(is_worth_it, owing)):
                 return owing
             self.checkpoint()
             select.select(self.descriptors(owing), [], [], TURN_SECONDS)
 
-    def wait_for_one(self, asked: Sequence[Connection], question: Question) -> None:
+    def wait_for_one(self, asked: Sequence[HostConnection], question: Question) -> None:
         self.wait(asked, question, lambda _: all(connection.owes(question) for connection in asked))
 
-    def descriptors(self, among: Iterable[Connection] | None = None) -> list[int]:
-        """Of the connections on which an answer is still to come."""
+    def descriptors(self, among: Iterable[HostConnection] | None = None) -> list[int]:
+        """Return the file descriptors on which an answer is still to come."""
         owing = (connection for connection in among or self.connections.values() if connection.owes())
         return [number for connection in owing if (number := connection.descriptor) is not None]
 
     def has_news(self) -> bool:
-        """Whether, since this was last asked, a list has come that is not the same as before."""
+        """Tell whether a changed list has come since this was last asked."""
         has_news = False
         for connection in self.connections.values():
             connection.renew()
@@ -64,7 +67,7 @@ class Pool:
         return has_news
 
     def notices(self) -> list[str]:
-        """How things stand: who cannot be asked, and who is late."""
+        """Say which hosts cannot be asked, and which are late."""
         connections = self.connections.values()
         late = ", ".join(sorted(c.name for c in connections if c.owes() and not (c.trouble or c.is_prompt())))
         troubles = sorted(f"{c.name}: {c.trouble}" for c in connections if c.trouble)

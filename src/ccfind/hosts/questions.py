@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ccfind.hosts.frames import HOME
 from ccfind.model import Error, is_within
-from ccfind.resume.quoting import quoted
 from ccfind.search.filters import Filters
 from ccfind.search.options import Options
 
@@ -15,9 +14,6 @@ SESSION = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "branch",
     "created_ms", "updated_ms", "message_count", "path", "yolo", "lost", "kept",
 )  # fmt: skip
-# The first release knows none of these, and answers well enough without them.
-NEWER_FIELDS = {"kept", "missing", "by_meaning"}
-NEWER_FLAGS = ("--no-wait", "--all-words", "--height=")
 
 
 class Question(NamedTuple):
@@ -26,7 +22,6 @@ class Question(NamedTuple):
     subject: str = ""
     fields: tuple[str, ...] = ()  # of each row, if it asks for a list
     limit: int | None = None
-    novelty: str = ""  # what in the subject the first release would take for plain words
 
     @property
     def argv(self) -> list[str]:
@@ -36,28 +31,18 @@ class Question(NamedTuple):
         words += [f"--last={self.limit}"] if self.limit else []
         return [*words, "--", self.subject]
 
-    @property
-    def for_older(self) -> str:
-        """One line for sh."""
-        older = self._replace(
-            options=tuple(option for option in self.options if not option.startswith(NEWER_FLAGS)),
-            fields=tuple(name for name in self.fields if name not in NEWER_FIELDS),
-        )
-        words = ('"$home"'.join(map(quoted, word.split(HOME))) for word in older.argv)
-        return " ".join(words).replace("\n", "'\"$newline\"'")
-
 
 def question(
     command: str, subject: str, options: Mapping[str, object], fields: Iterable[str] = ()
 ) -> Question:
-    """`options` are named as on the command line, with times in Unix ms."""
+    """Build a question. `options` are named as on the command line, with times in Unix ms."""
     if HOME in f"{subject}{''.join(map(str, options.values()))}":
         raise Error("a NUL character cannot be sent to another host")
     return Question(command, tuple(_words(options)), subject, tuple(fields))
 
 
 def filter_options(given: Options, wanted: Filters, confinement: str | None) -> dict[str, object] | None:
-    """None if no session can pass. A host takes one folder, so of several it is given the innermost."""
+    """Turn filters into options; None if no session can pass. Of several folders, the innermost counts."""
     folders = [*(spellings[0] for spellings in wanted.workspaces), *filter(None, [confinement])]
     innermost = max(folders, key=len, default=None)
     if not all(is_within(innermost, [folder]) for folder in folders):
@@ -88,7 +73,7 @@ def _words(options: Mapping[str, object]) -> Iterator[str]:
 
 
 def _portable(path: str) -> str:
-    """A project is mostly at the same place below each home. A bare or relative name matches anywhere."""
+    """Make a path relative to the home, below which a project mostly has the same place on each machine."""
     path, home = os.path.expanduser(path), os.path.expanduser("~").rstrip("/")
     if path.startswith(("./", "../")):
         path = os.path.abspath(path)

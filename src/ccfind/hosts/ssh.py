@@ -17,18 +17,12 @@ UNATTENDED = (
     "BatchMode=yes", "ClearAllForwardings=yes", "ForwardAgent=no", "ForwardX11=no",
     "PermitLocalCommand=no", "RemoteCommand=none", "ControlMaster=no",
 )  # fmt: skip
-# With a ccfind that has no `__answer`, the shell does that job: see `frames` for the format.
-# One that has it returns only when there are no more questions.
+# See `frames` for the format. A ccfind that can answer returns only when there are no more questions.
 ANSWERING = (
     'command -v "$1" >/dev/null || { printf "\\n\\036absent\\n"; exit; }; '
     'if [ -d "$2" ]; then home=$2; else home=$HOME; fi; '
-    """newline=$(printf "\\n."); newline=${newline%.}; """
     '"$1" __answer "$home"; '
-    'printf "\\n\\036older\\n"; '
-    "while read -r _ && read -r words; do "
-    '{ notes=$(eval "\\"\\$1\\" $words" 2>&1 >&3 </dev/null); } 3>&1; '
-    'printf "\\n\\037%s\\n\\036%s\\n" "$notes" "$?"; '
-    "done"
+    'test $? = 2 && printf "\\n\\036refused\\n"'
 )
 
 
@@ -52,7 +46,7 @@ def _program(own: HostSettings) -> str:
 
 
 def _ssh() -> list[str]:
-    """$CCFIND_SSH is a command for the shell, as $GIT_SSH_COMMAND is."""
+    """Return the argv of ssh. $CCFIND_SSH is a command for the shell, as $GIT_SSH_COMMAND is."""
     command = os.environ.get("CCFIND_SSH", "").strip() or "ssh"
     if re.fullmatch(r"[\w./-]+( [\w ./:=,@+-]*)?", command):
         return shlex.split(command)

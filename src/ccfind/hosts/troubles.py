@@ -22,7 +22,7 @@ def garbled(name: str) -> str:
 
 
 def ended(name: str, said: str) -> str:
-    """`said` is the end of what ssh wrote to stderr."""
+    """Explain why the connection ended. `said` is the end of what ssh wrote to stderr."""
     if re.search("Permission denied|Too many authentication failures", said):
         return f"it wants a password or another key; run `ssh-copy-id {name}`, or `ssh-add` your key"
     if "Host key verification failed" in said:
@@ -31,10 +31,10 @@ def ended(name: str, said: str) -> str:
     return f"{why}; see whether `ssh {name}` works, or run `ccfind config --remove-host {name}`"
 
 
-def refused(said: list[str], is_older: bool) -> str:
-    """`said` is what its ccfind wrote to stderr as it failed."""
+def refused(said: list[str]) -> str:
+    """Explain why a host's ccfind failed, from what it wrote to stderr."""
     complaint = next((line for line in said if line.startswith("Error: ")), None)
-    if complaint and is_older:
+    if complaint and complaint.startswith(("Error: No such option", "Error: Invalid value for '--fields'")):
         return too_old(quote(complaint[7:].partition(". ")[0]))
     if said and said[0].startswith("Traceback"):
         return f"its ccfind crashed ({quote(said[-1])}); run `ccfind doctor` there"
@@ -47,7 +47,7 @@ def too_old(lack: str) -> str:
 
 
 def quote(text: str) -> str:
-    """A host's own words are kept short, and on one line."""
+    """Make a host's own words one short line."""
     return " ".join(text[:LONGEST_QUOTE].split()).removeprefix("ccfind: ")
 
 

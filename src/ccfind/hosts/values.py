@@ -17,7 +17,7 @@ BEST_SCORE = 2.9999
 
 
 def records(printed: bytes) -> Iterator[Json]:
-    """One for each line; it is empty if the line is not a JSON object."""
+    """Yield a record for each line, which is empty if the line is not a JSON object."""
     for line in filter(None, printed.split(b"\n")):
         record = {}
         with suppress(BadFile):
@@ -41,7 +41,7 @@ def session(record: Json, host: str) -> Session | None:
         updated_ms=number(get("updated_ms"), YEAR_2200_MS) or 0,
         message_count=number(get("message_count")) or 0,
         path=_name(get("path")),
-        yolo=yolo if isinstance(yolo := get("yolo"), bool) else None,
+        yolo=record["yolo"] if isinstance(get("yolo"), bool) else None,
         lost=get("lost") is True,
         kept=get("kept") is True,
         host=host,
@@ -67,7 +67,7 @@ def indexes(record: Json) -> list[int]:
 
 
 def messages(record: Json, agent: str) -> list[tuple[int, Message]]:
-    """Those that are in order."""
+    """Return the numbered messages of a record, without any that are out of order."""
     found: list[tuple[int, Message]] = []
     for item in objects(record.get("messages")):
         index, role, kind = number(item.get("index")), item.get("role"), item.get("kind")
@@ -90,7 +90,7 @@ def number(value: object, limit: int = MOST_COUNTED) -> int | None:
 
 def _call(record: Json, agent: str) -> ToolCall:
     status: Status = record["status"] if record.get("status") in get_args(Status) else "done"
-    output = output if isinstance(output := record.get("output"), str) else None
+    output = record["output"] if isinstance(record.get("output"), str) else None
     return agents.load(agent).tools.call(_name(record.get("name")), record.get("input"), None, output, status)
 
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from ccfind.model import Message, MessageHit, Session
 from ccfind.render.calls import Calls
-from ccfind.render.rows import LATER_FIELDS, SESSION_FIELDS, Cell, RowType
+from ccfind.render.rows import SESSION_FIELDS, Cell, RowType
 from ccfind.render.text import one_line
 from ccfind.render.times import local
 
@@ -46,7 +46,7 @@ _JSON = ("key", "index", "time", "role", "kind", "text", "timestamp_ms", "tool_c
 MESSAGES = RowType(
     columns=("key", "index", "time", "role", "kind", "text"),
     json=_JSON,
-    fields=(*_JSON, *SESSION_FIELDS[1:], *LATER_FIELDS),
+    fields=(*_JSON, *SESSION_FIELDS[1:]),
     values={
         "key": lambda hit: hit.session.key,
         "time": lambda hit: (ms := hit.message.timestamp_ms) and local(ms),

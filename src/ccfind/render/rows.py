@@ -35,20 +35,19 @@ class RowType(NamedTuple):
 COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
 SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
-    "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost",
+    "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost", "kept", "host",
 )  # fmt: skip
 HIT_FIELDS = (*SESSION_FIELDS, "snippet", "matched_messages")
 RANK_FIELDS = ("score", "missing", "by_meaning")
-LATER_FIELDS = ("kept", "host")  # of a session too, but a new field comes after all the old ones
-FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", *RANK_FIELDS, *LATER_FIELDS)
+FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", *RANK_FIELDS)
 
-SESSIONS = RowType(COLUMNS, (*SESSION_FIELDS, *LATER_FIELDS), FIELDS)
-HITS = RowType((*COLUMNS, "snippet"), (*HIT_FIELDS, *LATER_FIELDS), FIELDS)
-RANKED_HITS = HITS._replace(json=(*HIT_FIELDS, *RANK_FIELDS, *LATER_FIELDS))
+SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
+HITS = RowType((*COLUMNS, "snippet"), HIT_FIELDS, FIELDS)
+RANKED_HITS = HITS._replace(json=(*HIT_FIELDS, *RANK_FIELDS))
 COMMANDS = RowType(
     ("key", "index", "updated", "project", "command"),
     ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
-    (*SESSION_FIELDS, "created", "updated", "index", "command", *LATER_FIELDS),
+    (*SESSION_FIELDS, "created", "updated", "index", "command"),
     cells={"command": lambda found: _with_words(one_line(found.command), found.matched)},
 )
 _LINK = ("spec", "type", "confidence")

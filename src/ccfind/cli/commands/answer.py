@@ -41,7 +41,8 @@ class Answerer:
                 self._listen(None)
                 continue
             # Someone who is typing gets the answer first, and someone who is paging need not wait each time.
-            if not (is_provisional := not {"--no-wait", "--brief"}.isdisjoint(self.asked[0])):
+            is_provisional = "--no-wait" in self.asked[0] or "--brief" in self.asked[0]
+            if not is_provisional:
                 self._look(at_once=self.asked[0][0] != "show")
             _send(self._answer(self.asked[0]))
             answered = self.asked.popleft()
@@ -51,8 +52,9 @@ class Answerer:
                 self._warm_up()
 
     def _warm_up(self) -> None:
-        """A list may be a picker's, whose first key should not wait for imports."""
-        self.asked.append(argv := ["search", "--no-wait", "--last=1", "warming"])
+        """Run a search now: the list may be a picker's, whose first key should not wait for imports."""
+        argv = ["search", "--no-wait", "--last=1", "warming"]
+        self.asked.append(argv)
         self._answer(argv)
         self.asked.popleft()
         syntax.warm_up()
