@@ -6,6 +6,7 @@ import pytest
 
 from ccfind import Error, History
 from ccfind.blame import proposals
+from ccfind.blame.target import spelled_as_on_disk
 from repositories import HOUR_MS, Repository
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS, iso, write_jsonl
@@ -421,3 +422,107 @@ def test_a_partial_clone_fetches_nothing(home, repository, chat, program):
 def test_the_demo_has_a_project_to_blame(target, prompt, evidence):
     [found] = ccfind("--demo", "blame", target, "--json").objects
     assert (found["snippet"], found["evidence"]) == (prompt, evidence)
+
+
+def clone(repository, folder, *options):
+    repository.git("clone", *options, f"file://{repository.folder}", str(folder))
+    return folder
+
+
+def test_an_inherited_git_dir_does_not_move_the_root(home, repository, chat, blamed, monkeypatch):
+    edit(chat(), path=f"{repository.folder}/retry.py")
+    writer = edit(chat())
+    repository.commit({FILE: OLD + NEW, "retry.py": OLD + NEW})
+    repository.git("worktree", "add", str(home / "tree"))
+    monkeypatch.chdir(home / "tree/src")
+    monkeypatch.setenv("GIT_DIR", str(repository.folder / ".git/worktrees/tree"))
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert blamed("retry.py:7") == [writer.id]
+    (home / "retry.py").write_text(OLD + NEW)
+    with pytest.raises(Error, match="not in a git repository"):
+        blamed(f"{home}/retry.py:7")
+
+
+def test_a_work_tree_that_only_the_environment_names(home, repository, chat, blamed, monkeypatch):
+    writer = edit(chat())
+    repository.commit({FILE: OLD + NEW})
+    (repository.folder / ".git").rename(home / "shop.git")
+    monkeypatch.setenv("GIT_DIR", "../shop.git")
+    monkeypatch.setenv("GIT_WORK_TREE", ".")
+    assert blamed(LINE) == blamed("HEAD") == [writer.id]
+
+
+def test_the_end_of_a_shallow_clone_did_not_add_every_line(home, repository, chat, blamed):
+    writer = edit(chat())
+    repository.commit({FILE: OLD + NEW})
+    last = repository.commit({"logo.png": b"\0"}, "Add the logo", hours=5)
+    committer = run(chat(hours=5), "git commit -a", f"[main {last[:7]}] Add the logo\n 1 file changed")
+    shallow = clone(repository, home / "shallow", "--depth=1")
+    assert blamed("HEAD", cwd=shallow) == [committer.id]
+    assert blamed(LINE, cwd=shallow) == [writer.id]
+
+
+def test_a_clone_without_old_files_still_knows_commits_and_their_times(repository, chat, blamed):
+    writer, commit = edit(chat()), repository.commit({FILE: OLD + NEW}, "Back off (#7)")
+    committer = run(chat(hours=1), "git commit -a", f"[main {commit[:7]}] Back off (#7)\n 1 file changed")
+    edit(chat(hours=9))
+    blob = repository.git("rev-parse", f"HEAD~:{FILE}")
+    (repository.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert blamed("HEAD") == blamed("#7") == [committer.id]
+    assert blamed(LINE) == [writer.id]
+
+
+def test_a_repository_on_this_machine_counts_if_it_shares_history(home, repository, chat, blamed):
+    (home / "other").mkdir()
+    unrelated = Repository(home / "other/shop")
+    unrelated.commit({FILE: OLD + NEW}, "Start another shop")
+    edit(chat(cwd=unrelated.folder))
+    writer = edit(chat(cwd=clone(repository, home / "second")))
+    repository.commit({FILE: OLD + NEW})
+    assert blamed(LINE) == blamed("HEAD") == [writer.id]
+
+
+def test_a_folder_that_is_gone_is_judged_by_the_sessions_other_work(repository, chat, blamed):
+    other_files = edit(chat(cwd="/srv/blog"))
+    for name in ("posts", "feeds", "themes"):
+        other_files.tool("Read", {"file_path": f"/srv/blog/site/{name}.py"}, "text")
+    other_lines = "".join(f"sprite_{n} = load_sprite({n})\n" for n in range(5))
+    edit(chat(cwd="/srv/game"), old=other_lines)
+    in_container = edit(chat(cwd="/workspace"), old=other_lines)
+    in_container.tool("Read", {"file_path": "/workspace/src/orders.py"}, "text")
+    repository.commit({FILE: OLD + NEW, "src/orders.py": ""})
+    assert blamed(LINE) == [in_container.id]
+
+
+def test_a_merge_counts_from_the_time_of_its_commits(repository, chat, blamed):
+    writer = edit(chat())
+    repository.git("switch", "--create", "topic")
+    repository.commit({FILE: OLD + NEW})
+    by_hand = "".join(f"worker_{n} = spawn_worker({n})\n" for n in range(40))
+    commit = repository.commit({"pool.py": by_hand}, "Add workers", hours=5)
+    committer = run(chat(hours=5), "git commit -a", f"[topic {commit[:7]}] Add workers\n 1 file changed")
+    repository.git("switch", "main")
+    repository.git("merge", "--no-ff", "topic", "--message", "Merge pull request #3 from a/topic", hours=200)
+    assert set(blamed("HEAD")) == set(blamed("#3")) == {writer.id, committer.id}
+
+
+def test_letter_case_counts_only_if_the_project_has_both_spellings(repository, chat, blamed):
+    writer = edit(chat(cwd="/Users/dev/Shop"), path="/Users/dev/Shop/Src/Retry.py")
+    repository.commit({FILE: OLD + NEW})
+    assert blamed(LINE) == [writer.id]
+    blob = repository.git("rev-parse", f"HEAD:{FILE}")
+    repository.git("update-index", "--add", "--cacheinfo", f"100644,{blob},Src/Retry.py")
+    repository.git("commit", "--message", "Add a twin", hours=3)
+    assert blamed(LINE) == []
+
+
+def test_a_typed_path_gets_the_letter_case_of_the_disk(repository):
+    assert spelled_as_on_disk(f"{repository.folder}/SRC/Retry.py") == f"{repository.folder}/{FILE}"
+
+
+def test_equal_lines_are_each_annotated(repository, chat):
+    writer = edit(chat(), NEW + NEW)
+    repository.commit({FILE: OLD + NEW + NEW})
+    with History() as history:
+        lines = history.annotate(f"{FILE}:6-9")
+    assert [line.session.id for line in lines] == [writer.id] * 4

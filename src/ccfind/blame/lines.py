@@ -1,7 +1,8 @@
-"""When two lines are the same, and how much it says that they are."""
+"""Comparing lines as tokens, and weighing how distinctive a line is."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 TOKEN = re.compile(r"\w+|[^\w\s,;\\]|\n")  # formatters add and drop commas, semicolons and backslashes
@@ -24,12 +25,12 @@ LEAST_LETTERS, LEAST_ALONE, MOST_LETTERS = 5, 10, 40
 
 
 def shape_of(text: str) -> str:
-    """Its tokens, each between spaces: what a formatter leaves as it is. Line ends are tokens too."""
+    """Return the tokens of a text, each between spaces, which a formatter keeps. Line ends are tokens too."""
     return f" {' '.join(TOKEN.findall(text.replace(chr(39), chr(34))))} "
 
 
 def weight_of(shape: str) -> int:
-    """How telling a line is; 0 if anyone could have written it."""
+    """Return how distinctive a line is: 0 if anyone could have written it."""
     words = WORD.findall(shape.lower())
     letters = sum(len(word.encode()) for word in words if word not in COMMON)
     if letters < (LEAST_LETTERS if len(words) > 1 else LEAST_ALONE) or IMPORT.match(shape):
@@ -38,34 +39,63 @@ def weight_of(shape: str) -> int:
 
 
 class Change:
-    """What an edit put in that was not there before."""
+    """The text before and after an edit, as shapes."""
 
     def __init__(self, removed: str, added: str) -> None:
-        self._before, self._after = shape_of(removed), shape_of(added)
+        self.before, self.after = shape_of(removed), shape_of(added)
 
     def reversed(self) -> "Change":
         undoing = Change("", "")
-        undoing._before, undoing._after = self._after, self._before
+        undoing.before, undoing.after = self.after, self.before
         return undoing
 
     @cached_property
     def lines(self) -> Counter[str]:
-        return Counter(self._after.split("\n")) - Counter(self._before.split("\n"))
+        """The lines that the edit put in, with how many more there are of each."""
+        return Counter(self.after.split("\n")) - Counter(self.before.split("\n"))
 
     def adds(self, shape: str) -> bool:
-        """Wherever the lines are broken."""
-        before, after = self._flowing
+        """Return whether the edit put in these tokens, wherever the lines are broken."""
+        before, after = self._unbroken
         return shape in after and after.count(shape) > before.count(shape)
 
-    def adds_part_of(self, shape: str) -> bool:
-        """An edit may begin and end within a line."""
-        return any(part in shape for part in self._ends)
-
-    @cached_property
-    def _flowing(self) -> tuple[str, str]:
-        return self._before.replace("\n ", ""), self._after.replace("\n ", "")
-
-    @cached_property
-    def _ends(self) -> list[str]:
-        lines = self._after.split("\n") if self._before.strip() else [""]
+    def partial_lines(self) -> list[str]:
+        """Return the first and last line if they are new, since an edit may begin and end within a line."""
+        lines = self.after.split("\n") if self.before.strip() else [""]
         return [end for end in {lines[0], lines[-1]} if weight_of(end) >= LEAST_ALONE and self.adds(end)]
+
+    @cached_property
+    def _unbroken(self) -> tuple[str, str]:
+        return self.before.replace("\n ", ""), self.after.replace("\n ", "")
+
+
+class ShapeSet:
+    """The shapes of a file's lines, indexed so that a look-up costs by the edit's size and not the file's."""
+
+    def __init__(self, shapes: Iterable[str]) -> None:
+        # A trie of tokens. Its nodes are numbers, and the root is 0.
+        self._children: dict[tuple[int, str], int] = {}
+        self._shape_at: dict[int, str] = {}
+        self._by_token: dict[str, set[str]] = {}
+        for shape in shapes:
+            node = 0
+            for token in shape.split():
+                node = self._children.setdefault((node, token), len(self._children) + 1)
+                self._by_token.setdefault(token, set()).add(shape)
+            self._shape_at[node] = shape
+
+    def count_in(self, text: str) -> Counter[str]:
+        """Count each shape in the shape of a text, wherever its lines are broken."""
+        counts: Counter[str] = Counter()
+        nodes: list[int] = []  # of the matches that are under way
+        for token in text.split():
+            nodes = [child for node in (0, *nodes) if (child := self._children.get((node, token)))]
+            for node in nodes:
+                if node in self._shape_at:
+                    counts[self._shape_at[node]] += 1
+        return counts
+
+    def containing(self, part: str) -> list[str]:
+        """Return the shapes that contain the shape of part of a line."""
+        fewest = min((self._by_token.get(token, set()) for token in part.split()), key=len)
+        return [shape for shape in fewest if part in shape]

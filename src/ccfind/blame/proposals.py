@@ -21,19 +21,22 @@ MOST_LINES = 100  # of a commit
 MOST_COMMITS = 20
 MOST_DEADLINES = 6
 FEW_PASSAGES = 30
+LINES_PER_STEP = 30  # of a file: each so many allow FEW_PASSAGES more
 MOST_PASSAGES = 250  # for the lines of a commit
 MOST_NEAR = 15
 
 
 def proposed(index: Index, target: Target) -> set[int] | None:
-    """None if it could be any."""
+    """Return the ids of the blocks that may hold evidence, or None if there is no word index to tell."""
     if not index.words:
         return None
-    proposer = Proposer(index, index.words)
-    return proposer.for_lines(target) | proposer.for_commits(target) | proposer.for_pull_request(target)
+    finder = BlockFinder(index, index.words)
+    return finder.for_lines(target) | finder.for_commits(target) | finder.for_pull_request(target)
 
 
-class Proposer:
+class BlockFinder:
+    """Asks the word index for the blocks that have a target's words."""
+
     def __init__(self, index: Index, words: "Words") -> None:
         self.index, self.words = index, words
         self.holders = cache(lambda word: words.holders(Part.TOOLS, word))
@@ -45,11 +48,13 @@ class Proposer:
         in_time = {deadline: self._begun_by(deadline) for deadline in deadlines}
         names = {name: self._all_words(name) for line in target.lines for name in _names_of(line)}
         named = words.all_of([words.any_of(names.values()), *in_time[deadlines[-1]]])
-        if words.count(Part.TOOLS, named) <= FEW_PASSAGES:
+        # To ask for each line of a long file costs more than to read all that names the file.
+        few = FEW_PASSAGES * (1 + len(target.lines) // LINES_PER_STEP) if target.text else FEW_PASSAGES
+        if words.count(Part.TOOLS, named) <= few:
             return self._blocks(named)
         lines = target.lines if target.text else target.lines[:: len(target.lines) // MOST_LINES + 1]
         shapes = {shape: self._all_words(shape) for shape in {line.shape for line in lines}}
-        asked = shapes.keys() if target.text else set(self._most_telling(shapes))
+        asked = shapes.keys() if target.text else set(self._most_distinctive(shapes))
         groups: dict[tuple[str, float], set[str]] = {}
         for line in (line for line in lines if line.shape in asked):
             deadline = deadlines[bisect_left(deadlines, _committed_ms(line))]
@@ -85,11 +90,11 @@ class Proposer:
         return self._blocks(self._all_words(f"{pull.repository} {pull.number}"), kinds)
 
     def _begun_by(self, ms: float) -> list["Condition"]:
-        """This leaves out the many sessions that came later and only read the lines."""
+        """Return a condition that leaves out the many sessions that came later and only read the lines."""
         return [] if ms == inf else [self.words.of_texts(self.index.texts_between(0, int(ms) + SKEW_MS))]
 
-    def _most_telling(self, shapes: dict[str, "Condition"]) -> Iterator[str]:
-        """Lines that few passages have lead to the same edits as the others, and to less else."""
+    def _most_distinctive(self, shapes: dict[str, "Condition"]) -> Iterator[str]:
+        """Yield the lines that the fewest passages have. They lead to the same edits as the others."""
         total = 0
         for count, shape in sorted((self.words.count(Part.TOOLS, has), s) for s, has in shapes.items()):
             if total < MOST_PASSAGES:
@@ -113,7 +118,7 @@ def _committed_ms(line: Line) -> float:
 
 
 def _deadlines(lines: Sequence[Line]) -> list[float]:
-    """A few of the times by which the lines were written, in order and ending with the last."""
+    """Return a few of the times by which the lines were written, in order and ending with the last."""
     times = sorted(set(map(_committed_ms, lines)), reverse=True)
     return times[:: len(times) // MOST_DEADLINES + 1][::-1]
 

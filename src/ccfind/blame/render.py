@@ -23,7 +23,7 @@ LINES = BLAMES._replace(
 
 
 def listing(lines: Sequence[BlamedLine], paint: Paint) -> Iterator[str]:
-    """For a terminal. Unlike other rows these are not cut, and they keep their indentation."""
+    """Yield an annotated file for a terminal. Its lines are never cut, and keep their indentation."""
     keys = [line.session.key if line.session else "" for line in lines]
     key_cells, digits = max(map(len, keys)), len(str(lines[-1].line))
     for key, line in zip(keys, lines, strict=True):

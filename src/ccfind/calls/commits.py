@@ -27,6 +27,7 @@ class PullRequest(NamedTuple):
 
 
 def commits_by(agent: str, call: ToolCall) -> list[Made]:
+    """Return the commits that a call made, as far as its command and output show them."""
     command, output = agents.command_of(agent, call), call.output or ""
     if not command or not re.search(COMMITS, command):
         return []
@@ -48,20 +49,25 @@ def _subjects_in(command: str) -> Iterator[str]:
         if "git" in (stage.program, *stage.words) and "commit" in stage.words:
             flagged = (b for a, b in pairwise(stage.words) if re.fullmatch("-[a-z]*m|--message", a))
             joined = (word[10:] for word in stage.words if word.startswith("--message="))
-            if message := next(flagged, next(joined, stage.given)).strip():
+            if message := next(flagged, next(joined, stage.stdin)).strip():
                 yield message.splitlines()[0].strip()
 
 
 def pull_requests_by(agent: str, call: ToolCall) -> list[PullRequest]:
-    given = call.input if isinstance(call.input, dict) else {}
-    if call.action is None and given.keys() == {"url"} and not call.output:  # the client's own note
-        return pull_requests_in(str(given["url"]))
+    """Return the pull requests that a call opened, or that the client linked to the session."""
+    arguments = call.input if isinstance(call.input, dict) else {}
+    if call.action is None and arguments.keys() == {"url"} and not call.output:  # the client's own note
+        return pull_requests_in(str(arguments["url"]))
     # Whatever a tool that opens one is called, it has to be told these.
-    has_branches = {"title", "head", "base"} <= given.keys() or {"title", "source_branch"} <= given.keys()
+    has_branches = {"title", "head", "base"} <= arguments.keys() or {
+        "title",
+        "source_branch",
+    } <= arguments.keys()
     if re.search(OPENS, agents.command_of(agent, call) or "") or (has_branches and call.took_effect):
         return pull_requests_in(call.output or "")
     return []
 
 
 def pull_requests_in(text: str) -> list[PullRequest]:
+    """Return the pull requests whose URLs are in a text."""
     return [PullRequest(path.strip("/").lower(), int(n)) for path, n in re.findall(PULL_REQUEST, text)]

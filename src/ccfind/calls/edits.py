@@ -23,7 +23,7 @@ ESCAPES = {"n": "\n", "t": "\t"}
 
 
 def edits_by(agent: str, call: ToolCall) -> list[Edit]:
-    """With paths as the agent wrote them."""
+    """Return the edits that a call made, with paths as the agent wrote them."""
     if edits := agents.edits_of(agent, call):
         return edits
     command = agents.command_of(agent, call)
@@ -31,7 +31,7 @@ def edits_by(agent: str, call: ToolCall) -> list[Edit]:
 
 
 def edits_in(command: str) -> Iterator[Edit]:
-    """Those whose text the command spells out. What a program generates is not in the transcript."""
+    """Yield the edits whose text a command spells out. What a program generates is not in the transcript."""
     folder = ""
     for stages in pipelines(command):
         if stages[0].program == "cd" and stages[0].operands:
@@ -44,7 +44,7 @@ def edits_in(command: str) -> Iterator[Edit]:
 def _edits_of_pipeline(stages: Sequence[Stage]) -> Iterator[Edit]:
     text = ""  # what flows through it, where that is known
     for stage in stages:
-        program, operands, text = stage.program, stage.operands, stage.given or text
+        program, operands, text = stage.program, stage.operands, stage.stdin or text
         if program in PRINTERS:
             text = _unescaped("\n".join(operands))
         elif program == "tee":
@@ -81,7 +81,7 @@ def _substitutions(operands: Sequence[str]) -> Iterator[Edit]:
 
 
 def _edits_of_script(script: str) -> Iterator[Edit]:
-    """The strings that a throw-away script looks for are taken as removed, and its others as added."""
+    """Yield an inline script's edits: the strings that it looks for as removed, and its others as added."""
     if not re.search(SCRIPT_WRITES, script):
         return
     paths, removed, added = [], [], []

@@ -23,7 +23,7 @@ class Stage(NamedTuple):
     """One program of a pipeline."""
 
     words: Sequence[str]  # a here-document within a word takes that word's place
-    given: str  # the here-document that it reads
+    stdin: str  # the here-document that it reads
     outputs: Sequence[str]  # the files that its output goes to
 
     @property
@@ -36,6 +36,7 @@ class Stage(NamedTuple):
 
 
 def pipelines(command: str) -> Iterator[list[Stage]]:
+    """Split a command line into its pipelines, each a list of programs."""
     bodies: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:
@@ -56,20 +57,22 @@ def pipelines(command: str) -> Iterator[list[Stage]]:
 
 
 def _stage(tokens: Sequence[str], bodies: Sequence[str]) -> Stage:
-    words, given, outputs = [], "", []
+    words, stdin, outputs = [], "", []
     remaining = iter(tokens)
     for token in remaining:
         if re.fullmatch(r"\d?>>?&?", token):
-            outputs += [_unquoted(next(remaining, ""))] * (token.lstrip("1") in (">", ">>"))
+            path = _unquoted(next(remaining, ""))
+            if token.lstrip("1") in (">", ">>"):
+                outputs.append(path)
         elif not (body := re.search(BODY, token)):
             words.append(_unquoted(token))
         elif body[0] == token:
-            given += bodies[int(body[1])]
+            stdin += bodies[int(body[1])]
         else:
             words.append(bodies[int(body[1])])
-    return Stage(words, given, outputs)
+    return Stage(words, stdin, outputs)
 
 
 def _unquoted(word: str) -> str:
-    """In a word with no quotes a backslash is left alone, since it may be part of a Windows path."""
+    """Remove a word's quotes. A word with none keeps its backslashes, since it may be a Windows path."""
     return "".join(shlex.split(word)) if "'" in word or '"' in word else word

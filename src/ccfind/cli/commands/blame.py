@@ -41,5 +41,7 @@ def command(app: App, target: str, annotate: bool, filters: options.Values) -> N
 
 
 def _no_evidence(app: App, target: str) -> NothingFound:
-    """An editor or a script hears nothing."""
-    return NothingFound(*[f"no session is known to have written {target}"] * app.err.isatty())
+    """Return the error for no answer. It has a message only on a terminal, not for an editor or a script."""
+    if app.err.isatty():
+        return NothingFound(f"no session is known to have written {target}")
+    return NothingFound()
