@@ -22,6 +22,7 @@ from commands import duration
 from scratch import Scratch
 
 COLUMNS, LINES = 160, 40
+LIST_COLUMNS = COLUMNS * 3 // 5  # the preview has the rest
 SETTLED_SECONDS = 0.5  # longer than the pause in which the picker brings more rows
 FILTERS = ["return the value", "project-12", "socket buffer", "export-csv", "thread lock"]
 SEARCHES = ["zanzibar quokka", "connection refused", "thread lock", "reconcile_ledger", "flux capacitor"]
@@ -30,11 +31,11 @@ Region = Callable[[list[str]], list[str]]
 
 
 def rows(screen: list[str]) -> list[str]:
-    return [line[: COLUMNS // 2] for line in screen[2:-2]]
+    return [line[:LIST_COLUMNS] for line in screen[2:-2]]
 
 
 def preview(screen: list[str]) -> list[str]:
-    return [line[COLUMNS // 2 :] for line in screen]
+    return [line[LIST_COLUMNS:] for line in screen]
 
 
 def below_input(screen: list[str]) -> list[str]:
@@ -137,7 +138,7 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
         terminal.rest(5)
         their_moves, their_keys = terminal.moving(below_input), terminal.typing(SEARCHES, below_input)
     with Terminal(scratch) as terminal:
-        terminal.start("ccfind")
+        terminal.start("ccfind --style browse")
         terminal.rest(5)
         yield row("preview after a cursor move", terminal.moving(preview), their_moves)
         terminal.rest(0.5, "/")

@@ -330,7 +330,6 @@ def test_a_progress_bar_and_the_picker(chats):
         terminal.wait_for_prompt()
         terminal.run("ccfind")
         terminal.wait_for("Colours")
-        terminal.press("C-g")
         terminal.type(SLOW)
         terminal.wait_for(SLOW, "Orders", without=["Colours", "Mail"])
 

@@ -12,7 +12,7 @@ HOUR_MS = 3_600_000
 
 
 class Picker(Terminal):
-    def start(self, command="ccfind"):
+    def start(self, command="ccfind --style browse"):
         """Its stdout is captured, as in any `$(ccfind)`."""
         self.run(f'clear; out=$({command}); echo "status=$? out=[$out]"')
         return self

@@ -77,7 +77,7 @@ def test_rows_fill_the_width_whatever_their_script_and_after_each_resize(chat, t
 
     expect(79)
     picker.press("j")
-    for columns, cells in [(200, 99), (139, 138), (140, 69), (141, 70), (142, 70), (50, 49), (200, 99)]:
+    for columns, cells in [(200, 119), (139, 138), (140, 83), (141, 84), (142, 85), (50, 49), (200, 119)]:
         picker.resize(columns)
         expect(cells)
     picker.press("C-_")  # what a terminal sends for Ctrl-/
@@ -105,7 +105,7 @@ def test_the_closest_match_comes_first_and_a_query_starts_the_filter(chat, termi
     chat("just kick the quilt")
     chat("unrelated")
     chat("the jkq/x bug")
-    picker = terminal().start("ccfind pick j")
+    picker = terminal().start("ccfind pick --style browse j")
     picker.wait_for("filter> j", "just kick")
     picker.type("kq")
     picker.wait_for_rows("the jkq/x bug", "just kick")
@@ -114,7 +114,7 @@ def test_the_closest_match_comes_first_and_a_query_starts_the_filter(chat, termi
 
 
 def test_with_no_match_there_is_a_message_and_nothing_to_choose(chats, terminal, stubs):
-    picker = terminal().start("ccfind pick xyzzy")
+    picker = terminal().start("ccfind pick --style browse xyzzy")
     picker.wait_for("No sessions match.")
     picker.press("Enter", "C-y", "C-o", "Escape")
     picker.wait_for(*TITLES, without="No sessions match.")
@@ -125,7 +125,7 @@ def test_with_no_match_there_is_a_message_and_nothing_to_choose(chats, terminal,
 def test_details_show_the_last_20_prompts_and_back_finds_the_list_as_it_was(chats, terminal):
     for number in range(25):
         chats[2].user(f"step {number:02}").reply("never shown")
-    picker = terminal(80, 40).start("ccfind pick the")
+    picker = terminal(80, 40).start("ccfind pick --style browse the")
     picker.wait_for(" 3/3")
     picker.type(" 'zebra")
     picker.wait_for_rows("Paint roads")
@@ -167,8 +167,8 @@ def test_keys_that_act_at_once(chats, terminal, stubs, key, has_details):
 
 @pytest.mark.parametrize("command", ["ccfind --style quick", "ccfind", "ccfind resume"])
 def test_the_quick_style_searches_from_the_first_key_and_enter_resumes(chats, terminal, stubs, command):
-    write_settings("quick = true\n" * (command == "ccfind"))
-    picker = terminal().start(command)
+    picker = terminal()
+    picker.run(command)
     picker.wait_for_rows(*TITLES)
     picker.type("econn")
     picker.wait_for_rows(TITLES[1])
@@ -180,8 +180,25 @@ def test_the_quick_style_searches_from_the_first_key_and_enter_resumes(chats, te
     assert stubs.wait_for_call().argv == ["-r", chats[1].id]
 
 
+@pytest.mark.parametrize(
+    ("command", "key", "more"),
+    [("ccfind", "Enter", ""), ("ccfind pick", "C-o", ""), ("ccfind", "M-c", " --fork-session")],
+)
+def test_a_substitution_gets_the_command_and_starts_nothing(chats, terminal, stubs, command, key, more):
+    picker = terminal().start(command)
+    picker.wait_for_rows(*TITLES)
+    picker.type("econn")
+    picker.press(key)
+    assert (picker.ending(), stubs.calls()) == ((0, command_of(chats[1]) + more), [])
+
+
+def test_a_setting_brings_back_the_browse_style(chats, terminal):
+    write_settings("quick = false")
+    terminal().start("ccfind").wait_for(*TITLES, "j/k move", without="search>")
+
+
 def test_filters_on_the_command_line_narrow_the_list(chats, terminal):
-    picker = terminal().start("ccfind --branch main --last 1")
+    picker = terminal().start("ccfind --style browse --branch main --last 1")
     picker.wait_for_rows(TITLES[0])
     picker.press("q")
     picker.ending()
@@ -216,7 +233,9 @@ def test_the_preview_scrolls(chat, terminal):
 
 def test_a_long_notice_is_wrapped_and_many_leave_room_for_the_rows(chats, terminal):
     write_settings("[hosts.a]\n")
-    picker = terminal(CCFIND_SSH="echo Permission denied >&2; exit 255; :").start("ccfind --host all")
+    picker = terminal(CCFIND_SSH="echo Permission denied >&2; exit 255; :").start(
+        "ccfind --style browse --host all"
+    )
     picker.wait_for(*TITLES, "a: it wants a password", "`ssh-add` your\n  key")
     write_settings("".join(f"[hosts.{name}]\n" for name in "abcdef"))
     picker.wait_for(*TITLES, *(f"{name}: it wants a password" for name in "abcdef"))

@@ -13,7 +13,7 @@ TITLES = ("Fix the login loop", "Speed up the build", "Paint roads")
 
 def test_only_this_repository(chats, home, terminal):
     (home / "shop" / ".git").mkdir()
-    picker = terminal().start("cd shop; ccfind")
+    picker = terminal().start("cd shop; ccfind --style browse")
     picker.wait_for_rows(*TITLES)
     picker.press("C-t")
     picker.wait_for_rows(TITLES[0], TITLES[2])
@@ -37,8 +37,8 @@ def test_each_agent_in_turn(chats, home, terminal):
     Rollout(home).user("Port the parser")
     picker = terminal().start("ccfind --agent codex,claude")
     picker.wait_for("Port the parser")
-    for titles in (TITLES, ["Port the parser"], [*TITLES, "Port the parser"]):
-        picker.press("C-a")
+    for key, titles in [("C-a", TITLES), ("M-a", ["Port the parser"]), ("C-a", [*TITLES, "Port the parser"])]:
+        picker.press(key)
         picker.wait_for_rows(*titles)
 
 
@@ -76,8 +76,23 @@ def test_the_keys_are_listed(chats, terminal, style, key):
     picker.wait_for_rows(*TITLES)
     picker.press("Down", key)
     picker.wait_for(*(f"Ctrl-{letter}" for letter in "GRYOFTA/C"), "select or unselect", without=TITLES[0])
+    picker.wait_for("Alt-A", "Alt-C", "[running]", "[gone]", "[expires 3d]", "[kept]")
     picker.press("Escape")
     picker.wait_for_cursor(TITLES[1], "▸ Bash make")
+
+
+@pytest.mark.parametrize(("command", "prompt"), [("ccfind", "search> "), ("ccfind read {}", "find> ")])
+def test_line_editing_keys_edit_a_query(chats, terminal, stubs, command, prompt):
+    picker = terminal().start(command.format(chats[0].id))
+    picker.wait_for(prompt.strip(), TITLES[0])
+    picker.type("old\x15bd\x01a\x06c\x05f\x02e\x05 extra\x17end")
+    picker.wait_for(f"{prompt}abcdef end", without="Only")
+    assert not stubs.calls()
+
+
+def test_an_empty_search_names_the_filter_that_emptied_it(chats, terminal):
+    picker = terminal(120).start("ccfind cookie branch:nowhere")
+    picker.wait_for("the filters leave none of 3; try without --branch (or branch:)")
 
 
 def test_a_question_mark_after_other_text_is_text(chats, terminal):

@@ -26,7 +26,7 @@ def test_under_a_query(chat, terminal, mode):
     chat("apple one")
     chat("other")
     wanted = chat("apple two")
-    picker = terminal().start("ccfind pick apple")
+    picker = terminal().start("ccfind pick --style browse apple")
     picker.wait_for(" 2/3")
     if mode == "search":
         picker.press("C-g")

@@ -47,7 +47,7 @@ def test_enter_takes_the_row_under_the_cursor_while_another_moves_to_the_top(thi
     picker = terminal()
     for number in range(TRIES):
         top = ccfind("list", "--json").objects[0]
-        picker.start("ccfind pick --style quick").wait_for_cursor(top["title"])
+        picker.start("ccfind resume").wait_for_cursor(top["title"])
         old = thirty[-1 - number % 29]
         old.clock = top["updated_ms"] + 1000
         old.user("one more thing")
@@ -83,7 +83,7 @@ def test_keys_in_one_go(thirty, terminal, stubs, home, keys, wanted, when):
                 picker.type(keys)
                 picker.wait_for("^" if keys[0] < " " else keys[:5])
         else:
-            picker.start("ccfind pick --style quick").wait_for(" 30/30")
+            picker.start("ccfind resume").wait_for(" 30/30")
             picker.type(keys)
         assert resumed(picker, stubs, number + 1) == thirty[wanted].id
         picker.run("clear")
@@ -132,7 +132,7 @@ def test_nothing_is_left_behind(thirty, chat, home, terminal, ending, query):
         (mine := Path(folder, "mine")).mkdir()
         for _ in range(TRIES):
             picker = terminal()
-            picker.run(f"sh -c 'echo $$ > pid; exec env TMPDIR={mine} ccfind'")
+            picker.run(f"sh -c 'echo $$ > pid; exec env TMPDIR={mine} ccfind --style browse'")
             picker.wait_for_cursor("task 00")
             assert len(processes_in(folder)) >= 3
             picker.type(f"\x07{query}" + "\x03" * (ending == "C-c"))

@@ -38,9 +38,11 @@ def test_it_opens_at_the_end_and_goes_from_prompt_to_prompt(long, terminal):
     wait_for_message(picker, "Use this:", "That is all.")
     for key, text in [
         ("C-b", "how do I hop"),
-        ("C-b", "prompt 29"),
+        ("M-Up", "prompt 29"),
         ("Down", "answer 29"),
         ("C-e", "how do I"),
+        ("C-b", "prompt 29"),
+        ("M-Down", "how do I"),
     ]:
         picker.press(key)
         wait_for_message(picker, text)

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from ccfind.model import Hit, Session
+from ccfind.picker.bindings import cells_for
 from ccfind.render.columns import Columns, Extras
-from ccfind.render.text import Paint
+from ccfind.render.text import Paint, cut
 from running import ccfind
 from stores.codex import Rollout
 
@@ -59,7 +62,7 @@ def test_a_filter_puts_words_before_scattered_letters_and_knows_the_agent(chat, 
     chat("Count only docs except xml")
     chat("Tidy up", "my-cart")
     Rollout(home).user("Port the parser")
-    picker = terminal().start("ccfind pick cart")
+    picker = terminal().start("ccfind pick --style browse cart")
     picker.wait_for_cursor("Tidy up", "Clean all")
     picker.type("\x15codex")
     picker.wait_for_cursor("Port the parser", "filter> codex", "Count only")
@@ -81,3 +84,16 @@ def test_a_hit_that_has_none_of_the_words_says_so():
     hit = Hit(session, "add an index", missing=["sluggish"], by_meaning=True)
     (text,) = Columns(60, Paint(False), extras).texts([hit])
     assert re.fullmatch("  add an index +only by meaning", text.split("\n")[1])
+
+
+def test_a_title_gets_most_of_a_row_on_a_wide_screen():
+    session = Session("key", "claude", "id", "t" * 200, None, f"/{'p' * 40}", "b" * 40, 0, 0, 1, "path")
+    extras = Extras(lambda _: "", lambda _: None, lambda _: "")
+    (text,) = Columns(cells_for(200), Paint(False), extras).texts([session])
+    assert (len(text), text.index("…") + 1) == (117, 79)
+
+
+@pytest.mark.parametrize("grapheme", ["🇯🇵", "e\u0301", "👩\u200d💻", "👍🏽", "\u1112\u1161\u11ab"])
+def test_text_is_never_cut_inside_a_grapheme(grapheme):
+    for cells in range(1, 12):
+        assert cut(grapheme * 30, cells).replace(grapheme, "") == "…"

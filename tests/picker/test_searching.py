@@ -16,7 +16,7 @@ def searching(picker, query):
 
 
 def test_ctrl_g_takes_the_query_to_the_content_and_back(chats, terminal):
-    picker = terminal().start("ccfind pick econnreset")
+    picker = terminal().start("ccfind pick --style browse econnreset")
     picker.wait_for("filter> econnreset", "No sessions match.")
     picker.press("C-g")
     picker.wait_for_rows("Speed up")
@@ -43,7 +43,7 @@ def test_enter_in_one_burst_with_a_search_opens_the_details_of_its_match(chats, 
 
 
 def test_the_first_letter_of_a_word_already_narrows_the_search(chats, terminal, stubs):
-    picker = terminal().start("ccfind --style quick")
+    picker = terminal().start("ccfind resume")
     picker.wait_for("Paint roads")
     picker.type("cookie z\r")
     assert stubs.wait_for_call().argv == ["-r", chats[2].id]

@@ -72,7 +72,7 @@ def test_every_way_out_leaves_a_clean_terminal_and_no_files(
 ):
     picker = terminal(TMPDIR=temporary)
     picker.run("stty -g > before")
-    picker.start("sh -c 'echo $$ > pid; exec ccfind'").wait_for("The cookie was dropped")
+    picker.start("sh -c 'echo $$ > pid; exec ccfind --style browse'").wait_for("The cookie was dropped")
     assert len(list(temporary.iterdir())) == 1
     if has_details:
         picker.press("Enter")

@@ -34,10 +34,13 @@ def pick(
     filters: Values,
     style: str | None,
     query: str = "",
-    way: Way = USUAL,
+    way: Way | None = None,
     searches: bool = False,
 ) -> None:
-    """Let the user choose a session, and act on it. With `searches`, the query is a search in any style."""
+    """Let the user choose a session, and act on it. With `searches`, the query is a search in any style.
+
+    Unless a `way` to resume is given, the quick style starts no agent inside `$(...)` or a pipe.
+    """
     from ccfind.cli import picking
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
@@ -55,7 +58,20 @@ def pick(
     view = Sessions(
         is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments, is_here=is_here
     )
-    act_on(app, picking.choose(app, view, "`ccfind list`, `grep` or `search`"), way)
+    choice = picking.choose(app, view, "`ccfind list`, `grep` or `search`")
+    is_captured = way is None and is_quick and not app.out.isatty()
+    if is_captured and choice.action in ("resume", "fork", "hand over"):
+        _print_command(app, choice)
+    else:
+        act_on(app, choice, way or USUAL)
+
+
+def _print_command(app: App, choice: "Choice") -> None:
+    """Print the command that would start the agent."""
+    app.history.refresh()
+    session = _chosen(app, choice.values[0])
+    agent = _other_agent(app, session) if choice.action == "hand over" else None
+    app.print([app.history.resume_command(session, fork=choice.action == "fork", with_agent=agent)])
 
 
 def pick_command(app: App, filters: Values, query: str) -> None:

@@ -1,6 +1,7 @@
 """From argv to a command, and from how it ends to the exit status."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,14 +11,15 @@ import click
 
 from ccfind.cli import streams
 from ccfind.cli.app import App, NothingFound
-from ccfind.model import Cancelled, Error
+from ccfind.model import Cancelled, Error, NoSuchSession
 
 # The command NAME is the `command` of commands/NAME.py, with "-" written as "_".
 GROUPS = {
-    "The basic commands": ("list", "grep", "show", "resume-cmd"),
-    "Finding": ("search", "pick", "blame", "commands", "links"),
+    "Start here": ("search", "pick", "resume"),
+    "For pipelines": ("list", "grep", "show", "resume-cmd"),
+    "Finding": ("blame", "commands", "links"),
     "Reading": ("read", "messages", "digest", "watch", "stats"),
-    "Carrying on": ("resume", "brief", "keep", "restore"),
+    "Carrying on": ("brief", "keep", "restore"),
     "Setting up": ("config", "doctor", "index", "mcp"),
 }
 PUBLIC = tuple(name for names in GROUPS.values() for name in names)
@@ -63,9 +65,12 @@ def dispatch(app: App, argv: Sequence[str]) -> int:
         return 1
     except click.ClickException as error:
         error.show(app.err)
+        _suggest_search(app, name, arguments)
         return 2
     except Error as error:
         app.note(str(error))
+        if isinstance(error, NoSuchSession) and all(map(str.isalpha, arguments)):
+            _suggest_search(app, name, arguments)
         return 2
     except (Cancelled, click.Abort, KeyboardInterrupt):
         return 130
@@ -84,6 +89,13 @@ def load_command(name: str) -> click.Command:
     module = import_module(f"ccfind.cli.commands.{ALIASES.get(name, name).replace('-', '_')}")
     command: click.Command = module.command
     return command
+
+
+def _suggest_search(app: App, name: str, arguments: Sequence[str]) -> None:
+    """Point to `search` when a failed command may be a sentence: `ccfind index out of range`."""
+    if name in PUBLIC and arguments and not any(word.startswith("-") for word in arguments):
+        words = arguments if name in ("grep", "search") else [name, *arguments]
+        app.note(f"to look for these words, run: ccfind search {shlex.join(words)}")
 
 
 def _explained(error: OSError) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -172,4 +173,7 @@ class Commands:
 
 def _printed(status: int, out: str, err: str) -> Printed:
     notes = [line.removeprefix("ccfind: ") for line in err.splitlines()]
-    return Printed(out, notes[:-1] if status == 1 else notes)  # the picker has its own words for "nothing"
+    # The picker has its own words for "nothing found", so that note stays only if it gives a reason.
+    if status == 1 and notes and not re.match(r"no \w+ found(: | in )", notes[-1]):
+        notes.pop()
+    return Printed(out, notes)

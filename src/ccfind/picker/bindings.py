@@ -10,18 +10,20 @@ from ccfind.render.layout import wrapped
 from ccfind.render.text import cut, one_line, shares, width
 
 SIDE_PREVIEW_FROM = 140  # columns
+SIDE_PREVIEW_PERCENT = 40
 LIST_LINES = 6  # for the box, a hit and the hints, in the half of the screen above a preview
 # Every key that some view gives a meaning: fzf cannot bind one once it runs.
 KEYS = (
     "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
     "ctrl-a", "ctrl-b", "ctrl-d", "ctrl-e", "ctrl-f", "ctrl-g", "ctrl-j", "ctrl-k", "ctrl-n", "ctrl-o",
-    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y",
+    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y", "alt-a", "alt-c", "alt-up", "alt-down",
 )  # fmt: skip
 LETTERS = "j,k,q,/"  # are text while there is a box to type in
 MOVES = {
     **dict.fromkeys(["down", "j", "ctrl-j", "ctrl-n"], "down"),
     **dict.fromkeys(["up", "k", "ctrl-k", "ctrl-p"], "up"),
 }
+# While there is a query these keys edit it, whatever else the view binds them to.
 EDITS = {
     "left": "backward-char",
     "right": "forward-char",
@@ -74,7 +76,8 @@ def options(link: Link, view: View, hints: str, is_streamed: bool) -> list[str]:
         *([] if view.is_filtered else ["--disabled"]),
         f"--footer={hints}",
         '--preview=set -- {1} {2} {-1}; eval "$CCFIND_PREVIEW"',
-        f"--preview-window=right,50%,border-left,noinfo,<{SIDE_PREVIEW_FROM // 2}(down,50%,border-top)",
+        f"--preview-window=right,{SIDE_PREVIEW_PERCENT}%,border-left,noinfo,"
+        f"<{_side_preview(SIDE_PREVIEW_FROM)}(down,50%,border-top)",
         *(f"--bind={binding}" for binding in bindings),
     ]
 
@@ -120,7 +123,7 @@ def change_footer(text: str) -> str:
 def cells_for(columns: int, preview_columns: int | None = None) -> int:
     """How wide a row is. Until fzf has said how wide its preview is, the usual is assumed."""
     if preview_columns is None:
-        preview_columns = columns // 2 - 2 if columns >= SIDE_PREVIEW_FROM else 0
+        preview_columns = _side_preview(columns) - 2 if columns >= SIDE_PREVIEW_FROM else 0
     is_beside = 0 < preview_columns < columns - 6
     return columns - (preview_columns + 2) * is_beside - 3
 
@@ -144,6 +147,11 @@ def footer(view: View, cells: int) -> str:
         if spare in hints and width(" · ".join(hints)) > cells:
             hints.remove(spare)
     return "\n".join(map(" · ".join, groups))
+
+
+def _side_preview(columns: int) -> int:
+    """Return the width of a preview beside the list, with its border."""
+    return columns * SIDE_PREVIEW_PERCENT // 100
 
 
 def _call(key: str) -> str:

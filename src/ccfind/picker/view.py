@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
+from ccfind.agents import TABLE
+
 MORE_ROWS = 200  # a pause brings these, and the cursor near the end twice as many
 
 
@@ -115,7 +117,7 @@ class View:
     is_live: ClassVar[bool] = False  # its rows follow the history
     preview_window: ClassVar[str] = ""  # as fzf's option has it; empty for the usual
     preview_label: ClassVar[str] = ""
-    without_rows: ClassVar[str] = ""
+    marks: ClassVar[Sequence[tuple[str, str]]] = ()  # that its rows can have, with their meanings
     spare_hints: ClassVar[Sequence[str]] = ()  # give way, in this order, where there is no room for all
 
     @property
@@ -127,6 +129,11 @@ class View:
     def is_filtered(self) -> bool:
         """Whether fzf matches the query against the rows. If not, each query has its own page."""
         return False
+
+    @property
+    def without_rows(self) -> str:
+        """The line that is shown when no row matches."""
+        return ""
 
     @property
     def selected(self) -> Sequence[Row]:
@@ -173,6 +180,17 @@ def limit_of(wished: int, filters: Sequence[str]) -> tuple[int, bool]:
     given = [int(word.removeprefix("--last=")) for word in filters if word.startswith("--last=")]
     limit = min([wished, *given])
     return limit, limit in given
+
+
+def is_regex(query: str) -> bool:
+    """Return whether a search for the query runs the user's own regular expression."""
+    if "re:" not in query:
+        return False
+    from ccfind.search.filters import Filters
+    from ccfind.search.query import parse_query
+
+    parsed, _ = parse_query(query, Filters(), TABLE)
+    return parsed.text.startswith("re:")
 
 
 def row_of(line: str) -> Row:

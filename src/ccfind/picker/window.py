@@ -106,6 +106,7 @@ class Window:
             self._listen(QUIET_SECONDS)
         elif (call := rows.call) and call is not self.swapping:
             with self._giving_way(keys, rows):
+                self.commands.checkpoint()  # a newer query may be waiting already
                 self._hear(call)
                 self.pages.wanted()
             self.swapping = call if self.link.tell(bindings.press(SWAP)) else None
@@ -146,7 +147,7 @@ class Window:
             self._wait_for(self.pages.matching(self.pages.shown))
         name = "enter" if name == "ctrl-j" and self.has_typed_enter else name
         act = next((key.act for key in self.view.keymap() if name in key.names.split()), None)
-        if act is None or (name == "?" and self.pages.query):
+        if act is None or (name in bindings.EDITS and self.pages.query):
             move = bindings.MOVES.get(name)
             return (
                 self._move(move, 1 if move == direction else -1) if move else bindings.usual(name, self.view)

@@ -29,6 +29,8 @@ from ccfind.render.times import age
 AGE_CELLS = len("11mo ago")
 FIRST_ROWS = 24  # of a search: what a key press brings
 BRANCH_FROM = 90  # cells
+TITLE_SHARE = 5 / 8  # of a row; the branch gets none of it
+WIDEST_PROJECT, NARROWEST_BRANCH = 20, 8
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30
 HIT = f"{BOLD};{YELLOW}"
@@ -80,11 +82,13 @@ class Columns(NamedTuple):
         """A line for a session, and two for a hit."""
         sessions = [found.session if isinstance(found, Hit) else found for found in results]
         projects = {at: self._project(s) for at, s in {(s.host, s.cwd): s for s in sessions}.items()}
-        branches = {s.branch for s in sessions if s.branch} if self.cells >= BRANCH_FROM else set()
-        project_cells = min(max(map(width, projects.values()), default=0), max(6, self.cells // 5))
-        branch_cells = min(max((width(one_line(name)) for name in branches), default=0), self.cells // 7)
+        project_cells = max(map(width, projects.values()), default=0)
+        project_cells = min(project_cells, max(6, self.cells // 5), WIDEST_PROJECT)
         agent_cells = max(map(len, {session.agent for session in sessions}), default=0)
-        right_cells = project_cells + branch_cells + bool(branch_cells) + agent_cells + AGE_CELLS + 2
+        title_cells = self.cells - project_cells - agent_cells - AGE_CELLS - 4
+        branch_cells = self._branch_cells(sessions, title_cells - int(self.cells * TITLE_SHARE) - 1)
+        if branch_cells:
+            title_cells -= branch_cells + 1
         paint, now, twins = self.paint, time.time(), _twins(sessions)
 
         @cache
@@ -96,11 +100,19 @@ class Columns(NamedTuple):
             )
 
         for found, session in zip(results, sessions, strict=True):
-            left = self._title(session, session.key in twins, max(8, self.cells - right_cells - 2))
+            left = self._title(session, session.key in twins, max(8, title_cells))
             when = paint(age(session.updated_ms, now).rjust(AGE_CELLS), DIM)
             line = f"{left}  {place((session.host, session.cwd), session.branch, session.agent)} {when}"
             # The space keeps out of sight the sign that fzf draws where it cuts a row short.
             yield f"{line} \n  {self._why(found, self.cells - 2)}" if isinstance(found, Hit) else line
+
+    def _branch_cells(self, sessions: Sequence[Session], spare: int) -> int:
+        """Return the width of the branch column: 0 if the spare cells are too few to be of use."""
+        if self.cells < BRANCH_FROM:
+            return 0
+        branches = {session.branch for session in sessions if session.branch}
+        widest = max((width(one_line(name)) for name in branches), default=0)
+        return min(widest, spare, self.cells // 7) if spare >= min(widest, NARROWEST_BRANCH) else 0
 
     def _project(self, session: Session) -> str:
         name = unglued(project_name(session, self.extras.repository)) or "-"
@@ -115,7 +127,9 @@ class Columns(NamedTuple):
         last = self.extras.last_prompt(session) if has_twin else ""
         if last and not last.startswith((session.first_prompt or "")[:100]):
             title = cut(title, cells // 2)
-            title += self.paint(padded(f" ↳ {unglued(one_line(last[:cells]))}", cells - width(title)), CYAN)
+            title += self.paint(
+                padded(f" ↳ {unglued(one_line(last[: 8 * cells]))}", cells - width(title)), CYAN
+            )
         else:
             title = padded(title, cells)
         return title + self.paint(warning, RED)

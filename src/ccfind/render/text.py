@@ -65,10 +65,17 @@ def fit(text: str, cells: int) -> int:
 
 
 def cut(text: str, cells: int) -> str:
-    """At most that wide, with an ellipsis for what is left out."""
+    """Cut text to a width, never inside a grapheme, with an ellipsis for what is left out."""
     if len(text) <= 2 * cells and width(text) <= cells:
         return text
-    return f"{text[: fit(text, cells - 1)]}…" if cells > 0 else ""
+    if cells <= 0:
+        return ""
+    end = fit(text, cells - 1)
+    if not text[: end + 1].isascii():
+        from wcwidth import grapheme_boundary_before
+
+        end = grapheme_boundary_before(text, end + 1)
+    return f"{text[:end]}…"
 
 
 def around(text: str, spans: Sequence[Span], cells: int) -> tuple[str, list[Span]]:

@@ -68,8 +68,17 @@ class Heading(NamedTuple):
 
 
 def _cut_start(path: str, cells: int) -> str:
-    """The end of a long path says more than its start."""
-    return cut(path[::-1], cells)[::-1]
+    """Cut a path to a width from the left, since its end says more than its start."""
+    if width(path) <= cells:
+        return path
+    from wcwidth import iter_graphemes_reverse
+
+    end = ""
+    for grapheme in iter_graphemes_reverse(path):
+        if width(grapheme + end) >= cells:
+            break
+        end = grapheme + end
+    return f"…{end}" if cells > 0 else ""
 
 
 def speaker(session: Session, message: Message) -> str:

@@ -6,10 +6,23 @@ from collections.abc import Iterator, Sequence
 from ccfind import agents
 from ccfind.index import Index
 from ccfind.model import Session
-from ccfind.search.filters import Filters
+from ccfind.search.filters import Filters, Selection
 
 MOST_SHOWN = 5
 MOST_FAILURES = 3
+# For each field of Filters, how a user sets it: by an option, or within a search.
+SPELLINGS = {
+    "since": "--since (or since:)",
+    "until": "--until (or until:)",
+    "agents": "--agent (or agent:)",
+    "branches": "--branch (or branch:)",
+    "workspaces": "--here or --workspace (or dir:)",
+    "folder_parts": "dir:",
+    "files": "--file (or file:)",
+    "changed": "--changed",
+    "excluded": "--exclude",
+    "spec": "--spec",
+}
 
 
 def no_store(index: Index) -> str | None:
@@ -45,14 +58,37 @@ def unread_agents(index: Index, filters: Filters, found_any: bool, is_demo: bool
 
 
 def why_nothing(index: Index, filters: Filters) -> str:
+    """Return what to add to "no sessions found": the filter that emptied the result, and how to lift it."""
     sessions = [s for s in index.sessions() if filters.lost in (None, s.lost)]
     confined = _confinement(index)
-    if not confined and not any(filters.agents is None or s.agent in filters.agents for s in sessions):
-        is_unexpected = filters.agents or any(index.stores.sources.values())
-        return "; `ccfind doctor` tells where it looked and what was skipped" if is_unexpected else ""
-    if sessions and not any(map(filters.accepts, sessions)):
-        return f": the filters leave none of {len(sessions)}{confined}"
-    return confined
+    reason = confined + _narrowing(index, filters, len(sessions))
+    has_none = not any(filters.agents is None or s.agent in filters.agents for s in sessions)
+    if has_none and not confined and (filters.agents or any(index.stores.sources.values())):
+        return f"{reason}; `ccfind doctor` tells where it looked and what was skipped"
+    return reason
+
+
+def _narrowing(index: Index, filters: Filters, total: int) -> str:
+    """Name the filters that leave no session by themselves, or else all that leave some out."""
+    unfiltered = Filters(by=filters.by, lost=filters.lost)
+    counts = {}
+    for name in SPELLINGS:
+        if (value := getattr(filters, name)) != getattr(unfiltered, name):
+            counts[name] = len(Selection(index, unfiltered._replace(**{name: value})).sessions())
+    if not (total and counts):
+        return ""
+    left = len(Selection(index, filters).sessions())
+    names = [name for name, count in counts.items() if not count]
+    if not names:
+        # A spec's sessions are not known here. An excluded session is not the one that is sought.
+        names = [name for name, count in counts.items() if count < total or name == "spec"]
+        names = [name for name in names if name != "excluded" or not left]
+    if not names:
+        return ""
+    advice = f"try without {' and '.join(SPELLINGS[name] for name in names)}"
+    if left and filters.spec:
+        return f": {advice}"
+    return f": the filters leave {left or 'none'} of {total}; {advice}"
 
 
 def why_not_one(index: Index, name: str, found: Sequence[Session]) -> str:

@@ -47,7 +47,7 @@ class HostSettings(NamedTuple):
 
 class Settings(NamedTuple):
     workspace_only: bool = False
-    quick: bool = False
+    quick: bool = True
     background_index: bool = True
     model: str | None = None
     fzf_options: Sequence[str] = ()

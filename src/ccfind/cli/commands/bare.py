@@ -66,7 +66,7 @@ def command(
 ) -> None:
     """Find any past coding-agent conversation and resume it in the right folder.
 
-    By itself it opens the picker, and on a terminal `ccfind WORDS` opens it on a search for them.
+    Run `ccfind`, type what you remember, and press Enter to resume. `ccfind WORDS` starts with those words.
     With -s, -g or -q it prints the command that resumes the session found.
     """
     flag = next((name for name in ("words", "pattern") if wanted[name] is not None), None)

@@ -6,20 +6,20 @@ from ccfind.cli import handover, options
 from ccfind.cli.app import App
 
 
-@options.subcommand("pick", "ccfind pick auth", "ccfind pick --style quick --here")
+@options.subcommand("pick", "ccfind pick auth", "ccfind pick --style browse --here")
 @click.argument("query", nargs=-1)
 @click.option(
     "--style",
     type=click.Choice(["browse", "quick"]),
-    help="browse: j and k move, and Enter shows details. quick: typing searches, and Enter resumes.",
+    help="quick, the default: typing searches, and Enter resumes. browse: j and k move, Enter shows details.",
 )
 @options.filters
 @options.host
 @options.colour
 def command(app: App, query: Sequence[str], style: str | None, filters: options.Values) -> None:
-    """Choose a session in fzf, and copy its command or resume it.
+    """Search as you type, and resume with Enter. Plain `ccfind` does this too.
 
-    QUERY starts a filter on names, or in the quick style a search of everything. Ctrl-G switches between
-    the two, and ? lists the keys.
+    QUERY starts a search of everything, or in the browse style a filter on names. Ctrl-G switches between
+    the two, and F1 lists the keys. Inside $(...), Enter prints the resume command and starts nothing.
     """
     handover.pick(app, filters, style, " ".join(query))

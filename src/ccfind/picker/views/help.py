@@ -1,4 +1,4 @@
-"""The keys of another view."""
+"""The keys of another view, and the marks in its rows."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from ccfind.picker.view import Ask, Key, Moment, Page, View, Wish
 
 SPELLINGS = {"btab": "Shift-Tab", "ctrl-/": "Ctrl-/"}
 EVERYWHERE = (
-    ("up down", "move; in a list with no box, so do k and j"),
+    ("ctrl-a/e/b/f/w/u", "only edit the query, while there is one"),
     ("shift-up shift-down", "scroll the preview by a line"),
-    ("ctrl-d ctrl-u", "scroll it by half a page; in a box, Ctrl-U erases"),
+    ("ctrl-d ctrl-u", "scroll it by half a page"),
     ("ctrl-/", "hide or show the preview"),
     ("ctrl-c", "quit"),
 )
@@ -21,7 +21,7 @@ class Help(View):
     preview_window = "default,0"
 
     def hints(self) -> list[list[str]]:
-        return [["esc back"]]
+        return [["j/k scroll", "esc back"]]
 
     def keymap(self) -> list[Key]:
         return [Key("esc q enter ? f1", "", self.leave)]
@@ -31,16 +31,17 @@ class Help(View):
 
     def page(self, ask: Ask, wish: Wish) -> Page:
         keys = [*((key.names, key.meaning) for key in self.back.keymap() if key.meaning), *EVERYWHERE]
-        names = [", ".join(map(_spelt, names.split())) for names, _ in keys]
-        cells = max(map(len, names))
-        return Page([f"{n}\t\t{names[n]:{cells}}  {meaning}" for n, (_, meaning) in enumerate(keys)])
+        entries = [(", ".join(map(_spelt, names.split())), meaning) for names, meaning in keys]
+        entries += self.back.marks
+        cells = max(len(name) for name, _ in entries)
+        return Page([f"{n}\t\t{name:{cells}}  {meaning}" for n, (name, meaning) in enumerate(entries)])
 
 
 def help_key(view: View) -> Key:
     def show(moment: Moment) -> View:
         return Help(back=view.at(moment))
 
-    return Key("f1 ?", "list the keys; after other text, ? is text", show)
+    return Key("f1 ?", "", show)
 
 
 def _spelt(name: str) -> str:

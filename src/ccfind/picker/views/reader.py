@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ccfind.picker.view import Ask, Choice, Copy, Key, Moment, NoRow, Page, Row, View, Wish, shown
+from ccfind.picker.view import Ask, Choice, Copy, Key, Moment, NoRow, Page, Row, View, Wish, is_regex, shown
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.parts import copy_from
 from ccfind.picker.views.resuming import resuming_keys
@@ -25,7 +25,8 @@ class Reader(View):
     kept: str = ""  # the message that the cursor was on at the fold, which stays listed
 
     without_rows = "No message matches."
-    spare_hints = ("^T fold", "^T unfold", "^O resume", "^B/^E prompts")
+    spare_hints = ("^T fold", "^T unfold", "^O resume", "alt-↑↓ prompts")
+    marks = (("*", "a hit"), ("❯ ● ▸", "a prompt, a reply, a tool call"), ("◦ ≡", "a subagent, a summary"))
 
     @property
     def prompt(self) -> str:
@@ -33,14 +34,14 @@ class Reader(View):
 
     def hints(self) -> list[list[str]]:
         fold, out = "^T unfold" if self.is_folded else "^T fold", "esc back" if self.back else "esc quit"
-        return [["^N/^P hits", "^B/^E prompts", fold, "^Y copy", "^O resume", "F1 keys", out]]
+        return [["^N/^P hits", "alt-↑↓ prompts", fold, "^Y copy", "^O resume", "F1 keys", out]]
 
     def keymap(self) -> list[Key]:
         return [
             Key("ctrl-n", "go to the next hit", partial(self._next, _hits, 1)),
             Key("ctrl-p", "go to the previous hit", partial(self._next, _hits, -1)),
-            Key("ctrl-e", "go to the next prompt", partial(self._next, _prompts, 1)),
-            Key("ctrl-b", "go to the previous prompt", partial(self._next, _prompts, -1)),
+            Key("alt-down ctrl-e", "go to the next prompt", partial(self._next, _prompts, 1)),
+            Key("alt-up ctrl-b", "go to the previous prompt", partial(self._next, _prompts, -1)),
             Key("enter", "show this hit within the whole conversation", self._in_context),
             Key("ctrl-t", "fold or unfold what tools did and printed", self._fold),
             Key("ctrl-y", "copy the message, a command or a code block", self._copy),
@@ -98,7 +99,7 @@ class Reader(View):
 
     def _messages(self, ask: Ask, words: str, *how: str) -> tuple[list[list[str]], list[str]]:
         how += ("--fields=index,time,kind,snippet", f"--match={words}" if words else "--color=never")
-        out, notes = ask("messages", *how, "--", self.key, apart="re:" in words.lower())
+        out, notes = ask("messages", *how, "--", self.key, apart=is_regex(words))
         rows = [line.split("\t") for line in out.split("\n")[:-1]]
         # Of the colour, only that of the matched words is kept.
         return [[*map(safe, row[:3]), row[3]] for row in rows] if words else rows, notes

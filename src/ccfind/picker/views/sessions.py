@@ -1,15 +1,30 @@
 """The list of sessions: `ccfind list`, or `ccfind search` once something is typed."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ccfind.agents import TABLE
-from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, limit_of, shown
+from ccfind.picker.view import (
+    Ask,
+    Choice,
+    Key,
+    Moment,
+    Page,
+    Printed,
+    Row,
+    View,
+    Wish,
+    is_regex,
+    limit_of,
+    row_of,
+    shown,
+)
 from ccfind.picker.views.details import Details
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.reader import Reader
 from ccfind.picker.views.resuming import resuming_keys
+from ccfind.search.options import names_in
 
 BROWSE, FILTER, SEARCH = "", "filter> ", "search> "
 MOST_AT_ONCE = 10_000  # sessions; all of 50,000 would take fzf 400 MB
@@ -26,7 +41,16 @@ class Sessions(View):
     chosen: tuple[Row, ...] = ()
 
     is_live = True
-    without_rows = "No sessions match."
+    marks = (
+        ("[running]", "an agent has the session open now"),
+        ("[gone]", "its folder is gone; resuming offers another"),
+        ("[expires 3d]", "its agent deletes it soon; see `ccfind keep`"),
+        ("[kept]", "only the archive has it; resuming restores it"),
+        ("[lost]", "only its prompts are left; it cannot be resumed"),
+        ("title ↳ text", "the last prompt, where two rows look alike"),
+        ("lacks WORD", "the session does not have that word"),
+        ("only by meaning", "the session has none of the words"),
+    )
     spare_hints = ("j/k move", "^Y copy", "^O resume", "tab details", "esc clear")
 
     @property
@@ -43,8 +67,20 @@ class Sessions(View):
 
     @property
     def notices(self) -> list[str]:
-        only = [*["this repository"] * self.is_here, *filter(None, [self.agent])]
-        return [f"Only: {', '.join(only)}" * bool(only), self.notice]
+        only = []
+        if self.is_here:
+            only.append("this repository (^T for all)")
+        if self.agent:
+            only.append(f"{self.agent} (alt-a for the next, then all)")
+        return [f"Only: {', '.join(only)}", self.notice] if only else [self.notice]
+
+    @property
+    def without_rows(self) -> str:
+        # Where fzf does the matching, no command is run that could name the filters.
+        names = dict.fromkeys(word.partition("=")[0] for word in self.filters if not word.startswith("--by="))
+        if self.is_filtered and names:
+            return f"No sessions match. Try without {', '.join(names)}."
+        return "No sessions match."
 
     def hints(self) -> list[list[str]]:
         if self.chosen:
@@ -58,6 +94,7 @@ class Sessions(View):
         return [["j/k move", "/ filter", other, *acts, "q quit"], ["^R read", "? keys"]]
 
     def keymap(self) -> list[Key]:
+        selecting = "ctrl-space btab" if self.is_quick else "ctrl-space btab tab"
         if self.is_quick:
             own = [
                 Key("enter", "resume, or print the selection", self._enter),
@@ -70,13 +107,17 @@ class Sessions(View):
             ]
         return [
             *own,
-            Key("ctrl-g", "switch between names only and searching everything", self._switch),
+            Key("ctrl-g", "switch between names only and everything", self._switch),
             Key("ctrl-r", "read the conversation", self._read),
             Key("ctrl-y", "copy the resume command and exit", lambda at: Choice("copy", [at.row.key])),
             *resuming_keys(lambda moment: moment.row.key),
             Key("ctrl-t", "only this repository, or all again", self._toggle_here),
-            Key("ctrl-a", "only one agent, each in turn", self._next_agent),
-            Key("ctrl-space btab" + " tab" * (not self.is_quick), "select or unselect", self._select),
+            Key("alt-a ctrl-a", "only one agent, each in turn", self._next_agent),
+            Key(
+                "ctrl-space btab" if self.is_quick else "ctrl-space btab tab",
+                "select or unselect",
+                self._select,
+            ),
             Key("esc", "quit" if self.is_quick else "clear the query, or quit", self._escape),
             *([] if self.is_quick else [Key("q", "quit", self.leave)]),
             help_key(self),
@@ -93,11 +134,15 @@ class Sessions(View):
         if words := self._words(wish.query):
             return self._hits(ask, wish, words)
         names, (limit, is_all) = self._names(wish.query), limit_of(3 * wish.limit, self.filters)
-        how = [f"--fzf={wish.cells}", *self._filters(), *[f"--last={limit}"] * self._is_long]
-        how += [f"--agent={name}" for name in names if name in TABLE and not self.agent]
-        out, notes = ask("list", *how, "--", *(name for name in names if name not in TABLE))
-        page = Page(out.split("\0")[:-1], notes)
-        page.has_more = self._is_long and len(page.lines) == limit and not is_all
+        how = [f"--fzf={wish.cells}"]
+        if self._is_long:
+            how.append(f"--last={limit}")
+        results = self._named(ask, names, how)
+        lines = [line for printed in results for line in printed.out.split("\0")[:-1]]
+        if len(results) > 1:
+            lines = list({row_of(line): line for line in lines}.values())
+        page = Page(lines[:limit] if self._is_long else lines, results[0].notes)
+        page.has_more = self._is_long and len(lines) >= limit and not is_all
         if page.has_more and not names:
             page.notices.append(f"Of about {self.count} sessions, more are listed as you move down.")
         return page
@@ -106,11 +151,27 @@ class Sessions(View):
         words = self._words(query)
         return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
 
+    def _named(self, ask: Ask, names: Sequence[str], how: Sequence[str]) -> list[Printed]:
+        """List the sessions that have the words, then those of each agent that one of the words names."""
+        filters = self._filters()
+        results = [ask("list", *filters, *how, "--", *names)]
+        others = [word for word in filters if not word.startswith("--agent=")]
+        given = ",".join(word.removeprefix("--agent=") for word in filters if word.startswith("--agent="))
+        for agent in names_in(given or None, TABLE) or TABLE:
+            if agent in names:
+                rest = [name for name in names if name != agent]
+                results.append(ask("list", *others, f"--agent={agent}", *how, "--", *rest))
+        found = [printed for printed in results if printed.out]
+        exact = [p for p in found if not any(note.endswith("fuzzy matches") for note in p.notes)]
+        return exact or found or results[:1]
+
     def _hits(self, ask: Ask, wish: Wish, words: str) -> Page:
         limit, is_all = limit_of(wish.limit, self.filters)
-        how = [f"--fzf={wish.cells}", *self._filters(), f"--last={limit}", *["--no-wait"] * (not wish.waits)]
+        how = [f"--fzf={wish.cells}", *self._filters(), f"--last={limit}"]
+        if not wish.waits:
+            how.append("--no-wait")
         # A regular expression may run for seconds between two checkpoints.
-        out, notes = ask("search", *how, "--", words, apart="re:" in words.lower())
+        out, notes = ask("search", *how, "--", words, apart=is_regex(words))
         lines = out.split("\0")[:-1]
         return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_provisional=not wish.waits)
 
@@ -127,7 +188,11 @@ class Sessions(View):
 
     def _filters(self) -> list[str]:
         given = [word for word in self.filters if not (self.agent and word.startswith("--agent="))]
-        return [*given, *["--here"] * self.is_here, *[f"--agent={self.agent}"] * bool(self.agent)]
+        if self.is_here:
+            given.append("--here")
+        if self.agent:
+            given.append(f"--agent={self.agent}")
+        return given
 
     def _with(self, moment: Moment, **changes: Any) -> View:
         return replace(self, query=moment.query, cursor=None, notice="", **changes)
