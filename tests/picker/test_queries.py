@@ -5,8 +5,8 @@ import io
 import pytest
 
 from ccfind.cli.app import App
-from ccfind.cli.picking import Commands
-from ccfind.picker.view import Wish, is_regex
+from ccfind.cli.picking import InProcessRunner
+from ccfind.picker.view import PageRequest, is_regex
 from ccfind.picker.views.sessions import FILTER, MOST_AT_ONCE, Sessions
 from stores.codex import Rollout
 
@@ -14,8 +14,8 @@ from stores.codex import Rollout
 @pytest.fixture
 def run():
     app = App(io.StringIO(), io.StringIO())
-    commands = Commands(app)
-    yield lambda *argv, apart=False: commands.run(argv)
+    commands = InProcessRunner(app)
+    yield lambda *argv, isolated=False: commands.run(argv)
     app.close()
 
 
@@ -43,7 +43,7 @@ def test_in_a_long_list_an_agents_name_is_a_word_too(chat, home, run, query, fil
     chat("Move the cursor")
     Rollout(home).user("Port the parser")
     view = Sessions(is_quick=False, mode=FILTER, count=MOST_AT_ONCE + 1, filters=filters)
-    lines = view.page(run, Wish(query, 100, False, 24)).lines
+    lines = view.page(run, PageRequest(query, 100, False, 24)).lines
     assert [line.split("\t")[2].split("  ")[0] for line in lines] == titles
 
 

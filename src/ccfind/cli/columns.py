@@ -34,8 +34,8 @@ def columns(app: App, cells: int, paint: Paint) -> Columns:
     return Columns(cells, paint, Extras(mark, repository_of, last_prompt))
 
 
-def in_lots(hits: Sequence[Hit]) -> list[Sequence[Hit]]:
-    """Each is laid out by itself, so that the first rows look the same however many follow."""
+def in_batches(hits: Sequence[Hit]) -> list[Sequence[Hit]]:
+    """Split hits into batches that are laid out apart, so the first rows look the same when more follow."""
     return [hits[start : start + FIRST_ROWS] for start in range(0, len(hits), FIRST_ROWS)]
 
 
@@ -43,7 +43,8 @@ def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int
     if app.as_json or app.fields:
         raise click.UsageError("--fzf goes with neither --json nor --fields.")
     parts, layout = iter(parts), columns(app, cells, app.paint)
-    require_any(app, first := next(parts, []))
+    first = next(parts, [])
+    require_any(app, first)
     for part in chain([first], parts):
         rows = layout.for_fzf(part)
         while some := "".join(islice(rows, 100)):

@@ -45,12 +45,10 @@ def pick(
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
     first = []
-    if not app.history.finder.hosts():  # for which the picker does not wait
-        require_any(
-            app,
-            first := next(app.history.finder.sessions_in_parts(cast(Options, filters), provisional=True), []),
-        )
-    is_quick = style == "quick" if style else app.local.settings.quick
+    if not app.history.hosts.meant():  # for which the picker does not wait
+        first = next(app.history.sessions_as_known(**filters), [])
+        require_any(app, first)
+    is_quick = style == "quick" if style else app.history.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
     is_here = bool(filters.get("here"))  # a key can lift it
     arguments = tuple(picking.as_arguments({**filters, "here": False}))

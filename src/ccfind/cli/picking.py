@@ -16,32 +16,32 @@ from ccfind.cli.options import Values
 from ccfind.model import Error
 from ccfind.picker import custom, fzf
 from ccfind.picker.guard import Guard
-from ccfind.picker.view import Choice, Printed, View
-from ccfind.picker.window import Window
+from ccfind.picker.view import Choice, PickerView, Printed
+from ccfind.picker.window import FzfWindow
 from ccfind.render import syntax
 from ccfind.system import settings
 from ccfind.system.machine import own_argv
 
-LOOK_SECONDS = 1.0
-LOOKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
+CHECK_SECONDS = 1.0
+CHECKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
 REDRAW_SECONDS = 60  # "5m ago" ages
 
 
-def choose(app: App, view: View, instead: str) -> Choice:
-    """`instead` says what to use where there is no terminal."""
+def choose(app: App, view: PickerView, instead: str) -> Choice:
+    """Run the picker and return the user's choice. `instead` names what to use without a terminal."""
     if not (size := fzf.terminal_size()):
         raise Error(f"the picker needs a terminal (on Windows, WSL); use {instead}")
-    own = custom.checked(app.local.settings.fzf_options, app.allows_colour, settings.settings_path())
-    commands = Commands(app)
-    app.history.finder.waits = False
-    choice = Window(commands, view, size, app.allows_colour, own).run()
+    own = custom.checked(app.history.settings.fzf_options, app.allows_colour, settings.settings_path())
+    commands = InProcessRunner(app)
+    app.history.hosts.waits = False
+    choice = FzfWindow(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
     return choice
 
 
 def as_arguments(filters: Values) -> Iterator[str]:
-    """The filters as a user would type them, each in one word."""
+    """Yield the filters as command-line options, each in one word."""
     for name, given in filters.items():
         for value in given if isinstance(given, tuple) else [given]:
             if name in ("since", "until") and value is not None:
@@ -60,19 +60,21 @@ class Output(io.StringIO):
         return super().write(text)
 
 
-class Commands:
+class InProcessRunner:
+    """A CommandRunner that runs ccfind's commands in this process, where the index is open."""
+
     def __init__(self, app: App) -> None:
         self.history, self.colour = app.history, "always" if app.allows_colour else "never"
         self.checkpoint: Callable[[], object] = lambda: None
-        self.history.local.checkpoint = lambda: self.checkpoint()
-        self.next_look = self.next_redraw = 0.0
-        self.trouble, self.is_incomplete = "", False
-        self.standing = self._standing()
+        self.history.checkpoint = lambda: self.checkpoint()
+        self.next_check = self.next_redraw = 0.0
+        self.error_notice, self.is_incomplete = "", False
+        self.general_notices = self._general_notices()
         self.uncopied: str | None = None
 
     @property
     def must_index(self) -> bool:
-        return not self.trouble and not self.history.local.settings.background_index
+        return not self.error_notice and not self.history.settings.background_index
 
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = lambda _: None) -> Printed:
         out, err = Output(lambda text: (on_output(text), self.checkpoint())), io.StringIO()
@@ -90,14 +92,14 @@ class Commands:
             raise KeyboardInterrupt
         return _printed(status, out.getvalue(), err.getvalue())
 
-    def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed:
-        if self.history.finder.uses_hosts():  # the connections are in this process
+    def run_isolated(self, argv: Sequence[str], guard: Guard) -> Printed:
+        if self.history.hosts.is_in_use:  # the connections are in this process
             return self.run(argv)
-        shared = [
-            f"--color={self.colour}",
-            *["--demo"] * self.history.local.demo,
-            *["--all"] * self.history.local.everywhere,
-        ]
+        shared = [f"--color={self.colour}"]
+        if self.history.demo:
+            shared.append("--demo")
+        if self.history.everywhere:
+            shared.append("--all")
         command = [*own_argv(), argv[0], *shared, *argv[1:]]
         process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, encoding="utf-8", process_group=0)
         with process, guard.watching(-process.pid):
@@ -113,26 +115,27 @@ class Commands:
 
     def has_changed(self) -> bool:
         try:
-            return time.monotonic() >= self.next_look and self._look()
+            return time.monotonic() >= self.next_check and self._check_for_changes()
         finally:
             self.history.release()
 
     def notices(self) -> list[str]:
-        return [*self.standing, *self.history.finder.notices(), INCOMPLETE * self.is_incomplete, self.trouble]
+        incomplete = INCOMPLETE if self.is_incomplete else ""
+        return [*self.general_notices, *self.history.hosts.notices(), incomplete, self.error_notice]
 
-    def _look(self) -> bool:
-        is_first, began, was_incomplete = not self.next_look, time.monotonic(), self.is_incomplete
+    def _check_for_changes(self) -> bool:
+        is_first, began, was_incomplete = not self.next_check, time.monotonic(), self.is_incomplete
         try:
             if self.history.refresh():
                 self.next_redraw = 0
-            self.next_look = began + max(LOOK_SECONDS, (time.monotonic() - began) / LOOKING_SHARE)
-            self.trouble, self.standing = "", self._standing()
-            if is_first or not self.history.local.is_indexed():
+            self.next_check = began + max(CHECK_SECONDS, (time.monotonic() - began) / CHECKING_SHARE)
+            self.error_notice, self.general_notices = "", self._general_notices()
+            if is_first or not self.history.is_indexed():
                 self._catch_up()
             self.history.local.build_in_background()
             self.is_incomplete = not self.history.local.is_indexed()
         except Error as error:  # the settings are being edited, say
-            self.trouble = str(error).replace(settings.settings_path(), "config.toml")
+            self.error_notice = str(error).replace(settings.settings_path(), "config.toml")
         if is_due := began >= self.next_redraw or was_incomplete != self.is_incomplete:
             self.next_redraw = began + REDRAW_SECONDS
         return is_due
@@ -144,10 +147,10 @@ class Commands:
         return self.history.finder.has_news()
 
     def _catch_up(self) -> None:
-        """Index what is next to no work, so that no key waits for that or for an import."""
+        """Index what is cheap to index, and import what search needs, so that no key waits for either."""
         # With no builder, the rest is for a later pause, once the picker has said that it is missing.
-        waits = self.must_index and self.is_incomplete
-        self.run(["search", *["--no-wait"] * (not waits), "--last=1", "--host=local", "warming"])
+        no_wait = [] if self.must_index and self.is_incomplete else ["--no-wait"]
+        self.run(["search", *no_wait, "--last=1", "--host=local", "warming"])
         syntax.warm_up()
         if self.must_index:  # this corrects the titles that were guessed
             self.history.sessions(full=False, last=1, host=settings.LOCAL)
@@ -163,11 +166,11 @@ class Commands:
             "failed": f"No clipboard here: {what} is printed when you quit.",
         }[outcome]
 
-    def _standing(self) -> list[str]:
-        unasked = ", ".join(self.history.local.unasked_agents())
+    def _general_notices(self) -> list[str]:
+        unasked = ", ".join(self.history.unasked_agents())
         return [
-            DEMO_NOTICE * self.history.local.demo,
-            f"Not searched until you run `ccfind config`: {unasked}" * bool(unasked),
+            DEMO_NOTICE if self.history.demo else "",
+            f"Not searched until you run `ccfind config`: {unasked}" if unasked else "",
         ]
 
 

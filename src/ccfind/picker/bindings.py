@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import chain, product
 from shlex import quote
 
-from ccfind.picker.link import Link
-from ccfind.picker.view import Row, View
+from ccfind.picker.link import FzfLink
+from ccfind.picker.view import PickerView, RowId
 from ccfind.render.layout import wrapped
 from ccfind.render.text import cut, one_line, shares, width
 
@@ -45,8 +45,8 @@ HEADER = 'transform-header(eval "$CCFIND_HEADER")'
 BEHIND, SETTLED = "change-header-label( )", "change-header-label()"
 
 
-def variables(link: Link) -> dict[str, str]:
-    """The shell commands, kept out of the actions so that they need no second layer of quoting."""
+def variables(link: FzfLink) -> dict[str, str]:
+    """Return the shell commands that fzf runs. As variables, they need no second layer of quoting."""
     return {
         "CCFIND_KEY": link.keys.command('"$1"', '"$FZF_DIRECTION"'),
         "CCFIND_ROWS": link.rows.command(),
@@ -55,8 +55,12 @@ def variables(link: Link) -> dict[str, str]:
     }
 
 
-def options(link: Link, view: View, hints: str, is_streamed: bool) -> list[str]:
-    start = [BEHIND, *[f"unbind({LETTERS})"] * bool(view.prompt), *[RELOAD] * (not is_streamed)]
+def options(link: FzfLink, view: PickerView, hints: str, is_streamed: bool) -> list[str]:
+    start = [BEHIND]
+    if view.prompt:
+        start.append(f"unbind({LETTERS})")
+    if not is_streamed:
+        start.append(RELOAD)
     bindings = [
         *(f"{key}:{press(key)}" for key in KEYS),
         # Once the list has caught up, fzf moves by itself, however busy we are.
@@ -86,13 +90,13 @@ def press(key: str) -> str:
     return f"transform({_call(key)})"
 
 
-def usual(key: str, view: View) -> str:
-    """What a key does in a view that gives it no meaning of its own."""
+def usual(key: str, view: PickerView) -> str:
+    """Return fzf's action for a key that the view does not handle."""
     return (SCROLLS | EDITS if view.prompt else SCROLLS).get(key, "")
 
 
-def change(old: View, new: View, typed: str, *more: str) -> str:
-    """From one view to another. The query comes last, where any text is safe."""
+def change(old: PickerView, new: PickerView, typed: str, *more: str) -> str:
+    """Return the actions that lead from one view to another. The query is last, where any text is safe."""
     actions = ["enable-search" if new.is_filtered else "disable-search"]
     if new.preview_window != old.preview_window:
         actions += [
@@ -107,13 +111,14 @@ def change(old: View, new: View, typed: str, *more: str) -> str:
     return "+".join([*actions, *filter(None, more), *query])
 
 
-def place(rows: Sequence[Row], position: int, selected: Sequence[Row]) -> str:
-    """Put the marks of the selection, and then the cursor, where they belong."""
+def place(rows: Sequence[RowId], position: int, selected: Sequence[RowId]) -> str:
+    """Return the actions that restore the selection, and then the cursor."""
     wanted = set(selected)
     marks = [f"pos({number})+select" for number, row in enumerate(rows, 1) if row in wanted]
-    return "+".join(
-        [SETTLED, "change-multi(0)", *["change-multi"] * bool(wanted), *marks, f"pos({position + 1})"]
-    )
+    actions = [SETTLED, "change-multi(0)"]  # a limit of 0 clears the selection
+    if wanted:
+        actions += ["change-multi", *marks]
+    return "+".join([*actions, f"pos({position + 1})"])
 
 
 def change_footer(text: str) -> str:
@@ -121,15 +126,15 @@ def change_footer(text: str) -> str:
 
 
 def cells_for(columns: int, preview_columns: int | None = None) -> int:
-    """How wide a row is. Until fzf has said how wide its preview is, the usual is assumed."""
+    """Return the width of a row. Until fzf reports the width of its preview, the default is assumed."""
     if preview_columns is None:
         preview_columns = _side_preview(columns) - 2 if columns >= SIDE_PREVIEW_FROM else 0
     is_beside = 0 < preview_columns < columns - 6
-    return columns - (preview_columns + 2) * is_beside - 3
+    return columns - preview_columns - 5 if is_beside else columns - 3
 
 
 def header(notices: Sequence[str], cells: int, screen_lines: int) -> list[str]:
-    """Wrapped, since a notice ends with its cure. Where that would hide the rows, each is cut short."""
+    """Wrap the notices, since each ends with its remedy. If they would hide the rows, cut each short."""
     wholes = [wrapped(notice, cells) for notice in dict.fromkeys(map(one_line, notices)) if notice.strip()]
     given = shares(screen_lines // 2 - LIST_LINES, list(map(len, wholes)), [1] * len(wholes))
     lines = []
@@ -139,9 +144,10 @@ def header(notices: Sequence[str], cells: int, screen_lines: int) -> list[str]:
     return lines
 
 
-def footer(view: View, cells: int) -> str:
+def footer(view: PickerView, cells: int) -> str:
     groups = view.hints()
-    if width(whole := " · ".join(chain.from_iterable(groups))) <= cells:
+    whole = " · ".join(chain.from_iterable(groups))
+    if width(whole) <= cells:
         return whole
     for hints, spare in product(groups, view.spare_hints):
         if spare in hints and width(" · ".join(hints)) > cells:

@@ -7,30 +7,30 @@ from ccfind.picker.guard import Guard
 from ccfind.picker.view import Printed
 
 
-class Commands(Protocol):
+class CommandRunner(Protocol):
     """ccfind's commands, run where the index is already open."""
 
     checkpoint: Callable[[], object]
 
     @property
     def must_index(self) -> bool:
-        """Whether no other process brings the index up to date."""
+        """Whether the picker must update the index itself, because no other process does."""
 
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = ...) -> Printed: ...
 
-    def run_apart(self, argv: Sequence[str], guard: Guard) -> Printed: ...
+    def run_isolated(self, argv: Sequence[str], guard: Guard) -> Printed: ...
 
     def has_changed(self) -> bool:
-        """Asked in each quiet moment: whether the answers may be different by now."""
+        """Return whether the history may have changed. The picker asks this whenever it is idle."""
 
     def awaited(self) -> list[int]:
-        """Descriptors, of which one is readable when rows may have arrived from another host."""
+        """Return the file descriptors that become readable when another host sends rows."""
 
     def has_arrivals(self) -> bool:
-        """Whether some have."""
+        """Return whether new rows have arrived from another host."""
 
     def notices(self) -> list[str]:
-        """What holds for every list of sessions just now."""
+        """Return the notices that belong above every list of sessions."""
 
     def copy(self, text: str, what: str) -> str:
-        """The result says how it went."""
+        """Copy text to the clipboard, and return a sentence that says whether that worked."""

@@ -25,7 +25,7 @@ ARGUMENT = r"""(?xs) (?<=[:+]) ([a-z-]+) (?: :.* | (?: \(.*?\) | \[.*?\] | \{.*?
 
 
 def checked(given: Sequence[str], has_colour: bool, where: str) -> list[str]:
-    """As arguments for fzf. Raises Error for one that would break the picker."""
+    """Return the user's options as arguments for fzf. Raise Error for one that would break the picker."""
     arguments = []
     for text in given:
         try:
@@ -35,13 +35,15 @@ def checked(given: Sequence[str], has_colour: bool, where: str) -> list[str]:
                     arguments.append(name if value is None else f"{name}={value}")
         except ValueError as error:
             raise Error(f"{where}: fzf_options has {text!r}: {error}") from None
-    if arguments and (done := fzf.run([fzf.executable(), *arguments, "--filter="])).returncode > 1:
-        raise Error(f"{where}: fzf does not take these fzf_options: {done.stderr.strip()}")
+    if arguments:
+        done = fzf.run([fzf.executable(), *arguments, "--filter="])
+        if done.returncode > 1:
+            raise Error(f"{where}: fzf does not take these fzf_options: {done.stderr.strip()}")
     return arguments
 
 
 def _options(text: str) -> list[tuple[str, str | None]]:
-    """The text is as in FZF_DEFAULT_OPTS, or is one --bind=... with no quotes."""
+    """Split text into names and values. It is written as in FZF_DEFAULT_OPTS, or is one unquoted --bind."""
     if re.match(r"--bind=[^'\"]", text):
         return [("--bind", text.removeprefix("--bind="))]
     options: list[tuple[str, str | None]] = []

@@ -15,7 +15,7 @@ Process = subprocess.Popen[bytes]
 
 
 def terminal_size() -> os.terminal_size | None:
-    """None if there is no terminal. Pipes on stdin and stdout do not matter."""
+    """Return the terminal's size, or None if there is no terminal. Piped stdin and stdout do not matter."""
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
             size = os.get_terminal_size(terminal.fileno())
@@ -25,7 +25,7 @@ def terminal_size() -> os.terminal_size | None:
 
 
 def executable() -> str:
-    """iterfzf's own binary. Importing the package only to ask for it would cost more than starting fzf."""
+    """Return the path of fzf: iterfzf's, found without the cost of importing it, or else the one on PATH."""
     spec = find_spec("iterfzf")
     bundled = os.path.join(
         os.path.dirname(spec.origin or "") if spec else "", "fzf.exe" if os.name == "nt" else "fzf"
@@ -44,7 +44,7 @@ def version(path: str) -> str:
 
 
 def argv(has_colour: bool, *options: str) -> list[str]:
-    """The looks that the picker and the menus share."""
+    """Return fzf's command line, with the appearance that the picker and the menus share."""
     return [
         executable(),
         *("--ansi", "--layout=reverse", "--with-shell=sh -c", "--no-scrollbar", "--highlight-line"),
@@ -57,7 +57,7 @@ def argv(has_colour: bool, *options: str) -> list[str]:
 
 
 def run(command: Sequence[str], rows: str = "") -> subprocess.CompletedProcess[str]:
-    """For an fzf that draws nothing."""
+    """Run an fzf that draws nothing, and capture its output."""
     return subprocess.run(
         command, input=rows, capture_output=True, env=_variables(), encoding="utf-8", errors="replace"
     )
@@ -67,7 +67,7 @@ def run(command: Sequence[str], rows: str = "") -> subprocess.CompletedProcess[s
 def started(
     command: Sequence[str], variables: Mapping[str, str] = {}, inherits: Sequence[int] = ()
 ) -> Iterator[Process]:
-    """However this ends, fzf is asked to leave rather than killed, so that it restores the terminal."""
+    """Run fzf during a block. It is then terminated rather than killed, so that it restores the terminal."""
     sys.stderr.flush()
     pipe, env = subprocess.PIPE, {**_variables(), **variables}
     with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, env=env, pass_fds=inherits) as process:

@@ -1,4 +1,4 @@
-"""Leaving nothing behind, however the picker ends."""
+"""Cleanup of the picker's files, processes and terminal modes, however it ends."""
 
 import os
 import select
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from subprocess import DEVNULL, PIPE, Popen
 
 LONGEST_FOLDER = 70  # a socket's whole path must fit in about 100 bytes
-ENDINGS = ("SIGTERM", "SIGHUP")
+STOP_SIGNALS = ("SIGTERM", "SIGHUP")
 # Each line names the processes that are running. The end of its input is the end of ours.
 SCRIPT = """
 while read -r line; do pids=$line; done
@@ -32,16 +32,16 @@ class Guard:
 
     @contextmanager
     def watching(self, pid: int) -> Iterator[None]:
-        self._tell([*self._pids, pid])
+        self._send([*self._pids, pid])
         try:
             yield
         finally:
-            self._tell(self._pids[:-1])
+            self._send(self._pids[:-1])
 
     def close(self) -> None:
         self._shell.communicate()
 
-    def _tell(self, pids: list[int]) -> None:
+    def _send(self, pids: list[int]) -> None:
         assert self._shell.stdin
         self._pids = pids
         self._shell.stdin.write(f"{' '.join(map(str, pids))}\n".encode())
@@ -49,7 +49,7 @@ class Guard:
 
 @contextmanager
 def guarded() -> Iterator[Guard]:
-    """Within it, being told to end is the same as Ctrl-C."""
+    """Provide a Guard for a block, in which SIGTERM and SIGHUP act as Ctrl-C does."""
     own_pid, guard = os.getpid(), Guard()
 
     def interrupt(number: int, _: object) -> None:
@@ -57,7 +57,7 @@ def guarded() -> Iterator[Guard]:
             os._exit(128 + number)
         raise KeyboardInterrupt
 
-    numbers = [signal.Signals[name] for name in ENDINGS]
+    numbers = [signal.Signals[name] for name in STOP_SIGNALS]
     handlers = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield guard
@@ -68,10 +68,10 @@ def guarded() -> Iterator[Guard]:
 
 
 @contextmanager
-def enter_kept() -> Iterator[bool]:
-    """Until fzf reads the terminal, and while it waits for us, Enter would reach it as Ctrl-J.
+def enter_preserved() -> Iterator[bool]:
+    """Stop the terminal from turning Enter into Ctrl-J while fzf is not reading it.
 
-    The value is whether that has happened already: whether a whole line was typed ahead.
+    Yield whether that has happened already, because a whole line was typed ahead.
     """
     import termios
 

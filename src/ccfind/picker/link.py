@@ -16,7 +16,9 @@ from typing import IO, Any, NamedTuple
 SOCKET = "fzf.sock"
 
 
-class Call(NamedTuple):
+class FzfCall(NamedTuple):
+    """One request from fzf: for the actions of a key, for rows, or for a preview."""
+
     pid: str
     columns: str
     preview_columns: str  # empty while there is no preview
@@ -25,21 +27,21 @@ class Call(NamedTuple):
     time: float
 
 
-class Line:
-    """For one kind of call. fzf makes one at a time, so a new call means that the last is not wanted."""
+class Channel:
+    """The pipes for one kind of call. fzf makes one at a time, so a new call cancels the one before."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self._calls, self.calling_end = os.pipe()
         self.waiting_end, self._answers = os.pipe()
         self._unread = b""
-        self.call: Call | None = None
+        self.call: FzfCall | None = None
 
     def fileno(self) -> int:
         return self._calls
 
     def command(self, *words: str) -> str:
-        """What fzf runs to make a call. Each word is fixed text or a placeholder."""
+        """Return the shell command by which fzf makes a call. Each word is fixed text or a placeholder."""
         fields = ["$$", '"$FZF_COLUMNS"', '"$FZF_PREVIEW_COLUMNS"', *words, '"$FZF_QUERY"']
         layout = "\\037".join(["%s"] * len(fields))
         cat = which("cat") or which("cat", path=os.defpath) or "cat"
@@ -51,8 +53,9 @@ class Line:
 
     def take(self) -> None:
         *lines, self._unread = (self._unread + os.read(self._calls, 1 << 16)).split(b"\n")
-        if lines and len(fields := lines[-1].decode(errors="replace").split("\x1f")) > 3:
-            self.call = Call(fields[0], fields[1], fields[2], fields[3:-1], fields[-1], time.monotonic())
+        fields = lines[-1].decode(errors="replace").split("\x1f") if lines else []
+        if len(fields) > 3:
+            self.call = FzfCall(fields[0], fields[1], fields[2], fields[3:-1], fields[-1], time.monotonic())
 
     def answer(self, text: str) -> None:
         assert self.call
@@ -65,35 +68,38 @@ class Line:
             os.close(descriptor)
 
 
-class Link:
+class FzfLink:
+    """The pipes, socket and header files that connect this process to one fzf."""
+
     def __init__(self, folder: str) -> None:
         self.folder, self.socket = folder, os.path.join(folder, SOCKET)
-        self.lines = [Line(os.path.join(folder, name)) for name in ("actions", "rows", "preview")]
-        self.keys, self.rows, self.preview = self.lines  # the most urgent first
+        self.channels = [Channel(os.path.join(folder, name)) for name in ("actions", "rows", "preview")]
+        self.keys, self.rows, self.preview = self.channels  # the most urgent first
         self._header: list[str] = []
 
     @property
     def ends(self) -> list[int]:
         """The descriptors that fzf hands down to its commands."""
-        return [end for line in self.lines for end in (line.calling_end, line.waiting_end)]
+        return [end for channel in self.channels for end in (channel.calling_end, channel.waiting_end)]
 
     def listen(self, others: Sequence[IO[bytes] | int], seconds: float) -> Sequence[object]:
-        """Take in the calls that come within that time. The result is what could be read, `others` too."""
-        sources: list[Line | IO[bytes] | int] = [*self.lines, *others]
+        """Wait up to `seconds` for calls and read them. Return every readable source, `others` included."""
+        sources: list[Channel | IO[bytes] | int] = [*self.channels, *others]
         ready = select.select(sources, [], [], seconds)[0]
-        for line in self.lines:
-            if line in ready:
-                line.take()
+        for channel in self.channels:
+            if channel in ready:
+                channel.take()
         return ready
 
     def header_command(self) -> str:
-        """The header is read from a file, so that no text of it is ever parsed as an action."""
+        """Return the shell command that prints the header from a file, so its text is never an action."""
         path = f"{quote(self.folder)}/header$((FZF_MATCH_COUNT > 0))"
         return f'while IFS= read -r line; do printf "%s\\n" "$line"; done <{path}'
 
     def set_header(self, lines: list[str], without_rows: str) -> bool:
-        """Whether it is different now."""
-        if self._header == (header := [*lines, without_rows]):
+        """Write the header files, and return whether the header changed."""
+        header = [*lines, without_rows]
+        if self._header == header:
             return False
         self._header = header
         for name, own in (("header1", lines), ("header0", header)):
@@ -101,20 +107,20 @@ class Link:
             replace(os.path.join(self.folder, name), text)
         return True
 
-    def tell(self, actions: str) -> bool:
+    def send(self, actions: str) -> bool:
         body = actions.encode()
         return bool(self._request(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)))
 
     def state(self) -> dict[str, Any]:
-        """As fzf reports it, with only the first of its `matches`. Empty if it does not answer."""
+        """Return fzf's state, with only its first match. The state is empty if fzf does not answer."""
         import json
 
         body = self._request(b"GET /?limit=1 HTTP/1.1\r\n\r\n").partition(b"\r\n\r\n")[2]
         return dict(json.loads(body)) if body.startswith(b'{"reading"') else {}
 
     def close(self) -> None:
-        for line in self.lines:
-            line.close()
+        for channel in self.channels:
+            channel.close()
 
     def _request(self, request: bytes) -> bytes:
         import socket
@@ -128,7 +134,7 @@ class Link:
 
 
 def replace(path: str, text: str) -> None:
-    """Whoever is still reading the old file goes on undisturbed."""
+    """Replace a file atomically, so that a reader of the old one is not disturbed."""
     with open(f"{path}.new", "w", encoding="utf-8", errors="replace") as file:
         file.write(text)
     os.replace(file.name, path)

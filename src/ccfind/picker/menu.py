@@ -12,13 +12,13 @@ MARGIN = 6  # fzf's pointer and the number
 
 
 def cells() -> int:
-    """How wide a choice may be."""
+    """Return the width that a choice may have."""
     size = fzf.terminal_size()
     return (size.columns if size else 80) - MARGIN
 
 
 def choose(question: str, choices: Sequence[str], has_colour: bool, note: str = "") -> int:
-    """The index of the choice. The choices must be safe already, and may have several lines."""
+    """Show a menu and return the index chosen. Choices must be safe text, and may have several lines."""
     question = "\n".join(wrapped(question, cells()))
     numbers = range(1, len(choices) + 1)
     hints = " · ".join(filter(None, (note, "number or enter picks", "esc cancels")))

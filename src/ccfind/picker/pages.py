@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 
 from ccfind.picker import fzf
 from ccfind.picker.bindings import MATCHING
-from ccfind.picker.view import MORE_ROWS, Ask, Listing, NoRow, Page, Row, View, Wish, row_of
+from ccfind.picker.view import (
+    MORE_ROWS,
+    Ask,
+    NoRow,
+    Page,
+    PageRequest,
+    PickerView,
+    RowId,
+    VisibleRows,
+    row_of,
+)
 from ccfind.render.columns import FIRST_ROWS
 
 KEPT = 4
@@ -16,26 +26,28 @@ UNSEEN_SECONDS = 0.5  # after a key; nobody has chosen the top row that soon
 State = Mapping[str, Any]  # as fzf reports it
 
 
-class Aim(NamedTuple):
-    """Where the cursor is in rows that fzf does not have yet. Another query starts afresh."""
+class CursorTarget(NamedTuple):
+    """Where the cursor belongs in rows that fzf does not have yet. It holds for one query only."""
 
     query: str
-    row: Row | None = None
+    row: RowId | None = None
     steps: int = 0
 
 
 class Pages:
-    def __init__(self, view: View, ask: Ask, cells: int, has_colour: bool) -> None:
+    """The pages of the open view: the one that fzf shows, the one it should show, and a small cache."""
+
+    def __init__(self, view: PickerView, ask: Ask, cells: int, has_colour: bool) -> None:
         self.view, self.ask, self.cells, self.has_colour = view, ask, cells, has_colour
         self.query, self.limit = view.query, FIRST_ROWS
-        self.aim = Aim(view.query, view.cursor)
+        self.target = CursorTarget(view.query, view.cursor)
         self.is_opening = True  # fzf has yet to get the rows of this view
         self.shown, self.shown_query = Page([]), ""
         self.tag = "0"  # ends each row of `shown`, and is new each time that fzf is given rows
         self._typed_at, self._stays_on_top = time.monotonic(), False
-        self._question: Hashable = None  # that `shown` answers
-        self._made: dict[Hashable, Page] = {}
-        self._matched: tuple[Page | None, str, list[Row]] = (None, "", [])
+        self._shown_key: Hashable = None  # that `shown` answers
+        self._cache: dict[Hashable, Page] = {}
+        self._matched: tuple[Page | None, str, list[RowId]] = (None, "", [])
 
     # What is wanted.
 
@@ -43,32 +55,32 @@ class Pages:
         if query != self.query:
             self.query, self.limit, self._typed_at = query, FIRST_ROWS, time.monotonic()
 
-    def turn_to(self, view: View, typed: str) -> bool:
-        """Whether the rows that fzf lists can stay as they are."""
+    def switch_to(self, view: PickerView, typed: str) -> bool:
+        """Switch to another view, and return whether fzf's rows can stay as they are."""
         old, self.view = self.view, view
         self.query = view.query if view.prompt else ""
         is_matched_alike = view.is_filtered == old.is_filtered or (view.is_filtered and not typed)
         if is_matched_alike and self.query == typed and not self.is_behind():
             return True
-        self.is_opening, self.aim = True, Aim(self.query, view.cursor)
+        self.is_opening, self.target = True, CursorTarget(self.query, view.cursor)
         self.limit = max(FIRST_ROWS, view.limit if view.cursor else 0)
         return False
 
-    def aim_at(self, row: Row | None) -> None:
-        self.aim = Aim(self.query, row)
-        if row and (page := self._made.get(self._name())) and row not in page.rows:
+    def target_row(self, row: RowId | None) -> None:
+        self.target = CursorTarget(self.query, row)
+        if row and (page := self._cache.get(self._cache_key())) and row not in page.rows:
             self.limit = max(self.limit, MORE_ROWS)
 
-    def reach_for(self, row: Row) -> None:
-        """One that only a longer page has."""
-        self.aim_at(row)
+    def reach_for(self, row: RowId) -> None:
+        """Send the cursor to a row that only a longer page has."""
+        self.target_row(row)
         self.is_opening = True
 
-    def aim_further(self, steps: int) -> None:
-        aim = self._aim()
-        self.aim = aim._replace(steps=aim.steps + steps)
+    def move_target(self, steps: int) -> None:
+        target = self._target()
+        self.target = target._replace(steps=target.steps + steps)
 
-    def visit(self, row: Row) -> None:
+    def visit(self, row: RowId) -> None:
         if (
             self.shown.has_more
             and self.shown.limit >= MORE_ROWS
@@ -77,11 +89,11 @@ class Pages:
             self.limit = 2 * self.shown.limit
 
     def forget(self) -> None:
-        """The history has changed. A view that does not follow it keeps the page that it shows."""
-        self._made = {} if self.view.is_live else {k: v for k, v in self._made.items() if v is self.shown}
+        """Drop cached pages after the history changed. A view that is not live keeps the page it shows."""
+        self._cache = {} if self.view.is_live else {k: v for k, v in self._cache.items() if v is self.shown}
 
     def expect_more(self) -> None:
-        """Another host has answered. If that was at once, a cursor at the top stays with the best row."""
+        """Drop cached pages after a host answered. Just after a key, a cursor at the top stays on top."""
         self.forget()
         self._stays_on_top = self.view.is_live and self.is_unseen()
 
@@ -89,23 +101,26 @@ class Pages:
         return time.monotonic() < self._typed_at + UNSEEN_SECONDS
 
     def wanted(self, waits: bool = False) -> Page:
-        page = self._made.get(name := self._name())
+        name = self._cache_key()
+        page = self._cache.get(name)
         is_short = page and page.has_more and page.limit < self.limit
         if page is None or is_short or (waits and page.is_provisional):
-            page = self.view.page(self.ask, Wish(self.query, self.cells, self.has_colour, self.limit, waits))
+            page = self.view.page(
+                self.ask, PageRequest(self.query, self.cells, self.has_colour, self.limit, waits)
+            )
             page.limit = self.limit
-        others = [pair for pair in self._made.items() if pair[0] != name]
-        self._made = dict([*others[1 - KEPT :], (name, page)])
+        others = [pair for pair in self._cache.items() if pair[0] != name]
+        self._cache = dict([*others[1 - KEPT :], (name, page)])
         return page
 
     def is_ready(self) -> bool:
-        return self._name() in self._made
+        return self._cache_key() in self._cache
 
     def is_behind(self) -> bool:
-        return self.is_opening or self._question != self.view.question(self.query)
+        return self.is_opening or self._shown_key != self.view.page_key(self.query)
 
-    def has_news(self, waits: bool) -> bool:
-        """For a pause: whether there are other rows to show, or more."""
+    def has_new_rows(self, waits: bool) -> bool:
+        """Load a longer page in a pause, and return whether it differs from the one shown."""
         self.limit = max(self.limit, MORE_ROWS)
         page = self.wanted(waits)
         if self.is_behind() or page.lines != self.shown.lines:
@@ -113,15 +128,17 @@ class Pages:
         self.shown = page
         return False
 
-    def coming(self, waits: bool = False) -> Listing:
-        page, aim = self.wanted(waits), self._aim()
+    def pending(self, waits: bool = False) -> VisibleRows:
+        page, target = self.wanted(waits), self._target()
         rows = self.matching(page)
-        return _listing(page, rows, _position(rows, aim.row, _position(rows, page.start, 0)) + aim.steps)
+        return _listing(
+            page, rows, _position(rows, target.row, _position(rows, page.start, 0)) + target.steps
+        )
 
-    def meant(self) -> Listing:
-        """For a key that is ahead of the list. A row that nobody has seen must be the true best."""
-        row = self._aim().row
-        listing = self.coming(waits=row is None)
+    def for_key_ahead(self) -> VisibleRows:
+        """Return the rows for a key typed ahead of the list. An unseen row must be the true best match."""
+        row = self._target().row
+        listing = self.pending(waits=row is None)
         if row and row not in listing.rows:
             raise NoRow
         return listing
@@ -129,23 +146,25 @@ class Pages:
     # What fzf has.
 
     def begin_with(self, page: Page) -> None:
-        self._made[self._name()] = self.shown = page
+        self._cache[self._cache_key()] = self.shown = page
         self.confirm()
 
     def check(self, state: State) -> None:
-        """A reload that begins before fzf has read all of the first rows leaves it without the rest."""
+        """Send the rows again if fzf lost some, as it does when a reload interrupts the first ones."""
         if not self.is_behind() and state.get("totalCount") != len(self.shown.lines):
-            self.is_opening, self.aim = True, Aim(self.query, steps=state.get("position", 0))
+            self.is_opening, self.target = True, CursorTarget(self.query, steps=state.get("position", 0))
 
-    def hand_over(self, state: State) -> Listing:
-        """The listing to give to fzf. It counts as still to come until it is confirmed."""
+    def begin_swap(self, state: State) -> VisibleRows:
+        """Return the rows to give to fzf. They count as pending until `confirm` is called."""
         if self.is_behind():
-            page, rows, position = self.coming()
+            page, rows, position = self.pending()
         else:
             _, old, before = self.seen(state)
-            rows = self.matching(page := self.wanted())
+            page = self.wanted()
+            rows = self.matching(page)
             row = old[before] if old and (before or not self._stays_on_top) else None
-            position = _position(rows, row, stays := min(before, len(rows) - 1))
+            stays = min(before, len(rows) - 1)
+            position = _position(rows, row, stays)
             if position != stays and rows is page.rows:
                 # fzf may draw the new rows before the cursor has moved. So the cursor's row is first put in
                 # both places, and the true page follows.
@@ -153,19 +172,19 @@ class Pages:
                 page.lines[stays] = page.lines[position]
                 rows = page.rows
         self.shown, self.tag, self.is_opening = page, str(int(self.tag) + 1), True
-        self.aim_at(rows[position] if rows else None)
+        self.target_row(rows[position] if rows else None)
         self._stays_on_top = False
         return _listing(page, rows, position)
 
     def confirm(self) -> None:
-        self._question, self.shown_query = self.view.question(self.query), self.query
-        self.is_opening, self.aim = False, Aim(self.query)
+        self._shown_key, self.shown_query = self.view.page_key(self.query), self.query
+        self.is_opening, self.target = False, CursorTarget(self.query)
 
     def as_input(self, lines: list[str]) -> str:
         return f"\t{self.tag}\0".join([*lines, ""])
 
-    def matching(self, page: Page) -> list[Row]:
-        """The rows that fzf lists for the query. Under a filter, only another fzf can tell in advance."""
+    def matching(self, page: Page) -> list[RowId]:
+        """Return the rows that fzf lists for the query. Under a filter, a second fzf works that out."""
         if not (self.view.is_filtered and self.query.strip()):
             return page.rows
         if self._matched[0] is not page or self._matched[1] != self.query:
@@ -174,7 +193,7 @@ class Pages:
             self._matched = (page, self.query, list(map(row_of, lines)))
         return self._matched[2]
 
-    def seen(self, state: State) -> Listing:
+    def seen(self, state: State) -> VisibleRows:
         rows, position = self.matching(self.shown), state.get("position", 0)
         current = (
             row_of(state["current"]["text"]) if self.is_listed(state, rows) and state["current"] else None
@@ -183,22 +202,22 @@ class Pages:
             position = _position(rows, current, position)
         return _listing(self.shown, rows, position)
 
-    def is_listed(self, state: State, rows: Sequence[Row]) -> bool:
+    def is_listed(self, state: State, rows: Sequence[RowId]) -> bool:
         if (state.get("totalCount"), state.get("matchCount")) != (len(self.shown.lines), len(rows)):
             return False
         first = state["matches"][0]["text"] if rows else ""
         return not rows or (row_of(first) == rows[0] and first.endswith(f"\t{self.tag}"))
 
-    def _name(self) -> Hashable:
-        return self.view.question(self.query), self.cells
+    def _cache_key(self) -> Hashable:
+        return self.view.page_key(self.query), self.cells
 
-    def _aim(self) -> Aim:
-        return self.aim if self.aim.query == self.query else Aim(self.query)
+    def _target(self) -> CursorTarget:
+        return self.target if self.target.query == self.query else CursorTarget(self.query)
 
 
-def _position(rows: Sequence[Row], row: Row | None, otherwise: int) -> int:
+def _position(rows: Sequence[RowId], row: RowId | None, otherwise: int) -> int:
     return rows.index(row) if row in rows else otherwise
 
 
-def _listing(page: Page, rows: Sequence[Row], position: int) -> Listing:
-    return Listing(page, rows, max(0, min(position, len(rows) - 1)))
+def _listing(page: Page, rows: Sequence[RowId], position: int) -> VisibleRows:
+    return VisibleRows(page, rows, max(0, min(position, len(rows) - 1)))

@@ -1,4 +1,4 @@
-"""What a window can show, and what a key can come to."""
+"""The base class of the picker's views, and the values that views and keys work with."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,25 +10,27 @@ from ccfind.agents import TABLE
 MORE_ROWS = 200  # a pause brings these, and the cursor near the end twice as many
 
 
-class Row(NamedTuple):
-    """What a row stands for. These are its first two fields, {1} and {2}, and they are never shown."""
+class RowId(NamedTuple):
+    """The identity of a row: its first two fields, {1} and {2}, which are never shown."""
 
     key: str
     place: str = ""  # within the session
 
 
 class Printed(NamedTuple):
+    """The output of a command, and the notes that it wrote to stderr."""
+
     out: str
     notes: list[str]
 
 
 class Ask(Protocol):
-    def __call__(self, *argv: str, apart: bool = False) -> Printed:
-        """Run `ccfind ARGV`. One that may never reach a checkpoint runs `apart`, where it can be killed."""
+    def __call__(self, *argv: str, isolated: bool = False) -> Printed:
+        """Run `ccfind ARGV`. A command that may never reach a checkpoint needs a process to kill."""
 
 
-class Wish(NamedTuple):
-    """Which rows are wanted, and how."""
+class PageRequest(NamedTuple):
+    """A request for a page of rows."""
 
     query: str
     cells: int
@@ -39,80 +41,88 @@ class Wish(NamedTuple):
 
 @dataclass
 class Page:
+    """The rows that a view has for one query."""
+
     lines: list[str]  # each is: key, tab, place, tab, what is shown
     notices: list[str] = field(default_factory=list)
-    start: Row | None = None  # where the cursor begins, if not at the top
+    start: RowId | None = None  # where the cursor begins, if not at the top
     has_more: bool = False  # a higher limit would bring more rows
-    limit: int = 0  # that was wished for
+    limit: int = 0  # that was asked for
     is_provisional: bool = False  # it might be different had it been allowed to wait
     is_interim: bool = False  # a step on the way to another
-    hits: list[Row] = field(default_factory=list)
-    prompts: list[Row] = field(default_factory=list)
-    texts: dict[Row, str] = field(default_factory=dict)  # exactly as they were written
+    hits: list[RowId] = field(default_factory=list)
+    prompts: list[RowId] = field(default_factory=list)
+    texts: dict[RowId, str] = field(default_factory=dict)  # exactly as they were written
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[RowId]:
         return [row_of(line) for line in self.lines]
 
 
 class Choice(NamedTuple):
-    """The end of a picker."""
+    """The action with which the user ended the picker."""
 
     action: Literal["resume", "fork", "hand over", "copy", "print", "take", "quit"]
     values: Sequence[str] = ()
 
 
-class Copy(NamedTuple):
-    """Put text on the clipboard, and go on in a view."""
+class CopyText(NamedTuple):
+    """A request to put text on the clipboard, and then show a view."""
 
     text: str
     what: str
-    view: "View"
+    view: "PickerView"
 
 
 class NoRow(Exception):
-    """A key that needs a row does nothing in an empty list."""
+    """Raised when a key needs a row and the list has none. The key then does nothing."""
 
 
-class Listing(NamedTuple):
+class VisibleRows(NamedTuple):
+    """A page as the user sees it: the matching rows and the cursor."""
+
     page: Page
-    rows: Sequence[Row]  # those that match, in the order shown
+    rows: Sequence[RowId]  # those that match, in the order shown
     position: int  # of the cursor
 
 
 @dataclass
-class Moment:
-    """How things stood, for the person, when a key was pressed."""
+class KeyPress:
+    """The query and the rows as they were for the user when a key was pressed."""
 
     query: str
     ask: Ask
-    look: Callable[[], Listing]  # takes time if the key is ahead of the rows
+    look: Callable[[], VisibleRows]  # takes time if the key is ahead of the rows
 
     @cached_property
-    def listing(self) -> Listing:
+    def listing(self) -> VisibleRows:
         return self.look()
 
     @property
-    def row(self) -> Row:
+    def row(self) -> RowId:
         if not self.listing.rows:
             raise NoRow
         return self.listing.rows[self.listing.position]
 
 
 class Key(NamedTuple):
+    """A key binding, with its line in the help."""
+
     names: str  # as fzf spells them, with spaces between
     meaning: str
     # fzf's own actions, or a function whose result may also be a row to go to, a view to open, or the end.
-    act: "str | Callable[[Moment], str | Row | View | Copy | Choice]"
+    act: "str | Callable[[KeyPress], str | RowId | PickerView | CopyText | Choice]"
 
 
 @dataclass(frozen=True, kw_only=True)
-class View:
+class PickerView:
+    """One screen of the picker: its rows, preview and keys."""
+
     query: str = ""  # what the box holds as it opens
-    cursor: Row | None = None  # where the cursor goes as it opens
+    cursor: RowId | None = None  # where the cursor goes as it opens
     limit: int = 0  # of rows, with which that one is among them
     notice: str = ""
-    back: "View | None" = None
+    back: "PickerView | None" = None
 
     is_live: ClassVar[bool] = False  # its rows follow the history
     preview_window: ClassVar[str] = ""  # as fzf's option has it; empty for the usual
@@ -122,7 +132,7 @@ class View:
 
     @property
     def prompt(self) -> str | None:
-        """None if there is no box to type in."""
+        """The prompt of the query box, or None if the view has no box."""
         return None
 
     @property
@@ -136,7 +146,7 @@ class View:
         return ""
 
     @property
-    def selected(self) -> Sequence[Row]:
+    def selected(self) -> Sequence[RowId]:
         return ()
 
     @property
@@ -144,41 +154,41 @@ class View:
         return [self.notice]
 
     def hints(self) -> list[list[str]]:
-        """For the footer: a line of them, or several if one is too short."""
+        """Return the footer's hints, in groups that each get a line if one line is too short."""
         raise NotImplementedError
 
     def keymap(self) -> list[Key]:
         raise NotImplementedError
 
-    def question(self, query: str) -> Hashable:
-        """Two views, or queries, with the same question have the same page."""
+    def page_key(self, query: str) -> Hashable:
+        """Return the cache key of the page for a query. Equal keys mean equal pages."""
         raise NotImplementedError
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
+    def page(self, ask: Ask, request: PageRequest) -> Page:
         raise NotImplementedError
 
     def stream(self, cells: int) -> list[str]:
-        """The command of its first page, if the rows can be shown as they are printed."""
+        """Return the command that prints the first page, if its rows can be shown as they come."""
         return []
 
-    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+    def preview(self, ask: Ask, row: RowId, page: Page, query: str) -> str:
         return ""
 
-    def at(self, moment: Moment) -> Self:
-        """Itself, to be opened again just as it is."""
-        page, rows, _ = moment.listing
+    def at(self, press: KeyPress) -> Self:
+        """Return a copy of this view that reopens with the same query and cursor."""
+        page, rows, _ = press.listing
         return replace(
-            self, query=moment.query, cursor=moment.row if rows else None, limit=page.limit, notice=""
+            self, query=press.query, cursor=press.row if rows else None, limit=page.limit, notice=""
         )
 
-    def leave(self, _: Moment) -> "View | Choice":
+    def leave(self, _: KeyPress) -> "PickerView | Choice":
         return self.back or Choice("quit")
 
 
-def limit_of(wished: int, filters: Sequence[str]) -> tuple[int, bool]:
-    """How many rows to ask for, and whether the user's own --last allows no more."""
+def limit_of(requested: int, filters: Sequence[str]) -> tuple[int, bool]:
+    """Return how many rows to ask for, and whether the user's own --last allows no more."""
     given = [int(word.removeprefix("--last=")) for word in filters if word.startswith("--last=")]
-    limit = min([wished, *given])
+    limit = min([requested, *given])
     return limit, limit in given
 
 
@@ -193,10 +203,10 @@ def is_regex(query: str) -> bool:
     return parsed.text.startswith("re:")
 
 
-def row_of(line: str) -> Row:
-    return Row(*line.split("\t", 2)[:2])
+def row_of(line: str) -> RowId:
+    return RowId(*line.split("\t", 2)[:2])
 
 
 def shown(printed: Printed) -> str:
-    """For a preview: the output, or else why there is none."""
+    """Return a command's output for a preview, or else its notes on why there is none."""
     return printed.out or "\n".join(printed.notes)

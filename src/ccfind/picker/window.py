@@ -17,18 +17,28 @@ from typing import NamedTuple
 
 from ccfind.picker import bindings, fzf
 from ccfind.picker.bindings import BEHIND, HEADER, RELOAD, SWAP
-from ccfind.picker.commands import Commands
-from ccfind.picker.guard import enter_kept, guarded
-from ccfind.picker.link import Call, Line, Link
+from ccfind.picker.commands import CommandRunner
+from ccfind.picker.guard import enter_preserved, guarded
+from ccfind.picker.link import Channel, FzfCall, FzfLink
 from ccfind.picker.pages import Pages
-from ccfind.picker.view import Choice, Copy, Listing, Moment, NoRow, Page, Printed, Row, View
+from ccfind.picker.view import (
+    Choice,
+    CopyText,
+    KeyPress,
+    NoRow,
+    Page,
+    PickerView,
+    Printed,
+    RowId,
+    VisibleRows,
+)
 
-QUIET_SECONDS = 0.25
+IDLE_SECONDS = 0.25
 # fzf stalls if it cannot draw while it loads rows, so a wait for it is made of short turns.
 TURN_SECONDS = 0.004
 ECHO_SECONDS = 0.9  # fzf lets the terminal echo what is typed once it has waited for a second
 FEW_ROWS = 2
-PATIENCE_SECONDS = 10  # with an fzf that does not show what it was given
+TIMEOUT_SECONDS = 10  # with an fzf that does not show what it was given
 
 
 class Interrupted(BaseException):
@@ -36,43 +46,50 @@ class Interrupted(BaseException):
 
 
 class NotYet(Exception):
-    """fzf is still at work on its list, and should make the same call again."""
+    """Raised when fzf is still loading its list, and should make the same call again."""
 
 
 class Closed(BaseException):
-    """fzf has ended."""
+    """Raised when fzf has ended."""
 
 
-class Handover(NamedTuple):
-    """A swap that is under way."""
+class Swap(NamedTuple):
+    """A replacement of fzf's rows that is under way."""
 
-    listing: Listing
+    listing: VisibleRows
     text: str  # the rows as fzf reads them
     is_centred: bool  # for another list, or one that has grown above the cursor: fzf would scroll to its edge
 
 
-class Window:
+class FzfWindow:
+    """The event loop that answers one fzf's calls for keys, rows and previews."""
+
     def __init__(
-        self, commands: Commands, view: View, size: os.terminal_size, has_colour: bool, own: Sequence[str]
+        self,
+        commands: CommandRunner,
+        view: PickerView,
+        size: os.terminal_size,
+        has_colour: bool,
+        own: Sequence[str],
     ) -> None:
-        """`own` are the user's options for fzf."""
+        """Prepare a window. `own` holds the user's options for fzf."""
         self.commands, self.own = commands, own
         self.pages = Pages(view, self.ask, bindings.cells_for(size.columns), has_colour)
         self.choice = Choice("quit")
-        self.swapping: Call | None = None  # the call for rows whose swap has been asked for
-        self.handing_over: Handover | None = None
+        self.swapping: FzfCall | None = None  # the call for rows whose swap has been asked for
+        self.pending_swap: Swap | None = None
         self.waiting_since: float | None = None
         self.size = size
         self.has_been_drawn = False
 
     @property
-    def view(self) -> View:
+    def view(self) -> PickerView:
         return self.pages.view
 
     def run(self) -> Choice:
         stream = self.view.stream(self.pages.cells)
-        with suppress(Closed), guarded() as self.guard, enter_kept() as self.has_typed_enter:
-            self.link = link = Link(self.guard.folder)
+        with suppress(Closed), guarded() as self.guard, enter_preserved() as self.has_typed_enter:
+            self.link = link = FzfLink(self.guard.folder)
             self._write_header()
             options = bindings.options(link, self.view, self._hints(), bool(stream))
             argv = fzf.argv(self.pages.has_colour, *options, *self.own)
@@ -84,62 +101,63 @@ class Window:
                         self._serve()
         return self.choice
 
-    def ask(self, *argv: str, apart: bool = False) -> Printed:
-        return self.commands.run_apart(argv, self.guard) if apart else self.commands.run(argv)
+    def ask(self, *argv: str, isolated: bool = False) -> Printed:
+        return self.commands.run_isolated(argv, self.guard) if isolated else self.commands.run(argv)
 
     def _stream(self, argv: Sequence[str]) -> None:
         assert self.fzf.stdin
-        with suppress(Interrupted), self.fzf.stdin, self._giving_way(self.link.rows):
+        with suppress(Interrupted), self.fzf.stdin, self._interruptible(self.link.rows):
             if argv:
                 ending = self.pages.as_input([""])
                 printed = self.commands.run(argv, lambda text: fzf.feed(self.fzf, text.replace("\0", ending)))
                 self.pages.begin_with(Page(printed.out.split("\0")[:-1], printed.notes))
 
     def _serve(self) -> None:
-        """Do the most urgent thing."""
-        keys, rows, preview = self.link.lines
+        """Handle the most urgent call: a key, then rows, then the preview."""
+        keys, rows, preview = self.link.channels
         if call := keys.call:
-            with self._giving_way():
-                self._hear(call)
+            with self._interruptible():
+                self._read_call(call)
                 keys.answer(self._actions_for(call))
-        elif self.handing_over:  # between two turns of a swap
-            self._listen(QUIET_SECONDS)
+        elif self.pending_swap:  # between two turns of a swap
+            self._listen(IDLE_SECONDS)
         elif (call := rows.call) and call is not self.swapping:
-            with self._giving_way(keys, rows):
+            with self._interruptible(keys, rows):
                 self.commands.checkpoint()  # a newer query may be waiting already
-                self._hear(call)
+                self._read_call(call)
                 self.pages.wanted()
-            self.swapping = call if self.link.tell(bindings.press(SWAP)) else None
+            self.swapping = call if self.link.send(bindings.press(SWAP)) else None
             self._listen()
         elif not rows.call and self.commands.has_arrivals():
             self.pages.expect_more()
             if self.view.is_live:
-                self.link.tell(RELOAD)
+                self.link.send(RELOAD)
         elif call := preview.call:
-            with self._giving_way(keys, rows, preview):
+            with self._interruptible(keys, rows, preview):
                 preview.answer(self._preview(call))
-        elif not self._listen(QUIET_SECONDS, () if rows.call else self.commands.awaited()) and not rows.call:
-            with self._giving_way(keys, rows, preview):
-                self._use_quiet_moment()
+        elif not self._listen(IDLE_SECONDS, () if rows.call else self.commands.awaited()) and not rows.call:
+            with self._interruptible(keys, rows, preview):
+                self._on_idle()
 
-    def _actions_for(self, call: Call) -> str:
+    def _actions_for(self, call: FzfCall) -> str:
         try:
             actions = self._swap(call) if call.words[0] == SWAP else self._press(call)
         except NotYet:
             return bindings.press(call.words[0])
         self.waiting_since = None
-        is_smudged = time.monotonic() > call.time + ECHO_SECONDS
-        return "+".join(filter(None, ["clear-screen" * is_smudged, actions]))
+        if time.monotonic() > call.time + ECHO_SECONDS:
+            return f"clear-screen+{actions}" if actions else "clear-screen"
+        return actions
 
-    def _hear(self, call: Call) -> None:
+    def _read_call(self, call: FzfCall) -> None:
         self.pages.type(call.query if self.view.prompt else "")
         self._measure(call)
 
-    def _measure(self, call: Call) -> None:
+    def _measure(self, call: FzfCall) -> None:
         if call.columns not in ("", "0"):
             self.pages.cells = bindings.cells_for(int(call.columns), int(call.preview_columns or 0))
 
-    def _press(self, call: Call) -> str:
+    def _press(self, call: FzfCall) -> str:
         name, direction = call.words
         if self.link.rows.call:
             self.pages.check(self.link.state())
@@ -153,35 +171,35 @@ class Window:
                 self._move(move, 1 if move == direction else -1) if move else bindings.usual(name, self.view)
             )
         try:
-            outcome = act if isinstance(act, str) else act(Moment(self.pages.query, self.ask, self._look))
+            outcome = act if isinstance(act, str) else act(KeyPress(self.pages.query, self.ask, self._look))
         except NoRow:
             return ""
-        if isinstance(outcome, Copy):
+        if isinstance(outcome, CopyText):
             outcome = replace(outcome.view, notice=self.commands.copy(outcome.text, outcome.what))
         if isinstance(outcome, Choice):
             self.choice = outcome
             return "abort"
-        if isinstance(outcome, View):
+        if isinstance(outcome, PickerView):
             return self._open(outcome, call.query)
-        return self._go_to(outcome) if isinstance(outcome, Row) else outcome
+        return self._go_to(outcome) if isinstance(outcome, RowId) else outcome
 
-    def _look(self) -> Listing:
+    def _look(self) -> VisibleRows:
         if self.pages.is_behind():
-            return self.pages.meant()
+            return self.pages.for_key_ahead()
         seen = self.pages.seen(self.link.state())
         is_unchosen = not seen.rows or (seen.position == 0 and self.pages.is_unseen())
         is_ahead_of_a_host = is_unchosen and seen.page.is_provisional and self.commands.awaited()
-        return self.pages.meant() if is_ahead_of_a_host else seen
+        return self.pages.for_key_ahead() if is_ahead_of_a_host else seen
 
     def _move(self, move: str, steps: int) -> str:
         if self.pages.is_behind():
-            self.pages.aim_further(steps)
+            self.pages.move_target(steps)
             return ""
         return f"{bindings.SETTLED}+{move}"
 
-    def _go_to(self, row: Row | None) -> str:
+    def _go_to(self, row: RowId | None) -> str:
         if self.pages.is_behind():
-            self.pages.aim_at(row)
+            self.pages.target_row(row)
             return ""
         page, rows, position = self._look()
         if row and row not in rows and page.has_more:
@@ -189,69 +207,78 @@ class Window:
             return f"{BEHIND}+{RELOAD}"
         return bindings.place(rows, rows.index(row) if row in rows else position, self.view.selected)
 
-    def _open(self, view: View, typed: str) -> str:
+    def _open(self, view: PickerView, typed: str) -> str:
         old = self.view
-        has_same_rows = self.pages.turn_to(view, typed)
+        has_same_rows = self.pages.switch_to(view, typed)
         rows = self._go_to(view.cursor) if has_same_rows else f"{BEHIND}+{RELOAD}"
         self._write_header()
         return bindings.change(old, view, typed, rows, bindings.change_footer(self._hints()), HEADER)
 
-    def _swap(self, call: Call) -> str:
+    def _swap(self, call: FzfCall) -> str:
         pages, rows = self.pages, self.link.rows
-        if not self.handing_over:
+        if not self.pending_swap:
             if rows.call and not pages.is_ready():  # things have moved on since it called
                 rows.call = call._replace(pid=rows.call.pid)
             if not (rows.call and pages.is_ready()):
                 return ""
-            is_new, listing = pages.is_behind(), pages.hand_over(state := self.link.state())
+            state = self.link.state()
+            is_new, listing = pages.is_behind(), pages.begin_swap(state)
             is_centred = is_new or listing.position > state.get("position", 0) + FEW_ROWS
-            self.handing_over = Handover(listing, pages.as_input(listing.page.lines), is_centred)
-        (page, matching, position), given, is_centred = self.handing_over
-        is_listed, self.handing_over = self._wait_for(matching, given), None
+            self.pending_swap = Swap(listing, pages.as_input(listing.page.lines), is_centred)
+        (page, matching, position), given, is_centred = self.pending_swap
+        is_listed, self.pending_swap = self._wait_for(matching, given), None
         if not is_listed:
             return ""
         pages.confirm()
         self._write_header()
-        cursor = bindings.place(matching, position, self.view.selected) + "+offset-middle" * is_centred
-        return f"{cursor}+{bindings.change_footer(self._hints())}+{HEADER}" + f"+{RELOAD}" * page.is_interim
+        actions = [bindings.place(matching, position, self.view.selected)]
+        if is_centred:
+            actions.append("offset-middle")
+        actions += [bindings.change_footer(self._hints()), HEADER]
+        if page.is_interim:
+            actions.append(RELOAD)
+        return "+".join(actions)
 
-    def _preview(self, call: Call) -> str:
+    def _preview(self, call: FzfCall) -> str:
         key, place, tag, lines = call.words
         self.has_been_drawn = True
         if tag != self.pages.tag or self.pages.is_opening:
             return ""
         self._measure(call)
-        self.pages.visit(row := Row(key, place))
+        row = RowId(key, place)
+        self.pages.visit(row)
         size = {"FZF_PREVIEW_COLUMNS": call.preview_columns, "FZF_PREVIEW_LINES": lines}
         with _variables(size):  # as if fzf had started the command
             return self.view.preview(self.ask, row, self.pages.shown, self.pages.shown_query)
 
-    def _use_quiet_moment(self) -> None:
+    def _on_idle(self) -> None:
         self.has_typed_enter &= not self.has_been_drawn
         if (size := fzf.terminal_size() or self.size) != self.size:
             # Not bound to `resize`: many events in one wait, as from dragging a window, would hang fzf.
             self.size = size
-            self.link.tell(f"{RELOAD}+refresh-preview")
+            self.link.send(f"{RELOAD}+refresh-preview")
             return
         if self.commands.has_changed():
             self.pages.forget()
-        if self.pages.has_news(waits=self.commands.must_index):
-            self.link.tell(RELOAD)
+        if self.pages.has_new_rows(waits=self.commands.must_index):
+            self.link.send(RELOAD)
         elif self._write_header():
-            self.link.tell(HEADER)
+            self.link.send(HEADER)
 
     def _hints(self) -> str:
-        # Above a preview, the footer has one more cell than a row.
-        return bindings.footer(self.view, self.pages.cells + (self.size.columns < bindings.SIDE_PREVIEW_FROM))
+        cells = self.pages.cells
+        if self.size.columns < bindings.SIDE_PREVIEW_FROM:
+            cells += 1  # above a preview, the footer has one more cell than a row
+        return bindings.footer(self.view, cells)
 
     def _write_header(self) -> bool:
-        standing = self.commands.notices() if self.view.is_live else []
+        general = self.commands.notices() if self.view.is_live else []
         own = [] if self.pages.is_behind() else self.pages.shown.notices
-        lines = bindings.header([*standing, *own, *self.view.notices], self.pages.cells, self.size.lines)
+        lines = bindings.header([*general, *own, *self.view.notices], self.pages.cells, self.size.lines)
         return self.link.set_header(lines, self.view.without_rows)
 
-    def _wait_for(self, rows: Sequence[Row], given: str | None = None) -> bool:
-        """Until fzf lists these rows. Its call for them may be replaced by a later one meanwhile."""
+    def _wait_for(self, rows: Sequence[RowId], given: str | None = None) -> bool:
+        """Wait until fzf lists these rows. Its call for them may be replaced by a later one meanwhile."""
         began = time.monotonic()
         self.waiting_since = self.waiting_since or began
         while True:
@@ -259,14 +286,14 @@ class Window:
                 self.link.rows.answer(given)
             if self.pages.is_listed(self.link.state(), rows):
                 return True
-            if began > self.waiting_since + PATIENCE_SECONDS:
+            if began > self.waiting_since + TIMEOUT_SECONDS:
                 return False
             if time.monotonic() > began + TURN_SECONDS:
                 raise NotYet
             self._listen(0.001)
 
     def _listen(self, seconds: float = 0, others: Sequence[int] = ()) -> bool:
-        """Whether fzf called, or one of the others became readable, within that time."""
+        """Wait up to `seconds`, and return whether fzf called or one of `others` became readable."""
         assert self.fzf.stdout
         ready = self.link.listen([self.fzf.stdout, *others], seconds)
         if self.fzf.stdout in ready:
@@ -274,13 +301,13 @@ class Window:
         return bool(ready)
 
     @contextmanager
-    def _giving_way(self, *lines: Line) -> Iterator[None]:
-        """The work within ends at its next checkpoint once there is a new call on one of these lines."""
-        known = [line.call for line in lines]
+    def _interruptible(self, *channels: Channel) -> Iterator[None]:
+        """Interrupt the block at its next checkpoint once one of these channels has a new call."""
+        known = [channel.call for channel in channels]
 
         def checkpoint() -> None:
             self._listen()
-            if any(line.call is not call for line, call in zip(lines, known, strict=True)):
+            if any(channel.call is not call for channel, call in zip(channels, known, strict=True)):
                 raise Interrupted
 
         self.commands.checkpoint = checkpoint

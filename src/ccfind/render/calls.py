@@ -14,52 +14,54 @@ DIFF = r"(?m)^(@@ -\d|\*\*\* Begin Patch|diff --git )"
 MOST_COMPARED = 2000  # lines; the time grows with the square
 
 
-class Part(NamedTuple):
+class CallText(NamedTuple):
+    """A piece of a tool call's input or output, and the language to colour it as."""
+
     text: str
     language: str = ""
 
 
 class Calls:
-    """Those of one session."""
+    """A formatter for the tool calls of one session."""
 
     def __init__(self, session: Session) -> None:
         self.command, self.edits = partial(command_of, session.agent), partial(edits_of, session.agent)
         self.folder = f"{session.cwd}/"
 
     def gist(self, call: ToolCall) -> str:
-        """The argument that says most, on one line."""
-        text = self.command(call) or leaves(_telling(call))
+        """Return a call's main argument, on one line."""
+        text = self.command(call) or leaves(_main_argument(call))
         if call.action == "edit" and "\n" in text and (edits := self.edits(call)):
             text = ", ".join(dict.fromkeys(edit.path.removeprefix(self.folder) for edit in edits))
         line = one_line(text[:GIST_LENGTH]).removeprefix(self.folder)
         return f"{line}…" if len(text) > GIST_LENGTH else line
 
-    def input(self, call: ToolCall) -> Iterator[Part]:
-        """All of it, the argument that says most coming first."""
+    def input(self, call: ToolCall) -> Iterator[CallText]:
+        """Yield all of a call's input, the main argument first."""
         edits = self.edits(call) if call.action == "edit" else []
         if edits and not re.search(DIFF, leaves(call.input)):
-            yield Part("\n".join(dict.fromkeys(edit.path.removeprefix(self.folder) for edit in edits)))
+            yield CallText("\n".join(dict.fromkeys(edit.path.removeprefix(self.folder) for edit in edits)))
             yield from map(_change, edits)
             return
         if command := self.command(call):
-            yield Part(command, "diff" if re.match(DIFF, command) else "bash")
+            yield CallText(command, "diff" if re.match(DIFF, command) else "bash")
         elif call.about or not isinstance(call.input, dict):
-            yield _part(leaves(_telling(call)).removeprefix(self.folder))
+            yield _part(leaves(_main_argument(call)).removeprefix(self.folder))
         for name, value in call.input.items() if isinstance(call.input, dict) else ():
             if name != call.about and (text := str(value).lower() if value is True else leaves(value)):
                 yield _part(f"{name}:\n{text}" if "\n" in text else f"{name}: {text}")
 
-    def output(self, call: ToolCall) -> Part:
+    def output(self, call: ToolCall) -> CallText:
         is_file = call.action == "read" and call.status == "done"
         return _part(call.output or "", _file_name(self.gist(call)) if is_file else "")
 
 
-def _telling(call: ToolCall) -> object:
+def _main_argument(call: ToolCall) -> object:
     return call.input.get(call.about, call.input) if isinstance(call.input, dict) else call.input
 
 
-def _part(text: str, language: str = "") -> Part:
-    return Part(text, "diff" if re.search(DIFF, text[:2000]) else language)
+def _part(text: str, language: str = "") -> CallText:
+    return CallText(text, "diff" if re.search(DIFF, text[:2000]) else language)
 
 
 def _file_name(path: str) -> str:
@@ -67,13 +69,13 @@ def _file_name(path: str) -> str:
     return name if "." in name else ""
 
 
-def _change(edit: Edit) -> Part:
+def _change(edit: Edit) -> CallText:
     if not edit.removed:
-        return Part(edit.added, _file_name(edit.path))
+        return CallText(edit.added, _file_name(edit.path))
     old, new = edit.removed.split("\n"), edit.added.split("\n") if edit.added else []
     if not new or old == new or len(old) + len(new) > MOST_COMPARED:
-        return Part("\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)]), "diff")
+        return CallText("\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)]), "diff")
     from difflib import unified_diff
 
     # Less its three lines of heading: where in the file this is, the call does not say.
-    return Part("\n".join(list(unified_diff(old, new, n=MOST_COMPARED))[3:]), "diff")
+    return CallText("\n".join(list(unified_diff(old, new, n=MOST_COMPARED))[3:]), "diff")

@@ -30,7 +30,7 @@ def table(title: str, totals: Mapping[str, Mapping[str, int]], paint: Paint) -> 
 
 
 def chart(title: str, counts: Sequence[int], axis: str, paint: Paint) -> Iterator[str]:
-    """A column, two cells wide, for each count."""
+    """Yield a bar chart with a column, two cells wide, for each count."""
     most = max(counts)
     yield paint(title, BOLD) + paint(f"  (the highest is {most:,})", DIM)
     eighths = [max(1, round(8 * HEIGHT * count / most)) if count else 0 for count in counts]
@@ -42,7 +42,7 @@ def chart(title: str, counts: Sequence[int], axis: str, paint: Paint) -> Iterato
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def stats(report: dict[str, Any], paint: Paint) -> Iterator[str]:

@@ -46,7 +46,7 @@ SIGNS = {
 
 
 class Extras(NamedTuple):
-    """What a row says that its session does not."""
+    """The lookups for what a row shows beyond its Session."""
 
     mark: Callable[[Session], str]  # a word on what stands in the way of resuming
     repository: Callable[[str], str | None]  # of a folder that is in a worktree
@@ -54,12 +54,14 @@ class Extras(NamedTuple):
 
 
 class Columns(NamedTuple):
+    """The layout of the picker's rows at one width."""
+
     cells: int
     paint: Paint
     extras: Extras
 
     def for_fzf(self, results: Sequence[Session | Hit]) -> Iterator[str]:
-        """Each is the key, a tab, no place within the session, a tab, the text and a NUL.
+        """Yield a row for each result: the key, a tab, an empty place, a tab, the text and a NUL.
 
         After a session's text, out of sight, comes the rest of what a filter should match.
         """
@@ -69,17 +71,18 @@ class Columns(NamedTuple):
                 continue
             asked = (found.first_prompt or "")[:MATCHED_PROMPT]
             names = (
-                found.title * (not asked.startswith(found.title[:-1])),
+                "" if asked.startswith(found.title[:-1]) else found.title,
                 asked,
                 found.project,
                 found.branch,
                 found.host,
             )
             unseen = one_line(" ".join(name for name in names if name and name not in text))
-            yield f"{found.key}\t\t{text}{OFF_SCREEN * bool(unseen)}{unseen}\0"
+            tail = OFF_SCREEN + unseen if unseen else ""
+            yield f"{found.key}\t\t{text}{tail}\0"
 
     def texts(self, results: Sequence[Session | Hit]) -> Iterator[str]:
-        """A line for a session, and two for a hit."""
+        """Yield the text of each row: one line for a session, and two for a hit."""
         sessions = [found.session if isinstance(found, Hit) else found for found in results]
         projects = {at: self._project(s) for at, s in {(s.host, s.cwd): s for s in sessions}.items()}
         project_cells = max(map(width, projects.values()), default=0)
@@ -138,11 +141,12 @@ class Columns(NamedTuple):
         remark = cut(one_line(_remark(hit)), cells // 2)
         text, spans = around(hit.snippet, hit.spans, cells - width(remark))
         gap = " " * (cells - width(text) - width(remark))
-        return self.paint.marked(text, spans, DIM, mark=HIT) + self.paint(gap + remark, RED) * bool(remark)
+        line = self.paint.marked(text, spans, DIM, mark=HIT)
+        return line + self.paint(gap + remark, RED) if remark else line
 
 
 def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) -> str:
-    """The text is safe already, and fzf cuts it."""
+    """Return a row of the reader. The text must be safe already, and fzf cuts it."""
     sign, style, text_style = SIGNS.get(kind, SIGNS["summary"])
     mark, text = (paint("*", HIT), text) if is_hit else (" ", paint(text, text_style))
     return f"{paint(time[5:].rjust(11), DIM)} {mark}{paint(sign, style)} {text}"
@@ -151,7 +155,7 @@ def message_line(time: str, kind: str, text: str, is_hit: bool, paint: Paint) ->
 def command_line(
     command: str, words: Sequence[str], project: str | None, date: str, cells: int, paint: Paint
 ) -> str:
-    """Cut so that the first of the words shows."""
+    """Return the row of a shell command, cut so that the first matching word shows."""
     place = f"{cut(unglued(one_line(project or '-')), cells // 5)} {date}"
     text, cells = " ↵ ".join(map(one_line, command.split("\n"))), cells - width(place)
     found = re.finditer("|".join(map(re.escape, words)), text, re.IGNORECASE) if words else ()
@@ -160,7 +164,7 @@ def command_line(
 
 
 def project_name(session: Session, repository_of: Callable[[str], str | None]) -> str:
-    """A worktree is under its repository. Empty if the folder is not known."""
+    """Return a session's project, as REPOSITORY/FOLDER for a worktree. An unknown folder gives no name."""
     repository = repository_of(session.cwd) if session.cwd and not session.host else None
     return one_line("/".join(dict.fromkeys(filter(None, (repository, session.project)))))
 
@@ -172,7 +176,7 @@ def _remark(hit: Hit) -> str:
 
 
 def _twins(sessions: Sequence[Session]) -> set[str]:
-    """The keys of those whose rows would look the same as another's."""
+    """Return the keys of the sessions whose rows would look the same as another's."""
     alike: dict[object, list[str]] = {}
     for session in (session for session in sessions if not session.host):  # which would take a round trip
         alike.setdefault((session.title, session.cwd, session.agent), []).append(session.key)

@@ -34,7 +34,7 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         "index": f"{index['path']}: {size(index['bytes'])}, {_progress(index)}",
         "vectors": report["vectors"] or "none; `ccfind index --semantic` turns search by meaning on",
         "archive": _archive(report["archive"], chosen["keep"]),
-        "settings": chosen["path"] + " (not there: the defaults apply)" * (not chosen["exists"]),
+        "settings": chosen["path"] + ("" if chosen["exists"] else " (not there: the defaults apply)"),
     }
     yield from ("", *(f"{paint(name + ':', BOLD)} {one_line(fact)}" for name, fact in facts.items()))
     yield from (f"  {name} = {json_line(value)}" for name, value in values.items() if value not in (None, {}))
@@ -69,7 +69,7 @@ def _agent_lines(agent: Report) -> Iterator[tuple[str, str]]:
         else:
             yield f"{folder['path']}: {folder['sessions']}", ""
     for skipped in agent["skipped"][:MOST_SKIPPED]:
-        times = f" ({skipped['count']} times)" * (skipped["count"] > 1)
+        times = f" ({skipped['count']} times)" if skipped["count"] > 1 else ""
         yield f"skipped in {skipped['path']}: {skipped['reason']}{times}", YELLOW
     if len(agent["skipped"]) > MOST_SKIPPED:
         yield f"and {len(agent['skipped']) - MOST_SKIPPED} more skipped; --json lists all", YELLOW

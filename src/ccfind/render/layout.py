@@ -35,11 +35,11 @@ class Layout(NamedTuple):
             yield (margin + self._painted(text[start:end].rstrip(), styles[start:end], style)).rstrip()
 
     def line(self, text: str, language: str = "", style: str = "") -> str:
-        """For a text that has no line ends, and is not to be wrapped."""
+        """Return one line of text, coloured but not wrapped."""
         return "".join(self._replace(columns=None).lines(text, "", language, style))
 
     def _styles(self, text: str, language: str, style: str) -> list[str]:
-        """One for each character, as far as any differs from `style`."""
+        """Return a style for each character, up to the last one that differs from `style`."""
         runs = [*syntax.runs(text, language), *((*span, MATCH) for span in self.match.spans(text))]
         styles = [style] * max((end for _, end, _ in runs), default=0)
         for start, end, other in runs:
@@ -55,7 +55,7 @@ class Layout(NamedTuple):
         return "".join(pieces) + self.paint(text[start:], rest)
 
     def _rows(self, text: str, cells: int, language: str) -> Iterator[tuple[int, int]]:
-        """Where each line on the screen starts and ends."""
+        """Yield where each screen line starts and ends in the text."""
         lines, position = text.split("\n"), 0
         prose = _prose(text, lines, cells) if self.is_copyable and language == syntax.MARKDOWN else {}
         for number, line in enumerate(lines):
@@ -70,12 +70,12 @@ class Layout(NamedTuple):
 
 
 def wrapped(text: str, cells: int) -> list[str]:
-    """Safe and plain, for where fzf would cut a long line short."""
+    """Return text as safe, plain, wrapped lines, for places where fzf would cut a long line."""
     return list(Layout(Paint(False), cells).lines(text))
 
 
 def _prose(text: str, lines: Sequence[str], cells: int) -> dict[int, str]:
-    """By number, the long lines that are not code. Inline code has lost its spaces, to be one word."""
+    """Return the long lines that are not code, by number. Inline code is joined into one word."""
     long = {
         number: re.sub(INLINE_CODE, lambda code: code[0].replace(" ", "_"), line)
         for number, line in enumerate(lines)

@@ -32,7 +32,7 @@ def _call_objects(session: Session, message: Message) -> list[dict[str, object]]
 
 
 def _line(hit: MessageHit, most: int | None = None) -> Cell:
-    """The place that matched, else what was said and then the gist of each call."""
+    """Return a message as one cell: the place that matched, or else its text and each call's summary."""
     if hit.snippet:
         return Cell(hit.snippet, hit.spans)
     line, calls = one_line(hit.message.text[: most and 4 * most]), hit.message.tool_calls

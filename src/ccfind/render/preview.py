@@ -16,12 +16,12 @@ CRAMPED = 10  # with fewer rows, none is spent between messages
 
 class Preview:
     def __init__(self, transcript: Transcript, rows: int, at_hit: bool) -> None:
-        """Its lines may be one cell wider than the transcript's, for an ellipsis."""
+        """Prepare a preview. Its lines may be one cell wider than the transcript's, for an ellipsis."""
         self.transcript, self.rows, self.at_hit = transcript, rows, at_hit
         self.is_whole, self.has_gaps = True, rows >= CRAMPED
 
     def lines(self, opening: Sequence[Numbered], ending: Sequence[Numbered]) -> Iterator[str]:
-        """`ending` is the last prompt and the last messages."""
+        """Yield the preview's lines. `ending` holds the last prompt and the last messages."""
         transcript, messages = self.transcript, dict(chain(opening, ending))
         shown = self._chosen(opening, ending)
         expected, previous = opening[0][0] if opening else 0, None
@@ -38,30 +38,33 @@ class Preview:
             yield self._remark(f"… `ccfind show {transcript.session.key}` has the rest")
 
     def _chosen(self, opening: Sequence[Numbered], ending: Sequence[Numbered]) -> dict[int, list[str]]:
-        """The lines of the messages that tell most, cut to fit. Room that is left goes to those near them."""
+        """Return the lines of the main messages, cut to fit. Spare room goes to their neighbours."""
         early = [pair for pair in opening if not self.transcript.hides(pair[1])]
         late = [p for p in reversed(ending) if p[0] >= opening[0][0] and not self.transcript.hides(p[1])]
-        telling = self._telling(early, late)
-        contents = [self._content(pair[1], is_hit=self.at_hit and not n) for n, pair in enumerate(telling)]
-        room = self.rows - len(telling) * (1 + self.has_gaps)
-        weights = [3 if self.at_hit else 2, 2, 1, 1, 1][: len(telling)]
+        main = self._main_messages(early, late)
+        contents = [self._content(pair[1], is_hit=self.at_hit and not n) for n, pair in enumerate(main)]
+        room = self.rows - len(main) * (2 if self.has_gaps else 1)
+        weights = [3 if self.at_hit else 2, 2, 1, 1, 1][: len(main)]
         given = shares(room, list(map(len, contents)), weights)
-        lowest = max((index for index, _ in telling), default=0)
+        lowest = max((index for index, _ in main), default=0)
         chosen = {
             index: self._with_end(lines) if index == lowest else self._shortened(lines, max(1, most))
-            for (index, _), lines, most in zip(telling, contents, given, strict=True)
+            for (index, _), lines, most in zip(main, contents, given, strict=True)
         }
         room -= sum(map(len, chosen.values()))
         near = filter(None, chain.from_iterable(zip_longest(early, late)))
         for index, message in sorted(near, key=lambda pair: not pair[1].text):
             if index not in chosen:
-                if room < 3 or len(lines := self._content(message)) + 2 > room:
+                if room < 3:
+                    break
+                lines = self._content(message)
+                if len(lines) + 2 > room:
                     break
                 chosen[index], room = lines, room - len(lines) - 2
         return chosen
 
-    def _telling(self, early: Sequence[Numbered], late: Sequence[Numbered]) -> list[Numbered]:
-        """As many as have room, the most telling first."""
+    def _main_messages(self, early: Sequence[Numbered], late: Sequence[Numbered]) -> list[Numbered]:
+        """Return as many of the main messages as have room, the most important first."""
         first = early[:1] if self.at_hit else _first(early, "prompt") or early[:1]
         last = _first(late, "reply") or late[:1]
         others = [*_first(late, "prompt"), *_first(late, "reply", "tool"), *_first(early, "reply")]
@@ -70,7 +73,8 @@ class Preview:
     def _content(self, message: Message, is_hit: bool = False) -> list[str]:
         if is_hit:
             message = self._from_best_place(message)
-        if len(text := message.text) > 2 * END_LENGTH:
+        text = message.text
+        if len(text) > 2 * END_LENGTH:
             message = message._replace(text=f"{text[:END_LENGTH]}\n…\n{text[-END_LENGTH:]}")
             self.is_whole = False
         return list(self.transcript.content(message._replace(tool_calls=message.tool_calls[:MOST_LINES])))
@@ -83,12 +87,12 @@ class Preview:
         return [*lines[: most - 1], lines[most - 1] + self.transcript.paint("…", DIM)]
 
     def _with_end(self, lines: list[str]) -> list[str]:
-        """The lowest message starts on the screen and may run off it, to be scrolled to."""
+        """Keep both ends of the last message, which may run off the screen and be scrolled to."""
         half = MOST_LINES // 2
         return lines if len(lines) <= MOST_LINES else [*self._shortened(lines[:-half], half), *lines[-half:]]
 
     def _from_best_place(self, message: Message) -> Message:
-        """Without what comes before the place where most words of the match meet."""
+        """Return a message from the place on where most words of the match meet."""
         texts = message.texts()
         number, spans, _ = self.transcript.layout.match.best_place(texts)
         text, position = texts[number], spans[0][0] if spans else 0

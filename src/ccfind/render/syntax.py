@@ -12,7 +12,7 @@ from ccfind.render.text import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, YELLO
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-Run = tuple[int, int, str]  # its start, end and style; a later one covers an earlier
+StyledSpan = tuple[int, int, str]  # its start, end and style; a later one covers an earlier
 MARKDOWN = "markdown"
 MOST_COLOURED = 16_000  # characters of one text, which take about 25 ms
 LONGEST_LINE = 2000  # a lexer's time can grow with the square of it
@@ -27,20 +27,20 @@ TOKENS = {
 INLINE = {r"\*\*[^*\s][^*\n]*\*\*": BOLD, r"(?m)^ *(?:[-*+>]|\d+\.)(?= )": YELLOW, INLINE_CODE: CYAN}
 
 
-def runs(text: str, language: str) -> Iterator[Run]:
-    """`language` is a name, as after a fence, or a file's name."""
+def runs(text: str, language: str) -> Iterator[StyledSpan]:
+    """Yield the styled spans of a text. `language` is a name, as after a fence, or a file's name."""
     text = text[:MOST_COLOURED]
     return _markdown(text) if language == MARKDOWN else _code(text, language)
 
 
 def warm_up() -> None:
-    """For a process that is waiting, so that no preview need wait for the usual imports."""
+    """Load the usual lexers while the process is idle, so that no preview waits for them."""
     blocks("")
     for language in ("bash", "diff", "json", "python", "typescript"):
         _lexer(language)
 
 
-def _markdown(text: str) -> Iterator[Run]:
+def _markdown(text: str) -> Iterator[StyledSpan]:
     for pattern, style in INLINE.items():
         yield from ((*found.span(), style) for found in re.finditer(pattern, text))
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
@@ -59,7 +59,7 @@ def _markdown(text: str) -> Iterator[Run]:
             )
 
 
-def _code(text: str, language: str) -> Iterator[Run]:
+def _code(text: str, language: str) -> Iterator[StyledSpan]:
     if (lexer := _lexer(language.lower())) and max(map(len, text.split("\n"))) <= LONGEST_LINE:
         position = 0
         for token, part in lexer.get_tokens(text):
@@ -90,7 +90,7 @@ def _named(name: str) -> "Lexer":
 
 @cache
 def _names() -> dict[str, str]:
-    """Pygments would look through every installed package for a name that it does not know."""
+    """Map languages and file patterns to lexers. For an unknown name, Pygments would scan every package."""
     from pygments.lexers import get_all_lexers
 
     known = [(aliases, files) for _, aliases, files, _ in get_all_lexers(plugins=False) if aliases]

@@ -10,10 +10,10 @@ from ccfind.render.text import DIM, RED, Paint, around, cut, one_line, shares, u
 GAP = "  "
 # The columns that may be cut, and the share of the room that each gets. A key, a path or an id is of use
 # only whole.
-ELASTIC = {"project": 1, "branch": 1, "title": 4, "first_prompt": 4, "text": 4, "command": 4, "snippet": 4}
+WEIGHTS = {"project": 1, "branch": 1, "title": 4, "first_prompt": 4, "text": 4, "command": 4, "snippet": 4}
 WIDEST_NAME = 24
 READABLE = 40  # cells, for a sentence
-EXPENDABLE = ("branch", "role")
+OPTIONAL = ("branch", "role")
 NUMBERS = ("index", "message_count")
 
 
@@ -35,7 +35,7 @@ class Table(NamedTuple):
         has_two_lines = not self.fields and {"title", "snippet"} <= {*names} and self._is_tight(wanted)
         if has_two_lines:
             del wanted["snippet"]
-        for name in EXPENDABLE:
+        for name in OPTIONAL:
             if not self.fields and self._is_tight(wanted):
                 wanted.pop(name, None)
         widths = self._widths(wanted)
@@ -55,22 +55,22 @@ class Table(NamedTuple):
         return one_line(f"[lacks {', '.join(missing)}]") if missing else ""
 
     def _wanted(self, name: str, texts: Iterable[str]) -> int:
-        most = self.cells if ELASTIC.get(name, 0) > 1 else WIDEST_NAME if name in ELASTIC else None
+        most = self.cells if WEIGHTS.get(name, 0) > 1 else WIDEST_NAME if name in WEIGHTS else None
         if self.is_endless and (most or name == "agent"):
             return most or max(map(len, TABLE))
         widest = max((width(unglued(one_line(text[: most and 2 * most]))) for text in set(texts)), default=0)
         return max(1, min(widest, most or widest))
 
     def _widths(self, wanted: dict[str, int]) -> dict[str, int]:
-        elastic = [name for name in wanted if name in ELASTIC]
-        fixed = sum(cells for name, cells in wanted.items() if name not in ELASTIC)
+        elastic = [name for name in wanted if name in WEIGHTS]
+        fixed = sum(cells for name, cells in wanted.items() if name not in WEIGHTS)
         room = max(self.cells - fixed - len(GAP) * (len(wanted) - 1), 4 * len(elastic))
-        given = shares(room, [wanted[name] for name in elastic], [ELASTIC[name] for name in elastic])
+        given = shares(room, [wanted[name] for name in elastic], [WEIGHTS[name] for name in elastic])
         return wanted | {name: max(1, cells) for name, cells in zip(elastic, given, strict=True)}
 
     def _is_tight(self, wanted: dict[str, int]) -> bool:
         widths = self._widths(wanted)
-        return any(widths[name] < min(wanted[name], READABLE) for name in wanted if ELASTIC.get(name, 0) > 1)
+        return any(widths[name] < min(wanted[name], READABLE) for name in wanted if WEIGHTS.get(name, 0) > 1)
 
     def _fitted(self, name: str, cell: Cell, cells: int, lacking: str) -> str:
         remark = f"{cut(lacking, cells // 2)} " if lacking and name == "snippet" else ""

@@ -12,7 +12,7 @@ def local(ms: int, layout: str = "%Y-%m-%d %H:%M") -> str:
 
 @lru_cache(1)
 def _minute(minute: int, layout: str) -> str:
-    """One message after another has the same."""
+    """Format a minute. The cache helps because consecutive messages often share one."""
     return time.strftime(layout, time.localtime(minute * 60))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ccfind.agents import TABLE
 from ccfind.model import Message, Session, ToolCall, leaves
-from ccfind.render.calls import Calls, Part
+from ccfind.render.calls import Calls, CallText
 from ccfind.render.layout import Layout
 from ccfind.render.rows import shown_title
 from ccfind.render.syntax import MARKDOWN
@@ -89,12 +89,12 @@ def speaker(session: Session, message: Message) -> str:
 
 class Transcript:
     def __init__(self, session: Session, layout: Layout, tools: bool = False) -> None:
-        """With `tools`, their input and output are shown in full, and so is what subagents said."""
+        """Prepare a transcript. With `tools`, it shows tool input and output, and subagents, in full."""
         self.session, self.layout, self.tools = session, layout, tools
         self.paint, self.spans, self.calls = layout.paint, layout.match.spans, Calls(session)
 
     def body(self, messages: Iterable[Numbered]) -> Iterator[str]:
-        """Each turn follows an empty line."""
+        """Yield the lines of the messages, with an empty line before each turn."""
         previous, hidden = None, 0
         for index, message in messages:
             if self.hides(message):
@@ -107,7 +107,7 @@ class Transcript:
         yield from self._hidden(hidden)
 
     def prompts(self, messages: Iterable[Numbered], is_brief: bool = False) -> Iterator[str]:
-        """One after another, with the time in the margin. A brief one takes two lines at most."""
+        """Yield the prompts' lines, with the time in the margin. A brief prompt takes two lines at most."""
         yield ""
         for _, message in messages:
             margin = f"{local(message.timestamp_ms, '%b %d %H:%M')} " if message.timestamp_ms else ""
@@ -125,10 +125,10 @@ class Transcript:
         return message.kind == "subagent" and not self.tools and not any(map(self.spans, message.texts()))
 
     def opening(self, index: int, message: Message, previous: Message | None) -> list[str]:
-        """What sets a message apart from the one above it."""
+        """Return the lines that set a message apart from the one above it."""
         who = speaker(self.session, message)
         if previous and speaker(self.session, previous) == who and message.role != "user":
-            return [""] * bool(message.text)
+            return [""] if message.text else []
         if message.kind in ("subagent", "summary"):
             name = self.paint(f"○ {who}", f"{BOLD};{DIM}")
         elif message.role == "user":
@@ -136,8 +136,9 @@ class Transcript:
         else:
             name = self.paint(f"● {who}", f"{BOLD};38;5;{TABLE[self.session.agent].colour}")
         when = f"  {local(message.timestamp_ms)}" if message.timestamp_ms else ""
-        has_room = len(f"● {who}{when}  #{index}") <= self.layout.cells
-        return ["", name + self.paint(f"{when * has_room}  #{index}", DIM)]
+        if len(f"● {who}{when}  #{index}") > self.layout.cells:
+            when = ""
+        return ["", name + self.paint(f"{when}  #{index}", DIM)]
 
     def content(self, message: Message) -> Iterator[str]:
         is_typed = message.kind == "command"
@@ -167,10 +168,11 @@ class Transcript:
             yield from self._part(self.calls.output(call), OUTPUT_MARGIN)
         else:
             arguments = leaves(call.input)
-            yield from self._lines_with_hits(arguments * (arguments.removeprefix(self.calls.folder) != gist))
+            if arguments.removeprefix(self.calls.folder) != gist:
+                yield from self._lines_with_hits(arguments)
             yield from self._lines_with_hits(call.output or "")
 
-    def _part(self, part: Part, margin: str) -> Iterator[str]:
+    def _part(self, part: CallText, margin: str) -> Iterator[str]:
         return self.layout.lines(part.text, margin, part.language, "" if part.language else DIM)
 
     def _lines_with_hits(self, text: str) -> Iterator[str]:
@@ -180,4 +182,4 @@ class Transcript:
                 start = max(text.rfind("\n", 0, position) + 1, position - 60)
                 end = min((text + "\n").index("\n", position), position + 200)
                 shown += 1
-                yield from self._part(Part(text[start:end].strip()), OUTPUT_MARGIN)
+                yield from self._part(CallText(text[start:end].strip()), OUTPUT_MARGIN)

@@ -111,7 +111,7 @@ def _print_command(app: App, wanted: options.Values, filters: options.Values) ->
 
 
 def _is_query(words: Sequence[str]) -> bool:
-    """In a script, or after options, a word is more likely a command gone wrong."""
+    """Return whether words are a query. In a script, a word is more likely a mistyped command."""
     return not is_piped() and sys.stdin is not None and words[0] not in COMMANDS and list(words) != ["help"]
 
 

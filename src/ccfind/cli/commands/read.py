@@ -3,7 +3,7 @@ import click
 from ccfind.cli import handover, options, picking
 from ccfind.cli.app import App
 from ccfind.cli.lookup import message_named
-from ccfind.picker.view import Row
+from ccfind.picker.view import RowId
 from ccfind.picker.views.reader import Reader
 from ccfind.render.text import one_line
 
@@ -23,6 +23,6 @@ def command(app: App, name: str | None, match: str) -> None:
     the keys.
     """
     session, index = message_named(app, name, "read")
-    cursor = None if index is None else Row(session.key, str(index))
+    cursor = None if index is None else RowId(session.key, str(index))
     view = Reader(key=session.key, match=one_line(match).strip(), cursor=cursor)
     handover.act_on(app, picking.choose(app, view, "`ccfind show` or `messages`"))

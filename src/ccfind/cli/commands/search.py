@@ -48,6 +48,6 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
     if cells is None:
         print_found(app, ask, RANKED_HITS)
     else:
-        from ccfind.cli.columns import in_lots, print_for_fzf
+        from ccfind.cli.columns import in_batches, print_for_fzf
 
-        print_for_fzf(app, in_lots(ask()), cells)
+        print_for_fzf(app, in_batches(ask()), cells)

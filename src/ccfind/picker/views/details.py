@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from ccfind.picker.view import Ask, Choice, Key, Moment, Page, Row, View, Wish, shown
+from ccfind.picker.view import Ask, Choice, Key, KeyPress, Page, PageRequest, PickerView, RowId, shown
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.reader import Reader
 from ccfind.picker.views.resuming import resuming_keys
@@ -13,7 +13,7 @@ BUTTONS = {"copy": "Copy to clipboard & Exit", "back": "Back"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Details(View):
+class Details(PickerView):
     key: str
     preview_window = "default,up,99%,follow,~4"
     preview_label = f" Last {PROMPTS} prompts "
@@ -28,24 +28,24 @@ class Details(View):
             Key("enter", "press the button", self._confirm),
             Key("j", "scroll down", "preview-down"),
             Key("k", "scroll up", "preview-up"),
-            Key("ctrl-r", "read it", lambda moment: Reader(key=self.key, back=self.at(moment))),
+            Key("ctrl-r", "read it", lambda press: Reader(key=self.key, back=self.at(press))),
             Key("ctrl-y", "copy the resume command and exit", lambda _: Choice("copy", [self.key])),
             *resuming_keys(lambda _: self.key),
             Key("esc q", "go back", self.leave),
             help_key(self),
         ]
 
-    def question(self, query: str) -> Hashable:
+    def page_key(self, query: str) -> Hashable:
         return "details", self.key
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
+    def page(self, ask: Ask, request: PageRequest) -> Page:
         return Page([f"{self.key}\t{name}\t{label}" for name, label in BUTTONS.items()])
 
-    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+    def preview(self, ask: Ask, row: RowId, page: Page, query: str) -> str:
         return shown(ask("show", "--brief", f"--prompts={PROMPTS}", "--", self.key))
 
-    def _other_button(self, moment: Moment) -> Row:
-        return Row(self.key, "back" if moment.row.place == "copy" else "copy")
+    def _other_button(self, press: KeyPress) -> RowId:
+        return RowId(self.key, "back" if press.row.place == "copy" else "copy")
 
-    def _confirm(self, moment: Moment) -> View | Choice:
-        return Choice("copy", [self.key]) if moment.row.place == "copy" else self.leave(moment)
+    def _confirm(self, press: KeyPress) -> PickerView | Choice:
+        return Choice("copy", [self.key]) if press.row.place == "copy" else self.leave(press)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from ccfind.picker.view import Ask, Key, Moment, Page, View, Wish
+from ccfind.picker.view import Ask, Key, KeyPress, Page, PageRequest, PickerView
 
 SPELLINGS = {"btab": "Shift-Tab", "ctrl-/": "Ctrl-/"}
 EVERYWHERE = (
@@ -16,8 +16,8 @@ EVERYWHERE = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Help(View):
-    back: View
+class Help(PickerView):
+    back: PickerView
     preview_window = "default,0"
 
     def hints(self) -> list[list[str]]:
@@ -26,23 +26,23 @@ class Help(View):
     def keymap(self) -> list[Key]:
         return [Key("esc q enter ? f1", "", self.leave)]
 
-    def question(self, query: str) -> Hashable:
+    def page_key(self, query: str) -> Hashable:
         return "help", self.back
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
+    def page(self, ask: Ask, request: PageRequest) -> Page:
         keys = [*((key.names, key.meaning) for key in self.back.keymap() if key.meaning), *EVERYWHERE]
-        entries = [(", ".join(map(_spelt, names.split())), meaning) for names, meaning in keys]
+        entries = [(", ".join(map(_label, names.split())), meaning) for names, meaning in keys]
         entries += self.back.marks
         cells = max(len(name) for name, _ in entries)
         return Page([f"{n}\t\t{name:{cells}}  {meaning}" for n, (name, meaning) in enumerate(entries)])
 
 
-def help_key(view: View) -> Key:
-    def show(moment: Moment) -> View:
-        return Help(back=view.at(moment))
+def help_key(view: PickerView) -> Key:
+    def show(press: KeyPress) -> PickerView:
+        return Help(back=view.at(press))
 
     return Key("f1 ?", "", show)
 
 
-def _spelt(name: str) -> str:
+def _label(name: str) -> str:
     return SPELLINGS.get(name) or (name.title() if len(name) > 1 else name)

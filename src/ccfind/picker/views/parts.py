@@ -5,17 +5,17 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ccfind.picker.view import Ask, Copy, Key, Moment, NoRow, Page, Row, View, Wish
+from ccfind.picker.view import Ask, CopyText, Key, KeyPress, NoRow, Page, PageRequest, PickerView, RowId
 from ccfind.render.layout import wrapped
 from ccfind.render.text import one_line
 
-Part = tuple[str, str]  # what it is, and its text exactly
+CopyablePart = tuple[str, str]  # what it is, and its text exactly
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parts(View):
-    back: View
-    parts: tuple[Part, ...]
+class Parts(PickerView):
+    back: PickerView
+    parts: tuple[CopyablePart, ...]
 
     def hints(self) -> list[list[str]]:
         return [["j/k move", "enter copy", "esc back"]]
@@ -23,22 +23,22 @@ class Parts(View):
     def keymap(self) -> list[Key]:
         return [Key("enter ctrl-y", "", self._copy), Key("esc q", "", self.leave)]
 
-    def question(self, query: str) -> Hashable:
+    def page_key(self, query: str) -> Hashable:
         return "parts", self.parts
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
+    def page(self, ask: Ask, request: PageRequest) -> Page:
         cells = max(len(what) for what, _ in self.parts)
         lines = (f"{what:{cells}}  {one_line(text[:500])}" for what, text in self.parts)
         return Page([f"part\t{number}\t{line}" for number, line in enumerate(lines)])
 
-    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+    def preview(self, ask: Ask, row: RowId, page: Page, query: str) -> str:
         return "\n".join(wrapped(self.parts[int(row.place)][1], int(os.environ["FZF_PREVIEW_COLUMNS"] or 0)))
 
-    def _copy(self, moment: Moment) -> Copy:
-        return _copied(self.parts[int(moment.row.place)], self.back)
+    def _copy(self, press: KeyPress) -> CopyText:
+        return _copied(self.parts[int(press.row.place)], self.back)
 
 
-def copy_from(ask: Ask, row: Row, back: View) -> View | Copy:
+def copy_from(ask: Ask, row: RowId, back: PickerView) -> PickerView | CopyText:
     import json
 
     if not (printed := ask("show", "--json", f"--range={row.place}", "--", row.key).out):
@@ -49,7 +49,7 @@ def copy_from(ask: Ask, row: Row, back: View) -> View | Copy:
     return Parts(parts=parts, back=back) if len(parts) > 1 else _copied(parts[0], back)
 
 
-def _parts_of(message: dict[str, Any]) -> Iterator[Part]:
+def _parts_of(message: dict[str, Any]) -> Iterator[CopyablePart]:
     from ccfind.render.markdown import code_blocks
 
     yield "message", message["text"]
@@ -58,5 +58,5 @@ def _parts_of(message: dict[str, Any]) -> Iterator[Part]:
     yield from (("output", call["output"]) for call in message["tool_calls"])
 
 
-def _copied(part: Part, back: View) -> Copy:
-    return Copy(part[1], f"the {part[0]}", back)
+def _copied(part: CopyablePart, back: PickerView) -> CopyText:
+    return CopyText(part[1], f"the {part[0]}", back)

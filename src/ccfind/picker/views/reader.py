@@ -5,7 +5,20 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ccfind.picker.view import Ask, Choice, Copy, Key, Moment, NoRow, Page, Row, View, Wish, is_regex, shown
+from ccfind.picker.view import (
+    Ask,
+    Choice,
+    CopyText,
+    Key,
+    KeyPress,
+    NoRow,
+    Page,
+    PageRequest,
+    PickerView,
+    RowId,
+    is_regex,
+    shown,
+)
 from ccfind.picker.views.help import help_key
 from ccfind.picker.views.parts import copy_from
 from ccfind.picker.views.resuming import resuming_keys
@@ -16,8 +29,8 @@ NEAR, SCREENFUL = 200, 2 * FIRST_ROWS  # messages, and hits
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader(View):
-    """With an empty box it lists every message, and marks those that `match`. Typing lists only the hits."""
+class Reader(PickerView):
+    """A view of every message, with hits of `match` marked. Typing lists only the messages that match."""
 
     key: str
     match: str = ""
@@ -54,11 +67,11 @@ class Reader(View):
             help_key(self),
         ]
 
-    def question(self, query: str) -> Hashable:
+    def page_key(self, query: str) -> Hashable:
         return "messages", self.key, self.is_folded and self.kept, query.strip() or (self.match,)
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
-        typed, paint = wish.query.strip(), Paint(wish.has_colour)
+    def page(self, ask: Ask, request: PageRequest) -> Page:
+        typed, paint = request.query.strip(), Paint(request.has_colour)
         words = typed or self.match
         best, notes = self._messages(ask, words, "--best") if words else ([], [])
         start = best
@@ -67,11 +80,12 @@ class Reader(View):
             notes += trouble
         if not start:
             return Page([], notes)
-        page = Page([], notes, start=Row(self.key, start[0][0]))
+        page = Page([], notes, start=RowId(self.key, start[0][0]))
         # A key brings only the part of a long conversation that it opens at.
-        middle = self.cursor.place if self.cursor and wish.query == self.query else start[0][0]
-        count = 0 if wish.limit > FIRST_ROWS or wish.waits else SCREENFUL if typed else NEAR
-        listed, _ = self._messages(ask, typed, *[f"--around={middle}", f"--last={count}"] * bool(count))
+        middle = self.cursor.place if self.cursor and request.query == self.query else start[0][0]
+        count = 0 if request.limit > FIRST_ROWS or request.waits else SCREENFUL if typed else NEAR
+        span = [f"--around={middle}", f"--last={count}"] if count else []
+        listed, _ = self._messages(ask, typed, *span)
         page.has_more = page.is_provisional = 0 < count == len(listed)
         hits = listed if typed else []
         if listed and best and not typed:
@@ -83,14 +97,16 @@ class Reader(View):
                 continue
             page.lines.append(f"{self.key}\t{index}\t{message_line(time, kind, text, index in found, paint)}")
             if kind == "prompt":
-                page.prompts.append(Row(self.key, index))
-        page.hits = [Row(self.key, index) for index in found]
+                page.prompts.append(RowId(self.key, index))
+        page.hits = [RowId(self.key, index) for index in found]
         if page.lines and page.start not in page.rows:  # it is folded away
             page.start = page.rows[-1]
         return page
 
-    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
-        how = [f"--range={row.place}", "--no-header", *["--tools"] * (not self.is_folded)]
+    def preview(self, ask: Ask, row: RowId, page: Page, query: str) -> str:
+        how = [f"--range={row.place}", "--no-header"]
+        if not self.is_folded:
+            how.append("--tools")
         if row not in page.hits:
             return shown(ask("show", *how, "--", self.key))
         how += [f"--match={query.strip() or self.match}", "--", self.key]
@@ -99,52 +115,52 @@ class Reader(View):
 
     def _messages(self, ask: Ask, words: str, *how: str) -> tuple[list[list[str]], list[str]]:
         how += ("--fields=index,time,kind,snippet", f"--match={words}" if words else "--color=never")
-        out, notes = ask("messages", *how, "--", self.key, apart=is_regex(words))
+        out, notes = ask("messages", *how, "--", self.key, isolated=is_regex(words))
         rows = [line.split("\t") for line in out.split("\n")[:-1]]
         # Of the colour, only that of the matched words is kept.
         return [[*map(safe, row[:3]), row[3]] for row in rows] if words else rows, notes
 
-    def _in_context(self, moment: Moment) -> View:
+    def _in_context(self, press: KeyPress) -> PickerView:
         return replace(
-            self, match=moment.query.strip() or self.match, query="", cursor=moment.row, limit=0, notice=""
+            self, match=press.query.strip() or self.match, query="", cursor=press.row, limit=0, notice=""
         )
 
-    def _next(self, among: Callable[[Page], list[Row]], direction: int, moment: Moment) -> Row:
-        """Past the last one it starts again."""
-        here, page = int(moment.row.place), moment.listing.page
+    def _next(self, among: Callable[[Page], list[RowId]], direction: int, press: KeyPress) -> RowId:
+        """Return the next or previous row of a kind, wrapping around at either end."""
+        here, page = int(press.row.place), press.listing.page
 
-        def ahead(page: Page) -> list[Row]:
+        def ahead(page: Page) -> list[RowId]:
             return [row for row in among(page)[::direction] if (int(row.place) - here) * direction > 0]
 
         if page.has_more and not ahead(page):
-            page = self.page(moment.ask, Wish(moment.query, 0, False, FIRST_ROWS, waits=True))
+            page = self.page(press.ask, PageRequest(press.query, 0, False, FIRST_ROWS, waits=True))
         if not (rows := ahead(page) or among(page)[::direction]):
             raise NoRow
         return rows[0]
 
-    def _fold(self, moment: Moment) -> View:
-        return replace(self.at(moment), is_folded=not self.is_folded, kept=moment.row.place)
+    def _fold(self, press: KeyPress) -> PickerView:
+        return replace(self.at(press), is_folded=not self.is_folded, kept=press.row.place)
 
-    def _copy(self, moment: Moment) -> View | Copy:
-        return copy_from(moment.ask, moment.row, self.at(moment))
+    def _copy(self, press: KeyPress) -> PickerView | CopyText:
+        return copy_from(press.ask, press.row, self.at(press))
 
-    def _escape(self, moment: Moment) -> View | Choice:
-        if not moment.query:
-            return self.leave(moment)
-        return self._in_context(moment) if moment.listing.rows else replace(self, query="", notice="")
+    def _escape(self, press: KeyPress) -> PickerView | Choice:
+        if not press.query:
+            return self.leave(press)
+        return self._in_context(press) if press.listing.rows else replace(self, query="", notice="")
 
 
 def _hit_first(text: str, painted: str) -> str:
-    """A preview cannot be scrolled in advance, so a hit that is far down is repeated at the top."""
+    """Repeat at the top a hit that is far down, since a preview cannot be scrolled in advance."""
     lines, hit = text.split("\n"), painted.count("\n", 0, max(0, painted.find(f"{MATCH}m")))
     if hit < int(os.environ["FZF_PREVIEW_LINES"]) - 1:
         return text
     return "\n".join([lines[0], "  …", *lines[hit - 1 : hit + 3], "── from its start ──", *lines[1:]])
 
 
-def _hits(page: Page) -> list[Row]:
+def _hits(page: Page) -> list[RowId]:
     return page.hits
 
 
-def _prompts(page: Page) -> list[Row]:
+def _prompts(page: Page) -> list[RowId]:
     return page.prompts

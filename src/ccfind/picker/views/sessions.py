@@ -9,12 +9,12 @@ from ccfind.picker.view import (
     Ask,
     Choice,
     Key,
-    Moment,
+    KeyPress,
     Page,
+    PageRequest,
+    PickerView,
     Printed,
-    Row,
-    View,
-    Wish,
+    RowId,
     is_regex,
     limit_of,
     row_of,
@@ -31,14 +31,14 @@ MOST_AT_ONCE = 10_000  # sessions; all of 50,000 would take fzf 400 MB
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sessions(View):
+class Sessions(PickerView):
     is_quick: bool
     mode: str
     filters: tuple[str, ...] = ()  # each as one word: --since=2w
     count: int  # of the sessions, roughly
     is_here: bool = False
     agent: str = ""
-    chosen: tuple[Row, ...] = ()
+    chosen: tuple[RowId, ...] = ()
 
     is_live = True
     marks = (
@@ -62,7 +62,7 @@ class Sessions(View):
         return self.mode == FILTER and not self._is_long
 
     @property
-    def selected(self) -> tuple[Row, ...]:
+    def selected(self) -> tuple[RowId, ...]:
         return self.chosen
 
     @property
@@ -94,7 +94,6 @@ class Sessions(View):
         return [["j/k move", "/ filter", other, *acts, "q quit"], ["^R read", "? keys"]]
 
     def keymap(self) -> list[Key]:
-        selecting = "ctrl-space btab" if self.is_quick else "ctrl-space btab tab"
         if self.is_quick:
             own = [
                 Key("enter", "resume, or print the selection", self._enter),
@@ -103,14 +102,14 @@ class Sessions(View):
         else:
             own = [
                 Key("enter", "details, or print the selection", self._enter),
-                Key("/", "filter by name", lambda moment: replace(self.at(moment), mode=FILTER)),
+                Key("/", "filter by name", lambda press: replace(self.at(press), mode=FILTER)),
             ]
         return [
             *own,
             Key("ctrl-g", "switch between names only and everything", self._switch),
             Key("ctrl-r", "read the conversation", self._read),
             Key("ctrl-y", "copy the resume command and exit", lambda at: Choice("copy", [at.row.key])),
-            *resuming_keys(lambda moment: moment.row.key),
+            *resuming_keys(lambda press: press.row.key),
             Key("ctrl-t", "only this repository, or all again", self._toggle_here),
             Key("alt-a ctrl-a", "only one agent, each in turn", self._next_agent),
             Key(
@@ -123,18 +122,18 @@ class Sessions(View):
             help_key(self),
         ]
 
-    def question(self, query: str) -> Hashable:
+    def page_key(self, query: str) -> Hashable:
         return self._words(query), self._names(query), *self._filters()
 
     def stream(self, cells: int) -> list[str]:
         is_whole = not (self._is_long or self._words(self.query))
         return ["list", f"--fzf={cells}", *self._filters()] if is_whole else []
 
-    def page(self, ask: Ask, wish: Wish) -> Page:
-        if words := self._words(wish.query):
-            return self._hits(ask, wish, words)
-        names, (limit, is_all) = self._names(wish.query), limit_of(3 * wish.limit, self.filters)
-        how = [f"--fzf={wish.cells}"]
+    def page(self, ask: Ask, request: PageRequest) -> Page:
+        if words := self._words(request.query):
+            return self._hits(ask, request, words)
+        names, (limit, is_all) = self._names(request.query), limit_of(3 * request.limit, self.filters)
+        how = [f"--fzf={request.cells}"]
         if self._is_long:
             how.append(f"--last={limit}")
         results = self._named(ask, names, how)
@@ -147,7 +146,7 @@ class Sessions(View):
             page.notices.append(f"Of about {self.count} sessions, more are listed as you move down.")
         return page
 
-    def preview(self, ask: Ask, row: Row, page: Page, query: str) -> str:
+    def preview(self, ask: Ask, row: RowId, page: Page, query: str) -> str:
         words = self._words(query)
         return shown(ask("show", "--brief", f"--match={words}", "--", row.key))
 
@@ -165,19 +164,21 @@ class Sessions(View):
         exact = [p for p in found if not any(note.endswith("fuzzy matches") for note in p.notes)]
         return exact or found or results[:1]
 
-    def _hits(self, ask: Ask, wish: Wish, words: str) -> Page:
-        limit, is_all = limit_of(wish.limit, self.filters)
-        how = [f"--fzf={wish.cells}", *self._filters(), f"--last={limit}"]
-        if not wish.waits:
+    def _hits(self, ask: Ask, request: PageRequest, words: str) -> Page:
+        limit, is_all = limit_of(request.limit, self.filters)
+        how = [f"--fzf={request.cells}", *self._filters(), f"--last={limit}"]
+        if not request.waits:
             how.append("--no-wait")
         # A regular expression may run for seconds between two checkpoints.
-        out, notes = ask("search", *how, "--", words, apart=is_regex(words))
+        out, notes = ask("search", *how, "--", words, isolated=is_regex(words))
         lines = out.split("\0")[:-1]
-        return Page(lines, notes, has_more=len(lines) == limit and not is_all, is_provisional=not wish.waits)
+        return Page(
+            lines, notes, has_more=len(lines) == limit and not is_all, is_provisional=not request.waits
+        )
 
     @property
     def _is_long(self) -> bool:
-        """Then the list comes in pages, and `list WORDS` does the filtering."""
+        """Whether the list is too long for fzf. It then comes in pages, filtered by `list WORDS`."""
         return self.count > MOST_AT_ONCE
 
     def _names(self, query: str) -> tuple[str, ...]:
@@ -194,37 +195,37 @@ class Sessions(View):
             given.append(f"--agent={self.agent}")
         return given
 
-    def _with(self, moment: Moment, **changes: Any) -> View:
-        return replace(self, query=moment.query, cursor=None, notice="", **changes)
+    def _with(self, press: KeyPress, **changes: Any) -> PickerView:
+        return replace(self, query=press.query, cursor=None, notice="", **changes)
 
-    def _enter(self, moment: Moment) -> View | Choice:
+    def _enter(self, press: KeyPress) -> PickerView | Choice:
         if self.chosen:
             return Choice("print", [row.key for row in self.chosen])
-        return Choice("resume", [moment.row.key]) if self.is_quick else self._details(moment)
+        return Choice("resume", [press.row.key]) if self.is_quick else self._details(press)
 
-    def _details(self, moment: Moment) -> View:
-        return Details(key=moment.row.key, back=self.at(moment))
+    def _details(self, press: KeyPress) -> PickerView:
+        return Details(key=press.row.key, back=self.at(press))
 
-    def _read(self, moment: Moment) -> View:
-        return Reader(key=moment.row.key, match=self._words(moment.query), back=self.at(moment))
+    def _read(self, press: KeyPress) -> PickerView:
+        return Reader(key=press.row.key, match=self._words(press.query), back=self.at(press))
 
-    def _switch(self, moment: Moment) -> View:
-        return self._with(moment, mode=FILTER if self.mode == SEARCH else SEARCH)
+    def _switch(self, press: KeyPress) -> PickerView:
+        return self._with(press, mode=FILTER if self.mode == SEARCH else SEARCH)
 
-    def _toggle_here(self, moment: Moment) -> View:
-        return self._with(moment, is_here=not self.is_here)
+    def _toggle_here(self, press: KeyPress) -> PickerView:
+        return self._with(press, is_here=not self.is_here)
 
-    def _next_agent(self, moment: Moment) -> View:
-        printed = moment.ask("list", "--fields=agent", "--color=never", *replace(self, agent="")._filters())
-        return self._with(moment, agent=min((a for a in printed.out.split() if a > self.agent), default=""))
+    def _next_agent(self, press: KeyPress) -> PickerView:
+        printed = press.ask("list", "--fields=agent", "--color=never", *replace(self, agent="")._filters())
+        return self._with(press, agent=min((a for a in printed.out.split() if a > self.agent), default=""))
 
-    def _select(self, moment: Moment) -> View:
-        row, (_, rows, position) = moment.row, moment.listing
+    def _select(self, press: KeyPress) -> PickerView:
+        row, (_, rows, position) = press.row, press.listing
         others = tuple(other for other in self.chosen if other != row)
         chosen = others if row in self.chosen else (*others, row)
-        return replace(self.at(moment), chosen=chosen, cursor=rows[min(position + 1, len(rows) - 1)])
+        return replace(self.at(press), chosen=chosen, cursor=rows[min(position + 1, len(rows) - 1)])
 
-    def _escape(self, moment: Moment) -> View | Choice:
+    def _escape(self, press: KeyPress) -> PickerView | Choice:
         if self.is_quick or self.mode == BROWSE:
-            return self.leave(moment)
+            return self.leave(press)
         return replace(self, mode=BROWSE, query="", cursor=None, notice="")
