@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import App
@@ -12,7 +12,6 @@ from ccfind.model import Cancelled, Error, Session
 from ccfind.render.rows import SESSIONS
 from ccfind.render.text import one_line, safe
 from ccfind.resume.quoting import command_line
-from ccfind.search.options import Options
 
 if TYPE_CHECKING:
     from ccfind.picker.view import Choice
@@ -45,10 +44,10 @@ def pick(
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
     first = []
-    if not app.history.hosts.meant():  # for which the picker does not wait
-        first = next(app.history.sessions_as_known(**filters), [])
+    if not app.history.finder.hosts():  # for which the picker does not wait
+        first = next(app.history.finder.sessions_in_parts(cast(Options, filters), provisional=True), [])
         require_any(app, first)
-    is_quick = style == "quick" if style else app.history.settings.quick
+    is_quick = style == "quick" if style else app.local.settings.quick
     mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
     is_here = bool(filters.get("here"))  # a key can lift it
     arguments = tuple(picking.as_arguments({**filters, "here": False}))

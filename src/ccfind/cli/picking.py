@@ -13,6 +13,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from ccfind.cli.app import DEMO_NOTICE, INCOMPLETE, App
 from ccfind.cli.main import dispatch
 from ccfind.cli.options import Values
+from ccfind.local.polling import Poller
 from ccfind.model import Error
 from ccfind.picker import custom, fzf
 from ccfind.picker.guard import Guard
@@ -23,7 +24,6 @@ from ccfind.system import settings
 from ccfind.system.machine import own_argv
 
 CHECK_SECONDS = 1.0
-CHECKING_SHARE = 0.04  # of the time, at most, is spent looking for changes
 REDRAW_SECONDS = 60  # "5m ago" ages
 
 
@@ -31,9 +31,9 @@ def choose(app: App, view: PickerView, instead: str) -> Choice:
     """Run the picker and return the user's choice. `instead` names what to use without a terminal."""
     if not (size := fzf.terminal_size()):
         raise Error(f"the picker needs a terminal (on Windows, WSL); use {instead}")
-    own = custom.checked(app.history.settings.fzf_options, app.allows_colour, settings.settings_path())
+    own = custom.checked(app.local.settings.fzf_options, app.allows_colour, settings.settings_path())
     commands = InProcessRunner(app)
-    app.history.hosts.waits = False
+    app.history.finder.waits = False
     choice = FzfWindow(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
@@ -66,15 +66,15 @@ class InProcessRunner:
     def __init__(self, app: App) -> None:
         self.history, self.colour = app.history, "always" if app.allows_colour else "never"
         self.checkpoint: Callable[[], object] = lambda: None
-        self.history.checkpoint = lambda: self.checkpoint()
-        self.next_check = self.next_redraw = 0.0
+        self.history.local.checkpoint = lambda: self.checkpoint()
+        self.poller, self.next_redraw = Poller(self.history.finder, CHECK_SECONDS), 0.0
         self.error_notice, self.is_incomplete = "", False
         self.general_notices = self._general_notices()
         self.uncopied: str | None = None
 
     @property
     def must_index(self) -> bool:
-        return not self.error_notice and not self.history.settings.background_index
+        return not self.error_notice and not self.history.local.settings.background_index
 
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = lambda _: None) -> Printed:
         out, err = Output(lambda text: (on_output(text), self.checkpoint())), io.StringIO()
@@ -93,12 +93,12 @@ class InProcessRunner:
         return _printed(status, out.getvalue(), err.getvalue())
 
     def run_isolated(self, argv: Sequence[str], guard: Guard) -> Printed:
-        if self.history.hosts.is_in_use:  # the connections are in this process
+        if self.history.finder.uses_hosts():  # the connections are in this process
             return self.run(argv)
         shared = [f"--color={self.colour}"]
-        if self.history.demo:
+        if self.history.local.demo:
             shared.append("--demo")
-        if self.history.everywhere:
+        if self.history.local.everywhere:
             shared.append("--all")
         command = [*own_argv(), argv[0], *shared, *argv[1:]]
         process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, encoding="utf-8", process_group=0)
@@ -115,22 +115,21 @@ class InProcessRunner:
 
     def has_changed(self) -> bool:
         try:
-            return time.monotonic() >= self.next_check and self._check_for_changes()
+            return self.poller.is_due() and self._check_for_changes()
         finally:
             self.history.release()
 
     def notices(self) -> list[str]:
         incomplete = INCOMPLETE if self.is_incomplete else ""
-        return [*self.general_notices, *self.history.hosts.notices(), incomplete, self.error_notice]
+        return [*self.general_notices, *self.history.finder.notices(), incomplete, self.error_notice]
 
     def _check_for_changes(self) -> bool:
-        is_first, began, was_incomplete = not self.next_check, time.monotonic(), self.is_incomplete
+        is_first, began, was_incomplete = not self.poller.next_time, time.monotonic(), self.is_incomplete
         try:
-            if self.history.refresh():
+            if self.poller.poll():
                 self.next_redraw = 0
-            self.next_check = began + max(CHECK_SECONDS, (time.monotonic() - began) / CHECKING_SHARE)
             self.error_notice, self.general_notices = "", self._general_notices()
-            if is_first or not self.history.is_indexed():
+            if is_first or not self.history.local.is_indexed():
                 self._catch_up()
             self.history.local.build_in_background()
             self.is_incomplete = not self.history.local.is_indexed()
@@ -167,9 +166,9 @@ class InProcessRunner:
         }[outcome]
 
     def _general_notices(self) -> list[str]:
-        unasked = ", ".join(self.history.unasked_agents())
+        unasked = ", ".join(self.history.local.unasked_agents())
         return [
-            DEMO_NOTICE if self.history.demo else "",
+            DEMO_NOTICE if self.history.local.demo else "",
             f"Not searched until you run `ccfind config`: {unasked}" if unasked else "",
         ]
 
