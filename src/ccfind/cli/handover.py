@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ccfind.agents import STARTERS, TABLE
 from ccfind.cli.app import App
@@ -12,6 +12,7 @@ from ccfind.model import Cancelled, Error, Session
 from ccfind.render.rows import SESSIONS
 from ccfind.render.text import one_line, safe
 from ccfind.resume.quoting import command_line
+from ccfind.search.options import Options
 
 if TYPE_CHECKING:
     from ccfind.picker.view import Choice

@@ -98,16 +98,16 @@ class MergedListing(NamedTuple):
     ) -> list[Found]:
         self.pool.said.clear()
         can_pass = self.filters is not None and self.wanted.last != 0
-        far: list[HostConnection] = [
-            self.pool.connections[name] for name in self.hosts if name != LOCAL and can_pass
-        ]
+        far = [self.pool.connections[name] for name in self.hosts if name != LOCAL and can_pass]
         for connection in far:
             connection.ask(asked, self.afresh)
         own = here() if LOCAL in self.hosts else []
 
         def so_far() -> list[Found]:
-            answers: list[list[Found]] = [self._found(connection, asked, parse) for connection in far]
-            merged = merge([own, *answers])
+            answers: list[list[Found]] = [own]
+            for connection in far:
+                answers.append(self._found(connection, asked, parse))
+            merged = merge(answers)
             return [finish(found) if _session(found).host else found for found in merged[: self.wanted.last]]
 
         has_limit, late = self.wanted.last is not None, list[HostConnection]()
