@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from ccfind.index import folders
+
 PROGRAM = str(Path(sys.executable).with_name("ccfind"))
 
 
@@ -44,6 +46,10 @@ def ccfind(*arguments, status=0, input=None, cwd=None, **variables):
     assert "Traceback" not in done.err, done.err
     assert status in (None, done.status), done
     return done
+
+
+def index_folder():
+    return Path(folders.index_folder(str(Path.home() / ".cache" / "ccfind")))
 
 
 def write_settings(text):

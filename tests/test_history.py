@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ccfind import Error, History
-from running import ccfind, write_settings
+from running import ccfind, index_folder, write_settings
 from stores import START_MS
 from stores.claude import Chat
 from stores.codex import Rollout
@@ -202,7 +202,7 @@ def test_the_newest_of_a_long_history_come_before_the_rest_is_read(home):
     with History() as history:
         [newest] = history.finder.sessions_in_parts({"limit": 3}, provisional=False)
         assert [session.id for session in newest] == ["chat-399", "chat-398", "chat-397"]
-        with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as catalog:
+        with closing(sqlite3.connect(index_folder() / "index.db")) as catalog:
             assert 0 < catalog.execute("SELECT count(*) FROM sessions").fetchone()[0] < 400
         [more] = history.finder.sessions_in_parts({"limit": 150}, provisional=False)
         assert [session.id for session in more] == [f"chat-{399 - n}" for n in range(150)]

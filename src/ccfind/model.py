@@ -1,5 +1,6 @@
 """What every layer talks about: sessions, their messages, and tool calls."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
@@ -218,13 +219,16 @@ def is_within(path: str | None, folders: Sequence[str]) -> bool:
     """Whether `path` is one of the folders or below one, whichever system recorded it."""
     if not path:
         return False
-    inner = _comparable(path)
-    return any(inner.startswith(_comparable(folder)) for folder in folders)
+    inner = comparable_path(path)
+    return any(inner.startswith(comparable_path(folder)) for folder in folders)
 
 
-def _comparable(path: str) -> str:
+def comparable_path(path: str) -> str:
+    """Return the form, with a final slash, in which two spellings of one path are equal."""
     if path[1:2] == ":":  # Windows ignores case and takes either slash
         path = path.replace("\\", "/").lower()
+    elif sys.platform == "darwin":  # and so do the usual disks of a Mac
+        path = path.lower()
     return f"{composed(path).rstrip('/')}/"
 
 

@@ -12,7 +12,7 @@ import zstandard
 
 from ccfind import History
 from ccfind.index import word_writer
-from running import PROGRAM, ccfind, write_settings
+from running import PROGRAM, ccfind, index_folder, write_settings
 from stores.claude import Chat
 
 SECRET = "zqxsecretword"
@@ -35,10 +35,10 @@ def holders(home):
     found = {
         path.name for path in cache.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
     }
-    for part in cache.glob("words-*/*"):
+    for part in index_folder().glob("words-*/*"):
         if tantivy.Index.open(str(part)).searcher().terms_with_prefix("words", SECRET[:6]):
             found.add(part.name)
-    with closing(sqlite3.connect(cache / "index.db")) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         for table in ("contents", "vocabulary"):
             rows = database.execute(f"SELECT packed FROM {table}")
             found |= {table for (packed,) in rows if SECRET.encode() in zstandard.decompress(packed)}
@@ -88,7 +88,7 @@ def test_nor_while_another_command_has_the_index_open(home, chat):
 def test_only_the_segments_that_held_it_are_written_again(home, chat, monkeypatch):
     monkeypatch.setattr(word_writer, "ITEMS_PER_COMMIT", 20)
     History().index()
-    segments = lambda: set((home / ".cache/ccfind").glob("words-*/tools/*.term"))  # noqa: E731
+    segments = lambda: set(index_folder().glob("words-*/tools/*.term"))  # noqa: E731
     before = segments()
     chat.path.unlink()
     ccfind("index")
@@ -97,7 +97,7 @@ def test_only_the_segments_that_held_it_are_written_again(home, chat, monkeypatc
 
 def test_conversations_are_written_and_erased_a_few_at_a_time(home, chat, monkeypatch):
     """The engine holds in memory all that it has been given and has not yet taken in."""
-    segments = lambda: len(list((home / ".cache/ccfind").glob("words-*/conversation/*.term")))  # noqa: E731
+    segments = lambda: len(list(index_folder().glob("words-*/conversation/*.term")))  # noqa: E731
     ccfind("index")
     assert segments() == 1
     chat.path.unlink()

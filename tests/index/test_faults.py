@@ -18,9 +18,8 @@ import zstandard
 
 import stores
 from ccfind import History
-from ccfind.index import schema
 from ccfind.reading import files
-from running import PROGRAM, ccfind, write_settings
+from running import PROGRAM, ccfind, index_folder, write_settings
 from stores import START_MS
 from stores.claude import Chat
 from terminal import eventually
@@ -57,7 +56,7 @@ def truth(home):
 
 
 def wait_until_under_way(home, builder):
-    log = home / ".cache/ccfind/index.db-wal"
+    log = index_folder() / "index.db-wal"
     eventually(lambda: builder.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
 
 
@@ -165,7 +164,7 @@ def test_a_large_change_is_indexed_in_the_background_and_the_builder_ends(home):
 def test_a_damaged_index(home, truth, harm, which):
     rng = random.Random(harm)
     for _ in range(2 if harm == "page of noise" else 1):
-        for path in filter(Path.is_file, list((home / ".cache/ccfind").glob(which))):
+        for path in filter(Path.is_file, list(index_folder().glob(which))):
             data = bytearray(path.read_bytes()) or bytearray(b"x" * 8192)
             size, page = len(data), rng.randrange(len(data) // 4096 or 1) * 4096
             match harm:
@@ -188,7 +187,7 @@ def test_a_damaged_index(home, truth, harm, which):
 
 
 def test_an_index_that_still_looks_sound_after_being_overwritten(home, truth):
-    index = home / ".cache/ccfind/index.db"
+    index = index_folder() / "index.db"
     index.write_bytes(index.read_bytes().replace(b"question 7", b"nonsense 7").replace(b"needle", b"noodle"))
     assert answers() == truth
 
@@ -197,13 +196,13 @@ def test_an_index_that_still_looks_sound_after_being_overwritten(home, truth):
     "which", ["words-*", "words-*/tools", "words-*/*/*.term", "words-*/*/*.pos", "words-*/*/meta.json"]
 )
 def test_files_of_the_word_index_are_missing(home, truth, which):
-    for path in list((home / ".cache/ccfind").glob(which)):
+    for path in list(index_folder().glob(which)):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert answers() == truth
 
 
 def test_words_that_still_look_sound_after_being_overwritten(home, truth):
-    for path in (home / ".cache/ccfind").glob("words-*/*/*.term"):
+    for path in index_folder().glob("words-*/*/*.term"):
         path.write_bytes(path.read_bytes().replace(b"needle", b"noodle"))
     assert answers() == truth
 
@@ -275,7 +274,7 @@ def test_a_full_disk(home, truth, room):
 def test_a_locked_index(home, truth):
     Chat(home, "chat-3", start_ms=START_MS + 10**9).user("a new needle7")
     Chat(home, "chat-17").path.unlink()
-    with closing(sqlite3.connect(home / ".cache/ccfind" / schema.FILE)) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         database.execute("BEGIN IMMEDIATE")
         for done in (ccfind("grep", "needle7"), ccfind("search", "needle7")):
             assert (sorted(done.titles), done.err) == (["question 3", "question 7"], "")
@@ -355,7 +354,7 @@ def test_a_file_that_unpacks_past_the_limit(home):
 
 
 def test_a_damaged_cursor(home, truth):
-    with closing(sqlite3.connect(home / ".cache/ccfind" / schema.FILE)) as database, database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database, database:
         database.execute("UPDATE texts SET cursor = substr(cursor, 9)")
     Chat(home, "chat-3").user("appended")
     assert ccfind("grep", "appended").titles == ["question 3"]
@@ -370,10 +369,10 @@ def test_a_kill_just_before_the_engine_commits(home):
     shutil.copytree(cache, before)
     chat.user("and the wombat")
     ccfind("search", "wombat")
-    assert list(cache.glob("words-*/*/*.del"))
+    assert list(index_folder().glob("words-*/*/*.del"))
     shutil.copytree(before, cache, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".managed.json"))
     (cache / "touched").touch()
-    (folder,) = cache.glob("words-*")
+    (folder,) = index_folder().glob("words-*")
     done = ccfind("search", "wombat")
     assert (len(done.rows), done.err) == (1, "")
     ccfind("index")

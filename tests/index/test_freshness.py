@@ -9,8 +9,9 @@ import orjson
 import pytest
 
 from ccfind import History
-from ccfind.index import schema
-from running import ccfind, write_settings
+from ccfind.index import folders
+from ccfind.reading import lines
+from running import ccfind, index_folder, write_settings
 from stores.claude import Chat
 
 
@@ -103,7 +104,7 @@ def test_the_index_does_not_grow_with_churn(chat, home):
         return sum(map(len, cached(home).values()))
 
     assert size_after_churn(1) * 1.15 > size_after_churn(8)
-    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         assert database.execute("SELECT count(*) FROM blocks").fetchone()[0] <= 3
 
 
@@ -120,10 +121,45 @@ def test_the_cache_is_private_and_nothing_else_is_written(home):
 
 
 def test_the_index_of_another_version_is_rebuilt(chat, home):
-    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         database.executescript(
-            f"UPDATE sessions SET opening = 'stale'; PRAGMA user_version = {schema.VERSION - 1}"
+            f"UPDATE sessions SET opening = 'stale'; PRAGMA user_version = {folders.VERSION - 1}"
         )
     assert ccfind("list").titles == ["first alpha", "bystander"]
     shutil.rmtree(home / ".cache")
     assert found("bravo") == ["one"]
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_text_overwritten_in_a_large_file_that_then_grows(chat, monkeypatch, is_sampled):
+    monkeypatch.setattr(lines, "CHECKED_WHOLE", 0 if is_sampled else lines.CHECKED_WHOLE)
+    monkeypatch.setattr(lines, "checksum", lambda file, length: 0)  # every sample misses it
+    with History() as history:
+        history.local.build(rebuild=True)
+        chat.path.write_bytes(chat.path.read_bytes().replace(b"bravo", b"delta"))
+        chat.user("more")
+        assert len(history.grep("bravo")) == is_sampled
+        assert history.local.index.needs_builder() == is_sampled
+        history.local.build()
+        assert (len(history.grep("bravo")), len(history.grep("delta"))) == (0, 1)
+        assert not history.local.index.needs_builder()
+
+
+def test_two_installs_keep_their_indexes_until_text_is_erased(chat, monkeypatch):
+    other = index_folder() / "index.db"
+    before = other.stat().st_ino, other.read_bytes()
+    monkeypatch.setattr(folders, "VERSION", 1)
+    with History() as history:
+        history.local.build()
+        assert index_folder() != other.parent
+        assert (other.stat().st_ino, other.read_bytes()) == before
+        chat.path.unlink()
+        history.local.build()
+    assert not other.exists()
+
+
+def test_machines_that_share_a_home_do_not_share_an_index(home, monkeypatch):
+    (mounts := home / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nserver:/x {home}/far nfs4 rw 0 0\n")
+    monkeypatch.setattr(folders, "MOUNTS", str(mounts))
+    assert folders.index_folder(f"{home}/far/cache").endswith(os.uname().nodename)
+    assert folders.index_folder(f"{home}/farm/cache").endswith(f"index-{folders.VERSION:08x}")

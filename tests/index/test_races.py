@@ -8,7 +8,7 @@ from ccfind import History
 from ccfind.index import sync, text_writer, word_writer
 from ccfind.index.catalog import Catalog
 from ccfind.search.filters import Selection
-from running import ccfind, write_settings
+from running import ccfind, index_folder, write_settings
 from stores.claude import Chat
 
 
@@ -93,7 +93,7 @@ def test_a_session_grows_while_its_words_are_being_written(home, monkeypatch):
 def test_what_a_merge_is_writing_or_has_just_deleted_is_no_damage(home):
     chat = Chat(home).user("the quokka")
     ccfind("index")
-    (folder,) = (home / ".cache/ccfind").glob("words-*")
+    (folder,) = index_folder().glob("words-*")
     half_written = folder / "prompts" / f"{'a' * 32}.idx"
     half_written.write_bytes(b"so far")
     (folder / "prompts" / ".tmpGone").symlink_to("nowhere")  # it is listed, and then is not there

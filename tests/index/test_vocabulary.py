@@ -8,12 +8,12 @@ import zstandard
 
 from ccfind import History
 from ccfind.index import word_writer
-from running import write_settings
+from running import index_folder, write_settings
 from stores.claude import Chat
 
 
 def lists(home):
-    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         rows = database.execute("SELECT packed FROM vocabulary")
         return [zstandard.decompress(packed).decode().split() for (packed,) in rows]
 

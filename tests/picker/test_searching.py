@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ccfind.system.private import folder_lock
-from running import ccfind, write_settings
+from running import ccfind, index_folder, write_settings
 
 
 def searching(picker, query):
@@ -127,8 +127,7 @@ def test_what_is_not_indexed_follows_the_first_answer(chat, terminal):
 def test_with_no_builder_an_idle_picker_finishes_the_index(chat, home, terminal):
     write_settings("background_index = false")
     chat("Large").reply("filler " * 1_000_000 + "a walrus")
-    (cache := home / ".cache" / "ccfind").mkdir(parents=True, mode=0o700)
-    with folder_lock(str(cache), wait=True):
+    with folder_lock(str(index_folder()), wait=True):
         picker = terminal().start()
         picker.wait_for("Large", "Still indexing")
     picker.wait_for_cursor("Large", without="Still indexing")
@@ -139,7 +138,7 @@ def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
     chat("walrus facts")
     ccfind("index")
     chat("Large").reply("filler " * 1_000_000 + "a walrus")
-    with folder_lock(str(home / ".cache" / "ccfind"), wait=True):
+    with folder_lock(str(index_folder()), wait=True):
         picker = terminal().start()
         picker.wait_for("Large", "results are incomplete")
         picker.type("\x07walrus")
@@ -150,8 +149,7 @@ def test_it_says_so_for_as_long_as_indexing_is_under_way(chat, home, terminal):
 def test_names_are_found_before_anything_is_indexed(chat, home, terminal):
     chat("walrus facts").reply("filler " * 1_000_000)
     chat("Other").reply("a walrus")
-    (cache := home / ".cache" / "ccfind").mkdir(parents=True, mode=0o700)
-    with folder_lock(str(cache), wait=True):
+    with folder_lock(str(index_folder()), wait=True):
         picker = terminal().start("ccfind pick --style quick")
         picker.type("walrus")
         picker.wait_for_cursor("walrus facts", "search> walrus", "results are incomplete", " 1/1")

@@ -2,6 +2,7 @@ from datetime import datetime
 
 import pytest
 
+from ccfind.model import is_within
 from ccfind.search.times import parse_time, time_in
 from running import ccfind
 from stores import START_MS
@@ -86,3 +87,9 @@ def test_exclude(home, command):
     assert ids(*command, "--exclude", "current", CLAUDE_CODE_SESSION_ID="one") == ["three", "two"]
     assert len(ids(*command, "--exclude", "current", CODEX_THREAD_ID="one")) == 3
     assert "no session has the key or id 'nine'" in ccfind(*command, "--exclude", "nine", status=2).err
+
+
+@pytest.mark.parametrize(("system", "is_found"), [("darwin", True), ("linux", False)])
+def test_a_mac_ignores_the_case_of_folders(monkeypatch, system, is_found):
+    monkeypatch.setattr("sys.platform", system)
+    assert is_within("/Users/me/Code/shop/src", ["/Users/me/code/Shop"]) == is_found

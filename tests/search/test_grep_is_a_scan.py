@@ -14,7 +14,7 @@ from ccfind import History
 from ccfind.index import Lane, blocks, sync, terms, word_writer
 from ccfind.index.words import passages
 from ccfind.reading import sieve
-from running import ccfind, write_settings
+from running import ccfind, index_folder, write_settings
 from stores.claude import Chat
 
 WORDS = "reset Reset ECONNRESET parseXmlFile snake_case x 7 2026 deadbeef 3fa9c01 src/app.py"
@@ -182,7 +182,7 @@ def test_an_unindexed_file_without_the_word_is_not_parsed(home, monkeypatch):
     with History() as opened:
         hits = opened.grep("kingfisher")
         assert {hit.session.id for hit in hits} == {"plain", "look-alike", "pasted", "escaped", "spilled"}
-    with closing(sqlite3.connect(home / ".cache/ccfind/index.db")) as database:
+    with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         assert ("other",) not in database.execute("SELECT id FROM sessions").fetchall()
 
 

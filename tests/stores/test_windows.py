@@ -9,7 +9,7 @@ import pytest
 
 import stores
 from ccfind.agents import TABLE
-from running import ccfind
+from running import ccfind, index_folder
 from stores.claude import Chat
 from terminal import eventually
 
@@ -111,7 +111,7 @@ def test_workers_and_the_background_indexer(home):
     for number in range(3):
         Chat(home).user(f"needle {number}").tool("Bash", {}, "hay " * (4 << 20))
     assert len(ccfind("grep", "needle").rows) == 3
-    index = home / ".cache/ccfind/index.db"
+    index = index_folder() / "index.db"
     eventually(lambda: index.exists() and is_indexed(index, 3))
     assert "3 sessions indexed" in ccfind("index").err
 

@@ -8,7 +8,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
 
-from ccfind.index import schema
+from ccfind.index import folders, schema
 from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messages_in
 from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
 from ccfind.index.health import Health
@@ -57,7 +57,7 @@ class Index:
 
     def __init__(self, setup: Setup, checkpoint: Callable[[], object] = lambda: None) -> None:
         self.setup, self.checkpoint = setup, checkpoint
-        self._catalog = Catalog(setup.cache_folder)
+        self._catalog = Catalog(setup.index_folder)
         self._twin: Index | None = None
         self.with_repair(self._list_stores, sync=False)
 
@@ -82,7 +82,7 @@ class Index:
         if is_same and not self.failures and self._catalog.is_in_place():
             return self.hold()
         if self._catalog.refusal or not self._catalog.is_in_place():
-            self._replace(Catalog(self.setup.cache_folder))
+            self._replace(Catalog(self.setup.index_folder))
         self.with_repair(lambda: self._list_stores(listing))
         return True
 
@@ -139,7 +139,7 @@ class Index:
     def sync_words(self, progress: Progress, wait: bool = True) -> None:
         """Make `words` cover every session. Unless it may `wait`, only if that is next to no work."""
         if wait and self._catalog.refusal and is_busy(self._catalog.refusal):
-            self._replace(Catalog(self.setup.cache_folder, PATIENCE_SECONDS))
+            self._replace(Catalog(self.setup.index_folder, PATIENCE_SECONDS))
             self._list_stores(self.stores)
         try:
             make_searchable(self._sync, progress, wait)
@@ -178,10 +178,10 @@ class Index:
         """Bring all up to date, and erase what is gone. In the background, False if another is at it."""
         from ccfind.index.build import build
 
-        with folder_lock(folder := current_setup().cache_folder, wait=not in_background) as has_lock:
+        with folder_lock(folder := current_setup().index_folder, wait=not in_background) as has_lock:
             if has_lock:
                 if anew:
-                    schema.discard(folder)
+                    folders.discard(folder)
                 build(current_setup, progress, reads=True, is_thorough=not in_background)
             return has_lock
 
@@ -190,8 +190,9 @@ class Index:
         """Remove every trace of the sessions that may no longer be read. A builder at work is waited for."""
         from ccfind.index.build import build
 
-        with folder_lock(setup.cache_folder, wait=True):
+        with folder_lock(setup.index_folder, wait=True):
             build(lambda: setup, lambda *_: None, reads=False, is_thorough=True)
+            folders.discard_others(setup.index_folder, even_in_use=True)
 
     # Questions about the index.
 
@@ -232,8 +233,10 @@ class Index:
         has_leftovers = catalog.has("state WHERE deleted") or catalog.count("texts") > catalog.count(
             "sessions WHERE text > 0"
         )
-        has_work = not self.fault and (has_leftovers or self.has_backlog())
-        return has_work and not is_locked(self.setup.cache_folder)
+        has_work = not self.fault and (
+            has_leftovers or catalog.has("texts WHERE sampled") or self.has_backlog()
+        )
+        return has_work and not is_locked(self.setup.index_folder)
 
     def health(self) -> Health:
         return Health(self._sync)
@@ -409,10 +412,10 @@ class Index:
         elif schema.is_damage(error):
             if self._catalog.is_in_place():
                 self.close()
-                schema.discard(self.setup.cache_folder)
-            self._replace(Catalog(self.setup.cache_folder))
+                folders.discard(self.setup.index_folder)
+            self._replace(Catalog(self.setup.index_folder))
         else:
-            raise Error(f"the index in {self.setup.cache_folder} cannot answer: {error}") from error
+            raise Error(f"the index in {self.setup.index_folder} cannot answer: {error}") from error
         if sync:
             self._list_stores()
             self.sync()

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from ccfind.index import schema
+from ccfind.index import folders, schema
 from ccfind.index.blocks import Damaged
 from ccfind.index.catalog import Catalog
 from ccfind.index.cleaning import clean_up
+from ccfind.index.extract import unpack_cursor
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
 from ccfind.model import Error, Identity, Progress
@@ -23,14 +24,35 @@ def build(current_setup: Callable[[], Setup], progress: Progress, reads: bool, i
             tried: set[Identity] = set()
             while _store_some(current_setup, progress, tried, reads):
                 pass
-            with closing(Catalog.writable(current_setup().cache_folder, WAIT_SECONDS)) as catalog:
+            if reads and _reset_rewritten(current_setup()):
+                _store_some(current_setup, progress, set(), reads)
+            with closing(Catalog.writable(current_setup().index_folder, WAIT_SECONDS)) as catalog:
                 clean_up(catalog, partial(progress, "Indexing words"), is_thorough)
             return
         except (Damaged, sqlite3.Error, OSError) as error:
-            folder = current_setup().cache_folder
+            folder = current_setup().index_folder
             if is_last_try or not schema.is_damage(error):
                 raise Error(f"cannot write the index in {folder}: {error}") from error
-            schema.discard(folder)
+            folders.discard(folder)
+
+
+def _reset_rewritten(setup: Setup) -> bool:
+    """Compare every byte of the files that were only sampled. Return whether any must be read again."""
+    has_changed = False
+    with closing(Catalog.writable(setup.index_folder, WAIT_SECONDS)) as catalog:
+        execute = catalog.database.execute
+        sampled = execute("SELECT text, version, cursor FROM texts WHERE sampled").fetchall()
+        for text_id, version, cursor in sampled:
+            is_intact = cursor is not None and unpack_cursor(cursor)[1].is_intact()
+            with catalog.transaction():
+                if is_intact:
+                    execute("UPDATE texts SET sampled = 0 WHERE text = ? AND version = ?", (text_id, version))
+                else:
+                    query = "UPDATE texts SET cursor = NULL, version = version + 1 WHERE text = ?"
+                    execute(query, (text_id,))
+                    execute("UPDATE sessions SET stamp = '' WHERE text = ?", (text_id,))
+                    has_changed = True
+    return has_changed
 
 
 def _store_some(
@@ -38,7 +60,7 @@ def _store_some(
 ) -> bool:
     """Whether there may be more to do. No session is tried twice, or a live one would keep it going."""
     setup = current_setup()
-    with closing(Catalog.writable(setup.cache_folder, WAIT_SECONDS)) as catalog:
+    with closing(Catalog.writable(setup.index_folder, WAIT_SECONDS)) as catalog:
         listing = setup.list_stores(catalog.recall)
         sync = Sync(setup, catalog, listing, lambda: None)
         if not (reads and (todo := sync.behind.keys() - tried)):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ccfind.index import schema
+from ccfind.index import folders, schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
 from ccfind.index.stored import StoredBlocks
@@ -188,9 +188,8 @@ class Catalog:
 
     def is_unindexed(self, text: int) -> bool:
         blocks = "SELECT block FROM blocks WHERE text = ?1"
-        return self.has(
-            f"unindexed WHERE iif(part < {schema.Part.NAMES}, item IN ({blocks}), item = ?1)", text
-        )
+        is_its_item = f"CASE WHEN part < {schema.Part.NAMES} THEN item IN ({blocks}) ELSE item = ?1 END"
+        return self.has(f"unindexed WHERE {is_its_item}", text)
 
     def states(self, agent: str) -> set[tuple[str, str, str]]:
         """The id, stamp and path of each session; no stamp unless its text is stored."""
@@ -294,7 +293,7 @@ class Catalog:
 
     def words_folder(self) -> str | None:
         (name,) = self.database.execute("SELECT name FROM state").fetchone()
-        return self.folder and os.path.join(self.folder, schema.WORDS + name)
+        return self.folder and os.path.join(self.folder, folders.WORDS + name)
 
     def engines(self) -> "Engines":
         """Those on disk are opened anew; those in memory are made once."""
@@ -322,7 +321,7 @@ class Catalog:
 
     def _file_now(self) -> int | None:
         with suppress(OSError):
-            return os.stat(os.path.join(self.folder, schema.FILE)).st_ino if self.folder else None
+            return os.stat(os.path.join(self.folder, folders.FILE)).st_ino if self.folder else None
         return None
 
     def _fetch(self, condition: str, *parameters: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ccfind.index import schema
+from ccfind.index import folders
 from ccfind.index.catalog import Catalog
 from ccfind.index.text_writer import TextWriter
 from ccfind.index.word_writer import WordWriter
@@ -19,11 +19,13 @@ def clean_up(
     (replaced,) = execute("SELECT replaced FROM state").fetchone()
     words = WordWriter(catalog)
     words.update(progress)
-    if deleted or (replaced and is_thorough):
+    erases = bool(deleted or (replaced and is_thorough))
+    if erases:
         words.erase()
         execute("UPDATE state SET deleted = deleted - ?, replaced = replaced - ?", (deleted, replaced))
     if catalog.folder and catalog.is_in_place():  # any other words are those of a file that was deleted
-        schema.remove_folders(schema.words_folders(catalog.folder) - {words.folder})
+        folders.remove_folders(folders.words_folders(catalog.folder) - {words.folder})
+        folders.discard_others(catalog.folder, even_in_use=erases)
     catalog.database.executescript("PRAGMA incremental_vacuum")
     # The log holds old pages until it is cut, which waits for readers: for long only if a session has gone.
     if not deleted:

@@ -69,14 +69,9 @@ class Extract:
             source.size,
         )
         if cursor:
-            import json
-
-            try:
-                path, place, known, counts = json.loads(decompress(cursor))
-                earlier, facts, tally = Reading(**place), Facts(*known), Tally(**counts)
-                unread = earlier.unread_bytes() if path == source.path else None
-            except (ValueError, TypeError, AttributeError) as error:
-                raise Damaged(str(error)) from error
+            path, earlier, facts, tally = unpack_cursor(cursor)
+            earlier.sampled = False
+            unread = earlier.unread_bytes() if path == source.path else None
             if unread is not None:
                 earlier.continued = True
                 self.reading, self.facts, self.tally, self.cost = earlier, facts, tally, unread
@@ -160,6 +155,17 @@ class Extract:
             successor=facts.successor or None,
             problems=dump_json(skipped).decode() if skipped else None,
         )
+
+
+def unpack_cursor(cursor: bytes) -> tuple[str, Reading, Facts, Tally]:
+    """Return the path that an extract read, how far it got, and what it had learnt."""
+    import json
+
+    try:
+        path, place, known, counts = json.loads(decompress(cursor))
+        return path, Reading(**place), Facts(*known), Tally(**counts)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise Damaged(str(error)) from error
 
 
 def _values(instance: Any) -> dict[str, Any]:

@@ -3,20 +3,11 @@
 import os
 import sqlite3
 import time
-import unicodedata
 from enum import IntEnum
-from zlib import crc32
 
-from ccfind import __version__
 from ccfind.index.blocks import Damaged
-from ccfind.system.private import is_busy, is_refusal, private_file, remove_database
-
-# Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 18
-# What a word is depends on Python's Unicode tables.
-VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
-FILE = "index.db"
-WORDS = "words-"  # and the file's `name`: a folder of words is of no use with any other file
+from ccfind.index.folders import FILE, VERSION, discard
+from ccfind.system.private import is_busy, is_refusal, private_file
 
 
 class Part(IntEnum):
@@ -48,7 +39,9 @@ BLOCK_NOTES = f"""INSERT INTO unindexed (part, item) SELECT {{0}}.lane, {{0}}.bl
     UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
 NAME_NOTE = f"INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text;"
 TEXT = f"""
-CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor);
+-- `sampled`: lines were added to it after a look at only samples of the bytes before them.
+CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor, sampled DEFAULT 0);
+CREATE INDEX sampled_texts ON texts (text) WHERE sampled;
 CREATE TABLE blocks (block INTEGER PRIMARY KEY AUTOINCREMENT, text INTEGER, lane, last_message, size);
 CREATE INDEX blocks_of_text ON blocks (text, lane, block, last_message, size);
 CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
@@ -108,25 +101,6 @@ def in_memory() -> sqlite3.Connection:
     database = sqlite3.connect(":memory:", isolation_level=None)
     _prepare(database)
     return database
-
-
-def discard(folder: str) -> None:
-    words = words_folders(folder)  # first, because another process may begin anew at once
-    remove_database(folder, FILE)
-    remove_folders(words)
-
-
-def words_folders(folder: str) -> set[str]:
-    import glob
-
-    return set(glob.glob(os.path.join(glob.escape(folder), f"{WORDS}*")))
-
-
-def remove_folders(paths: set[str]) -> None:
-    import shutil
-
-    for path in paths:
-        shutil.rmtree(path, ignore_errors=True)
 
 
 def _was_overwritten(folder: str) -> bool:

@@ -58,9 +58,7 @@ class StoredBlocks:
         """These and the blocks that the word index lacks, or for None all: of each text, prompts first."""
         unindexed = f"SELECT item FROM unindexed WHERE part <= {max(Lane)}"
         wanted = (
-            "1"
-            if blocks is None
-            else f"block IN (SELECT value FROM json_each('{[*blocks]}') UNION {unindexed})"
+            "1" if blocks is None else f"block IN ({','.join(map(str, blocks))}) OR block IN ({unindexed})"
         )
         found: dict[int, list[int]] = {}
         query = f"SELECT text, lane, block FROM blocks WHERE {wanted} ORDER BY lane, block"

@@ -236,7 +236,7 @@ class Sync:
             if not self.catalog.refusal and self.catalog.count("blocks") <= FEW_BLOCKS:
                 from ccfind.index.cleaning import clean_up
 
-                with folder_lock(self.setup.cache_folder, wait=False) as has_lock:
+                with folder_lock(self.setup.index_folder, wait=False) as has_lock:
                     if has_lock:
                         clean_up(self.catalog)
 

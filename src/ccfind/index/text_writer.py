@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from ccfind.index import schema
+from ccfind.index import folders
 from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress, dump_json
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
@@ -46,6 +46,7 @@ class Draft:
         self.replaced: list[int] = []  # blocks that new ones take in
         self.summary: Summary | None = None
         self.cursor: bytes | None = None
+        self.sampled = False
 
 
 class TextWriter:
@@ -88,6 +89,7 @@ class TextWriter:
             self.drafts = [other for other in self.drafts if other is not draft]
             raise
         draft.summary, draft.cursor = confined(extract.summary(), self.workspace), extract.cursor()
+        draft.sampled = extract.reading.sampled
 
     def _joined_to_last(self, draft: Draft, block: Block) -> Block:
         """Without this, a live session would turn into thousands of blocks of one line."""
@@ -133,7 +135,8 @@ class TextWriter:
                 execute("INSERT INTO runs VALUES (?, ?)", (block, runs))
         draft.blocks.clear()
         if summary:
-            execute("UPDATE texts SET cursor = ? WHERE text = ?", (draft.cursor, draft.text))
+            query = "UPDATE texts SET cursor = ?, sampled = sampled OR ? WHERE text = ?"
+            execute(query, (draft.cursor, draft.sampled, draft.text))
             self.catalog.save(summary, Stage.STORED, draft.text, draft.continued)
 
     def remove(self, texts: Iterable[int], most_blocks: float = float("inf")) -> None:
@@ -162,7 +165,7 @@ def store_in(
     folder: str, wait_seconds: float, workspace: Sequence[str], jobs: Sequence[Job]
 ) -> dict[Identity, Problem]:
     """`store`, in any process."""
-    if not os.path.exists(os.path.join(folder, schema.FILE)):
+    if not os.path.exists(os.path.join(folder, folders.FILE)):
         raise OSError("it was deleted while it was being built")
     with closing(Catalog.writable(folder, wait_seconds)) as catalog:
         return TextWriter(catalog, workspace).store(jobs)

@@ -18,7 +18,7 @@ def run(local: "Local", rebuild: bool, in_background: bool) -> None:
     if in_background:
         with suppress(AttributeError, OSError):
             os.nice(15)
-    elif private.is_locked(local.setup().cache_folder):
+    elif private.is_locked(local.setup().index_folder):
         local.note("waiting for the indexing that is going on in the background")
     if Index.build(lambda: local.setup(reread=True), local.progress, rebuild, in_background):
         for extension in local.extensions:

@@ -158,6 +158,14 @@ def unpacked_lines(path: str) -> Iterator[bytes | None]:
             raise BadFile(f"damaged zstd data: {error}") from error
 
 
+def crc_between(file: BufferedReader, start: int, end: int, crc: int = 0) -> int:
+    """Return the CRC of a stretch of a file, going on from the `crc` of what is before it."""
+    file.seek(start)
+    while start < end and (piece := file.read(min(MIB, end - start))):
+        start, crc = start + len(piece), crc32(piece, crc)
+    return crc
+
+
 def checksum(file: BufferedReader, length: int) -> int:
     """A checksum of the first `length` bytes: all of a small file, evenly spread samples of a large."""
     crc = os.fstat(file.fileno()).st_ino & 0xFFFFFFFF

@@ -9,12 +9,22 @@ from typing import Any
 
 from ccfind.model import Message
 from ccfind.reading import files
-from ccfind.reading.files import LINE_LIMIT, MIB, BadFile, checksum, open_regular, split_lines, stamp_of
+from ccfind.reading.files import (
+    LINE_LIMIT,
+    MIB,
+    BadFile,
+    checksum,
+    crc_between,
+    open_regular,
+    split_lines,
+    stamp_of,
+)
 from ccfind.reading.values import Json, loads, read_json
 
 BATCH = 1 << 18
 SMALL_BATCH = 16_384
 GLANCE = 16_384
+CHECKED_WHOLE = 32 * MIB  # of a larger file that has grown, a command looks only at samples
 MOST_REASONS, LONGEST_NAME = 32, 60
 
 
@@ -29,10 +39,11 @@ class Reading:
     continued: bool = False  # this pass goes on from an earlier one
     ends_only: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
     state: Json = field(default_factory=dict)  # what a reader of growing files needs to go on; kept as JSON
-    marks: dict[str, list[Any]] = field(default_factory=dict)  # path: offset, fingerprint, size, stamp
+    marks: dict[str, list[Any]] = field(default_factory=dict)  # path: offset, samples, size, stamp, crc
     skipped: dict[str, dict[str, int]] = field(default_factory=dict)  # path: reason: how often
     opened: bool = False  # a pass over the ends has met a prompt
     dated: bool = False  # and, in the end of the file, a message with a time
+    sampled: bool = False  # `unread_bytes` went by samples: `is_intact` has the last word
 
     def skip(self, path: str, reason: str) -> None:
         reasons = self.skipped.setdefault(path, {})
@@ -79,7 +90,7 @@ class Reading:
     def unread_bytes(self) -> int | None:
         """How much the followed files have grown, or None if one was changed in any other way."""
         grown = 0
-        for path, (offset, fingerprint, size, stamp) in self.marks.items():
+        for path, (offset, fingerprint, size, stamp, crc) in self.marks.items():
             try:
                 status = os.stat(path)
                 if stamp_of(status) == stamp:
@@ -87,10 +98,25 @@ class Reading:
                 with open_regular(path) as file:
                     if status.st_size <= size or checksum(file, offset) != fingerprint:
                         return None
+                    if offset > CHECKED_WHOLE:
+                        self.sampled = True
+                    elif crc_between(file, 0, offset) != crc:
+                        return None
             except (OSError, BadFile):
                 return None
             grown += status.st_size - offset
         return grown if self.marks else None
+
+    def is_intact(self) -> bool:
+        """Tell whether every byte that was read of the followed files is still the same."""
+        try:
+            for path, (offset, *_, crc) in self.marks.items():
+                with open_regular(path) as file:
+                    if crc_between(file, 0, offset) != crc:
+                        return False
+        except (OSError, BadFile):
+            return False
+        return True
 
     def _new_batches(self, path: str) -> Iterator[list[bytes | None]]:
         # Taken first, so that whatever is written during this pass shows as a change.
@@ -98,19 +124,20 @@ class Reading:
         mark = self.marks.get(path)
         if mark and mark[3] == stamp_of(status):
             return
-        offset = mark[0] if mark else 0
+        offset, crc = (mark[0], mark[4]) if mark else (0, 0)
         while True:
             # The file is closed between batches: a session may follow hundreds side by side.
             with open_regular(path) as file:
-                file.seek(offset)
+                start = file.seek(offset)
                 batch, ended = _next_batch(file, BATCH if len(self.marks) < 16 else SMALL_BATCH)
                 offset = file.tell()
                 if batch and (last := batch[-1]) and _is_unfinished(last):
                     offset -= len(last)
                     batch.pop()
                     ended = True
+                crc = crc_between(file, start, offset, crc)
                 fingerprint = checksum(file, offset) if ended else None
-            self.marks[path] = [offset, fingerprint, max(offset, status.st_size), stamp_of(status)]
+            self.marks[path] = [offset, fingerprint, max(offset, status.st_size), stamp_of(status), crc]
             yield batch
             if ended:
                 return

@@ -80,15 +80,15 @@ def _agent(index: Index, health: Health, status: Status, name: str, sessions: li
 
 
 def _files(index: Index, sessions: int) -> Report:
-    folder, vectors = index.setup.cache_folder, index.setup.vectors_folder
+    folder = index.setup.index_folder
     scan = Scan(folder)  # forgives a file that a builder removes meanwhile
     folders = [
         folder,
-        *(part for words in scan.folders(folder) if words != vectors for part in scan.folders(words)),
+        *(part for words in scan.folders(folder) for part in scan.folders(words)),
     ]
     files = filter(None, (scan.stat(entry.path) for each in folders for entry in scan.entries(each)))
     return {
-        "path": folder,
+        "path": index.setup.cache_folder,
         "bytes": sum(status.st_size for status in files),
         "sessions": sessions,
         "waiting": index.waiting(),

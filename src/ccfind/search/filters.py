@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ccfind.index import Index
-from ccfind.model import Identity, Session, composed, is_within
+from ccfind.model import Identity, Session, comparable_path, composed, is_within
 from ccfind.search.workspace import forms_of
 
 if TYPE_CHECKING:
@@ -126,8 +126,8 @@ def _touching(index: Index, sessions: list[Session], file: str, must_change: boo
     ]
     if file != name:
         spellings = (file, os.path.abspath(file), os.path.realpath(file))
-        exact = {composed(spelling.replace("\\", "/")) for spelling in spellings}
-        found = [session for session, paths in touched if paths & exact]
+        exact = {comparable_path(spelling.replace("\\", "/")) for spelling in spellings}
+        found = [session for session, paths in touched if exact.intersection(map(comparable_path, paths))]
         if found or os.path.isabs(file) or file.startswith(("./", "../")) or os.path.exists(file):
             return found
     ending = f"/{composed(posixpath.normpath(file))}"

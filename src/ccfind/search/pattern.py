@@ -1,8 +1,10 @@
 """A grep pattern."""
 
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 
 from ccfind.index import Block
@@ -15,9 +17,19 @@ Plain = list["bytes | tuple[Plain, ...]"]  # the needs, as they are indexed
 
 BRACKETS = r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]"
 POSIX_CLASSES = {
-    "alnum": "A-Za-z0-9", "alpha": "A-Za-z", "blank": r" \t", "digit": "0-9", "lower": "a-z",
-    "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
+    "ascii": r"\x00-\x7f", "blank": r" \t", "cntrl": r"\x00-\x1f\x7f-\x9f", "digit": "0-9",
+    "graph": r"!-~\xa1-\U0010ffff", "print": r" -~\xa0-\U0010ffff", "space": r"\s", "word": r"\w",
+    "xdigit": "0-9A-Fa-f",
 }  # fmt: skip
+# These take in every script, as they do for grep in a UTF-8 locale.
+UNICODE_CLASSES: dict[str, Callable[[str], bool]] = {
+    "alnum": str.isalnum,
+    "alpha": str.isalpha,
+    "lower": str.islower,
+    "upper": str.isupper,
+    "punct": lambda character: unicodedata.category(character)[0] in "PS",
+}
+LAST_LETTER = 0x32400
 MOST_STEPS = 31  # as a power of two: more could take `re` a minute, and it cannot be stopped
 PATIENCE_SECONDS = 3
 
@@ -31,7 +43,8 @@ class Pattern:
             unescaped = (
                 re.sub(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|.)|\(\?P[<=]\w+", "", text) if is_regex else text
             )
-            ignore_case = not any(map(str.isupper, unescaped))
+            names_a_case = is_regex and ("[:upper:]" in text or "[:lower:]" in text)
+            ignore_case = not (names_a_case or any(map(str.isupper, unescaped)))
         source = re.sub(BRACKETS, _with_posix_classes, text) if is_regex else re.escape(text)
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         try:
@@ -73,8 +86,20 @@ class Pattern:
 
 
 def _with_posix_classes(brackets: re.Match[str]) -> str:
-    inside = re.sub(r"\[:(\w+):\]", lambda name: POSIX_CLASSES.get(name[1], name[0]), brackets[0][1:])
+    inside = re.sub(r"\[:(\w+):\]", lambda name: _ranges_of(name[1]), brackets[0][1:])
     return brackets[0][0] + inside
+
+
+@cache
+def _ranges_of(name: str) -> str:
+    """Spell a POSIX class as what may stand between Python's brackets."""
+    if name in POSIX_CLASSES:
+        return POSIX_CLASSES[name]
+    if name not in UNICODE_CLASSES:
+        known = ", ".join(sorted([*POSIX_CLASSES, *UNICODE_CLASSES]))
+        raise Error(f"[:{name[:40]}:] is not a character class; use one of {known}")
+    members = bytes(map(UNICODE_CLASSES[name], map(chr, range(LAST_LETTER))))
+    return "".join(rf"\U{run.start():08x}-\U{run.end() - 1:08x}" for run in re.finditer(b"\x01+", members))
 
 
 def _has(lowered: bytes, needs: Plain) -> bool:

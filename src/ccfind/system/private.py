@@ -14,11 +14,18 @@ def private_file(folder: str, name: str) -> str:
     """Return the path of a file that only the user can read, and make the file if need be."""
     path = os.path.join(folder, name)
     if not os.path.exists(path):
-        os.makedirs(folder, 0o700, exist_ok=True)
+        private_folders(folder)
         os.chmod(folder, 0o700)
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     return path
+
+
+def private_folders(folder: str) -> None:
+    """Make a folder and any above it. `os.makedirs` would make only the last one private."""
+    if not os.path.lexists(folder):
+        private_folders(os.path.dirname(os.path.abspath(folder)))
+    os.makedirs(folder, 0o700, exist_ok=True)
 
 
 def remove_database(folder: str, name: str) -> None:
