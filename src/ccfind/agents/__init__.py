@@ -1,5 +1,6 @@
 """The agents that ccfind reads. A reader is imported only when its store exists."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
@@ -31,6 +32,7 @@ TABLE = {
         "Claude Code",
         173,
         lambda m: [m.var("CLAUDE_CONFIG_DIR") or m.home(".claude"), *m.profiles(".claude-", "projects")],
+        lambda m: list(filter(os.path.isdir, m.applications("Claude", "local-agent-mode-sessions"))),
         session_variable="CLAUDE_CODE_SESSION_ID",
         start=("claude", "--", ""),
     ),

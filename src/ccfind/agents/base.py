@@ -217,7 +217,10 @@ class Agent(ABC):
 def _orphaned(events: Iterable[Event]) -> Iterator[Event]:
     yield Facts(lost=True)
     for event in events:
-        yield from [event] if isinstance(event, Facts) else as_subagent([event])
+        if isinstance(event, Facts):
+            yield event._replace(parent=None)  # a subagent's parent is the session that it stands for
+        else:
+            yield from as_subagent([event])
 
 
 def _explain(error: Exception) -> str:

@@ -8,7 +8,7 @@ from ccfind.agents.base import Agent, Holdings, Lookup, Running
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import MIB, BadFile, read_text
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, failure, prompt, reply, summary
+from ccfind.reading.messages import as_subagent, command, failure, prompt, record_id, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, obj, objects, read_json, text, unix_ms
@@ -20,6 +20,7 @@ UNTYPED_SOURCES = ("agent-", "skill-", "system")
 SHELL_NOTE = r"\n?<(shellId: |exited with exit code )[^<>\n]*>\s*\Z"
 TRUSTED_FOLDER = r"Folder (.+) has been added to trusted folders"
 WRAPPERS = r"(?s)\A\s*<current_datetime>.*?</current_datetime>|<reminder>(?:(?!<reminder>).)*</reminder>\s*\Z"
+FORKED_FROM = r"(?i)\b(?:from|fork of)\b.*?([0-9a-f]{8}-[0-9a-f-]{27})"
 NOTE_LENGTH = 200
 OPENING_LENGTH = 200
 REQUEST_LIMIT = 64
@@ -66,6 +67,7 @@ class Copilot(Agent):
             of_subagent = bool(event.get("agentId") or data.get("parentToolCallId"))
             kind, time = event.get("type"), unix_ms(event.get("timestamp"))
             if kind == "user.message":
+                reading.state.setdefault("first record", record_id(event.get("id"), time))
                 yield from _user(data, time, of_subagent, reading.state)
             elif of_subagent:
                 yield from as_subagent(_work(kind, data, time, reading.state))
@@ -73,7 +75,7 @@ class Copilot(Agent):
                 yield from _work(kind, data, time, reading.state)
                 _note_fact(kind, data, reading.state)
                 if text(kind).partition(".")[0] not in SUBJECTS:
-                    reading.expect(source.path, kind, SPEECH)
+                    yield from reading.unknown(source.path, kind, SPEECH, data)
         yield _facts(_workspace(source.extra, reading) if source.extra else {}, reading.state)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
@@ -169,6 +171,18 @@ def _note_fact(kind: object, data: Json, seen: Json) -> None:
             seen["started"] = unix_ms(data.get("startTime")) or seen.get("started")
             if cwd := text(context.get("cwd")):
                 seen["place"] = [cwd, text(context.get("branch"))]
+            if repository := text(context.get("repository")):
+                seen["repository"] = (
+                    f"https://{text(context.get('repositoryHost')) or 'github.com'}/{repository}"
+                )
+            seen["selected model"] = text(data.get("selectedModel")) or seen.get("selected model")
+        case "session.model_change":
+            seen["selected model"] = text(data.get("newModel"))
+        case "assistant.message":
+            seen["model"] = text(data.get("model")) or seen.get("selected model")
+        case "session.info" if data.get("infoType") == "fork":
+            if forked := re.search(FORKED_FROM, text(data.get("message"))):
+                seen["parent"] = forked[1]
         case "session.info" if data.get("infoType") == "folder_trust":
             if trusted := re.match(TRUSTED_FOLDER, text(data.get("message"))):
                 seen.setdefault("place", [trusted[1], ""])
@@ -188,6 +202,10 @@ def _facts(workspace: Json, seen: Json) -> Facts:
         branch=text(workspace.get("branch")) or (branch if cwd == last_cwd else ""),
         created_ms=unix_ms(workspace.get("created_at")) or seen.get("started"),
         yolo=seen.get("yolo"),
+        model=seen.get("model"),
+        parent=seen.get("parent"),
+        repository=seen.get("repository"),
+        first_record=seen.get("first record"),
     )
 
 

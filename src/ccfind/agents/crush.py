@@ -124,12 +124,16 @@ def _events(cells: Cells, session: str) -> Iterator[Event]:
         marks.append("is_summary_message IS 1")
     if "summary_message_id" in columns(cells.database, "sessions"):
         marks.append("id IS (SELECT summary_message_id FROM sessions WHERE id = ?1)")
-    query = f"SELECT rowid, role, created_at, {' OR '.join(marks)} FROM messages WHERE session_id = ?1"
+    model_column = "model" if "model" in columns(cells.database, "messages") else "NULL"
+    wanted = f"rowid, role, created_at, {model_column}, {' OR '.join(marks)}"
+    query = f"SELECT {wanted} FROM messages WHERE session_id = ?1"
     rows = cells.database.execute(f"{query} ORDER BY created_at, rowid", (session,))
-    for rowid, role, created, is_summary in rows:
+    for rowid, role, created, model, is_summary in rows:
         parts = objects(cells.json("messages", "parts", rowid))
         for part in parts:
-            cells.reading.expect(cells.path, part.get("type"), PARTS, "part")
+            yield from cells.reading.unknown(cells.path, part.get("type"), PARTS, part, "part")
+        if role == "assistant" and not is_summary and text(model):
+            yield Facts(model=model)
         yield from _message("summary" if is_summary else role, parts, unix_ms(created))
 
 

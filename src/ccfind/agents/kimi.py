@@ -16,7 +16,7 @@ from ccfind.reading.values import Json, content_text, embedded, items, obj, text
 
 WIRE = "wire.jsonl"
 # Nine tenths of a short log. A line that starts any other way is decoded, and ignored then.
-BULK = (b'{"type":"llm.', b'{"type":"profile.bind"', b'{"type":"turn.', b'{"type":"usage.')
+BULK = (b'{"type":"llm.tools', b'{"type":"profile.bind"', b'{"type":"turn.', b'{"type":"usage.')
 UNDO = b'"context.undo"'
 SHELL_CALL = "!"
 REFUSAL = r'Tool "[^"]*" was not run because(?: the user rejected the approval request\. Reason: (.*))?'
@@ -71,6 +71,7 @@ class Kimi(Agent):
             cwd=next(filter(None, map(text, folders)), ""),
             created_ms=unix_ms(state.get("createdAt")),
             updated_ms=unix_ms(state.get("updatedAt")),
+            parent=text(state.get("forkedFrom")) or None,
         )
         own = _events(source.path, reading, subagent=source.orphan)
         subagents = (if_readable(path, reading, _events(path, reading, subagent=True)) for path in children)
@@ -112,17 +113,21 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
         match record.get("type"):
             case "context.append_message":
                 message = obj(record, "message")
-                reading.expect(path, obj(message, "origin").get("kind"), ORIGINS, "message")
+                origin = obj(message, "origin").get("kind")
+                yield from reading.unknown(path, origin, ORIGINS, message.get("content"), "message")
                 yield from _from_user(message, time, subagent)
             case "context.append_loop_event":
-                reading.expect(path, obj(record, "event").get("type"), STEPS, "event")
-                yield from _from_model(obj(record, "event"), time)
+                event = obj(record, "event")
+                yield from reading.unknown(path, event.get("type"), STEPS, event, "event")
+                yield from _from_model(event, time)
+            case "llm.request" if record.get("kind") == "loop":
+                yield Facts(model=text(record.get("model")) or None)
             case "context.apply_compaction":
                 yield summary(text(record.get("summary")))
             case "permission.set_mode" if not subagent:
                 yield Facts(yolo=record.get("mode") == "auto")
             case str(kind) if kind.partition(".")[0] not in SUBJECTS:
-                reading.expect(path, kind, UNDOING)
+                yield from reading.unknown(path, kind, UNDOING, record)
 
 
 def _standing(path: str, reading: Reading) -> Iterator[Json]:

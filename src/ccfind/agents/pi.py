@@ -12,7 +12,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import orphan, read_logs
 from ccfind.reading.files import BadFile, open_regular, split_lines
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import command, prompt, reply, summary
+from ccfind.reading.messages import command, prompt, record_id, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, reads, runs
 from ccfind.reading.values import (
@@ -141,7 +141,12 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
         match entry.get("type"):
             case "message" if is_live:
                 message = obj(entry, "message")
-                reading.expect(path, message.get("role"), ROLES, "message")
+                yield from reading.unknown(path, message.get("role"), ROLES, message, "message")
+                if not reading.state[path].get("has message"):
+                    reading.state[path]["has message"] = True
+                    yield Facts(first_record=record_id(entry.get("id"), entry.get("timestamp")))
+                if message.get("role") == "assistant" and message.get("content"):
+                    yield Facts(model=text(message.get("model")) or None)
                 yield from _events_of(
                     message, unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
                 )
@@ -151,9 +156,16 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                 yield Facts(title=text(entry.get("name")).strip())
             case "session" if not reading.state[path].get("cwd"):
                 cwd = reading.state[path]["cwd"] = text(entry.get("cwd"))
-                yield Facts(cwd=cwd, created_ms=unix_ms(entry.get("timestamp")))
+                yield Facts(cwd=cwd, created_ms=unix_ms(entry.get("timestamp")), parent=_parent_id(entry))
             case kind if kind != "message":
-                reading.expect(path, kind, SILENT)
+                yield from reading.unknown(path, kind, SILENT, entry)
+
+
+def _parent_id(header: Json) -> str | None:
+    """The id of the session that a fork was made from, which the header gives as a path or as it is."""
+    name = re.split(r"[/\\]", text(header.get("parentSession") or header.get("branchedFrom")))[-1]
+    named = FILE_NAME.fullmatch(name)
+    return named[1] if named else name.removesuffix(".jsonl") or None
 
 
 def _entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from ccfind.agents.base import Agent, Holdings
@@ -12,7 +12,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, merged, orphan
 from ccfind.reading.files import LINE_LIMIT, BadFile, is_inside, is_slug_of, read_text, reason_for, slug_of
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, command, prompt, reply, summary
+from ccfind.reading.messages import as_subagent, command, prompt, record_id, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, reads, runs
 from ccfind.reading.values import Json, obj, objects, optional_object, text, unix_ms
@@ -80,7 +80,8 @@ class Qwen(Agent):
             r for path in (source.path, *subagents) for r in Reading().records_with(path, TRUNCATED.encode())
         )
         named = (found for record in records for found in re.findall(SPILLED_PATH, leaves(record)))
-        spilled = [path for name in named if is_inside(path := os.path.join(home, "tmp", *name), home)]
+        paths = (os.path.join(home, "tmp", *name) for name in named)
+        spilled = [path for path in paths if is_inside(path, home)]
         return Holdings([source.path, *{os.path.dirname(path) for path in subagents}], shared=spilled)
 
     def stores(self, scan: Scan) -> list[str]:
@@ -129,15 +130,25 @@ def _timed_events(
     for record in reading.follow(path):
         time = unix_ms(record.get("timestamp"))
         clock = max(clock, time or 0)
-        events = _events_of(record, time, home, reading)
-        reading.expect(path, record.get("type"), TYPES)
-        reading.expect(path, record.get("provenance"), PROVENANCES, "message")
+        events: Iterable[Event] = list(_events_of(record, time, home, reading))
+        unknown = reading.unknown(path, record.get("type"), TYPES, record)
+        of_unknown_origin = reading.unknown(path, record.get("provenance"), PROVENANCES, record, "message")
+        events = events or unknown or of_unknown_origin
         if subagent or (record.get("isSidechain") is True and not is_orphan):
             events = as_subagent(events)
         elif cwd := text(record.get("cwd")):
             reading.state.setdefault("branches", {})[cwd] = text(record.get("gitBranch"))
+            _note_facts(record, reading.state)
         for event in events:
             yield clock, event
+
+
+def _note_facts(record: Json, seen: Json) -> None:
+    if record.get("type") == "user" and "first record" not in seen:
+        seen["first record"] = record_id(record.get("uuid"), record.get("timestamp"))
+        seen["parent"] = text(obj(record, "forkedFrom").get("sessionId")) or None
+    elif record.get("type") == "assistant":
+        seen["model"] = text(record.get("model")) or seen.get("model")
 
 
 def _events_of(record: Json, time: int | None, home: str, reading: Reading) -> Iterator[Event]:
@@ -202,7 +213,13 @@ def _place(path: str, reading: Reading) -> Facts:
         runtime = text(optional_object(f"{path.removesuffix('.jsonl')}.runtime.json").get("work_dir"))
         folders = [runtime] if is_slug_of(runtime, filed[1]) else []
     cwd = next(iter(folders or branches), "")
-    return Facts(cwd=cwd, branch="" if branches.get(cwd) == "HEAD" else branches.get(cwd, ""))
+    return Facts(
+        cwd=cwd,
+        branch="" if branches.get(cwd) == "HEAD" else branches.get(cwd, ""),
+        model=reading.state.get("model"),
+        parent=reading.state.get("parent"),
+        first_record=reading.state.get("first record"),
+    )
 
 
 AGENT = Qwen()

@@ -37,6 +37,12 @@ class Facts(NamedTuple):
     # and the new ids by which this one can be given such a title, each followed by a space.
     labels: Mapping[str, str] | None = None
     anchors: str | None = None
+    model: str | None = None  # the last model that answered
+    automated: bool | None = None  # nobody typed in it: a headless, scheduled or review run
+    parent: str | None = None  # the id of the same agent's session that it forks, continues or implements
+    repository: str | None = None  # the URL of the git remote
+    first_record: str | None = None  # an id of its first message, which only its forks share
+    plan: str | None = None  # the text of the plan that it was opened to implement
 
     def updated(self, later: "Facts") -> "Facts":
         return Facts._make(old if new is None else new for old, new in zip(self, later, strict=True))

@@ -19,7 +19,8 @@ from ccfind.reading.files import (
     split_lines,
     stamp_of,
 )
-from ccfind.reading.values import Json, loads, read_json
+from ccfind.reading.messages import untyped
+from ccfind.reading.values import Json, loads, prose, read_json
 
 BATCH = 1 << 18
 SMALL_BATCH = 16_384
@@ -54,6 +55,16 @@ class Reading:
         """Notes a type that the reader has never heard of, so that `doctor` shows a change of format."""
         if kind and isinstance(kind, str) and kind not in known:
             self.skip(path, f"unknown {what} type {kind[:LONGEST_NAME]!r}")
+
+    def unknown(
+        self, path: str, kind: object, known: Container[str], record: object, what: str = "record"
+    ) -> list[Message]:
+        """Note a type that is not `known`, as `expect` does, and return the record's text so it can be found."""
+        if not kind or not isinstance(kind, str) or kind in known:
+            return []
+        self.expect(path, kind, (), what)
+        said = prose(record)
+        return [untyped(said)] if said else []
 
     def notice(self, message: Message) -> None:
         self.opened |= message.kind == "prompt"

@@ -7,6 +7,7 @@ from ccfind.model import Message, Status, ToolCall
 from ccfind.reading.events import Event, Facts
 
 SLASH_COMMAND = r"/[\w:.-]+(\s|$)"  # and not a path
+UUID_DIGITS = 32
 
 
 def prompt(typed: str, time: int | None = None) -> Message:
@@ -27,6 +28,20 @@ def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) ->
 def summary(said: str, is_recap: bool = False) -> Message:
     """What the model wrote to shorten its context, or as a recap for the person: see `Agent.summary`."""
     return Message("assistant" if is_recap else "system", "summary", said.strip())
+
+
+def untyped(said: str, time: int | None = None) -> Message:
+    """Text that can be found, but is neither the person's nor the model's: a scheduled task, for one."""
+    return Message("system", "subagent", said, time)
+
+
+def record_id(id: object, time: object) -> str | None:
+    """A value for `Facts.first_record`. An id shorter than a UUID is unique only together with its time."""
+    if not id or not isinstance(id, str):
+        return None
+    if len(id) >= UUID_DIGITS:
+        return id
+    return f"{id}@{time}" if time else None
 
 
 def as_subagent(events: Iterable[Event]) -> Iterator[Event]:

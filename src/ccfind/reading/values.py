@@ -8,6 +8,8 @@ from ccfind.reading.files import MIB, BadFile, decode, open_regular, read_bytes,
 
 Json = dict[str, Any]
 TOO_DEEP = "nested over the limit of about 1,000 levels"
+TEXT_KEYS = ("text", "content", "message", "prompt", "summary", "body")
+NOT_PROSE_KEYS = r"(?i)cwd|time|reasoning|thinking|thought|encrypted|signature|^(git)?branch$"
 YEAR_2200_MS = 7_258_118_400_000
 
 
@@ -105,6 +107,21 @@ def content_text(content: object, *types: str | None) -> str:
         for block in items(content)
     )
     return "\n".join(part for part in parts if part and isinstance(part, str))
+
+
+def prose(record: object) -> str:
+    """The readable text in a record of unknown shape, without its ids, times and encoded data."""
+    found: dict[str, None] = {}
+    stack: list[tuple[str, object]] = [("text", record)]
+    while stack:
+        key, value = stack.pop()
+        if isinstance(value, dict):
+            stack += [item for item in reversed(value.items()) if not re.search(NOT_PROSE_KEYS, item[0])]
+        elif isinstance(value, list):
+            stack += [(key, item) for item in reversed(value)]
+        elif isinstance(value, str) and (key in TEXT_KEYS or " " in value or not value.isascii()):
+            found[value.strip()] = None
+    return "\n".join(filter(None, found))
 
 
 def unix_ms(value: object) -> int | None:

@@ -14,11 +14,11 @@ from ccfind.reading.family import descendants, read_logs
 from ccfind.reading.files import BadFile, Problem
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import obj, read_json, text
+from ccfind.reading.values import Json, obj, read_json, text
 
 STORE = "antigravity-cli"
 PARTS = ("brain", "conversations")  # the logs and the databases
-INVOCATION = b'"INVOKE_SUBAGENT"'
+CREATED = r"(?:(?:Created|Completed) At: .*\n)*\s*Created the following subagents:"
 LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long values short
 NEEDS_DATABASE = "agy resumes from its database in `conversations`, which is not kept"
 
@@ -101,13 +101,20 @@ def _log(scan: Scan, folder: str) -> Source | None:
 
 def _children(scan: Scan, log: Source) -> list[str]:
     def invoked() -> list[str]:
-        steps = Reading().records_with(log.path, INVOCATION)
-        notes = (text(step.get("content")) for step in steps if step.get("type") == "INVOKE_SUBAGENT")
+        steps = Reading().records_with(log.path, b"conversationId")
+        notes = (text(step.get("content")) for step in steps if _starts_subagents(step))
         return [
             id for note in notes for id in re.findall(r'"conversationId":\s*"([\w-]+)"', note) if id != log.id
         ]
 
     return scan.remember(log.path, invoked, log.stamp) or []
+
+
+def _starts_subagents(step: Json) -> bool:
+    """Whether a step names new subagents. Since 1.1.14, only its text tells."""
+    if step.get("type") == "GENERIC":
+        return bool(re.match(CREATED, text(step.get("content"))))
+    return step.get("type") == "INVOKE_SUBAGENT"
 
 
 def _workspaces(scan: Scan) -> tuple[dict[str, str], dict[str, str]]:

@@ -40,9 +40,10 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
                 status: Status = "failed" if step.get("status") == "ERROR" else "done"
                 yield ToolOutput(waiting.pop(0) if waiting else "", output.strip(), status)
             case _, "CHECKPOINT" if not title and (objective := OBJECTIVE.search(content)):
-                yield Facts(title=(title := objective[1].strip()))
+                title = objective[1].strip()
+                yield Facts(title=title)
             case source, kind if not text(source).startswith("SYSTEM"):
-                reading.expect(path, kind, ("CHECKPOINT",))
+                yield from reading.unknown(path, kind, ("CHECKPOINT",), step)
 
 
 def _pointed_at(content: str, time: int | None) -> Message:

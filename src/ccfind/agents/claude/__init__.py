@@ -8,7 +8,7 @@ from functools import partial
 from math import inf
 
 from ccfind.agents.base import Agent, Holdings, Lookup, Retention, Running
-from ccfind.agents.claude import history
+from ccfind.agents.claude import desktop_app, history
 from ccfind.agents.claude.tools import TOOLS
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import SLUG_LIMIT, slug_of
@@ -39,13 +39,18 @@ class Claude(Agent):
 
     def sources(self, scan: Scan) -> Iterator[Source]:
         projects = os.path.join(scan.root, "projects")
+        cowork: list[str] = []
         if os.path.isdir(projects):
             folders = scan.folders(projects)
-        else:  # the user named `projects` itself, or one project in it
-            folders = scan.folders(scan.root) if scan.root.endswith("projects") else [scan.root]
+        elif scan.root.endswith("projects"):
+            folders = scan.folders(scan.root)
+        else:  # Cowork's folder, or one project that the user named
+            cowork = desktop_app.cowork_projects(scan)
+            folders = cowork or [scan.root]
         folders.sort(key=os.path.islink, reverse=True)  # a link bears the project's later name
         found = [source for folder in folders for source in _project_sources(scan, folder)]
-        return history.with_lost(scan, found)
+        sources, named = history.with_lost(scan, found), desktop_app.metadata_files(scan, bool(cowork))
+        return (desktop_app.with_metadata(source, named) for source in sources) if named else sources
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import Transcript
@@ -64,19 +69,23 @@ class Claude(Agent):
             )
         yield from merged(streams)
         renamed = obj(reading.side_json(os.path.join(side, TITLE_FILE))) if source.extra else {}
-        yield own.facts(text(renamed.get("customTitle")))
+        yield own.facts(text(renamed.get("customTitle")) or desktop_app.title_in(source.extra, reading))
+        if desktop_app.is_cowork(source.path):
+            yield Facts(hint=desktop_app.COWORK_HINT)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
-        return ["claude", "-r", source.id]
+        # Claude Code looks for an id in its own store only, but it also takes the path of a transcript.
+        return ["claude", "-r", source.path if desktop_app.is_cowork(source.path) else source.id]
 
     def holdings(self, source: Source) -> Holdings:
-        return Holdings([source.path, source.path.removesuffix(".jsonl"), *source.extra])
+        others = [path for path in source.extra if not desktop_app.is_metadata(path)]
+        return Holdings([source.path, source.path.removesuffix(".jsonl"), *others])
 
     def has_subagents_left(self, source: Source) -> bool:
         return source.rank < 0 and bool(source.extra.subagents)
 
     def is_store(self, root: str) -> bool:
-        return os.path.isdir(os.path.join(root, "projects"))
+        return os.path.isdir(os.path.join(root, "projects")) or desktop_app.is_cowork(root)
 
     def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
         from ccfind.reading.sieve import may_hold_any
@@ -102,6 +111,8 @@ class Claude(Agent):
         return not re.match("-|[A-Za-z]--", slug) or os.path.islink(project)
 
     def environment(self, root: str) -> dict[str, str]:
+        if os.path.basename(root) == desktop_app.COWORK_SESSIONS:
+            return {}
         parent, name = os.path.split(root)
         if name != "projects" and not os.path.isdir(os.path.join(root, "projects")):
             parent, name = os.path.split(parent)
@@ -155,7 +166,8 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
     ids.discard("history")
     for id in (name for name in names if name in ids or "." not in name):  # a side folder
         others[id] += _subagents(scan, os.path.join(folder, id))
-        others[id] += [os.path.join(folder, id, TITLE_FILE)] if id in ids else []
+        if id in ids:
+            others[id].append(os.path.join(folder, id, TITLE_FILE))
     start = os.path.join(folder, "")
     found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()})
     for id, paths in others.items():
@@ -164,7 +176,8 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
         else:
             remains = history.Remains([], paths, f"{start}{id}")
             source = scan.source(id, *paths, extra=remains, rank=-1) if id and paths else None
-        found += [source] if source else []
+        if source:
+            found.append(source)
     return found
 
 

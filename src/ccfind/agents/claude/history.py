@@ -96,7 +96,10 @@ def read_lost(source: Source, reading: Reading) -> Iterator[Event]:
     subagents = [Transcript(path, side_folder, reading, subagent=True) for path in paths]
     streams = [if_readable(each.path, reading, (event for _, event in each.events())) for each in subagents]
     yield from interleaved(_prompts(source.path, offsets) if offsets else (), streams)
-    yield from (each.facts()._replace(title=None, opening=None) for each in subagents[:1])
+    yield from (
+        each.facts()._replace(title=None, opening=None, automated=None, first_record=None)
+        for each in subagents[:1]
+    )
     reading.marks.clear()  # the history is not followed, so no pass can go on from this one
 
 

@@ -12,7 +12,16 @@ from ccfind.model import Message
 from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import BadFile, is_inside, is_slug_of, read_text, reason_for
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, failure, plan_title, prompt, reply, summary
+from ccfind.reading.messages import (
+    as_subagent,
+    failure,
+    plan_title,
+    prompt,
+    record_id,
+    reply,
+    summary,
+    untyped,
+)
 from ccfind.reading.scan import Scan
 from ccfind.reading.values import Json, content_text, obj, text, unix_ms
 
@@ -24,7 +33,15 @@ SILENT = frozenset({
     "file-history-snapshot", "frame-link", "last-prompt", "mode", "progress", "tag", "tools-used",
     "worktree-state",
 })  # fmt: skip
-ORIGINS = ("human", "peer", "task-notification", "coordinator")
+# With one of these origins, a record that is marked `isMeta` is only context for the model.
+PLAIN_ORIGINS = ("human", "peer", "task-notification", "coordinator")
+ORIGINS = (*PLAIN_ORIGINS, "channel", "auto-continuation")
+BLOCKS = (
+    "text", "tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document", "fallback",
+    "server_tool_use", "web_search_tool_result", "advisor_tool_result",
+)  # fmt: skip
+HEADLESS = ("sdk-cli", "mcp", "claude-code-github-action")
+SDKS = ("sdk-ts", "sdk-py")
 TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 SPILLED_PATH = r"Full output saved to: (.+)"
 ANCHOR_LENGTH = 13  # the first 48 random bits of a UUID
@@ -48,6 +65,8 @@ class Transcript:
         clock, place = 0, None
         for record in self.reading.follow(self.path, BULK):
             kind = record.get("type")
+            if "first record" not in self.seen and kind in ("user", "assistant"):
+                self._note_first(record)
             if kind == "assistant":
                 events = self._assistant(record)
             elif kind == "user":
@@ -61,7 +80,9 @@ class Transcript:
                 events = list(as_subagent(events))
             if "cwd" in record and not is_aside:
                 self.anchors.append(record.get("uuid"))
-                if place != (place := (record["cwd"], record.get("gitBranch"), record.get("entrypoint"))):
+                here = (record["cwd"], record.get("gitBranch"), record.get("entrypoint"))
+                if here != place:
+                    place = here
                     self._note_place(record)
             if is_timed:
                 clock = max(clock, unix_ms(record.get("timestamp")) or 0)
@@ -88,6 +109,10 @@ class Transcript:
             successor=self._successor(),
             labels=seen.get("labels"),
             anchors="".join(anchors),
+            model=seen.get("model"),
+            automated=seen.get("automated"),
+            parent=seen.get("parent"),
+            first_record=seen.get("first record"),
         )
 
     def _assistant(self, record: Json) -> list[Event]:
@@ -95,20 +120,31 @@ class Transcript:
         if type(message) is not dict or message.get("model") == "<synthetic>":
             return []
         said, uses = _text_and_blocks(message.get("content"), "tool_use")
+        unknown = self._unknown_blocks(message)
         if not (said or uses):
-            return []
+            return unknown
         self.seen["continued-in"] = ""
+        if not record.get("isSidechain") and (model := text(message.get("model"))):
+            self.seen["model"] = model
         if self.queue.sent:
             self.queue.answered()
         calls = [TOOLS.call(use.get("name"), use.get("input"), use.get("id")) for use in uses]
-        return [reply(said, unix_ms(record.get("timestamp")), calls)]
+        return [reply(said, unix_ms(record.get("timestamp")), calls), *unknown]
+
+    def _unknown_blocks(self, message: object) -> list[Event]:
+        found: list[Event] = []
+        content = message.get("content") if type(message) is dict else None
+        for block in content if type(content) is list else ():
+            if type(block) is dict and block.get("type") not in BLOCKS:
+                found += self.reading.unknown(self.path, block.get("type"), (), block, "part")
+        return found
 
     def _user(self, record: Json) -> list[Event]:
         message = record.get("message")
         content, results = _text_and_blocks(
             message.get("content") if type(message) is dict else "", "tool_result"
         )
-        events: list[Event] = []
+        events = self._unknown_blocks(message)
         for result in results:
             id, output = text(result.get("tool_use_id")), content_text(result.get("content"))
             details = record.get("toolUseResult")
@@ -120,13 +156,14 @@ class Transcript:
                 output, status, words = failure(output, typed.REFUSAL)
                 events += [ToolOutput(id, output, status), prompt(words, unix_ms(record.get("timestamp")))]
             elif type(details) is dict and "answers" in details and (answers := typed.own_answers(details)):
+                self.seen["automated"] = False
                 events.append(ToolOutput(id, typed.without_answers(output, answers)))
                 events.append(prompt("\n\n".join(answers), unix_ms(record.get("timestamp"))))
             else:
                 events.append(ToolOutput(id, output))
         if record.get("isCompactSummary"):
             events.append(summary(re.sub(AROUND_SUMMARY, "", content)))
-        elif content and not record.get("isMeta"):
+        elif content and not _is_only_context(record, content):
             events += self._sent(content, record, unix_ms(record.get("timestamp")))
             self.queue.delivered()
         return events
@@ -137,9 +174,12 @@ class Transcript:
                 queued = obj(record.get("attachment"))
                 if queued.get("type") == "queued_command":
                     content, time = content_text(queued.get("prompt")), unix_ms(record.get("timestamp"))
-                    if queued.get("commandMode", "prompt") == "prompt":
-                        yield from self._sent(content, queued, time, attached=True)
+                    mode = queued.get("commandMode", "prompt")
+                    if mode == "prompt":
+                        yield from self._sent(content, record | queued, time, attached=True)
                     else:
+                        known = ("task-notification", "bash")
+                        yield from self.reading.unknown(self.path, mode, known, content, "message")
                         yield from typed.reports(typed.unwrapped(content), time)
             case "system" if record.get("subtype") == "away_summary":
                 yield summary(text(record.get("content")).partition("(disable recaps")[0], is_recap=True)
@@ -155,29 +195,77 @@ class Transcript:
                 if url and url not in linked and "branches" in self.seen:
                     linked.append(url)
                     yield reply("", None, [TOOLS.call(PULL_REQUEST, {"url": url})])
-            case _:
-                self._note_fact(text(kind), record)
+            case _ if not self._note_fact(text(kind), record):
+                yield from self.reading.unknown(self.path, kind, SILENT, record)
 
     def _sent(self, content: str, marks: Json, time: int | None, attached: bool = False) -> Iterator[Event]:
-        """A message in the person's name. The desktop app marks notices `sdk`, as it does prompts."""
+        """The events of a message in the person's name. The desktop app marks notices as it does prompts."""
         source, origin = marks.get("promptSource"), obj(marks, "origin").get("kind", "human")
         self.reading.expect(self.path, origin, ORIGINS, "message")
-        if "-notification>" in content and source not in ("typed", "queued"):
-            yield from typed.reports(typed.unwrapped(content), time)
-        if origin == "peer":
+        bare = typed.unwrapped(content)
+        is_typed = source in ("typed", "queued") or origin == "channel"
+        opens_plan = origin == "auto-continuation" and ("planContent" in marks or bare.startswith(typed.PLAN))
+        if "-notification>" in content and not is_typed:
+            yield from typed.reports(bare, time)
+        if not is_typed and (task := typed.scheduled_task(bare)):
+            name, instructions = task
+            self.seen.setdefault("opening", name or instructions)
+            self.seen.setdefault("automated", True)
+            yield untyped(instructions, time)
+        elif origin == "peer":
             yield from typed.peer_message(content, time)
-        elif source != "system" and (origin == "human" or self.subagent):
+        elif (
+            origin == "channel" or opens_plan or (source != "system" and (origin == "human" or self.subagent))
+        ):
             self._note_fact("permission-mode", marks)
-            for event in typed.events_in(typed.unwrapped(content), time, source in ("typed", "queued")):
-                if not isinstance(event, Message) or event.kind != "prompt":
+            for event in typed.events_in(bare, time, is_typed):
+                if not isinstance(event, Message) or event.kind not in ("prompt", "command"):
+                    yield event
+                elif event.kind == "command":
+                    if marks.get("entrypoint") in HEADLESS:
+                        self.seen.setdefault("automated", True)
                     yield event
                 elif event.text and self.queue.is_new(content.strip(), attached):
-                    is_plan = event.text.startswith(typed.PLAN)
-                    self.seen.setdefault(
-                        "opening", plan_title(event.text[len(typed.PLAN) :]) if is_plan else ""
-                    )
+                    self._note_sender(marks, is_typed)
+                    if "opening" not in self.seen:
+                        yield from self._opening(event.text, content, marks)
                     self.seen["continued-in"] = ""
                     yield event
+        elif origin not in PLAIN_ORIGINS:
+            yield untyped(bare, time)
+
+    def _opening(self, asked: str, content: str, marks: Json) -> Iterator[Facts]:
+        """Note the first prompt. If it hands over a plan, the plan names the session and its parent."""
+        plan = text(marks.get("planContent")).strip()
+        if not plan and asked.startswith(typed.PLAN):
+            plan = asked.removeprefix(typed.PLAN).strip()
+        self.seen["opening"] = plan_title(plan)
+        if plan:
+            if planned_in := re.search(typed.PLANNED_IN, content):
+                self.seen.setdefault("parent", planned_in[1])
+            yield Facts(plan=plan)
+
+    def _note_sender(self, marks: Json, is_typed: bool) -> None:
+        """Note whether a person sent a prompt. One who did makes the whole session theirs."""
+        if marks.get("isSidechain") is True:
+            return
+        client = marks.get("entrypoint")
+        is_person = is_typed or obj(marks, "origin").get("kind") == "human"
+        # A script gives the SDK one task. A second prompt comes from a front end in which a person types.
+        is_script = client in HEADLESS or (client in SDKS and "automated" not in self.seen)
+        if is_script and not is_person:
+            self.seen.setdefault("automated", True)
+        else:
+            self.seen["automated"] = False
+
+    def _note_first(self, record: Json) -> None:
+        """Note the first message, which a fork copies from its parent."""
+        if record.get("isSidechain") is True:
+            return
+        self.seen["first record"] = record_id(record.get("uuid"), record.get("timestamp"))
+        parent = text(obj(record, "forkedFrom").get("sessionId"))
+        if parent and parent != os.path.basename(self.side_folder):
+            self.seen["parent"] = parent
 
     def _spilled(self, preview: str, result: Json) -> str | None:
         # The recorded path is stale once a home has moved, and not to be trusted anyway: take its name.
@@ -201,7 +289,8 @@ class Transcript:
             named = branch if isinstance(branch, str) else branches.get(cwd, "")
             branches[cwd] = "" if named == "HEAD" else named
 
-    def _note_fact(self, kind: str, record: Json) -> None:
+    def _note_fact(self, kind: str, record: Json) -> bool:
+        """Take a fact from a record. Return whether this kind of record holds one."""
         if kind in TITLE_KEYS:
             self.seen[kind] = text(record.get(TITLE_KEYS[kind])).strip()
         elif kind == "summary":
@@ -215,7 +304,8 @@ class Transcript:
             if mode := text(record.get("permissionMode")):
                 self.seen["yolo"] = mode == "bypassPermissions"
         else:
-            self.reading.expect(self.path, kind, SILENT)
+            return False
+        return True
 
     def _successor(self) -> str:
         """Sending a session to the background copies it to a new id, perhaps in another project."""
@@ -227,6 +317,13 @@ class Transcript:
             os.path.join(folder, f"{id}.jsonl") for folder in (own, *Scan(own).folders(os.path.dirname(own)))
         ]
         return next(filter(os.path.exists, paths), paths[0])
+
+
+def _is_only_context(record: Json, content: str) -> bool:
+    """Whether the client added a user record for its model. It marks a channel's messages the same way."""
+    if not record.get("isMeta") or content.startswith(typed.ENVELOPES):
+        return False
+    return obj(record, "origin").get("kind", "human") in PLAIN_ORIGINS
 
 
 def _text_and_blocks(content: object, kind: str) -> tuple[str, list[Json]]:

@@ -9,10 +9,16 @@ from ccfind.reading.values import Json, embedded, obj, objects, text
 
 PLAN = "Implement the following plan:"
 AFTER_PLAN = r"\n\n?If you need specific details from before exiting plan mode.*"
+PLANNED_IN = r"read the full transcript at: [^\n]*[/\\]([0-9a-f-]{36})\.jsonl"
+ATTRIBUTES = r'(?:\s(?:"[^"\n]*"|[^>])*+)?'
+CHANNEL = rf"(?s)<channel{ATTRIBUTES}>(.*?)</channel>"
+SCHEDULED = rf"(?s)<scheduled-task({ATTRIBUTES})>(.*?)(?:</scheduled-task>|\Z)"
+SCHEDULED_PREAMBLE = r"\A\s*This is an automated run of a scheduled task[^\n]*"
+ENVELOPES = ("<channel source=", "<scheduled-task")
 CONTEXT = "ide_selection|ide_opened_file|ide_diagnostics|system-reminder"
 INTERRUPTED = r"\[Request interrupted by user( for tool use)?\]"
 NOTICE = re.compile(
-    r"<(local-command-(stdout|stderr|caveat)|(task|agent|bash)-notification|ci-monitor-event)[\s>]"
+    r"<(local-command-(stdout|stderr|caveat)|(task|agent|bash)-notification|ci-monitor-event|scheduled-task)[\s>]"
     rf"|{INTERRUPTED}\s*$"
     r"|Operation stopped by hook:"
     r"|This session is being continued from a previous conversation that ran out of context"
@@ -33,6 +39,9 @@ SHELL_CALL = "!"
 
 
 def unwrapped(content: str) -> str:
+    """A message without the context in front of it, and without the tags of a paste or a channel."""
+    if content.startswith("<channel source=") and (sent := re.findall(CHANNEL, content)):
+        return "\n\n".join(map(str.strip, sent)).strip()
     if "<pasted_content" in content:
         return re.sub(PASTED, r"\2", after_blocks(content, CONTEXT)).strip()
     return (after_blocks(content, CONTEXT) if "<" in content else content).strip()
@@ -48,6 +57,15 @@ def is_prompt(queued: str) -> bool:
     content = unwrapped(queued)
     is_command = re.match(f"{SLASH_COMMAND}|<command-|<bash-", content)
     return bool(content) and not (is_command or _is_notice(content) or _is_from_peer(content))
+
+
+def scheduled_task(content: str) -> tuple[str, str] | None:
+    """The name and the text of the scheduled task that an `unwrapped` message starts, if it starts one."""
+    task = re.match(SCHEDULED, content)
+    if not task:
+        return None
+    name = re.search(r'\bname="([^"]*)"', task[1])
+    return name[1] if name else "", re.sub(SCHEDULED_PREAMBLE, "", task[2]).strip()
 
 
 def own_answers(result: Json) -> list[str]:

@@ -34,23 +34,33 @@ class Codex(Agent):
             reading.ends_only = False  # a turn of its own may lie anywhere
         parts, state = parts or [store.Part(source.path)], reading.state
         settled = [[part.path, part.end, part.settled] for part in (*parts, *children) if part.settled]
-        if reading.continued and state.get("files") != [source.path, settled]:
+        # During a review, the parent has yet to repeat what the reviewer said.
+        if reading.continued and (state.get("files") != [source.path, settled] or state.get("reviewing")):
             raise StartOver
         state["files"] = [source.path, settled]
         own = (timed for part in parts for timed in Rollout(part, reading, source).events())
         others = [Rollout(part, reading, source, subagent=True).events() for part in children]
         yield from filter(None, merged([own] if reading.ends_only else [own, *others]))
         is_copy = has_original and not state.get("has own turn")
-        yield Facts(title=name or state.get("name", ""), opening=state.get("opening"), hidden=is_copy)
+        yield Facts(
+            title=name or state.get("name", ""),
+            opening=state.get("opening"),
+            hidden=is_copy,
+            model=state.get("model"),
+            automated=state.get("automated"),
+        )
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
-        return ["codex", "resume", source.id]
+        return ["codex", "resume", *(facts.target or [source.id])]
 
     def holdings(self, source: Source) -> Holdings:
+        from ccfind.agents.codex.plans import plan_files
+
         _, parts, children, _ = source.extra
         bases = {part.path: store.id_of(part.path) != store.id_of(source.path) for part in parts}
         own = [path for path, is_anothers in bases.items() if not is_anothers]
-        return Holdings([source.path, *own, *(part.path for part in children)], bases.keys() - own)
+        plans = {plan for path in {source.path, *bases} for plan in plan_files(source.root, path)}
+        return Holdings([source.path, *own, *(part.path for part in children)], (bases.keys() - own) | plans)
 
     def fork(self, resume: list[str], root: str | None) -> list[str]:
         return [resume[0], "fork", *resume[2:]]

@@ -6,15 +6,18 @@ compaction summaries; tool calls from the response items, which have them in eve
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from ccfind.agents.codex.calls import Calls
+from ccfind.agents.codex.plans import read_plan
+from ccfind.agents.codex.repeats import inherited_records, is_repeat, spoken_texts
 from ccfind.agents.codex.store import Part
-from ccfind.agents.codex.turns import ROLLED_BACK, has_message_events, typed_in, undone_turns
-from ccfind.agents.codex.typed import INJECTED, PLAN, typed_part
+from ccfind.agents.codex.turns import ROLLED_BACK, has_message_events, said_in, typed_in, undone_turns
+from ccfind.agents.codex.typed import AUTOMATION, INJECTED, PLAN, heartbeat_instructions, typed_part
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, reason_for
 from ccfind.reading.lines import Reading, StartOver
-from ccfind.reading.messages import as_subagent, command, plan_title, prompt, reply, summary
+from ccfind.reading.messages import as_subagent, command, plan_title, prompt, reply, summary, untyped
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, content_text, obj, objects, text, unix_ms
 
@@ -31,10 +34,10 @@ ITEMS = frozenset({
 EVENTS = frozenset({
     "agent_reasoning", "agent_reasoning_raw_content", "collab_agent_interaction_end",
     "collab_agent_spawn_end", "collab_close_end", "collab_resume_end", "collab_waiting_end",
-    "context_compacted", "dynamic_tool_call_request", "dynamic_tool_call_response", "entered_review_mode",
-    "error", "exited_review_mode", "mcp_tool_call_end", "task_complete", "thread_rolled_back",
-    "thread_settings_applied", "turn_aborted", "user_message", "view_image_tool_call", "web_search_end",
-    "CollabAgentToolCall", "ContextCompaction", "McpToolCall", "Reasoning", "WebSearch",
+    "context_compacted", "dynamic_tool_call_request", "dynamic_tool_call_response",
+    "error", "exited_review_mode", "mcp_tool_call_end", "thread_rolled_back",
+    "thread_settings_applied", "user_message", "view_image_tool_call", "web_search_end",
+    "CollabAgentToolCall", "ContextCompaction", "ExitedReviewMode", "McpToolCall", "Reasoning", "WebSearch",
 })  # fmt: skip
 
 
@@ -43,7 +46,9 @@ class Rollout:
         self.part, self.reading, self.source, self.subagent = part, reading, source, subagent
         self.calls = Calls(reading, part.path)
         self.at_start = not reading.marks.get(part.path, [0])[0]
-        self.seen: Json = {} if subagent else reading.state
+        self.seen: Json = reading.state
+        if subagent:
+            self.seen = reading.state.setdefault("subagents", {}).setdefault(part.path, {})
         self.eventless: list[str] = reading.state.setdefault("eventless", [])  # such files, by path
 
     def events(self) -> Iterator[tuple[int, Event | None]]:
@@ -85,7 +90,8 @@ class Rollout:
         reading = self.reading
         undone, foreseen = undone_turns(self.part) if self.at_start and not reading.ends_only else (set(), 0)
         turn, live = 0, True
-        for record in self._records():
+        inherited = self._inherited() if self.subagent and self.at_start else 0
+        for number, record in enumerate(self._records()):
             payload = record.get("payload")
             kind = payload.get("type") if type(payload) is dict else None
             if kind in BULK:
@@ -99,8 +105,22 @@ class Rollout:
             elif undone and typed_in(record) is not None:
                 turn += 1
                 live = turn not in undone
-            if live:
+            if live and not 0 < number < inherited:  # the first record is the file's own header
                 yield record
+
+    def _inherited(self) -> int:
+        """How many of a subagent's records to pass over, because they are a copy of its parent's."""
+        count = inherited_records(self.part.path)
+        if count is None:  # its messages are compared with the parent's instead
+            self.seen["repeats"] = True
+        return count or 0
+
+    @cached_property
+    def _parents_texts(self) -> set[str]:
+        return spoken_texts(self.source.path)
+
+    def _is_repeat(self, said: str) -> bool:
+        return self.subagent and bool(self.seen.get("repeats")) and is_repeat(said, self._parents_texts)
 
     def _events_of(self, record: Json, time: int | None) -> Iterator[Event]:
         payload = obj(record.get("payload"))
@@ -111,26 +131,28 @@ class Rollout:
             case "response_item" if payload.get("type") == "message":
                 yield from self._message(payload, time)
             case "response_item":
-                self.reading.expect(self.part.path, payload.get("type"), ITEMS)
+                yield from self.reading.unknown(self.part.path, payload.get("type"), ITEMS, payload)
                 yield from self.calls.response_item(payload, time)
             case "compacted":  # empty where OpenAI's server wrote it, which encrypts it
                 yield summary(
                     re.sub(r"\AAnother language model started.*\n", "", text(payload.get("message")))
                 )
             case "turn_context":
+                self._note_turn(payload)
                 yield _turn_facts(payload)
             case "session_meta" if at_start:
                 yield from self._header(payload)
             case None:
-                yield from self._header(record) if at_start else ()
+                if at_start:
+                    yield from self._header(record)
             case "message":  # early files have no envelope, and no events
                 yield Facts(hint=EARLY_HINT)
                 yield from self._message(record, None)
             case kind if "payload" not in record:
-                self.reading.expect(self.part.path, kind, ITEMS)
+                yield from self.reading.unknown(self.part.path, kind, ITEMS, record)
                 yield from self.calls.response_item(record, None)
             case kind:
-                self.reading.expect(self.part.path, kind, RECORDS)
+                yield from self.reading.unknown(self.part.path, kind, RECORDS, record)
 
     def _event(self, record: Json, event: Json, time: int | None) -> Iterator[Event]:
         item = obj(event, "item") if event.get("type") == "item_completed" else event
@@ -138,9 +160,7 @@ class Rollout:
             case "user_message" | "UserMessage" if (typed := typed_in(record)) is not None:
                 yield from self._prompt(typed, time)
             case "agent_message" | "AgentMessage":
-                yield from self._reply(
-                    text(item.get("message")) or content_text(item.get("content"), "Text", "text"), time
-                )
+                yield from self._reply(said_in(record), time)
             case "Plan":
                 yield from self._reply(text(item.get("text")), time)
             case "exec_command_end" | "CommandExecution":
@@ -148,7 +168,8 @@ class Rollout:
             case "patch_apply_end" | "FileChange":
                 yield from self.calls.patch_ended(item, time)
             case "thread_goal_updated":  # it comes again with each change of status
-                if (goal := text(obj(item, "goal").get("objective")).strip()) != self.seen.get("goal"):
+                goal = text(obj(item, "goal").get("objective")).strip()
+                if goal != self.seen.get("goal"):
                     self.seen["goal"] = goal
                     yield from self._prompt(goal, time)
             case "thread_goal_cleared":
@@ -157,8 +178,21 @@ class Rollout:
                 self.seen["name"] = text(item.get("thread_name")).strip()
             case "task_started":
                 self.seen["importing"] = text(item.get("turn_id")).startswith(IMPORTED_TURN)
+            case "entered_review_mode" | "EnteredReviewMode":
+                self.seen["reviewing"] = True
+            case "task_complete" | "turn_aborted":
+                self.seen["reviewing"] = False
             case kind:
-                self.reading.expect(self.part.path, kind, EVENTS)
+                yield from self.reading.unknown(self.part.path, kind, EVENTS, item)
+
+    def _note_turn(self, context: Json) -> None:
+        self.seen["asked model"] = text(context.get("model")) or None
+        # A headless run cannot ask for approval, so a later turn that can was resumed by hand.
+        if self.seen.get("headless") and self.seen.get("prompts"):
+            policy = context.get("approval_policy")
+            if policy and policy != "never" and self.seen.get("policy") == "never":
+                self.seen["automated"] = False
+        self.seen["policy"] = context.get("approval_policy")
 
     def _look_for_events(self) -> None:
         path = self.part.path
@@ -171,19 +205,46 @@ class Rollout:
 
     def _prompt(self, sent: str, time: int | None) -> Iterator[Event]:
         yield from self.calls.settle(new_turn=True)
-        if typed := typed_part(sent):
-            self.seen["has own turn"] = self.seen.get("has own turn") or not self.seen.get("importing")
-            self.seen.setdefault(
-                "opening", plan_title(typed.partition("\n")[2]) if typed.startswith(PLAN) else ""
-            )
-            yield prompt(typed, time)
+        instructions = heartbeat_instructions(sent)
+        if instructions is not None:
+            self.seen.setdefault("automated", True)
+            self.seen["has own turn"] = True
+            yield untyped(instructions, time)
+            return
+        typed = typed_part(sent)
+        if not typed or self._is_repeat(sent):
+            return
+        yield prompt(typed, time)
+        if self.subagent:
+            return
+        self.seen["has own turn"] = self.seen.get("has own turn") or not self.seen.get("importing")
+        self._note_sender(typed)
+        plan = read_plan(self.source.root, typed, self.reading)
+        if plan:
+            yield untyped(plan, time)
+        elif typed.startswith(PLAN):
+            plan = typed.partition("\n")[2].strip()
+        if "opening" not in self.seen:
+            self.seen["opening"] = plan_title(plan)
+            yield Facts(plan=plan or None)
+
+    def _note_sender(self, typed: str) -> None:
+        """Note whether a person sent a prompt. One who did makes the whole session theirs."""
+        self.seen["prompts"] = self.seen.get("prompts", 0) + 1
+        # A script gives the SDK one task. A second prompt comes from a front end in which a person types.
+        is_first_task = self.seen.get("launched") and self.seen["prompts"] == 1
+        if self.seen.get("headless") or is_first_task or re.match(AUTOMATION, typed):
+            self.seen.setdefault("automated", True)
+        elif not self.source.orphan:
+            self.seen["automated"] = False
 
     def _reply(self, said: str, time: int | None) -> Iterator[Event]:
         yield from self.calls.settle()
         if said.strip() == IMPORTED:
             self.seen["importing"] = False
             self.seen["has own turn"] = False  # whatever came before was copied
-        else:
+        elif not self._is_repeat(said):
+            self.seen["model"] = self.seen.get("asked model") or self.seen.get("model")
             yield reply(said, time)
 
     def _message(self, message: Json, time: int | None) -> Iterator[Event]:
@@ -207,10 +268,26 @@ class Rollout:
             yield from self._reply(content_text(content, "output_text"), time)
 
     def _header(self, header: Json) -> Iterator[Facts]:
-        if header.get("id") == self.source.id or self.source.orphan:  # a fork's base has a header too
-            created_ms = self.seen.setdefault("created", unix_ms(header.get("timestamp")))
-            branch = text(obj(header, "git").get("branch"))
-            yield Facts(cwd=text(header.get("cwd")) or None, branch=branch, created_ms=created_ms)
+        is_review = obj(header, "source").get("subagent") == "review"
+        if self.subagent:
+            self.seen["repeats"] = self.seen.get("repeats") or (is_review and not self.source.orphan)
+            return
+        if header.get("id") != self.source.id and not self.source.orphan:  # a fork's base has a header too
+            return
+        is_sdk = "sdk" in text(header.get("originator"))
+        self.seen["launched"] = is_sdk or header.get("thread_source") == "automation"
+        self.seen["headless"] = is_review or (header.get("source") == "exec" and not is_sdk)
+        if self.seen["headless"]:
+            self.seen.setdefault("automated", True)
+        yield Facts(
+            cwd=text(header.get("cwd")) or None,
+            branch=text(obj(header, "git").get("branch")),
+            created_ms=self.seen.setdefault("created", unix_ms(header.get("timestamp"))),
+            parent=text(header.get("forked_from_id")) or None,
+            repository=text(obj(header, "git").get("repository_url")) or None,
+        )
+        if is_review:  # `codex review` may store the reviewer's rollout alone, so nothing was lost
+            yield Facts(lost=False, target=[text(header.get("id")) or self.source.id])
 
 
 def _turn_facts(context: Json) -> Facts:

@@ -21,6 +21,15 @@ def typed_in(record: Json) -> str | None:
     return None
 
 
+def said_in(record: Json) -> str:
+    """The text of a reply's event, legacy or paginated; empty for any other record."""
+    event = obj(record.get("payload"))
+    item = obj(event, "item") if event.get("type") == "item_completed" else event
+    if item.get("type") not in ("agent_message", "AgentMessage"):
+        return ""
+    return text(item.get("message")) or content_text(item.get("content"), "Text", "text")
+
+
 def undone_turns(part: Part) -> tuple[set[int], int]:
     """The turns that were rolled back, counted from 1, and the number of rollbacks."""
     live: list[int] = []

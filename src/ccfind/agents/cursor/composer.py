@@ -4,14 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 
 from ccfind.agents.cursor.composer_rows import TABLE, bubble_key, bubble_list, load
-from ccfind.agents.cursor.shared import output_text
-from ccfind.agents.cursor.tools import TOOLS
+from ccfind.agents.cursor.contents import IDS, change_of
+from ccfind.agents.cursor.shared import is_notice, output_text
+from ccfind.agents.cursor.tools import TOOLS, WRITTEN
 from ccfind.model import Message, Status, ToolCall
 from ccfind.reading.database import read_only
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import as_subagent, prompt, reply
+from ccfind.reading.messages import as_subagent, prompt, reply, untyped
 from ccfind.reading.scan import Source
 from ccfind.reading.values import Json, embedded, items, obj, objects, text, unix_ms
 from ccfind.reading.workbench import Window, folder_window, path_window, stored_json
@@ -23,11 +24,14 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     with read_only(source.path) as database:
         subagents = dict.fromkeys(source.extra.subagents)
         if source.orphan:
-            del subagents[head := source.extra.subagents[0]]
+            head = source.extra.subagents[0]
+            del subagents[head]
         else:
             head = source.id
         composer = load(database, head)
+        model = text(obj(composer, "modelConfig").get("modelName"))
         yield Facts(
+            model=None if model in ("", "default") else model,
             title=text(composer.get("name")).strip() or source.extra.title,
             branch=text(composer.get("createdOnBranch")),
             created_ms=unix_ms(composer.get("createdAt")),
@@ -62,11 +66,16 @@ class Rows:
                 self.window = next((window for window in _windows(bubble) if window.cwd), self.window)
             said, time = bubble_text(bubble), unix_ms(bubble.get("createdAt"))
             if bubble.get("type") == PERSON:
-                yield prompt(said, time)
+                is_simulated = bubble.get("isSimulatedMsg") or obj(bubble, "grouping").get("isSimulatedMsg")
+                if not is_notice(said):
+                    yield untyped(said, time) if is_simulated else prompt(said, time)
             elif bubble.get("type") == MODEL:
                 tool = obj(bubble, "toolFormerData") or obj(old_tools, text(bubble.get("bubbleId")))
-                if (calls := _calls(tool)) or said:
+                calls = _calls(self.database, tool)
+                if calls or said:
                     yield reply(said, time, calls)
+            elif said:
+                yield from self.reading.unknown(self.path, str(bubble.get("type")), (), said, "message")
 
     def _bubbles(self, id: str, composer: Json) -> Iterator[Json]:
         if inline := objects(composer.get("conversation")):
@@ -88,11 +97,16 @@ def _old_tools(composer: Json) -> Json:
     return {id: tool for each in maps for id, tool in obj(embedded(each)).items()}
 
 
-def _calls(tool: Json) -> list[ToolCall]:
+def _calls(database: sqlite3.Connection, tool: Json) -> list[ToolCall]:
     if not any(map(tool.get, ("name", "params", "rawArgs", "result"))):
         return []  # plain replies may carry a stub
     arguments = _arguments(embedded(tool.get("rawArgs")), embedded(tool.get("params")))
-    output = output_text([embedded(tool.get("result")), embedded(tool.get("error"))])
+    result = embedded(tool.get("result"))
+    if isinstance(arguments, dict) and not any(map(arguments.get, WRITTEN.split())):
+        arguments = arguments | change_of(database, tool)
+    if isinstance(result, dict):
+        result = {key: value for key, value in result.items() if key not in IDS}
+    output = output_text([result, embedded(tool.get("error"))])
     status: Status = "failed" if tool.get("status") == "error" else "done"
     if tool.get("userDecision") == "rejected":
         status = "refused"

@@ -14,6 +14,11 @@ TIMESTAMP = (
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}), (\d\d?):(\d\d)\s([AP])M"
     r" \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>"
 )
+NOTICE = (  # what Cursor asks in the person's name when a background task or a subagent has ended
+    r"Briefly inform the user about the task result and perform any follow-up actions"
+    r"|Perform any necessary follow-up actions in response to the subagent completion"
+    r"|The above subagent result is already visible to the user"
+)
 BLOB_LENGTH = 4096
 BLOB = rf"(?m)^(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{{{BLOB_LENGTH},}}=*$"
 
@@ -27,10 +32,17 @@ def typed_prompt(content: str) -> Message | None:
         content.rfind(CLOSE),
     )
     if 0 <= start < end:
-        return prompt(content[start + len(OPEN) : end].strip(), _time(content[:start]))
+        query = content[start + len(OPEN) : end].strip()
+        return None if re.match(NOTICE, query) else prompt(query, _time(content[:start]))
     bare = after_blocks(content, CONTEXT).strip()
     is_context = content.startswith("<user_info>") or re.match(f"<({CONTEXT})>", bare)
-    return prompt(bare, _time(content)) if bare and not is_context else None
+    return prompt(bare, _time(content)) if bare and not (is_context or re.match(NOTICE, bare)) else None
+
+
+def is_notice(content: str) -> bool:
+    """Whether the text of a bubble is Cursor's own request to report on a task that has ended."""
+    bare = after_blocks(content, "system_notification|timestamp").strip()
+    return bool(re.match(NOTICE, bare.removeprefix(OPEN).lstrip())) or bool(content and not bare)
 
 
 def unredacted(said: str) -> str:

@@ -56,4 +56,5 @@ def _from_records(path: str, reading: Reading) -> Iterator[Event]:
             calls = [TOOLS.call(use.get("name"), use.get("input")) for use in uses]
             yield reply(unredacted(content_text(content)), calls=calls)
         else:
-            reading.expect(path, record.get("role") or record.get("type"), ("user", "turn_ended", "error"))
+            kind = record.get("role") or record.get("type")
+            yield from reading.unknown(path, kind, ("user", "turn_ended", "error"), record)

@@ -1,6 +1,7 @@
 """One chat of the Cursor CLI, as messages."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from hashlib import md5
 
@@ -19,6 +20,11 @@ from ccfind.reading.values import Json, content_text, embedded, obj, objects, te
 from ccfind.reading.workbench import folder_window
 
 ROLES = ("system", "user", "assistant", "tool")
+WORKSPACE = (  # in the words of three generations of the client
+    r"(?m)Workspace Path:[ \t]*(\S.*)"
+    r"|^[ \t]*Working directory:[ \t]*((?:/|[A-Za-z]:).*)"
+    r"|workspace(?: path)? is:? ((?:/|[A-Za-z]:).*?)(?:\.\s|\.?$)"
+)
 UNNAMED = ("", "New Agent")
 
 
@@ -32,6 +38,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
             title=next((title for title in titles if title not in UNNAMED), None),
             created_ms=unix_ms(side.get("createdAtMs")) or unix_ms(meta.get("createdAt")),
             updated_ms=unix_ms(side.get("updatedAtMs")),
+            model=text(meta.get("lastUsedModel")) or None,
         )
         yield facts
         blobs = Blobs(database, text(meta.get("latestRootBlobId")), source.path, reading)
@@ -55,12 +62,15 @@ def _conversation(blobs: Blobs, places: list[str]) -> Iterator[Event]:
     for ids in blobs.lists():
         # Compaction keeps the latest messages as well as putting them away. They follow the preamble.
         start = 0
-        while start < len(ids) and _is_preamble(message := blobs.message(ids[start])):
+        while start < len(ids):
+            message = blobs.message(ids[start])
+            if not _is_preamble(message):
+                break
             places += _workspace_path(message)
             start += 1
         for id in ids[start + _overlap(earlier, ids[start:]) :]:
             message = blobs.message(id)
-            blobs.reading.expect(blobs.path, message.get("role"), ROLES)
+            yield from blobs.reading.unknown(blobs.path, message.get("role"), ROLES, message)
             yield from _events(message)
         earlier = ids
 
@@ -72,7 +82,7 @@ def _overlap(earlier: list[str], later: list[str]) -> int:
 
 
 def _is_preamble(message: Json) -> bool:
-    return message.get("role") != "assistant" and not any(_events(message))
+    return message.get("role") in (None, "system", "user", "tool") and not any(_events(message))
 
 
 def _events(message: Json) -> Iterator[Event]:
@@ -104,15 +114,18 @@ def _timed(events: Iterable[Event], facts: Facts) -> Iterator[Event]:
             if event.timestamp_ms:
                 event = event._replace(timestamp_ms=max(event.timestamp_ms, facts.created_ms or 0))
         held.append(event)
-    if held and isinstance(last := held[0], Message):
+    if held and isinstance(held[0], Message):
+        last = held[0]
         held[0] = last._replace(timestamp_ms=last.timestamp_ms or facts.updated_ms)
     yield from held
 
 
 def _workspace_path(message: Json) -> list[str]:
-    info = content_text(message.get("content")).partition("<user_info>")[2].partition("</user_info>")[0]
-    path = info.partition("Workspace Path:")[2].partition("\n")[0].strip()
-    return [path] if path else []
+    """The folders that a system message or a block of `<user_info>` names as the workspace."""
+    info = content_text(message.get("content"))
+    if message.get("role") != "system":
+        info = info.partition("<user_info>")[2].partition("</user_info>")[0]
+    return ["".join(groups).strip() for groups in re.findall(WORKSPACE, info)]
 
 
 def _likeliest(places: list[str], project: str) -> str | None:

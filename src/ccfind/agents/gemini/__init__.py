@@ -40,6 +40,7 @@ class Extra(NamedTuple):
     children: list[str]
     cwd: str | None
     commands: list[tuple[int, str]]
+    is_unlogged: bool = False  # the project's input history has nothing of it
 
 
 class Gemini(Agent):
@@ -61,9 +62,12 @@ class Gemini(Agent):
             paths, folders = [chat.path for chat in parts], {chat.project for chat in parts}
             family = (id, *descendants(id, subagents))
             children = [path for member in family for path in subagents.get(member, {}).values()]
-            extra = Extra(paths, children, known.cwd(folders), known.commands(folders, id))
+            commands = known.commands(folders, id)
+            extra = Extra(paths, children, known.cwd(folders), commands, known.is_unlogged(folders, id))
             if source := scan.source(id, paths[-1], *paths[:-1], *extra.children, extra=extra):
-                yield source._replace(stamp=f"{source.stamp} {digest(extra.cwd, extra.commands)}")
+                yield source._replace(
+                    stamp=f"{source.stamp} {digest(extra.cwd, commands, extra.is_unlogged)}"
+                )
         for id in subagents.keys() - chats.keys() - {child for ids in subagents.values() for child in ids}:
             first, *rest = (
                 path
@@ -76,7 +80,7 @@ class Gemini(Agent):
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.gemini.log import Log
-        from ccfind.agents.gemini.turns import events, subagent_events, with_commands
+        from ccfind.agents.gemini.turns import as_headless, events, subagent_events, with_commands
 
         extra: Extra = source.extra
         log = Log(extra.paths, reading)
@@ -88,6 +92,8 @@ class Gemini(Agent):
         )
         yield summary(log.snapshot)
         own = with_commands(events(log.records()), extra.commands)
+        if extra.is_unlogged:
+            own = as_headless(own)
         children = (if_readable(path, reading, subagent_events(path, reading)) for path in extra.children)
         yield from projects.with_cwd(
             interleaved(own, children), extra.cwd, text(log.header.get("projectHash"))

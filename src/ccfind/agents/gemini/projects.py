@@ -45,7 +45,7 @@ class Projects:
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
         self._cwds: dict[str, str | None] = {}
-        self._commands: dict[str, Commands] = {}
+        self._commands: dict[str, Commands | None] = {}
 
     def cwd(self, projects: set[str]) -> str | None:
         for project in projects.difference(self._cwds):
@@ -57,9 +57,14 @@ class Projects:
     def commands(self, projects: set[str], session: str) -> list[tuple[int, str]]:
         for project in projects.difference(self._commands):
             history = os.path.join(project, HISTORY)
-            self._commands[project] = self.scan.remember(history, partial(_slash_commands, history)) or {}
-        logged = (entry for project in projects for entry in self._commands[project].get(session, ()))
+            self._commands[project] = self.scan.remember(history, partial(_slash_commands, history))
+        logged = (entry for project in projects for entry in (self._commands[project] or {}).get(session, ()))
         return sorted({(time, typed) for time, typed in logged})
+
+    def is_unlogged(self, projects: set[str], session: str) -> bool:
+        """Whether there is an input history, and it lacks the session. Call `commands` first."""
+        histories = [history for project in projects if (history := self._commands[project]) is not None]
+        return bool(histories) and not any(session in history for history in histories)
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
@@ -121,6 +126,7 @@ def _slash_commands(history: str) -> Commands:
     found: Commands = {}
     for entry in objects(read_json(history)):
         typed, time = text(entry.get("message")).strip(), unix_ms(entry.get("timestamp"))
+        commands = found.setdefault(text(entry.get("sessionId")), [])
         if time and re.match(SLASH_COMMAND, typed):
-            found.setdefault(text(entry.get("sessionId")), []).append((time, typed))
+            commands.append((time, typed))
     return found

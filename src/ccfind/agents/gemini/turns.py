@@ -4,13 +4,13 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from ccfind.agents.gemini.log import CANNED, Log, is_snapshot, texts
+from ccfind.agents.gemini.log import CANNED, TYPES, Log, is_snapshot, texts
 from ccfind.agents.gemini.tools import TOOLS
 from ccfind.model import Message, ToolCall, leaves
-from ccfind.reading.events import Event, ToolOutput
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import SLASH_COMMAND, command, failure, prompt, reply
-from ccfind.reading.values import Json, obj, objects, text, unix_ms
+from ccfind.reading.messages import SLASH_COMMAND, command, failure, prompt, reply, untyped
+from ccfind.reading.values import Json, obj, objects, prose, text, unix_ms
 
 INJECTED = ("<session_context>", "<hook_context>")
 ATTACHED = "--- Content from referenced files ---"
@@ -30,13 +30,27 @@ def events(messages: Iterable[Json]) -> Iterator[Event]:
             calls = [call for call, _ in made]
             unanswered = {call.id for call in calls if call.output is None}
             yield reply("" if said.strip() in CANNED else said, time, calls)
+            yield Facts(model=text(message.get("model")) or None)
             yield from (prompt(typed, time) for _, typed in made if typed)
         elif message.get("type") == "user" and not is_snapshot(message):
             for part in objects(message.get("content")):
                 # Most of these repeat a result that the call already has.
-                if (id := text(obj(part, "functionResponse").get("id"))) in unanswered:
+                id = text(obj(part, "functionResponse").get("id"))
+                if id in unanswered:
                     yield ToolOutput(id, _output([part]))
             yield from _from_user(message, time)
+        elif message.get("type") not in TYPES:
+            yield untyped(prose(message))
+
+
+def as_headless(chat: Iterable[Event]) -> Iterator[Event]:
+    """Mark a chat that the input history lacks, unless a second prompt shows that it was typed in an editor."""
+    prompts = 0
+    for event in chat:
+        if isinstance(event, Message) and event.kind == "prompt" and event.text:
+            prompts += 1
+        yield event
+    yield Facts(automated=prompts <= 1)
 
 
 def subagent_events(path: str, reading: Reading) -> Iterator[Event]:

@@ -11,7 +11,7 @@ from ccfind.reading.family import Log, heads, read_logs, with_parent
 from ccfind.reading.files import BadFile, read_text
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
-from ccfind.reading.values import obj, read_json, text, unix_ms
+from ccfind.reading.values import items, obj, read_json, text, unix_ms
 
 SUMMARY = "summary.json"
 UPDATES = "updates.jsonl"
@@ -46,6 +46,9 @@ class Grok(Agent):
         yield Facts(
             title=next(filter(None, titles), None),
             cwd=text(obj(summary, "info").get("cwd")) or _workspace(os.path.dirname(folder)),
+            model=text(summary.get("current_model_id")) or None,
+            parent=text(summary.get("parent_session_id")) or None,
+            repository=next(map(text, items(summary.get("git_remotes"))), None),
             branch="" if branch == "HEAD" else branch,
             created_ms=unix_ms(summary.get("created_at")),
             updated_ms=unix_ms(summary.get("last_active_at")) or unix_ms(summary.get("updated_at")),

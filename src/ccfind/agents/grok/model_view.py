@@ -24,4 +24,4 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
             case "tool_result" | "tool":
                 yield ToolOutput(text(record.get("tool_call_id")), content)
             case kind:
-                reading.expect(path, kind, SILENT)
+                yield from reading.unknown(path, kind, SILENT, record)

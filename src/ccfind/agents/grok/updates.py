@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ccfind.agents.grok.tools import ACTIONS, TOOLS
 from ccfind.model import FileTouch, Kind, Message, Status, ToolCall, leaves
-from ccfind.reading.events import Event, ToolOutput
+from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.files import mentions
 from ccfind.reading.lines import Reading
 from ccfind.reading.messages import command, prompt, reply
@@ -50,6 +50,8 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
             draft = Draft(_kind(update), time, _meta(update).get("promptIndex"))
         if name == USER:
             draft.chunks.append(_typed(update))
+            if model := text(_meta(update).get("modelId")):
+                yield Facts(model=model)
         elif name == AGENT:
             draft.chunks.append(_chunk(update))
         elif name == "tool_call":
@@ -60,7 +62,7 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
         elif name == "tool_call_update" and _has_ended(update) and (output := _output(update)):
             yield ToolOutput(id, output, _status(update))
         else:
-            reading.expect(path, name, KNOWN)
+            yield from reading.unknown(path, name, KNOWN, update)
     yield from draft.finished()
 
 
@@ -156,7 +158,8 @@ def _undone(path: str) -> list[range]:
     for number, (_, update) in enumerate(_updates(path, Reading())):
         name, target = update.get("sessionUpdate"), update.get("target_prompt_index")
         if name == USER:
-            if isinstance(index := _meta(update).get("promptIndex"), int):
+            index = _meta(update).get("promptIndex")
+            if isinstance(index, int):
                 turns.append((index, number))
                 numbered = True
             elif not (numbered or typing or "bashCommand" in _meta(update)):  # early logs: count them

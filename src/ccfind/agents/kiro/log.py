@@ -29,6 +29,8 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         cwd=next(map(text, items(facts.get("workspacePaths"))), ""),
         created_ms=unix_ms(facts.get("createdAt")),
         updated_ms=unix_ms(facts.get("lastModifiedAt")),
+        model=text(facts.get("modelId")) or None,
+        parent=text(facts.get("parentSessionId")) or None,
     )
     logged = {os.path.basename(path).removesuffix(".jsonl") for path in source.extra}
     logged |= {os.path.basename(os.path.dirname(path)) for path in source.extra}
@@ -59,4 +61,4 @@ def _events(reading: Reading, logged: set[str], path: str) -> Iterator[Event]:
             case "sub_agent_complete" if text(payload.get("subSessionId")) not in logged:
                 yield from as_subagent([reply(text(payload.get("response")), time)])
             case kind:
-                reading.expect(path, kind, SILENT)
+                yield from reading.unknown(path, kind, SILENT, payload)

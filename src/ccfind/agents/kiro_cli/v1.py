@@ -66,7 +66,9 @@ def _old_rows(database: sqlite3.Connection) -> Iterator[list[Any]]:
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     row: Row = source.extra
     yield Facts(cwd=row.cwd, created_ms=row.created_ms, updated_ms=row.updated_ms)
-    for turn in objects(_conversation(source).get("history")):
+    conversation = _conversation(source)
+    yield Facts(model=text(obj(conversation, "model_info").get("model_id")) or None)
+    for turn in objects(conversation.get("history")):
         yield from _user(obj(turn, "user"))
         answer = obj(turn, "assistant", "Response") or obj(turn, "assistant", "ToolUse")
         uses = objects(answer.get("tool_uses"))

@@ -66,6 +66,8 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         cwd=text(facts.get("cwd")),
         created_ms=unix_ms(facts.get("created_at")),
         updated_ms=unix_ms(facts.get("updated_at")),
+        model=text(obj(facts, "session_state", "rts_model_state", "model_info").get("model_id")) or None,
+        parent=text(facts.get("parent_session_id")) or None,
     )
     yield from read_logs(source.path, source.extra, reading, partial(_events, reading))
 
@@ -87,7 +89,7 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
         elif record.get("kind") == "Compaction":
             yield summary(text(data.get("summary")))
         else:
-            reading.expect(path, record.get("kind"), KINDS)
+            yield from reading.unknown(path, record.get("kind"), KINDS, said or data)
 
 
 def _blocks(holder: Json, *kinds: str) -> list[Any]:

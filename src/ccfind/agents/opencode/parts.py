@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ccfind.agents.opencode.tools import TOOLS
 from ccfind.model import Message, ToolCall
-from ccfind.reading.events import Facts
-from ccfind.reading.messages import command, failure, prompt, reply, summary
-from ccfind.reading.values import Json, content_text, embedded, obj, text, unix_ms
+from ccfind.reading.events import Event, Facts
+from ccfind.reading.files import digest
+from ccfind.reading.messages import command, failure, prompt, reply, summary, untyped
+from ccfind.reading.values import Json, content_text, embedded, obj, objects, prose, text, unix_ms
 
 PLACEHOLDER = r"(New|Child) session - \d{4}-\d\d-\d\dT"
 SHELL_NOTICE = "The following tool was executed by the user"
@@ -29,12 +30,15 @@ class Heading(NamedTuple):
     role: str
     time: int | None
     is_summary: bool
+    model: str
 
     @classmethod
     def of(cls, message: Json, time: object = None) -> "Heading":
         created = unix_ms(obj(message, "time").get("created")) or unix_ms(time)
         # On a user's message, `summary` is an object that lists diffs.
-        return cls(text(message.get("role")), created, message.get("summary") is True)
+        return cls(
+            text(message.get("role")), created, message.get("summary") is True, text(message.get("modelID"))
+        )
 
 
 def facts(title: object, directory: object, worktree: object, created: object, updated: object) -> Facts:
@@ -48,9 +52,10 @@ def facts(title: object, directory: object, worktree: object, created: object, u
     )
 
 
-def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[Message]:
+def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[Event]:
     by_hand = False  # a `!command` is a notice from the user, then a tool call from the assistant
-    for (role, time, is_summary), parts in messages:
+    for (role, time, is_summary, model), stored in messages:
+        parts = list(stored)
         if role == "user":
             texts = [part for part in parts if part.get("type") == "text"]
             by_hand = any(part.get("synthetic") and part.get("text") == SHELL_NOTICE for part in texts)
@@ -62,11 +67,14 @@ def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[
             if by_hand and message.tool_calls:
                 call = message.tool_calls[0]
                 message = command(f"!{text(obj(call.input).get('command'))}", time, call.output)
+            else:
+                yield Facts(model=model or None)
             by_hand = False
             yield from (message, *objections)
+        yield from _unknown_parts(parts)
 
 
-def v2_messages(kind: object, data: Json, parts: Iterable[Json], time: int | None) -> list[Message]:
+def v2_messages(kind: object, data: Json, parts: Iterable[Json], time: int | None) -> list[Event]:
     if kind == "user":
         return [prompt(text(data.get("text")).removeprefix(BRIEF_NOTICE).strip(), time)]
     if kind == "compaction":
@@ -74,7 +82,30 @@ def v2_messages(kind: object, data: Json, parts: Iterable[Json], time: int | Non
     if kind == "shell":
         output = text(obj(data, "output").get("output")) or text(data.get("output"))
         return [command(f"!{text(data.get('command'))}", time, output)]
-    return _assistant(parts, time)
+    parts, model = list(parts), text(obj(data, "model").get("id"))
+    return [*_assistant(parts, time), *_unknown_parts(parts), Facts(model=model or None)]
+
+
+def with_first_record(events: Iterable[Event]) -> Iterator[Event]:
+    """Add `Facts.first_record`. A fork gives its copies new ids, but keeps their times and texts."""
+    is_first = True
+    for event in events:
+        if is_first and isinstance(event, Message) and event.timestamp_ms:
+            is_first = False
+            yield Facts(first_record=f"{digest(event.text)}@{event.timestamp_ms}")
+        yield event
+
+
+def is_headless(permission: object) -> bool:
+    """Whether a session's rules deny what only a person can answer, as those of `opencode run` do."""
+    rules = objects(embedded(permission))
+    denied = {text(rule.get("permission")) for rule in rules if rule.get("action") == "deny"}
+    return {"question", "plan_enter", "plan_exit"} <= denied
+
+
+def _unknown_parts(parts: list[Json]) -> list[Message]:
+    unknown = (prose(part) for part in parts if text(part.get("type")) not in PARTS)
+    return [untyped(said) for said in unknown if said]
 
 
 def _assistant(parts: Iterable[Json], time: int | None) -> list[Message]:
@@ -86,7 +117,8 @@ def _assistant(parts: Iterable[Json], time: int | None) -> list[Message]:
         elif part.get("type") == "tool":
             call, typed = _call(part)
             calls.append(call)
-            objections += [prompt(typed, time)] if typed else []
+            if typed:
+                objections.append(prompt(typed, time))
     return [reply("\n".join(filter(None, said)), time, calls), *objections]
 
 

@@ -6,9 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 from ccfind.agents.base import Holdings
-from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages
-from ccfind.model import Message
-from ccfind.reading.events import Event
+from ccfind.agents.opencode.parts import PARTS, Heading, facts, is_headless, v1_messages, with_first_record
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Member, families, interleaved, orphan
 from ccfind.reading.files import digest, folder_stamp, stamp_of
 from ccfind.reading.lines import Reading
@@ -42,8 +41,9 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
     project = {} if session.get("directory") else obj(reading.side_json(_project_file(storage, source.path)))
     named = (session.get("title"), session.get("directory"), project.get("worktree"))
     yield facts(*named, times.get("created"), times.get("updated"))
+    yield Facts(automated=is_headless(session.get("permission")) or None)
     events = partial(_events, storage, reading)
-    yield from interleaved(events(_id(source.path)), map(events, children))
+    yield from interleaved(with_first_record(events(_id(source.path))), map(events, children))
 
 
 def holdings(source: Source) -> Holdings:
@@ -85,7 +85,7 @@ def _outline(path: str, messages: str) -> list[Any]:
     return [text(obj(read_json(path)).get("parentID")), len(paths), sorted(newest)]
 
 
-def _events(storage: str, reading: Reading, session: str) -> Iterator[Message]:
+def _events(storage: str, reading: Reading, session: str) -> Iterator[Event]:
     paths = _documents(os.path.join(storage, "message", session))
     headings = [(Heading.of(obj(reading.side_json(path))), _id(path)) for path in paths]
     headings.sort(key=lambda pair: (pair[0].time or 0, pair[1]))

@@ -7,11 +7,18 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ccfind.agents.opencode.parts import PARTS, Heading, facts, v1_messages, v2_messages
-from ccfind.model import Message
+from ccfind.agents.opencode.parts import (
+    PARTS,
+    Heading,
+    facts,
+    is_headless,
+    v1_messages,
+    v2_messages,
+    with_first_record,
+)
 from ccfind.reading.cells import Cells
 from ccfind.reading.database import columns, database_stamp, read_only, tables
-from ccfind.reading.events import Event
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Member, families, interleaved, orphan
 from ccfind.reading.files import BadFile, digest
 from ccfind.reading.lines import Reading
@@ -40,16 +47,26 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         query = f"SELECT title, directory, time_created, time_updated FROM {SESSIONS[generation]}"
         for title, directory, *times in database.execute(f"{query} WHERE id = ?", (id,)):
             yield facts(title, directory, directory or _worktree(database, SESSIONS[generation], id), *times)
+        yield _origin(database, SESSIONS[generation], id)
         events = partial(
             _v1_events if generation == V1 else _v2_events, Cells(database, source.path, reading)
         )
-        yield from interleaved(events(id), map(events, children))
+        yield from interleaved(with_first_record(events(id)), map(events, children))
 
 
 def is_of_v2(path: str) -> bool:
     with suppress(OSError, BadFile), read_only(path) as database:
         return SESSIONS[V2] in tables(database)
     return False
+
+
+def _origin(database: sqlite3.Connection, sessions: str, id: str) -> Facts:
+    """Whether a session was headless, and what it is a fork of, where the table has those columns."""
+    present = columns(database, sessions)
+    wanted = ", ".join(name if name in present else "NULL" for name in ("permission", "fork_session_id"))
+    row = database.execute(f"SELECT {wanted} FROM {sessions} WHERE id = ?", (id,)).fetchone()
+    permission, parent = row or (None, None)
+    return Facts(automated=is_headless(permission) or None, parent=text(parent) or None)
 
 
 def _worktree(database: sqlite3.Connection, sessions: str, id: str) -> object:
@@ -89,7 +106,7 @@ def _members(database: sqlite3.Connection, generation: int) -> Iterator[Member]:
             yield Member(id, text(parent), stamp, unix_ms(updated) or 0, size)
 
 
-def _v1_events(cells: Cells, session: str) -> Iterator[Message]:
+def _v1_events(cells: Cells, session: str) -> Iterator[Event]:
     query = "SELECT rowid, id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
     return v1_messages(
         (Heading.of(obj(cells.json("message", "data", rowid)), created), _parts(cells, "part", id, "id"))
@@ -97,12 +114,14 @@ def _v1_events(cells: Cells, session: str) -> Iterator[Message]:
     )
 
 
-def _v2_events(cells: Cells, session: str) -> Iterator[Message]:
+def _v2_events(cells: Cells, session: str) -> Iterator[Event]:
     has_parts = "session_part" in tables(cells.database)
     query = "SELECT rowid, id, type, time_created FROM session_message WHERE session_id = ? ORDER BY seq"
     for rowid, id, kind, created in cells.database.execute(query, (session,)):
         if kind not in ("user", "assistant", "shell", "compaction"):
-            cells.reading.expect(cells.path, kind, SILENT)
+            if kind not in SILENT:
+                record = cells.json("session_message", "data", rowid)
+                yield from cells.reading.unknown(cells.path, kind, SILENT, record)
             continue
         data = obj(cells.json("session_message", "data", rowid))
         # A reply that is not finished has its content in rows of their own.

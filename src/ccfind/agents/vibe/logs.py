@@ -42,7 +42,7 @@ def sources(scan: Scan, folder: str) -> Iterator[Source]:
 def read(source: Source, reading: Reading) -> Iterator[Event]:
     def events(path: str, messages: Iterable[Json]) -> Iterator[Event]:
         for message in messages:
-            reading.expect(path, message.get("role"), ROLES)
+            yield from reading.unknown(path, message.get("role"), ROLES, message)
             yield from _events(message)
 
     if source.rank == DOCUMENT:
@@ -82,6 +82,8 @@ def facts_in(meta: Json) -> Facts:
         created_ms=_time(meta.get("start_time")),
         updated_ms=_time(meta.get("end_time")),
         yolo=any(recorded) if recorded else None,
+        model=text(obj(meta, "config").get("active_model")) or None,
+        parent=text(meta.get("parent_session_id")) or None,
     )
 
 

@@ -42,6 +42,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
         created_ms=unix_ms(history.session.get("createdAt")),
         updated_ms=unix_ms(history.session.get("updatedAt")),
         yolo=history.settings.get("agent_name") == "auto-approve" or None,
+        model=text(history.settings.get("active_model")) or None,
     )
     folders = (os.path.join(os.path.dirname(folder), id) for id in source.extra)
     children = (if_readable(child, reading, _child(child, reading)) for child in folders)
@@ -124,7 +125,7 @@ class History:
     def messages(self) -> Iterator[Message]:
         stored = (entry for name in self.chunks for entry in self._chunk(text(name)))
         for entry in chain((self.changed.get(text(e.get("id")), e) for e in stored), self.tail.values()):
-            self.reading.expect(self.folder, entry.get("type"), ENTRIES)
+            yield from self.reading.unknown(self.folder, entry.get("type"), ENTRIES, entry)
             yield from _messages(entry)
 
     def _chunk(self, name: str) -> list[Json]:

@@ -57,8 +57,8 @@ class VSCode(Agent):
         is_log = source.path.endswith(".jsonl")
         chat = log.replay(source.path, reading) if is_log else obj(read_json(source.path))
         yield from document.read(chat, listed_title)
-        for kind in document.kinds_of_part(chat):
-            reading.expect(source.path, kind, document.KINDS, "part")
+        for part in document.response_parts(chat):
+            yield from reading.unknown(source.path, part.get("kind"), document.KINDS, part, "part")
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         owners = (COMMANDS[name] for name in reversed(source.path.split(os.sep)) if name in COMMANDS)

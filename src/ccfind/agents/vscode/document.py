@@ -37,15 +37,13 @@ def read(chat: Json, listed_title: str) -> Iterator[Event]:
             parts = objects(obj(request, "message").get("parts"))
             is_command = typed.startswith("/") and any(part.get("kind") in SLASH_PARTS for part in parts)
             yield (command if is_command else prompt)(typed, time)
+        if request.get("response"):
+            yield Facts(model=text(request.get("modelId")).removeprefix("copilot/") or None)
         yield from _replies(request, unix_ms(obj(request, "modelState").get("completedAt")) or time)
 
 
-def kinds_of_part(chat: Json) -> Iterator[object]:
-    return (
-        part.get("kind")
-        for request in objects(chat.get("requests"))
-        for part in objects(request.get("response"))
-    )
+def response_parts(chat: Json) -> Iterator[Json]:
+    return (part for request in objects(chat.get("requests")) for part in objects(request.get("response")))
 
 
 def _sent(request: Json) -> str:
