@@ -114,3 +114,15 @@ def test_a_file_that_the_person_points_at_is_named_but_is_no_prompt(home):
     }
     write_log(home, "a", [asks("why?"), shown])
     assert (only().texts("prompt"), only().texts("command")) == (["why?"], ["@/my app/a.py"])
+
+
+def test_a_generic_step_names_subagents_only_by_its_first_words(home):
+    def generic(words, id):
+        return {"source": "MODEL", "type": "GENERIC", "content": f'{words}\n{{"conversationId":  "{id}"}}'}
+
+    steps = [generic("Created the following subagents:", "child"), generic("Found:", "other")]
+    write_log(home, "top", [asks("go"), *steps])
+    write_log(home, "child", [says("one")])
+    write_log(home, "other", [asks("two")])
+    reads = read_all("antigravity")
+    assert (sorted(reads), reads["top"].texts("subagent")) == (["other", "top"], ["one"])

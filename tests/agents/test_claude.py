@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from ccfind.agents import load
 from ccfind.reading.lines import Reading
+from ccfind.system.machine import Machine
 from growing import Follower
 from readers import changes, find_sources, paths, read_all, read_source
 from running import ccfind
@@ -89,11 +91,11 @@ def test_user_records_that_nobody_typed_are_dropped(chat):
 
 def test_other_records_are_ignored_however_long_and_wherever_they_stand(chat):
     message = {"role": "user", "content": NOISE * 5000}
-    for kind in ("api-request-blob", "api-request-shape", "file-history-snapshot", "last-prompt", "novelty"):
+    for kind in ("api-request-blob", "api-request-shape", "file-history-snapshot", "last-prompt"):
         chat.raw(type=kind, message=message, lastPrompt=NOISE).raw(message=message, type=kind)
     chat.record("attachment", attachment={"type": "prompt_snapshot", "prompt": NOISE})
     chat.user("hello").record("system", subtype="turn_duration", content=NOISE)
-    chat.raw(type="cost-state", message=message)
+    chat.raw(type="cost-state", message=message).raw(type="novelty").raw(type="novelty", count=1)
     read = only()
     assert (said(read), read.skipped) == (
         [("prompt", "hello")],
@@ -178,7 +180,6 @@ def test_notices_are_not_prompts_and_other_agents_are_not_the_person(chat, marks
     for tag in ("task-notification", "agent-notification", "bash-notification", "ci-monitor-event"):
         queue(chat.user(f"<{tag}>{NOISE}</{tag}>", **marks), "enqueue", f"<{tag}>{NOISE}</{tag}>")
     queue(chat, "remove").user(f"Operation stopped by hook: {NOISE}", **marks)
-    chat.user(NOISE, origin={"kind": "scheduler"})
     chat.user('<agent-message from="a" summary="x > y">one</agent-message>', **marks)
     chat.user(
         "Another Claude session sent a message:\n<teammate-message>two</teammate-message> Mind it.", **marks
@@ -528,3 +529,27 @@ def test_a_background_tasks_report_is_a_subagents(home, marks):
         ("prompt", "go"),
         ("subagent", "Agent finished\n\nA <summary>quokka</summary>"),
     ]
+
+
+def desktop_file(*parts):
+    return Path(Machine.current().applications("Claude", *parts)[0])
+
+
+def test_the_desktop_apps_name_is_the_title(chat):
+    chat.user("go").raw(type="ai-title", aiTitle="Guess")
+    path, stamps = desktop_file("claude-code-sessions", "a", "b", "local_1.json"), set()
+    for title in ("Named", "Renamed"):
+        write_json(path, {"cliSessionId": chat.id, "title": title})
+        assert only().facts.title == title
+        stamps.add(only().source.stamp)
+    assert len(stamps) == 2
+    assert str(path) not in load("claude").holdings(only().source).own
+
+
+def test_each_cowork_task_has_a_store_of_its_own():
+    task = desktop_file("local-agent-mode-sessions", "a", "b", "local_1")
+    chat = Chat(task).user("sort these", entrypoint="local-agent")
+    write_json(task.with_suffix(".json"), {"cliSessionId": chat.id, "title": "Receipts"})
+    read = only()
+    assert (read.source.id, read.facts.title, read.resume[-1]) == (chat.id, "Receipts", str(chat.path))
+    assert load("claude").environment(read.source.root) == {}

@@ -341,3 +341,28 @@ def test_a_written_file_starts_no_turn_in_a_plain_transcript(home, ending, newli
     (transcripts(home) / "chat.txt").write_text(skills + asks("go") + call + asks("why?"), newline=newline)
     assert texts(only()) == ["go", "", *["Done."] * bool(ending), "why?"]
     assert only().calls[0].input == {"contents": written, "path": "a.yaml"}
+
+
+def test_a_workspace_can_hold_whole_composers(home):
+    head = {"composerId": "a", "name": "Frost", "createdAt": START_MS}
+    lists = {"allComposers": [head | {"conversation": [asked("warn me"), said("I will.")]}]}
+    put_workspace(home, "w1", {"composer.composerData": lists})
+    assert (texts(only()), only().facts.title) == (["warn me", "I will."], "Frost")
+    put_rows(home, composer("a", asked("the later copy")))
+    assert texts(only()) == ["the later copy"]
+
+
+@pytest.mark.parametrize("has_rows", [False, True])
+def test_an_edit_that_names_its_content_by_id(home, has_rows):
+    ids = {"beforeContentId": "composer.content.1", "afterContentId": "composer.content.2"}
+    edit = {"name": "edit_file_v2", "params": '{"relativeWorkspacePath": "a.py"}', "result": json.dumps(ids)}
+    if not has_rows:
+        lines = [{"type": "removed", "content": "old"}, {"type": "added", "content": "new"}]
+        edit["additionalData"] = {"precomputedDiff": {"lines": lines}}
+    put_rows(home, composer("a", asked("go"), said("", toolFormerData=edit)))
+    if has_rows:
+        with closing(sqlite3.connect(global_database(home))) as database, database:
+            rows = zip(ids.values(), ("kept\nold\n", "kept\nnew\n"), strict=True)
+            database.executemany("INSERT INTO cursorDiskKV VALUES (?, ?)", rows)
+    (call,) = only().calls
+    assert agents.edits_of("cursor", call) == [("a.py", "old", "new")]

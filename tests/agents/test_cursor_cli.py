@@ -173,3 +173,15 @@ def test_any_natural_folder_is_a_root(home, up):
     (path,) = home.rglob("store.db")
     assert list(read_all("cursor-cli", path.parents[up])) == [expected.id]
     assert find_sources("cursor-cli", home) == {}
+
+
+@pytest.mark.parametrize(
+    ("role", "content"),
+    [
+        ("system", f"<env>\nWorking directory: {CWD}\n</env>"),
+        ("user", f"<user_info>\nThe path of the user's workspace is {CWD}. The shell is sh.\n</user_info>"),
+    ],
+)
+def test_a_store_of_2025_names_its_folder_only_to_the_model(home, role, content):
+    Store(home).chat({"role": role, "content": content}, asked("go"))
+    assert only().facts.cwd == CWD

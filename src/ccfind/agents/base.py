@@ -77,7 +77,7 @@ class Agent(ABC):
         """The argv that reopens a session, to be run in its folder."""
 
     def find(self, scan: Scan) -> list[Source]:
-        """`sources`, run so that a bad store costs that store only."""
+        """List the sources of a store, so that a bad store costs that store only."""
         found: list[Source] = []
         try:
             found.extend(self.sources(scan))
@@ -113,7 +113,7 @@ class Agent(ABC):
         return last_ms or updated_ms
 
     def events(self, source: Source, reading: Reading, summaries: bool = False) -> Iterator[Event]:
-        """`read`, run so that a bad file costs that file only. An OSError means: try again later."""
+        """Read a session, so that a bad file costs that file only. An OSError means: try again later."""
         try:
             events = self.read(source, reading)
             for event in _orphaned(events) if source.orphan else events:
@@ -127,8 +127,11 @@ class Agent(ABC):
                     if reading.ends_only:
                         reading.notice(event)
                         reading.opened |= source.orphan  # it has no prompt to wait for
-                elif isinstance(event, Facts) and event.cwd:
-                    event = event._replace(cwd=without_verbatim_prefix(event.cwd))
+                elif isinstance(event, Facts):
+                    if event.cwd:
+                        event = event._replace(cwd=without_verbatim_prefix(event.cwd))
+                    if event.parent == source.id:  # as a subagent that stands for its session says
+                        event = event._replace(parent=None)
                 yield event
         except (OSError, StartOver):
             raise
@@ -137,7 +140,7 @@ class Agent(ABC):
             reading.marks.clear()  # this pass cannot be continued
 
     def summary(self, source: Source) -> str:
-        """Its last summary, and the last recap since. `events` leaves them out, as they repeat the rest."""
+        """A session's last summary and the last recap since, which `events` leaves out as repeats."""
         whole = recap = ""
         with suppress(Exception):  # `events` tells of a bad file
             for event in self.read(source, Reading()):
@@ -154,7 +157,7 @@ class Agent(ABC):
         return None
 
     def has_subagents_left(self, source: Source) -> bool:
-        """Of a lost session. They are worth keeping, since the next clean-up takes them too."""
+        """Whether a lost session still has subagents, which the next clean-up would take too."""
         return source.orphan
 
     def stores(self, scan: Scan) -> list[str]:
@@ -173,24 +176,24 @@ class Agent(ABC):
         return folder
 
     def is_store(self, root: str) -> bool:
-        """False for a folder that the agent has made but never kept a session in."""
+        """Whether `root` is a store, and not just a folder in which the agent never kept a session."""
         return True
 
     def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
-        """False if a look at the raw bytes shows that its text lacks one of the words: see `sieve`."""
+        """Whether a session may contain all the words, judging by its raw bytes: see `sieve`."""
         return True
 
     def may_label(self, source: Source) -> bool:
-        """Whether reading it could give a title to another session: see `Facts.labels`."""
+        """Whether reading a session could give a title to another session: see `Facts.labels`."""
         return False
 
     def may_be_in(self, source: Source, folder: str) -> bool:
-        """False if the store's layout shows, with no file opened, that it is not in or below `folder`."""
+        """Whether a session may be in or below `folder`, judging by the store's layout alone."""
         cwd = self.listed_cwd(source)
         return not cwd or is_within(cwd, [folder])
 
     def listed_cwd(self, source: Source) -> str | None:
-        """Its folder, if listing the store has told."""
+        """A session's folder, if listing the store has told."""
         return None
 
     def environment(self, root: str) -> dict[str, str]:
@@ -210,7 +213,7 @@ class Agent(ABC):
         return self.retention(root)
 
     def running(self, root: str) -> Lookup:
-        """What tells from a session's id whether it is open right now."""
+        """A function that tells from a session's id whether it is open right now."""
         return lambda id: None
 
 
@@ -218,7 +221,7 @@ def _orphaned(events: Iterable[Event]) -> Iterator[Event]:
     yield Facts(lost=True)
     for event in events:
         if isinstance(event, Facts):
-            yield event._replace(parent=None)  # a subagent's parent is the session that it stands for
+            yield event
         else:
             yield from as_subagent([event])
 

@@ -104,7 +104,7 @@ class Copilot(Agent):
 
 
 def _candidates(scan: Scan) -> Iterator[Source | None]:
-    """Resuming converts a session to the newest layout and may leave the old file, hence the ranks."""
+    """The sessions in all layouts, ranked, since resuming converts one and may leave the old file."""
     for entry in scan.entries(scan.part(STATE)):
         if entry.name.startswith("."):
             continue
@@ -191,7 +191,7 @@ def _note_fact(kind: object, data: Json, seen: Json) -> None:
 
 
 def _facts(workspace: Json, seen: Json) -> Facts:
-    """The workspace file is kept up to date, so it overrules the events."""
+    """A session's facts. The workspace file is kept up to date, so it overrules the events."""
     last_cwd, branch = seen.get("place", ("", ""))
     cwd = text(workspace.get("cwd")) or last_cwd
     name = text(workspace.get("name") or workspace.get("summary")).strip()
@@ -229,7 +229,7 @@ def _workspace(path: str, reading: Reading) -> Json:
 
 
 def _read_history(session: Json) -> Iterator[Event]:
-    """Before 0.0.342: one document, with the messages as they were sent to the model, and no folder."""
+    """The events of a session before 0.0.342: one document of the model's messages, with no folder."""
     yield Facts(created_ms=unix_ms(session.get("startTime")))
     for message in objects(session.get("chatMessages")):
         content = content_text(message.get("content"))

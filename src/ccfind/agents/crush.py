@@ -93,7 +93,7 @@ def _data_folders(scan: Scan) -> dict[str, str | None]:
 
 
 def _listed_folders(index: str) -> dict[str, str | None]:
-    """Of the projects that share a folder, the one that holds it is taken, else the last used."""
+    """Each listed data folder with its project: the one that holds the folder, or else the last used."""
     candidates = []
     for project in objects(obj(read_json(index)).get("projects")):
         cwd = text(project.get("path"))

@@ -107,7 +107,7 @@ def _title(state: Json) -> str | None:
 
 
 def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Event]:
-    """Only the `context.*` records count: the others repeat them."""
+    """The events of one log, from its `context.*` records, which the other records repeat."""
     for record in _standing(path, reading):
         time = unix_ms(record.get("time"))
         match record.get("type"):
@@ -176,7 +176,7 @@ def _is_typed(message: Json) -> bool:
 
 
 def _opens_turn(message: Json) -> bool:
-    """What is typed while a turn runs belongs to that turn, and is undone with it."""
+    """Whether a message starts a turn. What is typed while a turn runs belongs to that turn."""
     return _is_typed(message) and not obj(message, "origin").get("inTurn")
 
 

@@ -240,7 +240,7 @@ def _events_of(message: Json, time: int | None) -> Iterator[Event]:
 
 
 def _typed(stored: str, time: int | None) -> Message:
-    """Skills and `@file` arguments are stored expanded: fold them back."""
+    """A prompt as it was typed, with its expanded skills and `@file` arguments folded back."""
     if skill := re.fullmatch(SKILL, stored):
         return command(f"/skill:{skill[1]} {skill[2] or ''}".strip(), time)
     mentions = ""

@@ -205,7 +205,7 @@ def _spilled(preview: str, home: str, reading: Reading) -> str | None:
 
 
 def _place(path: str, reading: Reading) -> Facts:
-    """A chat resumes only in the project that it is filed under. `/cd` moves it, but not its old records."""
+    """A chat's facts. Its folder is the one that it is filed under, since `/cd` leaves old records behind."""
     branches = reading.state.get("branches", {})
     filed = re.search(SLUG, path)
     folders = [folder for folder in branches if filed and is_slug_of(folder, filed[1])]

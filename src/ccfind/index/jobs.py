@@ -11,7 +11,7 @@ from ccfind.model import is_within
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Source
-from ccfind.reading.sieve import telling_words
+from ccfind.reading.sieve import distinctive_words
 
 T = TypeVar("T")
 Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another process
@@ -69,7 +69,7 @@ def confined(summary: Summary, workspace: Sequence[str]) -> Summary:
 
 def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[Job]) -> list[Outcome]:
     """A session that plainly lacks one of the `literals` is passed over."""
-    words = telling_words(literals)
+    words = distinctive_words(literals)
     return [
         _summarise(probe, job)
         if not words or reader_of(job.agent, job.source).may_hold(job.source, words)

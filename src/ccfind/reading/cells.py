@@ -14,7 +14,7 @@ class Cells(NamedTuple):
     reading: Reading
 
     def json(self, table: str, column: str, rowid: int) -> Any:
-        """The decoded value, or None once it is noted as skipped."""
+        """Decode the JSON in one cell. A bad cell is noted as skipped, and gives None."""
         query = f"SELECT CAST({column} AS BLOB) FROM {table} WHERE rowid = ?"
         try:
             (data,) = self.database.execute(query, (rowid,)).fetchone() or (None,)

@@ -13,7 +13,7 @@ DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG")
 
 
 def database_stamp(scan: Scan, path: str) -> str:
-    """A running agent may write to the WAL alone. An empty WAL, which any reader may leave, is no change."""
+    """The stamp of a database and its WAL. An empty WAL, which any reader may leave, is no change."""
     log = scan.stat(f"{path}-wal")
     # SQLite run by root hands the WAL back to its owner on every open, which moves the ctime.
     written = stamp_of(log).rpartition(":")[0] if log and log.st_size else "-"
@@ -22,7 +22,7 @@ def database_stamp(scan: Scan, path: str) -> str:
 
 @contextmanager
 def read_only(path: str) -> Iterator[sqlite3.Connection]:
-    """One consistent view, through the WAL. Raises BadFile for damage and OSError for a lock."""
+    """Open one consistent view of a database. Raises BadFile for damage and OSError for a lock."""
     from pathlib import Path
 
     uri = f"{Path(os.path.abspath(path)).as_uri()}?mode=ro"
@@ -43,7 +43,7 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
 
 
 def _is_closed_wal(path: str) -> bool:
-    """In WAL mode, with nobody using it and nothing left in the log."""
+    """Whether a database is in WAL mode, with nobody using it and nothing left in the log."""
     with open_regular(path) as file:
         is_wal = file.read(20)[18:] == b"\2\2"
     log, shared = (f"{os.path.realpath(path)}-{suffix}" for suffix in ("wal", "shm"))

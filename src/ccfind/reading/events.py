@@ -16,7 +16,7 @@ class ToolOutput(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """What has just been learnt. None leaves an earlier fact standing, and "" takes it back."""
+    """Facts about a session. None leaves an earlier fact standing, and "" takes it back."""
 
     title: str | None = None  # the person's name for it, else the agent's; never a placeholder
     opening: str | None = None  # stands for the first prompt in a session that has no title

@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
 
 class Family(NamedTuple):
-    """A session and all of its descendants. JSON makes a list of it, so take it apart by position."""
+    """A session and its descendants. JSON makes a list of a family, so take one apart by position."""
 
     id: str
     stamp: str
@@ -38,7 +38,7 @@ class Family(NamedTuple):
 
 
 T = TypeVar("T")
-Kin = TypeVar("Kin", Member, Source)
+AnyMember = TypeVar("AnyMember", Member, Source)
 Log = tuple[Source, str | None]  # with the id of its parent, or None if it stands by itself
 
 
@@ -66,7 +66,7 @@ def families(members: Iterable[Member]) -> Iterator[Family]:
 
 
 def heads(logs: Iterable[Log]) -> Iterator[Source]:
-    """The sessions with no parent. Each one's `extra`, a list of paths, gains those of its descendants."""
+    """The sessions with no parent. The `extra` of each, a list of paths, gains its descendants' paths."""
     for gone, (head, *rest) in _grouped(logs):
         if rest:
             head = head._replace(
@@ -78,22 +78,22 @@ def heads(logs: Iterable[Log]) -> Iterator[Source]:
 
 
 def orphan(child: Source, parent: str) -> Source:
-    """Subagents that outlive their session stand for it, as a last resort."""
+    """Make a subagent that outlived its session stand for that session, as a last resort."""
     return child._replace(id=parent, rank=-1, orphan=True)
 
 
 def with_parent(scan: Scan, log: Source, facts: str, stamp: str, parent: Callable[[str], str | None]) -> Log:
-    """A log beside a file of `facts`, which has this `stamp` and in which `parent` finds an id."""
+    """Pair a log with its parent's id, which `parent` finds in the file `facts` that has this `stamp`."""
     return log._replace(stamp=f"{log.stamp} {stamp}"), scan.remember(facts, partial(parent, facts), stamp)
 
 
-def _grouped(members: Iterable[tuple[Kin, str | None]]) -> Iterator[tuple[str | None, list[Kin]]]:
-    """Each head with its descendants after it; then the children of each parent that is gone, with its id."""
+def _grouped(members: Iterable[tuple[AnyMember, str | None]]) -> Iterator[tuple[str | None, list[AnyMember]]]:
+    """Group each session with its descendants; then the children of each missing parent, with its id."""
     children = defaultdict(list)
     for member, parent in members:
         children[parent].append(member)
     present = {member.id for siblings in children.values() for member in siblings}
-    starts: list[tuple[str | None, list[Kin]]] = [(None, [head]) for head in children.pop(None, [])]
+    starts: list[tuple[str | None, list[AnyMember]]] = [(None, [head]) for head in children.pop(None, [])]
     starts += [
         (id, sorted(children.pop(id), key=itemgetter(0))) for id in list(children) if id and id not in present
     ]
@@ -107,7 +107,7 @@ def _grouped(members: Iterable[tuple[Kin, str | None]]) -> Iterator[tuple[str | 
 
 
 def if_readable(path: str, reading: Reading, events: Iterable[T]) -> Iterator[T]:
-    """A child's file that is gone or no good costs only itself. `events` must not have opened it yet."""
+    """Yield a child's events, or note its file as skipped. `events` must not have opened the file yet."""
     try:
         yield from events
     except (BadFile, FileNotFoundError) as error:
@@ -115,12 +115,12 @@ def if_readable(path: str, reading: Reading, events: Iterable[T]) -> Iterator[T]
 
 
 def merged(streams: Iterable[Iterable[tuple[int, T]]]) -> Iterator[T]:
-    """In order of the time before each, so that reading as files grow gives what one later reading would."""
+    """Merge streams of (time, item), so that reading as files grow gives what one later reading would."""
     return map(itemgetter(1), heapq.merge(*streams, key=itemgetter(0)))
 
 
 def interleaved(own: Iterable[Event], children: Iterable[Iterable[Event]]) -> Iterator[Event]:
-    """In order of the messages' times. A child that has none comes last."""
+    """Merge a session's events with its subagents' by time. A subagent with no times comes last."""
     others = [_timed(as_subagent(child), YEAR_2200_MS) for child in children]
     return merged([_timed(own, 0), *others]) if others else iter(own)
 

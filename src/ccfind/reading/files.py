@@ -17,7 +17,7 @@ SAMPLE, SAMPLES = 16_384, 64
 
 
 class BadFile(Exception):
-    """The content cannot be used, and will be no better on a second try. An OSError may pass."""
+    """A file's content cannot be used, and will be no better on a second try, unlike after an OSError."""
 
 
 class Problem(NamedTuple):
@@ -38,7 +38,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def folder_stamp(folder: str) -> str:
-    """Changes when a name in the folder comes or goes."""
+    """A stamp that changes when a name in the folder comes or goes."""
     try:
         return stamp_of(os.stat(folder))
     except OSError:
@@ -62,7 +62,7 @@ def is_inside(path: str, folder: str) -> bool:
 def slug_of(folder: str) -> str:
     """A path with a dash for all but ASCII letters and digits."""
     # JavaScript counts a character beyond the first plane as two.
-    return "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
+    return "".join(c if c.isascii() and c.isalnum() else "--" if c > "\uffff" else "-" for c in folder)
 
 
 def is_slug_of(folder: str, name: str) -> bool:
@@ -114,7 +114,7 @@ def split_lines(file: BufferedReader) -> Iterator[bytes | None]:
 
 
 def _long_line(file: BufferedReader, piece: bytes) -> bytes | None:
-    """Measured first where the file allows: then it is in memory once, and never if it is too long."""
+    """Read the rest of a long line. Measuring first keeps it in memory once, and never if it is too long."""
     length, pieces = len(piece), [] if file.seekable() else [piece]
     while piece and piece[-1] != 10:
         piece = file.readline(MIB)
@@ -130,7 +130,7 @@ def _long_line(file: BufferedReader, piece: bytes) -> bytes | None:
 
 
 def mentions(path: str, *needles: bytes) -> bool:
-    """Whether a file, plain or `.zst`, has one of these. Searching costs a fraction of decoding."""
+    """Whether a file, plain or `.zst`, has one of the needles. Searching is far cheaper than decoding."""
     if path.endswith(".zst"):
         return any(needle in line for line in unpacked_lines(path) if line for needle in needles)
     with open_regular(path) as file:

@@ -24,8 +24,8 @@ from ccfind.reading.values import Json, loads, prose, read_json
 
 BATCH = 1 << 18
 SMALL_BATCH = 16_384
-GLANCE = 16_384
 CHECKED_WHOLE = 32 * MIB  # of a larger file that has grown, a command looks only at samples
+TAIL_BYTES = 16_384
 MOST_REASONS, LONGEST_NAME = 32, 60
 
 
@@ -35,7 +35,7 @@ class StartOver(Exception):
 
 @dataclass(slots=True)
 class Reading:
-    """Gives a reader its records, and keeps its place for the next pass."""
+    """One pass over a session's files, which gives a reader its records and keeps its place."""
 
     continued: bool = False  # this pass goes on from an earlier one
     ends_only: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
@@ -52,14 +52,14 @@ class Reading:
             reasons[reason] = reasons.get(reason, 0) + 1
 
     def expect(self, path: str, kind: object, known: Container[str] = (), what: str = "record") -> None:
-        """Notes a type that the reader has never heard of, so that `doctor` shows a change of format."""
+        """Note a type that the reader has never heard of, so that `doctor` shows a change of format."""
         if kind and isinstance(kind, str) and kind not in known:
             self.skip(path, f"unknown {what} type {kind[:LONGEST_NAME]!r}")
 
     def unknown(
         self, path: str, kind: object, known: Container[str], record: object, what: str = "record"
     ) -> list[Message]:
-        """Note a type that is not `known`, as `expect` does, and return the record's text so it can be found."""
+        """Note a type that is not `known`, and return the record's text as a message that can be found."""
         if not kind or not isinstance(kind, str) or kind in known:
             return []
         self.expect(path, kind, (), what)
@@ -71,7 +71,7 @@ class Reading:
         self.dated |= bool(message.timestamp_ms) and message.kind != "command"
 
     def side_json(self, path: str) -> Any:
-        """A document that the session can do without: None if it is missing or malformed."""
+        """Read a document that the session can do without. A missing or malformed one gives None."""
         try:
             return read_json(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -89,12 +89,12 @@ class Reading:
                 yield from self._decode(path, split_lines(file), ignore)
 
     def records_with(self, path: str, needle: bytes) -> Iterator[Json]:
-        """As `records`, but only the lines that have these bytes are decoded."""
+        """The objects on those lines of a JSONL file that contain `needle`. No other line is decoded."""
         with open_regular(path) as file:
             yield from self._decode(path, (line for line in split_lines(file) if line and needle in line), ())
 
     def follow(self, path: str, ignore: tuple[bytes, ...] = ()) -> Iterator[Json]:
-        """As `records`, for a plain file that is appended to: only what no earlier pass has seen."""
+        """The objects of a growing JSONL file that no earlier pass has seen."""
         lines = self._ends(path) if self.ends_only else chain.from_iterable(self._new_batches(path))
         return self._decode(path, lines, ignore)
 
@@ -154,19 +154,21 @@ class Reading:
                 return
 
     def _ends(self, path: str) -> Iterator[bytes | None]:
-        """The first lines, up to a prompt; then the last, back to a message with a time."""
+        """The first lines of a file, up to a prompt; then its last lines, back to a message with a time."""
         with open_regular(path) as file:
             for line in split_lines(file):
                 yield line
                 if self.opened:
                     break
             head, size = file.tell(), os.fstat(file.fileno()).st_size
-            start, reach = size, GLANCE
+            start, reach = size, TAIL_BYTES
             self.dated = False
             while start > head and not self.dated:
                 start = file.seek(max(head, size - reach))
-                lines: Iterable[bytes | None] = islice(split_lines(file), start > head, None)
-                if reach == GLANCE:  # the last message is nearly always the last line that looks like one
+                lines: Iterable[bytes | None] = split_lines(file)
+                if start > head:  # the seek has landed inside a line
+                    lines = islice(lines, 1, None)
+                if reach == TAIL_BYTES:  # the last message is nearly always the last line that looks like one
                     lines = list(lines)
                     likely = [n for n, line in enumerate(lines) if line and b'"role"' in line]
                     lines, start = lines[likely[-1] if likely else 0 :], size

@@ -21,7 +21,7 @@ def command(typed: str, time: int | None = None, output: str | None = None, id: 
 
 
 def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) -> Message:
-    """What the model said and did. With calls alone, it does not count as a reply."""
+    """A message of what the model said and did. With calls alone, it does not count as a reply."""
     return Message("assistant", "reply" if said.strip() else "tool", said, time, calls)
 
 
@@ -55,7 +55,7 @@ def as_subagent(events: Iterable[Event]) -> Iterator[Event]:
 
 
 def failure(output: str, refusal: str) -> tuple[str, Status, str]:
-    """Takes apart the output of a call that went wrong: the client's words, the status, the person's words.
+    """Split the output of a failed call into the client's words, the status and the person's words.
 
     The regex `refusal` matches the start of what the client writes when it does not make a call.
     Its group, if it has one, holds what the person typed instead of approving.
@@ -81,7 +81,7 @@ def tagged(tag: str, content: str) -> str:
 
 
 def after_blocks(content: str, tags: str) -> str:
-    """Without the blocks that a client has put in front. The same tags further on were typed."""
+    """Remove the blocks that a client has put in front of a prompt. The same tags further on were typed."""
     opening, position = re.compile(rf"\s*<({tags})(?:\s[^<>]*)?>"), 0
     while (tag := opening.match(content, position)) and (end := content.find(f"</{tag[1]}>", tag.end())) >= 0:
         position = end + len(f"</{tag[1]}>")

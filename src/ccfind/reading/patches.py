@@ -16,13 +16,13 @@ def patched_files(patch: str) -> list[str]:
 
 
 def patch_edits(patch: str) -> Iterator[Edit]:
-    """One for each hunk of the envelope that `apply_patch` takes, or of a unified diff."""
+    """An edit for each hunk of the envelope that `apply_patch` takes, or of a unified diff."""
     for path, body in _enveloped_files(patch) if BEGIN in patch else _unified_files(patch):
         yield from hunks(path, body)
 
 
 def hunks(path: str, diff: str) -> list[Edit]:
-    """A file that is only deleted or moved has one, which is empty."""
+    """The edits in one file's diff. A file that is only deleted or moved has one empty edit."""
     found = []
     for hunk in re.split(r"(?m)^@@.*", diff):
         removed, added = (re.findall(rf"(?m)^[{sign}](.*?)\r?$", hunk) for sign in "-+")
@@ -32,7 +32,7 @@ def hunks(path: str, diff: str) -> list[Edit]:
 
 
 def replacements(path: str, blocks: str) -> list[Edit]:
-    """Blocks of the form SEARCH, divider, REPLACE."""
+    """The edits in blocks of the form SEARCH, divider, REPLACE."""
     return [Edit(path, removed, added) for removed, added in re.findall(BLOCK, blocks)]
 
 

@@ -12,7 +12,7 @@ SLACK_SECONDS = 5  # `ps` counts whole seconds, and so do some file systems
 
 
 def is_alive(pid: int, note: str, started: str = "") -> bool:
-    """Pids are used again, but a process that started after the file `note` was written did not write it.
+    """Whether the process that wrote the file `note` still runs. One that started later has reused its pid.
 
     `started` is what the note says: clock ticks on Linux, and elsewhere a time in UTC as `ps` prints it.
     """
@@ -38,7 +38,7 @@ def is_alive(pid: int, note: str, started: str = "") -> bool:
 
 
 def is_locked(path: str, guard: str) -> bool:
-    """Whether someone holds a flock on it. To look is to take it for a moment, so `guard` is taken first."""
+    """Whether a file has a flock on it. Looking takes the lock for a moment, so `guard` is taken first."""
     if sys.platform == "win32":
         return False
     import fcntl
@@ -54,7 +54,7 @@ def is_locked(path: str, guard: str) -> bool:
 
 
 def _as_ps_says(pid: int) -> tuple[str, float]:
-    """Its state and age. If `ps` does not tell, it counts as old enough."""
+    """The state and age of a process. If `ps` does not tell, the process counts as old enough."""
     import subprocess
 
     with suppress(OSError, subprocess.TimeoutExpired):

@@ -30,12 +30,13 @@ class Source(NamedTuple):
 
 
 def stamp_with_successor(stamp: str, successor: str | None) -> str:
-    """A session that went on in another file changes when that file comes or goes: see `Facts.successor`."""
-    return stamp.removesuffix(SUPERSEDED) + SUPERSEDED * bool(successor and _has_a_message(successor))
+    """A stamp that also changes when the session's successor comes or goes: see `Facts.successor`."""
+    own = stamp.removesuffix(SUPERSEDED)
+    return own + SUPERSEDED if successor and _has_a_message(successor) else own
 
 
 def _has_a_message(path: str) -> bool:
-    """A file with only a title and settings is no session, and so cannot stand for another."""
+    """Whether a transcript has a message. One with only a title and settings cannot stand for another."""
     try:
         with open_regular(path) as file:
             return any(b'"message":' in line for line in iter(lambda: file.readline(1 << 16), b""))
@@ -87,7 +88,7 @@ class Scan:
         return sorted(e.path for e in self.entries(folder) if e.name.endswith(suffixes) and e.name[0] != ".")
 
     def files_below(self, folder: str, *suffixes: str) -> list[str]:
-        """As `files`, at any depth. A link to a folder is not followed."""
+        """The paths at any depth that end in one of the suffixes. A link to a folder is not followed."""
         found, folders = [], [folder]
         for each in folders:
             entries = [entry for entry in self.entries(each) if entry.name[0] != "."]
@@ -109,7 +110,7 @@ class Scan:
         return None
 
     def stamp(self, *paths: str) -> str:
-        """Changes when any of the files changes, appears or goes."""
+        """A stamp that changes when any of the files changes, appears or goes."""
         return " ".join(stamp_of(status) if (status := self.stat(path)) else "-" for path in paths)
 
     def source(self, id: str, path: str, *others: str, extra: Any = None, rank: int = 0) -> Source | None:
@@ -125,7 +126,7 @@ class Scan:
         return Source(id, self.root, path, stamp, status.st_mtime_ns // 1_000_000, size, extra, rank)
 
     def plain_sources(self, paths: dict[str, str]) -> list[Source]:
-        """`source` for many sessions of one file each, by id, in half the time."""
+        """The sources of many one-file sessions, given their paths by id, in half the time of `source`."""
         found, root, new = [], self.root, tuple.__new__
         for id, path in paths.items():
             try:
@@ -179,7 +180,7 @@ class Scan:
         return self.root if os.path.basename(self.root) == name else os.path.join(self.root, name)
 
     def recalled(self, path: str) -> Any:
-        """Within a `compute`: the value that it is about to replace."""
+        """The remembered value for a path, which a running `compute` is about to replace."""
         return (self._earlier or {}).get(path, [None, None])[1]
 
     def _failed(self, path: str, error: OSError) -> None:

@@ -19,7 +19,7 @@ LOOK_ALIKES = {
 }
 
 
-def telling_words(literals: Iterable[str]) -> list[bytes]:
+def distinctive_words(literals: Iterable[str]) -> list[bytes]:
     """Words that a file must have, in some case, if a text in it holds all the literals; longest first."""
     words = {word for literal in literals for word in re.findall(WORD, literal)}
     caseless = (word for word in words if all(c.isascii() or c.lower() == c == c.upper() for c in word))
@@ -29,7 +29,7 @@ def telling_words(literals: Iterable[str]) -> list[bytes]:
 
 
 def may_hold_any(paths: Iterable[str], words: Collection[bytes]) -> bool:
-    """The words must be in lower case."""
+    """Whether any of the files may contain any of the words, which must be in lower case."""
     for path in paths:
         try:
             with open_regular(path) as file:
@@ -54,7 +54,7 @@ def _lowered(chunk: bytes) -> bytes:
 
 
 def _may_hide_letters(chunk: bytes) -> bool:
-    """JSON could spell any letter as an escape, though clients do so only for control characters."""
+    """Whether a chunk has escapes or UTF-16, in which a search for plain bytes would miss a word."""
     for found in re.finditer(rb"\\u(?!00[01])", chunk):
         before = chunk[max(0, found.start() - OVERLAP) : found.start()]
         if (len(before) - len(before.rstrip(b"\\"))) % 2 == 0 or not before.strip(b"\\"):

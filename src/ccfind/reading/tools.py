@@ -30,7 +30,7 @@ class Tool(NamedTuple):
 
 
 def reads(paths: str, about: str = "") -> Tool:
-    """Here and below, a string lists keys with spaces between them."""
+    """A tool that reads files. Each parameter lists argument names, with spaces between them."""
     return Tool("read", f"{about} {paths}".split(), paths.split())
 
 
@@ -39,7 +39,7 @@ def edits(paths: str, removed: str = "", added: str = "", each: str = "") -> Too
 
 
 def patches(patch: str = "") -> Tool:
-    """The input may also be the bare patch."""
+    """A tool that applies a patch, which is in one of the named arguments or is the whole input."""
     return Tool("edit", patch.split(), patch=patch.split() or ["input"])
 
 
@@ -53,7 +53,7 @@ def other(about: str) -> Tool:
 
 class Toolbox:
     def __init__(self, table: Mapping[str, Tool]) -> None:
-        """A key may hold several names, with spaces between them."""
+        """Take the tools by name. A key of `table` may hold several names, with spaces between them."""
         self._table = {name: tool for names, tool in table.items() for name in names.split()}
         self._unlisted: dict[Action | None, Tool] = {}
 
@@ -66,7 +66,7 @@ class Toolbox:
         status: Status = "done",
         action: Action | None = None,
     ) -> ToolCall:
-        """`action` is for stores that record it themselves."""
+        """Build a call of the named tool. `action` is for stores that record what a call does."""
         name = name if name and isinstance(name, str) else "tool"
         tool = self._table.get(name) or self._tool(name, action)
         named = arguments if isinstance(arguments, dict) else {}
@@ -88,7 +88,7 @@ class Toolbox:
         return ToolCall(name, arguments, output, status, action, about, text(id) or None, files)
 
     def functions(self, calls: object) -> list[ToolCall]:
-        """From the `tool_calls` of a chat completion, with or without the `function` around each."""
+        """The calls in the `tool_calls` of a chat completion, with or without a `function` around each."""
         named = ((obj(call, "function") or call, call.get("id")) for call in objects(calls))
         return [self.call(each.get("name"), embedded(each.get("arguments")), id) for each, id in named]
 
@@ -111,7 +111,7 @@ class Toolbox:
         return [edit._replace(path=located(edit.path, folder)) for edit in patch_edits(patch)]
 
     def _tool(self, name: str, action: Action | None) -> Tool:
-        """A tool that is not listed, such as a plug-in's, is taken to name its arguments as the others do."""
+        """The tool of that name. An unlisted one is taken to name its arguments as the listed ones do."""
         if tool := self._table.get(name):
             return tool
         if action not in self._unlisted:
@@ -129,7 +129,7 @@ def located(path: str, folder: str) -> str:
 
 
 def _first(arguments: object, keys: Keys) -> object:
-    """The first of these arguments that is given. An input with no names stands for any."""
+    """The first argument among `keys` that is given. An input with no names stands for any."""
     if not isinstance(arguments, dict):
         return arguments
     for key in keys:

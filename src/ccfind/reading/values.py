@@ -26,7 +26,7 @@ def loads(data: bytes | str) -> Any:
 
 
 def _loads_leniently(data: bytes | str) -> Any:
-    """Takes a BOM, NaN, invalid UTF-8, raw control characters and half an emoji."""
+    """Parse JSON that has a BOM, NaN, invalid UTF-8, raw control characters or half an emoji."""
     import json
 
     source = decode(data) if isinstance(data, bytes) else data
@@ -42,7 +42,7 @@ def _loads_leniently(data: bytes | str) -> Any:
 
 
 def read_json(path: str) -> Any:
-    """A whole-file document. Raises BadFile or OSError."""
+    """Parse a file that is one JSON document. Raises BadFile or OSError."""
     return loads(read_bytes(path))
 
 
@@ -98,7 +98,7 @@ def objects(value: object) -> list[Json]:
 
 
 def content_text(content: object, *types: str | None) -> str:
-    """Content that is a string, or a list of blocks of which those of the given types hold `text`."""
+    """The text of content that is a string, or a list of blocks of which the given types hold `text`."""
     if isinstance(content, str):
         return content
     wanted = types or ("text",)
@@ -125,14 +125,15 @@ def prose(record: object) -> str:
 
 
 def unix_ms(value: object) -> int | None:
-    """An ISO time (UTC unless it has a zone), or seconds or ms since 1970 as a number or in a string."""
+    """Milliseconds since 1970, from an ISO time (UTC unless it has a zone) or from seconds or ms."""
     try:
         if isinstance(value, str) and value[4:5] == "-":
             moment = datetime.fromisoformat(value)
             ms = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
         elif isinstance(value, str | int | float) and not isinstance(value, bool):
             # 1e11 seconds is the year 5138, and 1e11 ms is 1973.
-            ms = number * 1000 if (number := float(value)) < 1e11 else number
+            number = float(value)
+            ms = number * 1000 if number < 1e11 else number
         else:
             return None
     except (ValueError, OverflowError):

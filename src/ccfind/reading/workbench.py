@@ -103,7 +103,7 @@ def optional_item(database: sqlite3.Connection, key: str) -> Json:
 
 
 def keys_starting(database: sqlite3.Connection, table: str, prefix: str) -> list[str]:
-    """A range uses the index. `LIKE` would read the whole table, which can be many GB."""
+    """The keys with a prefix, found as a range: `LIKE` would read the whole table, which can be many GB."""
     end = prefix[:-1] + chr(ord(prefix[-1]) + 1)
     query = f"SELECT key FROM {table} WHERE key >= ? AND key < ? ORDER BY key"
     return [key for (key,) in database.execute(query, (prefix, end))]

@@ -23,8 +23,8 @@ LOGS = ("transcript_full.jsonl", "transcript.jsonl")  # the second cuts long val
 NEEDS_DATABASE = "agy resumes from its database in `conversations`, which is not kept"
 
 
-class Whereabouts(NamedTuple):
-    """A log does not name its workspace: the store's lists may, or else the conversation's database."""
+class ConversationFiles(NamedTuple):
+    """Where a conversation's workspace and subagents are found, since its log does not name the workspace."""
 
     cwd: str | None
     database: str | None
@@ -55,7 +55,9 @@ class Antigravity(Agent):
             subagents = [found[child] for child in descendants(id, children) if child in found]
             stamps = [member.stamp for member in (source, *subagents)]
             stamp = f"{' '.join(stamps)} {cwd} {database and database_stamp(scan, database)}"
-            yield source._replace(stamp=stamp, extra=Whereabouts(cwd, database, [s.path for s in subagents]))
+            yield source._replace(
+                stamp=stamp, extra=ConversationFiles(cwd, database, [s.path for s in subagents])
+            )
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.antigravity import log, steps
@@ -118,7 +120,7 @@ def _starts_subagents(step: Json) -> bool:
 
 
 def _workspaces(scan: Scan) -> tuple[dict[str, str], dict[str, str]]:
-    """By conversation: from the list of each workspace's latest, and from the history of the input box."""
+    """Two maps of conversation to workspace: from each workspace's latest, and from the input history."""
     latest = os.path.join(scan.root, "cache", "last_conversations.json")
     history = os.path.join(scan.root, "history.jsonl")
     return (

@@ -47,7 +47,7 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
 
 
 def _pointed_at(content: str, time: int | None) -> Message:
-    """The person showed the model lines of a file."""
+    """The command by which the person showed the model lines of a file."""
     named = FILE_PATH.search(content)
     path = uri_path(named[2]) if named else ""
     shown = ToolCall("view_file", output=content, files=[FileTouch(path, False)] if path else ())

@@ -19,7 +19,7 @@ from ccfind.reading.values import first_record, obj, optional_object, text
 SUMMARY = b'"summary",'
 # Taking the wrapper off a paste can join two words, a commit gets a line that the file lacks,
 # and a summary may be another session's title.
-DOUBTS = (b"pasted_content", b"gitoperation", SUMMARY)
+INDIRECT_TEXT = (b"pasted_content", b"gitoperation", SUMMARY)
 DESKTOP_DAYS = "desktopSessionCleanupPeriodDays"
 TITLE_FILE = "custom-title.json"
 MANAGED_FOLDERS = (
@@ -53,7 +53,7 @@ class Claude(Agent):
         return (desktop_app.with_metadata(source, named) for source in sources) if named else sources
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
-        from ccfind.agents.claude.transcript import Transcript
+        from ccfind.agents.claude.transcript import ClaudeTranscript
         from ccfind.reading.family import if_readable, merged
 
         if source.rank < 0:
@@ -61,11 +61,11 @@ class Claude(Agent):
             return
         side = source.path.removesuffix(".jsonl")
         subagents = [path for path in source.extra if path.endswith(".jsonl") and not reading.ends_only]
-        own = Transcript(source.path, side, reading)
+        own = ClaudeTranscript(source.path, side, reading)
         streams = [own.events(is_timed=bool(subagents))]
         for path in subagents:
             streams.append(
-                if_readable(path, reading, Transcript(path, side, reading, subagent=True).events())
+                if_readable(path, reading, ClaudeTranscript(path, side, reading, subagent=True).events())
             )
         yield from merged(streams)
         renamed = obj(reading.side_json(os.path.join(side, TITLE_FILE))) if source.extra else {}
@@ -93,7 +93,7 @@ class Claude(Agent):
         spilled = os.path.join(source.path.removesuffix(".jsonl"), "tool-results")
         paths = (source.path, *source.extra, *(entry.path for entry in Scan(source.root).entries(spilled)))
         # A word at a time, because the first rules out nearly every file.
-        return source.rank < 0 or all(may_hold_any(paths, (word, *DOUBTS)) for word in words)
+        return source.rank < 0 or all(may_hold_any(paths, (word, *INDIRECT_TEXT)) for word in words)
 
     def may_label(self, source: Source) -> bool:
         from ccfind.reading.sieve import may_hold_any
@@ -174,7 +174,7 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
         if id in ids:
             source = scan.source(id, f"{start}{id}.jsonl", *paths, extra=paths)
         else:
-            remains = history.Remains([], paths, f"{start}{id}")
+            remains = history.LostSession([], paths, f"{start}{id}")
             source = scan.source(id, *paths, extra=remains, rank=-1) if id and paths else None
         if source:
             found.append(source)
@@ -182,7 +182,7 @@ def _project_sources(scan: Scan, folder: str) -> list[Source]:
 
 
 def _subagents(scan: Scan, side: str) -> list[str]:
-    """A workflow keeps its own further down, beside a journal."""
+    """The transcripts of a session's subagents. A workflow keeps its own further down, beside a journal."""
     top = os.path.join(side, "subagents")
     paths = scan.files_below(top, ".jsonl")
     return [

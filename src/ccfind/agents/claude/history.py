@@ -18,14 +18,14 @@ from ccfind.reading.values import Json, embedded, obj, text, unix_ms
 PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
 
 
-class Remains(NamedTuple):
+class LostSession(NamedTuple):
     offsets: list[int]  # of its lines in the history
     subagents: Sequence[str] = ()
     side_folder: str = ""
 
 
 def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
-    """Among the `found`, those with a rank below 0 have only their subagents left."""
+    """The sessions found, and the lost ones. A found source with a rank below 0 has only subagents left."""
     found = list(_pooling_subagents(found))
     surviving = {source.id for source in found if source.rank >= 0}
     orphans = {source.id: source for source in found if source.rank < 0}
@@ -35,7 +35,7 @@ def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
     for id, (last_ms, offsets) in known["sessions"].items() if known else ():
         if id not in surviving:
             stamp, size = f"lost {last_ms} {offsets[0]} {len(offsets)}", 200 * len(offsets)
-            remains = Remains(offsets)
+            remains = LostSession(offsets)
             if id in orphans:
                 left = orphans.pop(id)
                 stamp, size = f"{stamp} {left.stamp}", size + left.size
@@ -45,7 +45,7 @@ def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
 
 
 def _pooling_subagents(found: list[Source]) -> Iterator[Source]:
-    """A transcript that is moved or copied to another project leaves its subagents behind."""
+    """Give each session the subagents that it left behind when it was moved to another project."""
     holders = defaultdict(list)
     for source in found:
         if source.extra:
@@ -83,17 +83,17 @@ def _lines_by_session(path: str, earlier: Json | None) -> Json:
 
 
 def _stand_in_id(entry: Json, time: int) -> str:
-    """Early clients noted no session, so a day's prompts in one project stand for one."""
+    """An id for a history entry that names no session: a day's prompts in one project stand for one."""
     return f"history-{time // DAY_MS}{re.sub('[^A-Za-z0-9]', '-', text(entry.get('project')))}"
 
 
 def read_lost(source: Source, reading: Reading) -> Iterator[Event]:
-    from ccfind.agents.claude.transcript import Transcript
+    from ccfind.agents.claude.transcript import ClaudeTranscript
     from ccfind.reading.family import if_readable, interleaved
 
     yield Facts(lost=True)
     offsets, paths, side_folder = source.extra
-    subagents = [Transcript(path, side_folder, reading, subagent=True) for path in paths]
+    subagents = [ClaudeTranscript(path, side_folder, reading, subagent=True) for path in paths]
     streams = [if_readable(each.path, reading, (event for _, event in each.events())) for each in subagents]
     yield from interleaved(_prompts(source.path, offsets) if offsets else (), streams)
     yield from (

@@ -40,13 +40,13 @@ class Queue:
         return []
 
     def answered(self) -> None:
-        """The model has replied: what surely reached it, if it comes again, has been typed again."""
+        """Note a reply: a prompt that surely reached the model, if it comes again, has been typed again."""
         for entry in self.sent:
             if entry[1] == "before reply":
                 entry[1] = "attachment"
 
     def delivered(self) -> None:
-        """Whatever was last dequeued has had its record."""
+        """Note that the prompt that was last dequeued has had its own record."""
         self.state["dequeued"] = False
 
     def is_new(self, typed: str, attached: bool = False) -> bool:

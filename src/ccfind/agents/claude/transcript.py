@@ -53,7 +53,7 @@ AROUND_SUMMARY = (  # what the client says to its own model
 )
 
 
-class Transcript:
+class ClaudeTranscript:
     def __init__(self, path: str, side_folder: str, reading: Reading, subagent: bool = False) -> None:
         self.path, self.side_folder, self.reading, self.subagent = path, side_folder, reading, subagent
         self.seen: Json = {} if subagent else reading.state  # what the facts are made of, once all is read
@@ -91,7 +91,7 @@ class Transcript:
                 yield clock, event
 
     def facts(self, renamed: str = "") -> Facts:
-        """Once `events` has ended. `renamed` is the title in the side folder."""
+        """The session's facts, once `events` has ended. `renamed` is a title from outside the transcript."""
         seen, branches = self.seen, self.seen.get("branches", {})
         # `cwd` follows the agent's shell, and is stale in a transcript that was moved by hand.
         project = os.path.basename(os.path.dirname(self.side_folder))
@@ -195,8 +195,9 @@ class Transcript:
                 if url and url not in linked and "branches" in self.seen:
                     linked.append(url)
                     yield reply("", None, [TOOLS.call(PULL_REQUEST, {"url": url})])
-            case _ if not self._note_fact(text(kind), record):
-                yield from self.reading.unknown(self.path, kind, SILENT, record)
+            case _:
+                if not self._note_fact(text(kind), record):
+                    yield from self.reading.unknown(self.path, kind, SILENT, record)
 
     def _sent(self, content: str, marks: Json, time: int | None, attached: bool = False) -> Iterator[Event]:
         """The events of a message in the person's name. The desktop app marks notices as it does prompts."""
@@ -308,7 +309,7 @@ class Transcript:
         return True
 
     def _successor(self) -> str:
-        """Sending a session to the background copies it to a new id, perhaps in another project."""
+        """The transcript that the session went on in. Backgrounding copies it, perhaps to another project."""
         id = self.seen.get("continued-in", "")
         if not re.fullmatch(r"[\w-]+", id) or id == os.path.basename(self.side_folder):
             return ""
@@ -339,7 +340,7 @@ def _text_and_blocks(content: object, kind: str) -> tuple[str, list[Json]]:
 
 
 def _with_git_facts(output: str, operation: Json) -> str:
-    """The client knows the commit and the pull request even when the command was told to keep quiet."""
+    """Add to a command's output the commit and pull request that the client noted, if they are missing."""
     sha, url = text(obj(operation, "commit").get("sha")), text(obj(operation, "pr").get("url"))
     if sha and f" {sha}]" not in output:
         output += f"\n[committed {sha}]"  # in the form of git's own line

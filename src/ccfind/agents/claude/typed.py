@@ -80,7 +80,7 @@ def own_answers(result: Json) -> list[str]:
 
 
 def without_answers(output: str, answers: list[str]) -> str:
-    """The client quotes each as "QUESTION"="OPTION, ANSWER" user notes: NOTES."""
+    """Remove the typed answers from an output of the form "QUESTION"="OPTION, ANSWER" user notes: NOTES."""
     for answer in map(re.escape, answers):
         output = re.sub(rf'(?:(?<=="|, )\s*{answer}\s*(?=")|(?<=user notes: ){answer})', "…", output)
     return output
@@ -107,7 +107,7 @@ def events_in(content: str, time: int | None, surely_typed: bool = False) -> Ite
 
 
 def peer_message(content: str, time: int | None) -> Iterator[Event]:
-    """What another agent wrote can be found, but is not the person's."""
+    """A message from another agent, which can be found but is not the person's."""
     said = "\n".join(inside.strip() for _, inside in re.findall(PEER, content))
     return as_subagent([prompt(said or content.removeprefix(PEER_NOTICE).strip(), time)])
 

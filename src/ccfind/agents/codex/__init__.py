@@ -32,7 +32,7 @@ class Codex(Agent):
         name, parts, children, has_original = source.extra
         if has_original:
             reading.ends_only = False  # a turn of its own may lie anywhere
-        parts, state = parts or [store.Part(source.path)], reading.state
+        parts, state = parts or [store.RolloutPart(source.path)], reading.state
         settled = [[part.path, part.end, part.settled] for part in (*parts, *children) if part.settled]
         # During a review, the parent has yet to repeat what the reviewer said.
         if reading.continued and (state.get("files") != [source.path, settled] or state.get("reviewing")):

@@ -27,7 +27,7 @@ SHORTEST_REPEAT = 8  # less than this may be in a script's output by chance
 
 
 @dataclass(slots=True)
-class Ending:
+class CallResult:
     """What is known so far of how a call ended."""
 
     answer: str | None = None
@@ -43,12 +43,12 @@ class Ending:
         return copy if len(copy) >= _length(answer) and copy else answer
 
 
-class Calls:
+class OpenCalls:
     def __init__(self, reading: Reading, path: str) -> None:
         self.saved, self.path = reading.state.setdefault("calls", {}), path
         awaited, shown, cut_short, script = self.saved.get(path) or ([], {}, [], None)
         self.script: str | None = script  # the call that is running others
-        self.open = {id: Ending() for id in awaited}
+        self.open = {id: CallResult() for id in awaited}
         self.shown: dict[str, int] = shown  # the length of the latest outputs
         self.cut_short: list[str] = cut_short  # shown because a pass ended, though more could follow
         self.polls = Polls(reading.state.setdefault("polls", {}).setdefault(path, {}))
@@ -70,7 +70,8 @@ class Calls:
     def command_ended(self, event: Json, time: int | None) -> Iterator[Event]:
         if event.get("source") == "user_shell":
             return  # a message records it too, in every generation
-        folder = uri_path(cwd) if (cwd := text(event.get("cwd"))).startswith("file://") else cwd
+        cwd = text(event.get("cwd"))
+        folder = uri_path(cwd) if cwd.startswith("file://") else cwd
         reads = [step for step in objects(event.get("parsed_cmd")) if step.get("type") == "read"]
         paths = [text(step.get("path")) or text(step.get("name")) for step in reads]
         status: Status = "refused" if event.get("status") == "declined" else "done"
@@ -89,9 +90,9 @@ class Calls:
         yield from self._ended(event, call, time)
 
     def settle(self, new_turn: bool = False) -> Iterator[Event]:
-        """The conversation has moved on, so the calls that have an answer wait for nothing more.
+        """Yield the outputs of the calls that have an answer, since the conversation has moved on.
 
-        Nor, in a new turn, does one that was interrupted after it had printed something.
+        A new turn also ends a call that was interrupted after it had printed something.
         """
         if self.cut_short:
             self.cut_short = [id for id in self.cut_short if id in self.open and not new_turn]
@@ -102,21 +103,21 @@ class Calls:
             self.script = None
 
     def close(self) -> Iterator[Event]:
-        """Shows what is held, and leaves a note for the next pass."""
+        """Yield the outputs that are still held, and save the state for the next pass."""
         for id, ending in list(self.open.items()):
-            if ending != Ending():
+            if ending != CallResult():
                 self.cut_short.append(id)
                 if ending.answer is not None or ending.copy is not None:
                     yield self._output_of(id)
                 if ending.answer is None:
-                    self.open[id] = Ending()
+                    self.open[id] = CallResult()
         self.saved[self.path] = [list(self.open), self.shown, self.cut_short, self.script]
 
     def _request(self, name: object, arguments: object, id: str, time: int | None) -> Iterator[Event]:
         yield from self.settle()
         if len(self.open) >= MOST_OPEN:
             yield self._output_of(next(iter(self.open)))
-        self.open[id] = Ending()
+        self.open[id] = CallResult()
         self.polls.requested(id, name, arguments)
         if name == SCRIPT:
             self.script = id
@@ -124,13 +125,13 @@ class Calls:
 
     def _answered(self, id: str, answer: str) -> None:
         if header := HEADER.match(answer):
-            answer = header[0] + self.polls.news_in_answer(id, header[0], answer[header.end() :])
+            answer = header[0] + self.polls.unseen_in_answer(id, header[0], answer[header.end() :])
         if id in self.cut_short:
             if id == self.script or _length(answer) > self.shown.get(id, 0) or not self.shown.get(id):
                 raise StartOver
             self.open.pop(id, None)
             return
-        ending = self.open.get(id) or self.open.setdefault(id, Ending())
+        ending = self.open.get(id) or self.open.setdefault(id, CallResult())
         ending.answer = answer
         if answer.startswith((FAILED, *REFUSED)):
             ending.status = "failed" if answer.startswith(FAILED) else "refused"
@@ -139,12 +140,13 @@ class Calls:
         id, printed = text(event.get("call_id") or event.get("id")), call.output or ""
         if id in self.cut_short or self.script in self.cut_short:
             raise StartOver
-        unpolled = self.polls.news_in_event(str(event.get("process_id")), printed)
+        unpolled = self.polls.unseen_in_event(str(event.get("process_id")), printed)
         if ending := self.open.get(id):
             ending.copy, ending.files = printed, call.files
             ending.status = call.status if ending.status == "done" else ending.status
         elif unpolled is not None:
-            yield from [reply("", time, [call._replace(output=unpolled)])] if unpolled else ()
+            if unpolled:
+                yield reply("", time, [call._replace(output=unpolled)])
         elif id not in self.shown or len(printed) > self.shown[id]:  # a script's, or it outlived its answer
             if self.script in self.open:
                 self.open[self.script].inner.append(printed)
@@ -167,13 +169,13 @@ def _output(output: object) -> str:
 
 
 def _length(answer: str) -> int:
-    """Without the lines that tell the model how the command went."""
+    """The length of an answer, without the lines that tell the model how the command went."""
     header = HEADER.match(answer)
     return len(answer) - (header.end() if header else 0)
 
 
 def _without(output: str, repeated: list[str]) -> str:
-    """A script prints its commands' output as it is, in part, or as a string of JSON."""
+    """Remove from a script's output what its commands printed: whole, in part, or as a JSON string."""
     import json
 
     for printed in filter(lambda printed: len(printed) >= SHORTEST_REPEAT, map(str.strip, repeated)):

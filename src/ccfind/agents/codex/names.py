@@ -9,7 +9,7 @@ from ccfind.reading.values import text
 
 
 def thread_names(scan: Scan) -> dict[str, str]:
-    """Codex writes each name to both places. The database changes all the time, so it is the reserve."""
+    """The names of sessions by id, from the index, or else from the database, which changes all the time."""
     index = os.path.join(scan.root, "session_index.jsonl")
     return scan.remember(index, partial(_from_index, index)) or _from_newest_database(scan)
 

@@ -11,7 +11,7 @@ MOST_REMEMBERED = 64
 
 
 class Polls:
-    """Whichever tells something first is shown. `state` is saved between passes, so it holds no text."""
+    """Which parts of a polled output are new. `state` is saved between passes, so it holds no text."""
 
     def __init__(self, state: Json) -> None:
         self.polled: dict[str, str] = state.setdefault("polled", {})  # the process that each call asks after
@@ -22,10 +22,11 @@ class Polls:
         if name == POLL:
             _remember(self.polled, id, str(obj(arguments).get("session_id")))
 
-    def news_in_answer(self, id: str, header: str, piece: str) -> str:
+    def unseen_in_answer(self, id: str, header: str, piece: str) -> str:
         process = self.polled.pop(id, "")
         if not process and (started := re.search(RUNNING, header)):
-            _remember(self.running, process := started[1], [0, 0])
+            process = started[1]
+            _remember(self.running, process, [0, 0])
             self.ahead.pop(process, None)
         if process in self.running:
             length, checksum = self.running[process]
@@ -35,16 +36,16 @@ class Polls:
             return ""
         return piece
 
-    def news_in_event(self, process: str, whole: str) -> str | None:
-        """None if the command ended within its call."""
+    def unseen_in_event(self, process: str, whole: str) -> str | None:
+        """The part of a whole output that no poll has shown, or None if the command ended within its call."""
         if process not in self.running:
             return None
         length, checksum = self.running.pop(process)
         # Either may have had its middle cut out, and then the longer is not to be missed.
         is_continued = len(whole) <= length or _checksum(whole[:length]) == checksum
-        news = whole[length:] if is_continued else whole
+        unseen = whole[length:] if is_continued else whole
         _remember(self.ahead, process, max(0, len(whole) - length))
-        return news
+        return unseen
 
 
 def _checksum(text: str, start: int = 0) -> int:

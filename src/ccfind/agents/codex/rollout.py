@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from ccfind.agents.codex.calls import Calls
+from ccfind.agents.codex.calls import OpenCalls
 from ccfind.agents.codex.plans import read_plan
 from ccfind.agents.codex.repeats import inherited_records, is_repeat, spoken_texts
-from ccfind.agents.codex.store import Part
+from ccfind.agents.codex.store import RolloutPart
 from ccfind.agents.codex.turns import ROLLED_BACK, has_message_events, said_in, typed_in, undone_turns
 from ccfind.agents.codex.typed import AUTOMATION, INJECTED, PLAN, heartbeat_instructions, typed_part
 from ccfind.reading.events import Event, Facts
@@ -42,9 +42,9 @@ EVENTS = frozenset({
 
 
 class Rollout:
-    def __init__(self, part: Part, reading: Reading, source: Source, subagent: bool = False) -> None:
+    def __init__(self, part: RolloutPart, reading: Reading, source: Source, subagent: bool = False) -> None:
         self.part, self.reading, self.source, self.subagent = part, reading, source, subagent
-        self.calls = Calls(reading, part.path)
+        self.calls = OpenCalls(reading, part.path)
         self.at_start = not reading.marks.get(part.path, [0])[0]
         self.seen: Json = reading.state
         if subagent:
@@ -86,7 +86,7 @@ class Rollout:
             yield record
 
     def _live_records(self) -> Iterator[Json]:
-        """Without the turns that were rolled back, and without the bulk that says nothing."""
+        """The file's records, without rolled-back turns, inherited history and the bulk that says nothing."""
         reading = self.reading
         undone, foreseen = undone_turns(self.part) if self.at_start and not reading.ends_only else (set(), 0)
         turn, live = 0, True
@@ -248,7 +248,7 @@ class Rollout:
             yield reply(said, time)
 
     def _message(self, message: Json, time: int | None) -> Iterator[Event]:
-        """What the model saw. It stands in for the events only in a file that has none."""
+        """The events of a message as the model saw it, which stand in only where a file has no events."""
         role, content = message.get("role"), message.get("content")
         stands_in = self.part.path in self.eventless
         if role == "user" and (shell := re.match(SHELL_COMMAND, content_text(content, "input_text"))):
@@ -272,13 +272,13 @@ class Rollout:
         if self.subagent:
             self.seen["repeats"] = self.seen.get("repeats") or (is_review and not self.source.orphan)
             return
-        if header.get("id") != self.source.id and not self.source.orphan:  # a fork's base has a header too
-            return
         is_sdk = "sdk" in text(header.get("originator"))
         self.seen["launched"] = is_sdk or header.get("thread_source") == "automation"
         self.seen["headless"] = is_review or (header.get("source") == "exec" and not is_sdk)
         if self.seen["headless"]:
             self.seen.setdefault("automated", True)
+        if header.get("id") != self.source.id and not self.source.orphan:  # a fork's base has a header too
+            return
         yield Facts(
             cwd=text(header.get("cwd")) or None,
             branch=text(obj(header, "git").get("branch")),

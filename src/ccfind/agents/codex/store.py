@@ -31,7 +31,7 @@ class File(NamedTuple):
     links: Json  # see `_links`
 
 
-class Part(NamedTuple):
+class RolloutPart(NamedTuple):
     """A file to read for a session."""
 
     path: str
@@ -82,7 +82,9 @@ def _precedence(file: File) -> tuple[str, bool, int, int]:
 def _source(
     root: str, file: File, name: str | None, has_original: bool, named: dict[str, File], subagents: list[File]
 ) -> Source:
-    stamp, size = f"{file.stamp} {name}{' copy' * has_original}", file.size
+    stamp, size = f"{file.stamp} {name}", file.size
+    if has_original:
+        stamp += " copy"
     if not file.links and not subagents and file.path.endswith(".jsonl"):
         return Source(file.id, root, file.path, stamp, file.modified_ms, size, (name, (), (), has_original))
     own = _chain(file, named)
@@ -94,15 +96,18 @@ def _source(
     ]
     for member, part in (*own, *theirs):
         stamp += f" {crc32(os.fsencode(member.path))}:{part.settled or member.stamp}"
-        size += 0 if member is file else member.size
+        if member is not file:
+            size += member.size
     extra = (name, [part for _, part in own], [part for _, part in theirs], has_original)
     return Source(file.id, root, file.path, stamp, file.modified_ms, size, extra)
 
 
-def _chain(file: File, named: dict[str, File]) -> list[tuple[File, Part]]:
+def _chain(file: File, named: dict[str, File]) -> list[tuple[File, RolloutPart]]:
     """The files that hold one conversation, oldest first."""
     start_ms = file.links.get("start_ms") or 0
-    chain = [(file, Part(file.path, None, file.stamp if file.path.endswith(".zst") else None, start_ms))]
+    chain = [
+        (file, RolloutPart(file.path, None, file.stamp if file.path.endswith(".zst") else None, start_ms))
+    ]
     seen, end = {file.path}, None
     while "base" in file.links:
         name, ordinal, length = file.links["base"]
@@ -112,7 +117,7 @@ def _chain(file: File, named: dict[str, File]) -> list[tuple[File, Part]]:
         seen.add(file.path)
         # A base that grows past the fork is no change to the fork.
         settled = f"{end}:{min(file.size, length or file.size)}"
-        chain.append((file, Part(file.path, end, settled, file.links.get("start_ms") or 0)))
+        chain.append((file, RolloutPart(file.path, end, settled, file.links.get("start_ms") or 0)))
     return chain[::-1]
 
 
@@ -150,7 +155,7 @@ def _ids_in(name: str) -> tuple[str, str]:
 
 
 def _links_by_name(folder: str, names: list[str]) -> dict[str, Json | None]:
-    """None marks a file that could not be read, to be tried and reported by itself."""
+    """The links of each file that has any. None marks an unreadable file, to be reported by itself."""
     found: dict[str, Json | None] = {}
     for name in names:
         try:

@@ -1,6 +1,6 @@
 """Where a turn starts, and which turns a later event takes back."""
 
-from ccfind.agents.codex.store import Part
+from ccfind.agents.codex.store import RolloutPart
 from ccfind.reading.files import BadFile, mentions
 from ccfind.reading.lines import Reading
 from ccfind.reading.values import Json, content_text, obj, text
@@ -30,7 +30,7 @@ def said_in(record: Json) -> str:
     return text(item.get("message")) or content_text(item.get("content"), "Text", "text")
 
 
-def undone_turns(part: Part) -> tuple[set[int], int]:
+def undone_turns(part: RolloutPart) -> tuple[set[int], int]:
     """The turns that were rolled back, counted from 1, and the number of rollbacks."""
     live: list[int] = []
     turns = rollbacks = 0
@@ -43,7 +43,8 @@ def undone_turns(part: Part) -> tuple[set[int], int]:
                 break
             if obj(record, "payload").get("type") == ROLLED_BACK:
                 rollbacks += 1
-                if isinstance(count := record["payload"].get("num_turns"), int) and count > 0:
+                count = record["payload"].get("num_turns")
+                if isinstance(count, int) and count > 0:
                     del live[-count:]
             elif typed_in(record) is not None:
                 turns += 1

@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ccfind.agents.cursor import composer_rows, workspace_rows
-from ccfind.agents.cursor.composer_rows import Header, Outline
+from ccfind.agents.cursor.composer_rows import ComposerOutline, Header
 from ccfind.reading.database import database_stamp
 from ccfind.reading.family import descendants, orphan
 from ccfind.reading.scan import Scan, Source
@@ -26,7 +26,7 @@ class Chat(NamedTuple):
 
 
 class Composer(NamedTuple):
-    outline: Outline
+    outline: ComposerOutline
     header: Header
     stamp: str
 
@@ -99,7 +99,7 @@ def _composers(scan: Scan, path: str) -> dict[str, Composer]:
     if not rows:
         return {}
     outlines = {
-        id: Outline(*found)
+        id: ComposerOutline(*found)
         for id, (checksum, _) in rows.items()
         if (found := scan.remember(f"{path}#{id}", partial(composer_rows.outline, path, id), checksum))
     }

@@ -114,7 +114,7 @@ def _calls(database: sqlite3.Connection, tool: Json) -> list[ToolCall]:
 
 
 def _arguments(sent: object, parsed: object) -> object:
-    """What the model sent and what the editor made of it overlap, and either may be empty."""
+    """Merge what the model sent with what the editor made of it. They overlap, and either may be empty."""
     if not sent or not parsed:
         return sent or parsed or None
     if not isinstance(parsed, dict):

@@ -25,7 +25,7 @@ class Header(NamedTuple):
     is_subagent: bool = False
 
 
-class Outline(NamedTuple):
+class ComposerOutline(NamedTuple):
     """What listing needs from a chat's own row."""
 
     stamp: str  # does not change with a draft, or with how the chat is displayed
@@ -82,7 +82,7 @@ def outline(path: str, id: str) -> list[Any]:
     facts = [text(composer.get(key)) for key in ("name", "status", "createdOnBranch")]
     order = [text(bubble.get("bubbleId")) for bubble in bubbles]
     header = _header(composer)
-    found = Outline(
+    found = ComposerOutline(
         stamp=f"{time} {crc32(repr([facts, order]).encode())}",
         updated_ms=time,
         messages=len(bubbles),
@@ -96,7 +96,7 @@ def outline(path: str, id: str) -> list[Any]:
     return list(found)
 
 
-def tails(path: str, outlines: dict[str, Outline]) -> dict[str, int]:
+def tails(path: str, outlines: dict[str, ComposerOutline]) -> dict[str, int]:
     """The checksum of each chat's last bubble, where that is a row."""
     with read_only(path) as database:
         return {

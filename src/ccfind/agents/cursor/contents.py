@@ -14,7 +14,7 @@ IDS = ("beforeContentId", "afterContentId")
 
 
 def change_of(database: sqlite3.Connection, tool: Json) -> dict[str, str]:
-    """The lines that a call removed and added, as `old_string` and `new_string`; empty if they are unknown."""
+    """The lines that a call removed and added, as `old_string` and `new_string`; empty if unknown."""
     result = obj(embedded(tool.get("result")))
     before, after = (_lines(database, text(result.get(key))) for key in IDS)
     diff = objects(obj(embedded(tool.get("additionalData")), "precomputedDiff").get("lines"))

@@ -67,7 +67,7 @@ def _turns(lines: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _end_of_arguments(lines: list[str], start: int, last_result: int) -> int:
-    """They run to the next call or result, unless the call got none and a real turn comes first."""
+    """The line that ends a call's arguments: the next call or result, unless a real turn comes first."""
     mark = next((n for n in range(start, len(lines)) if lines[n].startswith(MARKS)), len(lines))
     turns = [n for n in range(start, mark) if lines[n].rstrip() in ROLES and not lines[n - 1].strip()]
     for before, turn, end in zip([None, *turns], turns, [*turns[1:], mark], strict=False):
@@ -78,7 +78,7 @@ def _end_of_arguments(lines: list[str], start: int, last_result: int) -> int:
 
 
 def _folded(lines: Iterable[str]) -> list[str]:
-    """Only the first line of a value is indented. Each argument becomes one line."""
+    """Fold each argument into one line. Only the first line of a value is indented."""
     arguments: list[list[str]] = []
     is_long = False
     for line in lines:

@@ -13,7 +13,7 @@ SUFFIXES = (".jsonl", ".txt")
 TRUST_FILE = ".workspace-trusted"
 
 
-class Transcript(NamedTuple):
+class TranscriptFiles(NamedTuple):
     project: str  # the slug
     trust_file: str | None  # names the project's folder, if the CLI was ever run there
     subagents: list[str]
@@ -42,7 +42,7 @@ def _transcripts(scan: Scan, folder: str, trust_file: str | None) -> Iterator[So
         else:
             id, paths = name, [os.path.join(path, name + suffix) for suffix in SUFFIXES]
         subagents = scan.files(os.path.join(folder, id, "subagents"), *SUFFIXES) if id in names else []
-        extra = Transcript(project, trust_file, subagents)
+        extra = TranscriptFiles(project, trust_file, subagents)
         for path in paths:
             if source := scan.source(id, path, *subagents, extra=extra, rank=-1):
                 yield source._replace(stamp=f"{source.stamp} {trusted}")
@@ -50,7 +50,8 @@ def _transcripts(scan: Scan, folder: str, trust_file: str | None) -> Iterator[So
         else:
             if subagents and id == name and not any(name + suffix in names for suffix in SUFFIXES):
                 left = scan.source(id, *subagents, extra=extra._replace(subagents=subagents[1:]))
-                yield from [orphan(left, id)] if left else ()
+                if left:
+                    yield orphan(left, id)
 
 
 def may_be_in(project: str, folder: str) -> bool:
@@ -87,5 +88,5 @@ def _descend(folder: str, words: list[str]) -> str | None:
 
 
 def _slug(path: str) -> str:
-    """Builds differ in which characters they replace, so only letters and digits are compared."""
+    """The letters and digits of a path, since builds differ in which other characters they replace."""
     return "".join(f"{word}-" for word in re.findall("[a-z0-9]+", path.lower()))

@@ -56,11 +56,14 @@ def output_text(result: object) -> str:
 
 
 def _time(context: str) -> int | None:
-    """Reads `Saturday, Aug 1, 2026, 9:30 AM (UTC+2)`, whatever the locale is here."""
+    """The time in a text such as `Saturday, Aug 1, 2026, 9:30 AM (UTC+2)`, whatever the locale is here."""
     found = re.search(TIMESTAMP, context)
     if not found or found[1] not in MONTHS:
         return None
     month, day, year, hour, minute, half, sign, zone_hours, zone_minutes = found.groups("0")
     date = f"{year}-{MONTHS.index(month) + 1:02}-{day:0>2}"
     zone = f"{'-' if sign == '-' else '+'}{zone_hours:0>2}:{zone_minutes:0>2}"
-    return unix_ms(f"{date}T{int(hour) % 12 + 12 * (half == 'P'):02}:{minute}{zone}")
+    hours = int(hour) % 12
+    if half == "P":
+        hours += 12
+    return unix_ms(f"{date}T{hours:02}:{minute}{zone}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ccfind.agents.cursor import plain
-from ccfind.agents.cursor.projects import Transcript, existing_folder, folder_named
+from ccfind.agents.cursor.projects import TranscriptFiles, existing_folder, folder_named
 from ccfind.agents.cursor.shared import typed_prompt, unredacted
 from ccfind.agents.cursor.tools import TOOLS
 from ccfind.model import Message
@@ -19,7 +19,7 @@ PATH_LIMIT = 4096
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
-    place: Transcript = source.extra
+    place: TranscriptFiles = source.extra
     trusted = obj(reading.side_json(place.trust_file)) if place.trust_file else {}
     cwd = folder_named(place.project, text(trusted.get("workspacePath")))
     for event in _family(source, reading):

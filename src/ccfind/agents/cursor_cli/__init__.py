@@ -53,7 +53,7 @@ def _chats(scan: Scan) -> Iterator[Log]:
 
 
 def _chat_folders(scan: Scan) -> Iterator[str]:
-    """The root is `.cursor`, `chats`, `acp-sessions`, one project or one chat."""
+    """The possible chat folders. The root is `.cursor`, `chats`, `acp-sessions`, a project or a chat."""
     root = os.path.normpath(scan.root)
     yield root
     inner = [*scan.folders(root, "chats"), *scan.folders(root, "acp-sessions")]

@@ -57,7 +57,7 @@ def _subagent(path: str, reading: Reading) -> Iterator[Event]:
 
 
 def _conversation(blobs: Blobs, places: list[str]) -> Iterator[Event]:
-    """Adds to `places` the workspace paths that the model was told."""
+    """The events of a chat. The workspace paths that the model was told are added to `places`."""
     earlier: list[str] = []
     for ids in blobs.lists():
         # Compaction keeps the latest messages as well as putting them away. They follow the preamble.
@@ -105,7 +105,7 @@ def _events(message: Json) -> Iterator[Event]:
 
 
 def _timed(events: Iterable[Event], facts: Facts) -> Iterator[Event]:
-    """Only some prompts have a time, and only to the minute. The last message gets the chat's own."""
+    """Give the last message the chat's own time, since only some prompts have one, to the minute."""
     held: list[Event] = []
     for event in events:
         if isinstance(event, Message):
@@ -129,6 +129,6 @@ def _workspace_path(message: Json) -> list[str]:
 
 
 def _likeliest(places: list[str], project: str) -> str | None:
-    """A project's folder is named by the MD5 of its path."""
+    """The likeliest workspace among `places`: the one whose MD5 names the project's folder, or the first."""
     confirmed = [path for path in places if md5(path.encode(), usedforsecurity=False).hexdigest() == project]
     return next(iter(confirmed or places), None)

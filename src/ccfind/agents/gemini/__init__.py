@@ -25,8 +25,8 @@ DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
 
 
-class Chat(NamedTuple):
-    """One file. In this order, parts follow each other and a copy follows its original."""
+class ChatFile(NamedTuple):
+    """One file of a session. Sorted, parts follow each other and a copy follows its original."""
 
     started_ms: int
     is_log: bool
@@ -35,7 +35,7 @@ class Chat(NamedTuple):
     project: str
 
 
-class Extra(NamedTuple):
+class SessionFiles(NamedTuple):
     paths: list[str]
     children: list[str]
     cwd: str | None
@@ -48,7 +48,7 @@ class Gemini(Agent):
     yolo_flags = ("--yolo",)
 
     def sources(self, scan: Scan) -> Iterator[Source]:
-        chats: dict[str, list[Chat]] = defaultdict(list)
+        chats: dict[str, list[ChatFile]] = defaultdict(list)
         subagents: dict[str, dict[str, str]] = defaultdict(dict)
         for project in projects.folders(scan):
             for id, chat in _chats(scan, project):
@@ -63,7 +63,9 @@ class Gemini(Agent):
             family = (id, *descendants(id, subagents))
             children = [path for member in family for path in subagents.get(member, {}).values()]
             commands = known.commands(folders, id)
-            extra = Extra(paths, children, known.cwd(folders), commands, known.is_unlogged(folders, id))
+            extra = SessionFiles(
+                paths, children, known.cwd(folders), commands, known.is_unlogged(folders, id)
+            )
             if source := scan.source(id, paths[-1], *paths[:-1], *extra.children, extra=extra):
                 yield source._replace(
                     stamp=f"{source.stamp} {digest(extra.cwd, commands, extra.is_unlogged)}"
@@ -75,14 +77,16 @@ class Gemini(Agent):
                 for path in subagents.get(member, {}).values()
             )
             project = os.path.dirname(os.path.dirname(os.path.dirname(first)))
-            if source := scan.source(id, first, *rest, extra=Extra([first], rest, known.cwd({project}), [])):
+            if source := scan.source(
+                id, first, *rest, extra=SessionFiles([first], rest, known.cwd({project}), [])
+            ):
                 yield orphan(source, id)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.gemini.log import Log
         from ccfind.agents.gemini.turns import as_headless, events, subagent_events, with_commands
 
-        extra: Extra = source.extra
+        extra: SessionFiles = source.extra
         log = Log(extra.paths, reading)
         yield Facts(
             title=text(log.header.get("summary")).strip(),
@@ -103,7 +107,7 @@ class Gemini(Agent):
         return ["gemini", "--resume", *(facts.target or [source.id])]
 
     def holdings(self, source: Source) -> Holdings:
-        extra: Extra = source.extra
+        extra: SessionFiles = source.extra
         project = os.path.dirname(os.path.dirname(source.path))
         outputs = os.path.join(project, "tool-outputs", f"session-{os.path.basename(source.id)}")
         return Holdings(
@@ -113,7 +117,7 @@ class Gemini(Agent):
         )
 
     def renew(self, source: Source, retention: Retention | None, updated_ms: int) -> str | None:
-        """Its clean-up goes by `lastUpdated`, which a record at the end of a log can set."""
+        """Append a record that renews `lastUpdated`, by which Gemini CLI's clean-up goes."""
         from datetime import UTC, datetime
 
         now = datetime.now(UTC)
@@ -171,12 +175,12 @@ def _retention(root: str, project_files: list[str]) -> Retention | None:
     return Retention(int(age[1]) * DAYS[age[2]], setting, from_last_message=True, is_default=not rule)
 
 
-def _chats(scan: Scan, project: str) -> Iterator[tuple[str, Chat]]:
+def _chats(scan: Scan, project: str) -> Iterator[tuple[str, ChatFile]]:
     for path in scan.files(os.path.join(project, "chats"), *SUFFIXES):
         file = scan.source("", path) if os.path.basename(path).startswith("session-") else None
         if file and (header := scan.remember(path, partial(_header, path), file.stamp)):
             id, started_ms = header
-            yield id, Chat(started_ms, path.endswith(".jsonl"), file.modified_ms, path, project)
+            yield id, ChatFile(started_ms, path.endswith(".jsonl"), file.modified_ms, path, project)
 
 
 def _header(path: str) -> tuple[str, int] | None:

@@ -21,7 +21,7 @@ TYPES = ("user", "gemini", "info", "warning", "error")
 MASK = "<tool_output_masked>"
 
 
-class Line(NamedTuple):
+class LinePosition(NamedTuple):
     """Where a message was last written. It is fetched again in its turn, which keeps memory flat."""
 
     path: str
@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
 
 def texts(content: object) -> list[str]:
-    """Content is a string, a part or a list of them. Reasoning is left out."""
+    """The texts in content that is a string, a part or a list of them, without reasoning."""
     parts = content if isinstance(content, list) else [content]
     found = (text(part) or text(obj(part).get("text")) for part in parts if not obj(part).get("thought"))
     return list(filter(None, found))
@@ -53,7 +53,7 @@ class Log:
         self.header: Json = {}
         self.started_ms: int | None = None
         self.snapshot = ""
-        self.messages: dict[object, Json | Line] = {}
+        self.messages: dict[object, Json | LinePosition] = {}
         self.patches: dict[object, Json] = {}
         for path in paths:
             try:
@@ -65,7 +65,7 @@ class Log:
 
     def records(self) -> Iterator[Json]:
         for id, place in self.messages.items():
-            message = _fetch(place) if isinstance(place, Line) else place
+            message = _fetch(place) if isinstance(place, LinePosition) else place
             # What the person typed stands, whatever the client merges into it later.
             yield _patched(message, self.patches.get(id, {})) if message.get("type") == "gemini" else message
 
@@ -85,7 +85,7 @@ class Replay:
     def __init__(self, path: str, reading: Reading) -> None:
         self.path, self.reading = path, reading
         self.header: Json = {}
-        self.messages: dict[object, Json | Line] = {}
+        self.messages: dict[object, Json | LinePosition] = {}
         self.patches: dict[object, Json] = {}
         self.final_replies: set[object] = set()
         self.seen: set[object] = set()
@@ -99,7 +99,7 @@ class Replay:
         else:
             self._set(obj(read_json(path)))
 
-    def _apply(self, line: Line, record: Json) -> None:
+    def _apply(self, line: LinePosition, record: Json) -> None:
         if "$rewindTo" in record:
             self._rewind(text(record["$rewindTo"]))
         elif "$patch" in record:
@@ -118,14 +118,14 @@ class Replay:
             self.seen.add(id)
 
     def _rewind(self, target: str) -> None:
-        """A turn that never got its final reply was taken out by the client, not by the person."""
+        """Take back the messages from `target` on, unless the client itself dropped an unfinished turn."""
         ids = list(self.messages)
         taken = ids[ids.index(target) :] if target in self.messages else ids
         if not self.final_replies.isdisjoint(taken):
             for id in taken:
                 del self.messages[id]
 
-    def _add(self, message: Json, place: Json | Line) -> object:
+    def _add(self, message: Json, place: Json | LinePosition) -> object:
         self.reading.expect(self.path, message.get("type") or next(iter(message), None), TYPES)
         if is_snapshot(message):
             self.snapshot = "".join("".join(texts(message.get("content"))).partition("<state_snapshot>")[1:])
@@ -172,20 +172,20 @@ class Replay:
                     known["toolCalls"] = calls
 
 
-def _lines(path: str, reading: Reading) -> Iterator[tuple[Line, Json]]:
+def _lines(path: str, reading: Reading) -> Iterator[tuple[LinePosition, Json]]:
     with open_regular(path) as file:
         for line in split_lines(file):
             if line is None:
                 reading.skip(path, f"line is over the limit of {LINE_LIMIT // MIB} MiB")
             elif line.strip(b"\0 \t\r\n"):
                 try:
-                    yield Line(path, file.tell() - len(line)), obj(loads(line))
+                    yield LinePosition(path, file.tell() - len(line)), obj(loads(line))
                 except BadFile as error:
                     if line.endswith(b"\n"):  # otherwise it is still being written
                         reading.skip(path, f"line is {error}")
 
 
-def _fetch(line: Line) -> Json:
+def _fetch(line: LinePosition) -> Json:
     # Opened each time, because hundreds of subagents may be read side by side.
     with open_regular(line.path) as file:
         file.seek(line.offset)
@@ -193,7 +193,7 @@ def _fetch(line: Line) -> Json:
 
 
 def _patched(message: Json, patch: Json) -> Json:
-    """A result is filled in but never replaced: the client shortens old ones to save the model's context."""
+    """Apply a patch to a message. A result is never replaced, since the client shortens old ones."""
     results = {text(call.get("id")): call.get("result") for call in patch.get("toolCalls", ())}
     for call in objects(message.get("toolCalls")):
         call["result"] = call.get("result") or results.get(text(call.get("id")))

@@ -33,14 +33,14 @@ def top(root: str) -> str:
 
 
 def folders(scan: Scan) -> list[str]:
-    """The root is `.gemini`, `tmp` or one project."""
+    """The project folders below a root, which is `.gemini`, `tmp` or one project."""
     if os.path.isdir(os.path.join(scan.root, "chats")):
         return [scan.root]
     return scan.folders(scan.root if os.path.basename(scan.root) == "tmp" else os.path.join(scan.root, "tmp"))
 
 
 class Projects:
-    """Each file is looked at once per scan, however many sessions ask."""
+    """The folders and input histories of projects, each read once per scan."""
 
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
@@ -76,7 +76,7 @@ class Projects:
 
 
 def with_cwd(events: Iterable[Event], cwd: str | None, project_hash: str) -> Iterator[Event]:
-    """An old session has only a hash of its folder. A path that its tools used may lead through it."""
+    """Add the session's folder. An old one has only a hash, which a path that its tools used may match."""
     tried: set[str] = set()
     for event in events:
         if isinstance(event, Message) and not cwd and len(tried) < GUESS_LIMIT:

@@ -44,7 +44,7 @@ def events(messages: Iterable[Json]) -> Iterator[Event]:
 
 
 def as_headless(chat: Iterable[Event]) -> Iterator[Event]:
-    """Mark a chat that the input history lacks, unless a second prompt shows that it was typed in an editor."""
+    """Mark a chat that the input history lacks, unless a second prompt shows a person in an editor."""
     prompts = 0
     for event in chat:
         if isinstance(event, Message) and event.kind == "prompt" and event.text:
@@ -58,7 +58,7 @@ def subagent_events(path: str, reading: Reading) -> Iterator[Event]:
 
 
 def with_commands(chat: Iterable[Event], logged: Iterable[tuple[int, str]]) -> Iterator[Event]:
-    """Adds the slash commands of the input history, but not one that the chat holds as well."""
+    """Add the slash commands of the input history to a chat, but not one that the chat holds as well."""
     waiting = deque(logged)
     for event in chat:
         while isinstance(event, Message) and waiting and waiting[0][0] <= (event.timestamp_ms or 0):
@@ -91,7 +91,7 @@ def _from_user(message: Json, time: int | None) -> Iterator[Message]:
 
 
 def _call(call: Json) -> tuple[ToolCall, str]:
-    """With what the person typed instead of approving it."""
+    """A tool call, and what the person typed instead of approving it."""
     # `resultDisplay` is of use only as a string: otherwise it is a grid of styled terminal cells.
     output = _output(call.get("result")) or text(call.get("resultDisplay"))
     made = TOOLS.call(call.get("name"), call.get("args"), call.get("id"))

@@ -91,7 +91,7 @@ def _members(scan: Scan, workspace: str) -> Iterator[Log]:
 
 
 def _parent_id(path: str) -> str | None:
-    """A parent alone means a fork, which is a session like any other."""
+    """The id of a subagent's parent. A fork names a parent too, but is a session like any other."""
     summary = obj(read_json(path))
     hidden = summary.get("hidden")
     if text(summary.get("session_kind")).startswith("subagent") and hidden is not False:
@@ -112,7 +112,7 @@ def _named_by(workspace: str) -> str:
 
 
 def _workspace(folder: str) -> str | None:
-    """A path too long for a name is kept in a file."""
+    """The workspace that a folder stands for. A path too long for a name is kept in a file."""
     with suppress(FileNotFoundError, BadFile):
         return read_text(os.path.join(folder, LONG_CWD)).rstrip("\r\n") or None
     return _named_by(folder) or None

@@ -24,7 +24,7 @@ CALLS_HELD = 16
 
 
 @dataclass(slots=True)
-class Draft:
+class PendingMessage:
     """A message that later updates may still add to."""
 
     kind: Kind | None = None
@@ -42,12 +42,12 @@ class Draft:
 
 
 def read(path: str, reading: Reading) -> Iterator[Event]:
-    draft = Draft()
+    draft = PendingMessage()
     for time, update in _surviving(path, reading):
         name, id = update.get("sessionUpdate"), text(update.get("toolCallId"))
         if _begins_message(update, draft):
             yield from draft.finished()
-            draft = Draft(_kind(update), time, _meta(update).get("promptIndex"))
+            draft = PendingMessage(_kind(update), time, _meta(update).get("promptIndex"))
         if name == USER:
             draft.chunks.append(_typed(update))
             if model := text(_meta(update).get("modelId")):
@@ -66,7 +66,7 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
     yield from draft.finished()
 
 
-def _begins_message(update: Json, draft: Draft) -> bool:
+def _begins_message(update: Json, draft: PendingMessage) -> bool:
     match update.get("sessionUpdate"):
         case "user_message_chunk":
             same_turn = draft.turn == _meta(update).get("promptIndex")

@@ -74,7 +74,7 @@ class Kiro(Agent):
 
 
 def _began_in_cli(source: Source) -> bool:
-    """Only an import from the CLI's older engine shows which program wrote it."""
+    """Whether a session began in the CLI, which shows only in an import from its older engine."""
     return source.id.startswith("cli_")
 
 

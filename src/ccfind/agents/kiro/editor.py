@@ -45,7 +45,7 @@ def sources(scan: Scan) -> Iterator[Source]:
 
 
 def _listed(scan: Scan, folder: str) -> Iterator[Source]:
-    """The files decide what exists: an id in the index never becomes a path."""
+    """The sessions of one workspace. Only the files count: an id in the index never becomes a path."""
     index = os.path.join(folder, INDEX)
     entries = scan.remember(index, partial(_read_index, index)) or {}
     for path in scan.files(folder, ".json"):

@@ -30,7 +30,7 @@ class Executions:
         self.own_folder = os.path.join(store, hashed(workspace))
 
     def turn(self, id: str) -> tuple[int | None, list[Message]]:
-        """When it began, and its messages."""
+        """The time at which a turn began, and its messages."""
         if not id:
             return None, []
         record = next(self._by_name(id), None) or max(self._by_content(id), key=_length, default={})
@@ -42,7 +42,7 @@ class Executions:
         return started, list(_actions(objects(record.get("actions")), started))
 
     def files(self, id: str) -> list[str]:
-        """Those that `turn` would look at."""
+        """The files that may hold a turn."""
         paths = self._named(id) or self._paths_by_id.get(id, [])
         return [path for path in paths if is_inside(path, self.store)]
 
@@ -79,7 +79,7 @@ class Executions:
 
 @lru_cache(maxsize=1 << 16)
 def _id_in(path: str, store: str) -> str:
-    """Cached, as every session of a workspace asks about the same thousands of files. Failures are not."""
+    """The execution id in a file. It is cached, as every session of a workspace asks about the same files."""
     if not is_inside(path, store):
         raise BadFile("outside the store")
     with open_regular(path) as file:
@@ -94,7 +94,7 @@ def _length(record: Json) -> tuple[int, int, int]:
 
 
 def _snapshot(chat: list[Json], time: int | None) -> Iterator[Message]:
-    """A snapshot repeats all earlier turns: this one starts after the last thing that the person said."""
+    """The messages of a snapshot's last turn, which starts after the last thing that the person said."""
     start = max((n + 1 for n, entry in enumerate(chat) if entry.get("role") == "human"), default=0)
     for entry in chat[start:]:
         said = content_text(entry.get("content"))

@@ -47,7 +47,7 @@ def _workspace(source: Source, session: Json) -> str | None:
 
 def _conversation(history: list[Json], executions: Executions) -> Iterator[Event]:
     asked = None  # held back, since only its execution knows when it was sent
-    told = set()
+    shown = set()
     for item in history:
         message = obj(item.get("message")) or item
         role, content = message.get("role"), message.get("content")
@@ -57,13 +57,13 @@ def _conversation(history: list[Json], executions: Executions) -> Iterator[Event
                 if asked:
                     yield asked
                 asked = prompt(typed)
-        elif role in ("assistant", "bot") and (id := text(item.get("executionId"))) not in told:
+        elif role in ("assistant", "bot") and (id := text(item.get("executionId"))) not in shown:
             started, messages = executions.turn(id)
             if asked:
                 yield prompt(asked.text, started)
                 asked = None
             if messages:
-                told.add(id)
+                shown.add(id)
             yield from messages or _inline(item, content)
     if asked:
         yield asked

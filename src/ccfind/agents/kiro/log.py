@@ -38,7 +38,7 @@ def read(source: Source, reading: Reading) -> Iterator[Event]:
 
 
 def _events(reading: Reading, logged: set[str], path: str) -> Iterator[Event]:
-    """`logged`: the subagents whose own logs are read, answer included."""
+    """The events of one log. `logged` names the subagents whose own logs are read, answer included."""
     for record in reading.follow(path):
         payload, time = obj(record.get("payload")), unix_ms(record.get("timestamp"))
         content = payload.get("content")

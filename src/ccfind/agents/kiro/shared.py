@@ -38,6 +38,6 @@ def _members(scan: Scan, bucket: str) -> Iterator[Log]:
 
 
 def _parent_id(path: str) -> str | None:
-    """Rewinds and tangents name a parent too, but the person goes on in those."""
+    """The id of a subagent's parent. Rewinds and tangents name one too, but the person goes on in those."""
     facts = obj(read_json(path))
     return text(facts.get("parentSessionId")) if facts.get("createdReason") == "subagent" else None

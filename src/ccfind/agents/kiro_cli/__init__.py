@@ -21,7 +21,8 @@ class KiroCli(Agent):
 
     def sources(self, scan: Scan) -> Iterator[Source]:
         yield from v2.sources(scan, _log_folder(scan.root))
-        if scan.stat(database := os.path.join(scan.root, DATABASE)):
+        database = os.path.join(scan.root, DATABASE)
+        if scan.stat(database):
             from ccfind.agents.kiro_cli import v1
 
             yield from v1.sources(scan, database)

@@ -20,7 +20,7 @@ SIZE = "octet_length(value)" if sqlite3.sqlite_version_info >= (3, 43) else "len
 SQLITE_LONGEST = 1_000_000_000
 
 
-class Row(NamedTuple):
+class ConversationRow(NamedTuple):
     cwd: str
     is_old: bool  # from `conversations`, which keeps one per folder
     created_ms: int | None
@@ -31,7 +31,7 @@ def sources(scan: Scan, path: str) -> Iterator[Source]:
     for id, stamp, size, *fields in (
         scan.remember(path, partial(_rows, path), database_stamp(scan, path)) or []
     ):
-        row = Row(*fields)
+        row = ConversationRow(*fields)
         yield Source(id, scan.root, path, stamp, row.updated_ms or 0, size, row)
 
 
@@ -48,23 +48,23 @@ def _new_rows(database: sqlite3.Connection) -> Iterator[list[Any]]:
     query = f"SELECT key, conversation_id, created_at, updated_at, {SIZE} FROM conversations_v2"
     for cwd, id, created, updated, size in database.execute(query):
         if text(id) and size:
-            row = Row(text(cwd), False, unix_ms(created), unix_ms(updated))
+            row = ConversationRow(text(cwd), False, unix_ms(created), unix_ms(updated))
             yield [id, f"{updated} {size} {cwd}", size, *row]
 
 
 def _old_rows(database: sqlite3.Connection) -> Iterator[list[Any]]:
-    """These have no id and no time outside the value. A bad one goes by its folder, for `read` to refuse."""
+    """The rows of the old table, which have no id outside the value. A bad one goes by its folder."""
     query = f"SELECT key, CASE WHEN {SIZE} <= ? THEN CAST(value AS BLOB) END FROM conversations"
     for cwd, value in database.execute(query, [DOCUMENT_LIMIT]):
         conversation = obj(embedded(value))
         times = (unix_ms(obj(turn, "user").get("timestamp")) for turn in objects(conversation.get("history")))
-        row = Row(text(cwd), True, None, max(filter(None, times), default=None))
+        row = ConversationRow(text(cwd), True, None, max(filter(None, times), default=None))
         id = text(conversation.get("conversation_id")) or row.cwd
         yield [id, f"{crc32(value or b'')} {cwd}", len(value or b""), *row]
 
 
 def read(source: Source, reading: Reading) -> Iterator[Event]:
-    row: Row = source.extra
+    row: ConversationRow = source.extra
     yield Facts(cwd=row.cwd, created_ms=row.created_ms, updated_ms=row.updated_ms)
     conversation = _conversation(source)
     yield Facts(model=text(obj(conversation, "model_info").get("model_id")) or None)

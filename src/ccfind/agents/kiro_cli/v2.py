@@ -41,7 +41,7 @@ def _members(scan: Scan, folder: str) -> Iterator[Log]:
 
 
 def _parent_id(path: str) -> str | None:
-    """Ordinary sessions give "subagent" as their reason too, and a rewind has a parent: it takes both."""
+    """The id of a subagent's parent. Neither the reason "subagent" nor a parent alone marks a subagent."""
     facts = obj(read_json(path))
     is_child = facts.get("session_created_reason") == "subagent"
     return (text(facts.get("parent_session_id")) or None) if is_child else None

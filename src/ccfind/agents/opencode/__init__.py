@@ -48,7 +48,7 @@ class OpenCode(Agent):
         return split.holdings(source) if source.rank == SPLIT_JSON else None
 
     def fork(self, resume: list[str], root: str | None) -> list[str] | None:
-        """OpenCode 2 has no such flag. That it is in use shows in the tables that it has added."""
+        """The argv that forks a session, or None if the tables show OpenCode 2, which has no such flag."""
         from ccfind.agents.opencode import sqlite
 
         if root and any(map(sqlite.is_of_v2, _databases(Scan(root), _resolved(root)))):
@@ -82,7 +82,7 @@ def _relative_database() -> str | None:
 
 
 def _resolved(root: str) -> str:
-    """A relative OPENCODE_DB counts from the data folder, even if it arrives joined to the current one."""
+    """The real path of a root. A relative OPENCODE_DB counts from the data folder, not the current one."""
     named = _relative_database()
     if named and os.path.abspath(root) == os.path.abspath(named):
         return os.path.join(_data_folder(), named)

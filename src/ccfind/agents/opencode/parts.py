@@ -24,7 +24,7 @@ PARTS = frozenset({
 BRIEF_NOTICE = "You are a subagent spawned by another session.\n"
 
 
-class Heading(NamedTuple):
+class MessageHeader(NamedTuple):
     """What a first-generation message holds besides its parts."""
 
     role: str
@@ -33,7 +33,7 @@ class Heading(NamedTuple):
     model: str
 
     @classmethod
-    def of(cls, message: Json, time: object = None) -> "Heading":
+    def of(cls, message: Json, time: object = None) -> "MessageHeader":
         created = unix_ms(obj(message, "time").get("created")) or unix_ms(time)
         # On a user's message, `summary` is an object that lists diffs.
         return cls(
@@ -42,7 +42,7 @@ class Heading(NamedTuple):
 
 
 def facts(title: object, directory: object, worktree: object, created: object, updated: object) -> Facts:
-    """An old session has no directory, only its project's worktree, which is "/" outside git."""
+    """A session's facts. An old one has no directory, only a worktree, which is "/" outside git."""
     name = text(title).strip()
     return Facts(
         title="" if re.match(PLACEHOLDER, name) else name,
@@ -52,7 +52,7 @@ def facts(title: object, directory: object, worktree: object, created: object, u
     )
 
 
-def v1_messages(messages: Iterable[tuple[Heading, Iterable[Json]]]) -> Iterator[Event]:
+def v1_messages(messages: Iterable[tuple[MessageHeader, Iterable[Json]]]) -> Iterator[Event]:
     by_hand = False  # a `!command` is a notice from the user, then a tool call from the assistant
     for (role, time, is_summary, model), stored in messages:
         parts = list(stored)

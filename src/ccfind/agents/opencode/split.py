@@ -6,7 +6,14 @@ from functools import cache, partial
 from typing import Any
 
 from ccfind.agents.base import Holdings
-from ccfind.agents.opencode.parts import PARTS, Heading, facts, is_headless, v1_messages, with_first_record
+from ccfind.agents.opencode.parts import (
+    PARTS,
+    MessageHeader,
+    facts,
+    is_headless,
+    v1_messages,
+    with_first_record,
+)
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Member, families, interleaved, orphan
 from ccfind.reading.files import digest, folder_stamp, stamp_of
@@ -62,7 +69,7 @@ def _project_file(storage: str, session: str) -> str:
 
 
 def _member(scan: Scan, storage: str, id: str, path: str) -> Member | None:
-    """Only the newest messages are still being rewritten, so only their files are watched."""
+    """A session as listed. Only its newest messages are still being rewritten, so only they are watched."""
     status, messages = scan.stat(path), os.path.join(storage, "message", id)
     if status is None:
         return None
@@ -87,7 +94,7 @@ def _outline(path: str, messages: str) -> list[Any]:
 
 def _events(storage: str, reading: Reading, session: str) -> Iterator[Event]:
     paths = _documents(os.path.join(storage, "message", session))
-    headings = [(Heading.of(obj(reading.side_json(path))), _id(path)) for path in paths]
+    headings = [(MessageHeader.of(obj(reading.side_json(path))), _id(path)) for path in paths]
     headings.sort(key=lambda pair: (pair[0].time or 0, pair[1]))
     return v1_messages((heading, _parts(storage, reading, id)) for heading, id in headings)
 

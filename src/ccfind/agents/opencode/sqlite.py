@@ -9,7 +9,7 @@ from typing import Any
 
 from ccfind.agents.opencode.parts import (
     PARTS,
-    Heading,
+    MessageHeader,
     facts,
     is_headless,
     v1_messages,
@@ -77,7 +77,7 @@ def _worktree(database: sqlite3.Connection, sessions: str, id: str) -> object:
 
 
 def _sessions(path: str) -> list[tuple[Any, ...]]:
-    """An upgrade copies each session and leaves the old rows to go stale: the copy takes their place."""
+    """The sessions of a database. The copy that an upgrade makes takes the place of the stale rows."""
     with read_only(path) as database:
         present = tables(database)
         generations = [generation for generation in (V1, V2) if SESSIONS[generation] in present]
@@ -109,7 +109,10 @@ def _members(database: sqlite3.Connection, generation: int) -> Iterator[Member]:
 def _v1_events(cells: Cells, session: str) -> Iterator[Event]:
     query = "SELECT rowid, id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
     return v1_messages(
-        (Heading.of(obj(cells.json("message", "data", rowid)), created), _parts(cells, "part", id, "id"))
+        (
+            MessageHeader.of(obj(cells.json("message", "data", rowid)), created),
+            _parts(cells, "part", id, "id"),
+        )
         for rowid, id, created in cells.database.execute(query, (session,))
     )
 

@@ -60,7 +60,7 @@ class Vibe(Agent):
 
 
 def _log_folders(scan: Scan) -> list[str]:
-    """The default folder keeps its sessions when `save_dir` sends new ones elsewhere."""
+    """The folders of sessions. The default one keeps its own when `save_dir` sends new ones elsewhere."""
     below = (os.path.join(scan.root, "logs", "session"), os.path.join(scan.root, "session"))
     usual = next(filter(os.path.isdir, below), scan.root)
     moved = scan.moved_to("config.toml", _save_dir)

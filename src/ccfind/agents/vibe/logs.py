@@ -118,14 +118,14 @@ def _id_in(path: str, *keys: str) -> str:
 
 
 def _time(value: object) -> int | None:
-    """1.x wrote local times, with no offset."""
+    """Milliseconds since 1970 from an ISO time, which is local if it has no offset, as in Vibe 1.x."""
     with suppress(ValueError, OverflowError, OSError):
         return unix_ms(datetime.fromisoformat(text(value)).astimezone().isoformat())
     return None
 
 
 def _without_summary(messages: list[Json]) -> list[Json]:
-    """After a compaction, 1.x opens the next session with a summary that it does not mark."""
+    """Remove the unmarked summary with which Vibe 1.x opens the next session after a compaction."""
     opening = next((message for message in messages if message.get("role") == "user"), {})
     is_summary = V1_SUMMARY in text(opening.get("content"))
     return [message for message in messages if not (is_summary and message is opening)]

@@ -63,7 +63,7 @@ def _member(scan: Scan, folder: str) -> Member | None:
 
 
 def _parent(folder: str) -> str | None:
-    """A fork has a parent too, but is a session of its own."""
+    """The id of a subagent's parent. A fork has a parent too, but is a session of its own."""
     state = read_json(_inside(folder, "generations", _generation(folder), "runtime-state.json"))
     identity = obj(state, "identity")
     return text(identity.get("parent_session_id")) if identity.get("kind") == "subagent" else None
@@ -80,12 +80,12 @@ def _inside(folder: str, *parts: str) -> str:
     return path
 
 
-def _latest(folder: str, reading: Reading) -> "History":
-    """Old generations are deleted under a reader, so one counts only if it is current after the reading."""
+def _latest(folder: str, reading: Reading) -> "Generation":
+    """Read the current generation. Old ones are deleted under a reader, so it must still be current after."""
     for _ in range(ATTEMPTS):
         generation = _generation(folder)
         try:
-            history = History(folder, generation, reading)
+            history = Generation(folder, generation, reading)
         except (FileNotFoundError, NotADirectoryError):
             history = None
         if _generation(folder) == generation:
@@ -99,7 +99,7 @@ def _child(folder: str, reading: Reading) -> Iterator[Message]:
     yield from _latest(folder, reading).messages()
 
 
-class History:
+class Generation:
     """One generation with its journal applied. The chunks stay on disk until their turn comes."""
 
     def __init__(self, folder: str, generation: str, reading: Reading) -> None:

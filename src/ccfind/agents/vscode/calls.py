@@ -32,7 +32,7 @@ def calls_by_position(parts: list[Json], metadata: Json) -> dict[int, list[ToolC
 
 
 def _is_call(part: Json) -> bool:
-    """Some tools do their work by calling an internal one, which the model knows nothing of."""
+    """Whether a part is a call of the model's, and not of an internal tool that another tool uses."""
     return part.get("kind") == "toolInvocationSerialized" and not text(part.get("toolId")).endswith(
         "_internal"
     )

@@ -41,7 +41,7 @@ def _apply(change: Json, document: Json) -> None:
 
 
 def _child(holder: Any, key: Any, empty: Any) -> Any:
-    """Makes what is missing, so that after a damaged line the later ones still find their places."""
+    """The value under a key, made if it is missing, so that lines after a damaged one find their places."""
     if isinstance(holder, dict):
         holder.setdefault(key)
     elif isinstance(holder, list) and 0 <= key < len(holder) + GAP_LIMIT:
