@@ -111,7 +111,7 @@ class Scan:
 
     def stamp(self, *paths: str) -> str:
         """A stamp that changes when any of the files changes, appears or goes."""
-        return " ".join(stamp_of(status) if (status := self.stat(path)) else "-" for path in paths)
+        return " ".join(stamp_of(status) if status else "-" for status in map(self.stat, paths))
 
     def source(self, id: str, path: str, *others: str, extra: Any = None, rank: int = 0) -> Source | None:
         """A session kept in the file `path`, if that exists, and in any of the `others`."""

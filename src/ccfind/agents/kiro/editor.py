@@ -79,5 +79,6 @@ def _turns_stamp(scan: Scan, folder: str, workspace: str) -> str:
 
 def _newest_turns(scan: Scan, turns: str) -> list[str]:
     paths = scan.files(turns, ".chat") + scan.files(os.path.join(turns, SAVES), "")
-    dated = sorted((status.st_mtime_ns, path) for path in paths if (status := scan.stat(path)))
+    statuses = {path: scan.stat(path) for path in paths}
+    dated = sorted((status.st_mtime_ns, path) for path, status in statuses.items() if status)
     return [path for _, path in dated[-LIVE_TURNS:]]
