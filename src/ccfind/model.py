@@ -93,6 +93,13 @@ class Session(NamedTuple):
     yolo: bool | None = None  # did it run with approvals off? None where the store does not say
     lost: bool = False  # the transcript is gone and only its prompts or subagents survive
     kept: bool = False  # only the archive has it
+    model: str | None = None  # the last that answered
+    bytes: int = 0  # on disk
+    automated: bool = False  # nobody typed in it
+    tags: Sequence[str] = ()
+    pinned: bool = False
+    hidden: bool = False
+    thread: str | None = None  # the key of the first session of its piece of work
     resume: list[str] | None = None  # the argv that reopens it, if any can
     host: str | None = None  # None for this machine
 

@@ -47,7 +47,7 @@ def blamed(request, home, monkeypatch):
         monkeypatch.setattr(proposals, "FEW_PASSAGES", 30 * (request.param != "narrowed"))
         with History() as history:
             if request.param != "store":
-                history.index()
+                history.local.build()
             return [found.session.id for found in history.blame(target, **filters)]
 
     return ask

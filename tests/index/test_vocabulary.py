@@ -25,7 +25,7 @@ def test_every_word_is_listed_whatever_the_size_of_the_index(home, monkeypatch, 
     words = {"a", "7", "z", "abc123", "9f", "econnreset", "aб", "жук", "zebra"}
     Chat(home).user(" ".join(words))
     with History() as history:
-        history.index()
+        history.local.build()
     assert words <= {word for some in lists(home) for word in some}
 
 

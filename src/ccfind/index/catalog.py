@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 # From the key on, these are the fields of a Session.
 ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(title, label, opening),
-    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost, kept"""
+    first_prompt, cwd, branch, created_ms, updated_ms, message_count, path, yolo, lost, kept,
+    model, size, automated"""
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
 NOTED = "SELECT seal, (SELECT seq FROM sqlite_sequence WHERE name = 'unindexed') FROM state"

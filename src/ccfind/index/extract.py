@@ -48,6 +48,12 @@ class Summary(NamedTuple):
     yolo: bool | None = None
     lost: bool = False
     kept: bool = False
+    model: str | None = None
+    size: int = 0
+    automated: bool = False
+    repository: str | None = None
+    parent: str | None = None
+    first_record: str | None = None
     launch: str = "{}"
     labels: str | None = None
     problems: str | None = None
@@ -146,6 +152,12 @@ class Extract:
             yolo=facts.yolo,
             lost=bool(facts.lost),
             kept=bool(facts.kept),
+            model=facts.model or None,
+            size=source.size,
+            automated=bool(facts.automated),
+            repository=facts.repository or None,
+            parent=facts.parent or None,
+            first_record=facts.first_record or None,
             launch=dump_json(
                 Launch(argv, facts.hint, bool(facts.remote), bool(facts.desktop))._asdict()
             ).decode(),

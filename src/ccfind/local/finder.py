@@ -120,6 +120,7 @@ class Finder:
             yolo=None if session.yolo is None else bool(session.yolo),
             lost=bool(session.lost),
             kept=bool(session.kept),
+            automated=bool(session.automated),
         )
 
     def unread_agents(self, found_any: bool) -> str:
