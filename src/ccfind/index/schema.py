@@ -24,7 +24,8 @@ CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    kept, model, size, automated, repository, parent, first_record, launch, labels, problems, successor, UNIQUE (id, agent));
+    kept, model, size, automated, repository, parent, first_record,
+    launch, labels, problems, successor, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
 CREATE INDEX by_key ON sessions (key);
