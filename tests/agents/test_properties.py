@@ -77,6 +77,15 @@ STORES = {
     "kimi": [".kimi-code", ".kimi-code/sessions", ".kimi-code/sessions/*"],
     "antigravity": [".gemini/antigravity-cli", "**/brain"],
     "grok": [".grok", ".grok/sessions", ".grok/sessions/*"],
+    "cline": [".cline", ".cline/data", ".cline/data/sessions"],
+    "roo": ["**/rooveterinaryinc.roo-cline", "**/tasks"],
+    "kilo": [".local/share/kilo"],
+    "omp": [".omp", ".omp/agent", ".omp/agent/sessions"],
+    "openclaw": [".openclaw", ".openclaw/agents"],
+    "hermes": [".hermes"],
+    "droid": [".factory", ".factory/sessions"],
+    "continue": [".continue", ".continue/sessions"],
+    "goose": [".local/share/goose", "**/goose/sessions"],
 }
 
 
@@ -107,7 +116,13 @@ def test_with_no_variables_every_place_is_in_the_home_and_only_editors_need_cons
     found = places(Machine(folder, {}, system), Settings())
     assert {place.agent for place in found} == set(TABLE)
     assert all(place.root.startswith(f"{folder}/") for place in found)
-    assert {place.agent for place in found if place.access != "allowed"} == {"kiro", "cursor", "vscode"}
+    assert {place.agent for place in found if place.access != "allowed"} == {
+        "kiro",
+        "cursor",
+        "vscode",
+        "cline",
+        "roo",
+    }
     dotted = [f"{folder}/.{name}" for name in ("claude", "codex", "kiro/sessions", "cursor/projects")]
     assert set(dotted) <= {place.root for place in found if place.access == "allowed"}
 
@@ -156,7 +171,7 @@ def test_a_configured_path_is_the_only_place_whatever_the_variables(folder, syst
     assert [(place.root, place.access) for place in found] == [(path, "allowed")]
 
 
-@pytest.mark.parametrize("agent", TABLE)
+@pytest.mark.parametrize("agent", [name for name in TABLE if name != "aider"])  # which has no store
 @settings(max_examples=max(3, settings().max_examples // 100))
 @given(name=names)
 def test_each_natural_folder_is_recognised_and_nothing_outside_what_is_saved_is_opened(home, agent, name):

@@ -13,6 +13,16 @@ PATCH = "*** Begin Patch\n*** Update File: f\n@@\n-a\n+b\n*** End Patch"
 STRINGS = {"old_string": "a", "new_string": "b"}
 CAMEL = {"oldString": "a", "newString": "b"}
 RUNS = {
+    "aider": ("run", "command"),
+    "cline": ("run_commands", "command"),
+    "continue": ("Bash", "command"),
+    "droid": ("Execute", "command"),
+    "goose": ("developer__shell", "command"),
+    "hermes": ("terminal", "command"),
+    "kilo": ("bash", "command"),
+    "omp": ("bash", "command"),
+    "openclaw": ("exec", "command"),
+    "roo": ("execute_command", "command"),
     "antigravity": ("run_command", "CommandLine"),
     "claude": ("Bash", "command"),
     "codex": ("exec_command", "cmd"),
@@ -32,6 +42,14 @@ RUNS = {
     "vscode": ("run_in_terminal", "command"),
 }
 REPLACES = [
+    ("cline", "editor", {"path": "f", "old_text": "a", "new_text": "b"}),
+    ("continue", "MultiEdit", {"file_path": "f", "edits": [STRINGS]}),
+    ("droid", "Edit", {"file_path": "f", "old_str": "a", "new_str": "b"}),
+    ("goose", "edit", {"path": "f", "before": "a", "after": "b"}),
+    ("hermes", "patch", {"path": "f", **STRINGS}),
+    ("hermes", "patch", {"mode": "patch", "patch": PATCH}),
+    ("omp", "edit", {"path": "f", "edits": [{"old_text": "a", "new_text": "b"}]}),
+    ("openclaw", "edit", {"path": "f", "oldText": "a", "newText": "b"}),
     (
         "antigravity",
         "replace_file_content",

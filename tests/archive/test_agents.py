@@ -12,7 +12,7 @@ from running import ccfind, write_settings
 from stores import START_MS, iso, write_json, write_jsonl
 
 BASE, FORK = "0199c0de-0000-7000-8000-00000000000a", "0199c0de-0000-7000-8000-00000000000b"
-DATABASES = (".db", ".vscdb", ".sqlite3")
+DATABASES = (".db", ".vscdb", ".sqlite3", ".md")  # Aider has one file for many sessions
 SHARED = ("history.jsonl", "session_index.jsonl", "logs.json", "projects.json", "sessions.json")
 
 

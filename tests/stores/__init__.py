@@ -7,7 +7,9 @@ The person asks PROMPTS[1], and the agent says REPLIES[1]. NOISE is put wherever
 
 import json
 import random
+import sqlite3
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime
 from importlib import import_module
 from typing import NamedTuple
@@ -52,3 +54,19 @@ def write_jsonl(path, records, mode="w"):
 
 def iso(ms):
     return datetime.fromtimestamp(ms / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def insert(path, table, **row):
+    """Add a row to a SQLite file, with any table or column that it lacks. A list or dict becomes JSON."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    values = [json.dumps(value) if isinstance(value, dict | list) else value for value in row.values()]
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(row)})")
+        present = {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [table])}
+        for name in row:
+            if name not in present:
+                database.execute(f"ALTER TABLE {table} ADD {name}")
+        database.execute(
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", values
+        )

@@ -20,9 +20,16 @@ def tool(name, arguments, **state):
 
 class Session:
     def __init__(
-        self, home, id="ses_a", title="Fix the menu", parent=None, start_ms=START_MS, name="opencode.db"
+        self,
+        home,
+        id="ses_a",
+        title="Fix the menu",
+        parent=None,
+        start_ms=START_MS,
+        name="opencode.db",
+        data=DATA,
     ):
-        self.id, self.clock, self.path = id, start_ms, home / DATA / name
+        self.id, self.clock, self.path = id, start_ms, home / data / name
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.create(title, parent)
 

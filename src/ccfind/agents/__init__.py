@@ -1,6 +1,6 @@
 """The agents that ccfind reads. A reader is imported only when its store exists."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
@@ -20,10 +20,21 @@ class Listing(NamedTuple):
     editor_places: Places = lambda m: ()  # hold more than chats, so they need consent
     session_variable: str | None = None  # tells the programs that it runs which session they are run from
     start: tuple[str, ...] = ()  # the argv of a new session on a prompt, which is appended to the last word
+    built_on: str | None = None  # an agent whose reader would take this one's files for its own
 
 
 VSCODE_PRODUCTS = ("Code", "Code - Insiders", "VSCodium")
 KIRO_STORAGE = ("User", "globalStorage", "kiro.kiroagent")
+AIDER_HISTORY = ".aider.chat.history.md"
+FORK_COLOUR = 146
+
+
+def _extension_storage(machine: Machine, extension: str) -> list[str]:
+    below = ("User", "globalStorage", extension)
+    products = (*VSCODE_PRODUCTS, "Cursor", "Windsurf")
+    places = [place for product in products for place in machine.applications(product, *below)]
+    return [*places, machine.home(".vscode-server", "data", *below)]
+
 
 # The reader of NAME is the `AGENT` of the module NAME, with "-" written as "_".
 TABLE = {
@@ -143,12 +154,83 @@ TABLE = {
         start=("agy", "--prompt-interactive", ""),
     ),
     "grok": Listing("Grok Build", 167, lambda m: [m.var("GROK_HOME") or m.home(".grok")], start=("grok", "")),
+    "cline": Listing(
+        "Cline",
+        75,
+        lambda m: [
+            m.var("CLINE_DATA_DIR") or m.var("CLINE_DIR", "data") or m.home(".cline", "data"),
+            m.var("CLINE_SESSION_DATA_DIR"),
+        ],
+        lambda m: _extension_storage(m, "saoudrizwan.claude-dev"),
+    ),
+    "roo": Listing(
+        "Roo Code",
+        137,
+        lambda m: [],
+        lambda m: _extension_storage(m, "rooveterinaryinc.roo-cline"),
+        built_on="cline",
+    ),
+    "kilo": Listing(
+        "Kilo CLI",
+        185,
+        # A relative KILO_DB counts from the data folder.
+        lambda m: [m.xdg_data("kilo"), (name := m.var("KILO_DB")) and m.xdg_data("kilo", name)],
+        built_on="opencode",
+    ),
+    "omp": Listing(
+        "Oh My Pi", 176, lambda m: [m.home(".omp", "agent"), m.var("XDG_DATA_HOME", "omp")], built_on="pi"
+    ),
+    "openclaw": Listing(
+        "OpenClaw",
+        203,
+        lambda m: [m.var("OPENCLAW_STATE_DIR") or m.home(".openclaw")],
+        built_on="pi",
+    ),
+    "hermes": Listing(
+        "Hermes",
+        178,
+        lambda m: [
+            m.var("HERMES_HOME") or m.home(".hermes"),
+            m.local_data("hermes") if m.system == "windows" else None,
+        ],
+    ),
+    "droid": Listing("Droid", 166, lambda m: [m.home(".factory")]),
+    "continue": Listing("Continue", 109, lambda m: [m.var("CONTINUE_GLOBAL_DIR") or m.home(".continue")]),
+    # Most of Aider's files are in projects: see stores/projects.py.
+    "aider": Listing("Aider", 35, lambda m: [m.var("AIDER_CHAT_HISTORY_FILE"), m.home(AIDER_HISTORY)]),
+    "goose": Listing(
+        "Goose",
+        102,
+        lambda m: [
+            m.var("GOOSE_PATH_ROOT", "data") or m.xdg_data("goose"),
+            *(m.applications("Block", "goose", "data") if m.system == "windows" else ()),
+        ],
+    ),
 }
+BUILT_IN = tuple(TABLE)
 STARTERS = [name for name, listing in TABLE.items() if listing.start]
 
 
-@cache
+def set_forks(forks: Mapping[str, str]) -> None:
+    """Put these agents in TABLE, in place of any earlier forks. Each is read as the agent that it maps to."""
+    for name in [name for name in TABLE if name not in BUILT_IN and name not in forks]:
+        del TABLE[name]
+    for name, original in forks.items():
+        if name not in BUILT_IN:  # a later release may have gained a reader of that name
+            TABLE[name] = Listing(name, FORK_COLOUR, lambda m: (), built_on=original)
+
+
+def reader_name(name: str) -> str:
+    """Return the built-in agent whose reader reads the agent `name`."""
+    return name if name in BUILT_IN else TABLE[name].built_on or name
+
+
 def load(name: str) -> Agent:
+    return _reader(reader_name(name))
+
+
+@cache
+def _reader(name: str) -> Agent:
     agent: Agent = import_module(f"{__name__}.{name.replace('-', '_')}").AGENT
     return agent
 

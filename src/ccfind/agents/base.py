@@ -56,6 +56,7 @@ class Agent(ABC):
     fork_flags: Sequence[str] = ()
     fork_advice = ""  # how else to get a copy
     yolo_flags: Sequence[str] = ()
+    resumes_by_id = True  # otherwise its command names no session, and may end in a flag
     resumes_anywhere = False  # does it find a session when started in another folder?
     # One that does may still go back to the folder that it recorded, unless this flag names another.
     folder_flag: str | None = None

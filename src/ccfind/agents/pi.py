@@ -137,12 +137,12 @@ def _header_id(path: str) -> str | None:
 
 
 def _events(reading: Reading, path: str) -> Iterator[Event]:
-    for entry, is_live in _entries(path, reading):
+    for entry, is_live in tree_entries(path, reading):
         match entry.get("type"):
             case "message" if is_live:
                 message = obj(entry, "message")
                 reading.expect(path, message.get("role"), ROLES, "message")
-                yield from _events_of(
+                yield from message_events(
                     message, unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
                 )
             case "compaction" if is_live:
@@ -156,7 +156,7 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                 reading.expect(path, kind, SILENT)
 
 
-def _entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
+def tree_entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
     """Each entry, and whether it leads to the last one."""
     continued = path in reading.state
     state = reading.state.setdefault(path, {})
@@ -205,7 +205,7 @@ def _links(path: str) -> Iterator[tuple[str, str | None]]:
                 yield id, text(entry["parentId"]) or None
 
 
-def _events_of(message: Json, time: int | None) -> Iterator[Event]:
+def message_events(message: Json, time: int | None) -> Iterator[Event]:
     content = message.get("content")
     match message.get("role"):
         case "user":

@@ -92,7 +92,8 @@ def _resolved(root: str) -> str:
 def _databases(scan: Scan, root: str) -> list[str]:
     if not os.path.isdir(root):
         return [root]
-    found = [path for path in scan.files(root, ".db") if os.path.basename(path).startswith("opencode")]
+    names = ("opencode", f"{os.path.basename(root).lstrip('.')}.db")  # a fork names it after itself
+    found = [path for path in scan.files(root, ".db") if os.path.basename(path).startswith(names)]
     # Seen from the current folder a relative name seldom exists, so it may never arrive as a root.
     if (named := _relative_database()) and _is_data_folder(root):
         found.append(os.path.join(root, named))
