@@ -9,8 +9,10 @@ def main() -> None:
     # A call makes many objects and next to no cycles; looking for them is a tenth of its time.
     gc.set_threshold(200_000)
     if sys.argv[1:] == ["__worker"]:
+        from ccfind.stores.forks import load_settings
         from ccfind.system.workers import serve
 
+        load_settings()  # for the forks that they define. If this fails, the parent does the work
         serve()
     try:
         from ccfind.cli.main import run

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from ccfind.cli.app import DEMO_NOTICE, App
 from ccfind.model import Error
 from ccfind.render.rows import RowType
 from ccfind.search.options import ORDERS, PARTS, names_in
+from ccfind.stores.forks import load_settings
 from ccfind.system import settings
 
 if TYPE_CHECKING:
@@ -94,6 +96,20 @@ class Names(click.ParamType[str]):
         ]
 
 
+class AgentNames(Names):
+    """Names of agents, with the forks that the settings define."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value not in TABLE:
+            load_settings()
+        return super().convert(value, param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        with suppress(Error):
+            load_settings()
+        return super().shell_complete(ctx, param, incomplete)
+
+
 class Time(click.ParamType[int]):
     """As Unix ms, so that "1h" stays the same moment while a command runs."""
 
@@ -116,7 +132,7 @@ class Folder(click.Path):
     """With other hosts it may be on one of them, and is checked once the session is known."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return value if settings.load(TABLE).hosts else super().convert(value, param, ctx)
+        return value if load_settings().hosts else super().convert(value, param, ctx)
 
 
 class WithExtraArguments(click.Command):
@@ -235,7 +251,7 @@ filters = together(
     _filter(
         "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
     ),
-    _filter("--agent", type=Names(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
+    _filter("--agent", type=AgentNames(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
     _filter("--branch", metavar="NAME", help="Only this git branch."),
     _filter(
         "--workspace",

@@ -98,7 +98,14 @@ class Index:
 
     def sync(self, provisional: bool = False) -> None:
         """Make every session's row true. A `provisional` one may have the wrong title."""
+        was_behind = bool(self._sync.behind)
         self._sync.catch_up(self._sync.behind, provisional)
+        if was_behind and self.stores.places:
+            # The sessions that were just read may lead to projects with Aider's files.
+            projects = self.setup.project_places(self._catalog.folders())
+            if not set(projects).issubset(self.stores.places):
+                self._list_stores()
+                self._sync.catch_up(self._sync.behind, provisional)
 
     def sync_named(self, name: str, provisional: bool = False) -> None:
         """The same for the sessions whose key or id starts so."""
@@ -400,7 +407,7 @@ class Index:
         self._sync, self._twin = Sync(self.setup, self._catalog, listing, self.checkpoint), None
 
     def _listing(self) -> StoreListing:
-        return self.setup.list_stores(self._catalog.recall)
+        return self.setup.list_stores(self._catalog.recall, self._catalog.folders())
 
     def _replace(self, catalog: Catalog) -> None:
         self._catalog.close()

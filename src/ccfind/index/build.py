@@ -61,7 +61,7 @@ def _store_some(
     """Whether there may be more to do. No session is tried twice, or a live one would keep it going."""
     setup = current_setup()
     with closing(Catalog.writable(setup.index_folder, WAIT_SECONDS)) as catalog:
-        listing = setup.list_stores(catalog.recall)
+        listing = setup.list_stores(catalog.recall, catalog.folders())
         sync = Sync(setup, catalog, listing, lambda: None)
         if not (reads and (todo := sync.behind.keys() - tried)):
             return False

@@ -196,6 +196,15 @@ class Catalog:
         stamp = f"CASE stage WHEN {Stage.STORED} THEN stamp END"
         return set(self.database.execute(f"SELECT id, {stamp}, path FROM sessions WHERE agent = ?", (agent,)))
 
+    def agents(self) -> list[str]:
+        return [agent for (agent,) in self.database.execute("SELECT DISTINCT agent FROM sessions")]
+
+    def folders(self) -> list[str]:
+        """Return where to look for Aider's files: the folders of other sessions, and of those found so."""
+        others = "SELECT DISTINCT cwd FROM sessions WHERE cwd IS NOT NULL AND agent != 'aider'"
+        found = "SELECT cwd FROM sessions WHERE cwd IS NOT NULL AND agent = 'aider' AND root = path"
+        return [cwd for (cwd,) in self.database.execute(f"{others} UNION {found}") if isinstance(cwd, str)]
+
     def keys_starting(self, start: str) -> set[str]:
         """Of the sessions whose key or id starts so."""
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"

@@ -27,6 +27,7 @@ CREATE TABLE sessions (
     kept, launch, labels, problems, successor, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
+CREATE INDEX by_folder ON sessions (cwd, agent);
 CREATE INDEX by_key ON sessions (key);
 CREATE INDEX by_text ON sessions (text, key, created_ms, updated_ms, message_count);
 CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;

@@ -1,11 +1,13 @@
 """What one call may read, and where it keeps its files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ccfind.index import folders
-from ccfind.stores.local import ExtraStore, Recall, StoreListing, places
+from ccfind.model import is_within
+from ccfind.stores.local import ExtraStore, Place, Recall, StoreListing, places
+from ccfind.stores.projects import AIDER, aider_histories
 from ccfind.system.machine import Machine
 from ccfind.system.settings import Settings
 
@@ -22,8 +24,17 @@ class Setup(NamedTuple):
     def index_folder(self) -> str:
         return folders.index_folder(self.cache_folder)
 
-    def list_stores(self, recall: Recall) -> StoreListing:
-        return StoreListing(places(self.machine, self.settings), recall, self.extra_stores)
+    def list_stores(self, recall: Recall, cwds: Iterable[str] = ()) -> StoreListing:
+        """`cwds` are the folders of known sessions, where Aider may have been used too."""
+        found = [*places(self.machine, self.settings), *self.project_places(cwds)]
+        return StoreListing(dict.fromkeys(found), recall, self.extra_stores)
+
+    def project_places(self, cwds: Iterable[str]) -> list[Place]:
+        own = self.settings.of(AIDER)
+        if not self.machine.cwd or not own.enabled or own.path:
+            return []
+        wanted = (cwd for cwd in cwds if not self.workspace or is_within(cwd, self.workspace))
+        return [Place(AIDER, path, "allowed") for path in aider_histories(self.machine.cwd, wanted)]
 
     @property
     def vectors_folder(self) -> str:

@@ -70,7 +70,7 @@ class Sync:
         """Read the index as it is now, and see where it differs from the stores."""
         catalog, behind, hidden = self.catalog, {}, set()
         catalog.renew()
-        for agent in agents.TABLE:
+        for agent in dict.fromkeys([*agents.TABLE, *catalog.agents()]):  # a fork may have left the settings
             sources = self._sources(agent)
             # A difference of sets, because this is all that most calls do for each of 20,000 sessions.
             differences = catalog.states(agent) ^ set(map(STATE, sources.values()))
@@ -264,6 +264,8 @@ class Sync:
     def _is_gone(self, row: Row) -> bool:
         if row[ID] in self.listing.sources.get(row[AGENT], ()):
             return False
+        if row[AGENT] not in agents.TABLE:
+            return True
         # Where only this call's variables lead away from a store, the next shell may want it again.
         own = self.setup.settings.of(row[AGENT])
         known = (*self.listing.places, *self.listing.scans)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from ccfind import agents
 from ccfind.index import Index, Setup
 from ccfind.local.extension import Extension
 from ccfind.model import NoSuchSession, Progress, Session
 from ccfind.reports import absence
 from ccfind.search.filters import Filters, Selection
+from ccfind.stores.forks import load_settings
 from ccfind.stores.local import Place, places
 from ccfind.system import settings
 from ccfind.system.machine import Machine
@@ -53,7 +53,7 @@ class Local:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.Settings() if self.demo else settings.load(agents.TABLE)
+        return settings.Settings() if self.demo else load_settings()
 
     def setup(self, reread: bool = False) -> Setup:
         """Return what this call may read, and where it keeps its files."""

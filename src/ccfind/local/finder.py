@@ -31,6 +31,7 @@ class Finder:
 
     def filters(self, given: Options, lost: bool | None = False) -> Filters:
         """Check the filters that a caller gave. `lost` applies unless they say otherwise."""
+        _ = self.local.settings  # they may define agents, which filters and queries can name
         return filters_of(given, lambda name: self.session(name, provisional=True), lost)
 
     def sessions(self, words: str, given: Options, host: Names = None) -> list[Session]:

@@ -1,10 +1,11 @@
 """One line for each thing found: tab-separated, or JSON."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ccfind.agents import TABLE
+from ccfind.agents import FORK_COLOUR, TABLE
 from ccfind.model import Session, project_of
 from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, one_line
 from ccfind.render.times import local_date
@@ -71,7 +72,7 @@ STYLES = {
     "key": YELLOW, "updated": GREEN, "created": GREEN, "time": GREEN,
     "project": BLUE, "branch": DIM, "index": DIM, "kind": DIM, "host": DIM,
 }  # fmt: skip
-COLOURS = {name: listing.colour for name, listing in TABLE.items()}
+COLOURS = defaultdict(lambda: FORK_COLOUR, {name: listing.colour for name, listing in TABLE.items()})
 LOST_MARK, KEPT_MARK, MEANING_MARK = "[lost] ", "[kept] ", "[by meaning] "
 
 

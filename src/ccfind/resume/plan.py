@@ -54,7 +54,8 @@ def plan_for(resumable: Resumable, options: ResumeOptions) -> Plan:
     plan = (_handing_over if options.with_agent else _resuming)(resumable, options, cwd)
     if "\0" in "".join([cwd or "", *plan.argv]):
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
-    if resumable.root and name == session.agent:
+    knows_its_store = resumable.own.like and resumable.own.program  # a fork has variables of its own
+    if resumable.root and name == session.agent and not knows_its_store:
         plan = plan._replace(variables=agents.load(name).environment(resumable.root))
     return plan._replace(advice=list(_advice(resumable, options, cwd)))
 
@@ -140,7 +141,8 @@ def _advice(resumable: Resumable, options: ResumeOptions, cwd: str | None) -> It
 
 def _passes_for_an_option(session: Session, last: str) -> bool:
     """The last word names what to open. A store may give another id for that than the session has."""
-    return session.id.startswith("-") or (last.startswith("-") and not last.endswith(f"={session.id}"))
+    is_option = last.startswith("-") and not last.endswith(f"={session.id}")
+    return session.id.startswith("-") or (is_option and agents.load(session.agent).resumes_by_id)
 
 
 def _as_set(argv: Sequence[str], own: AgentSettings) -> list[str]:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ccfind.agents import TABLE, load
-from ccfind.model import Identity
+from ccfind.agents import TABLE, load, reader_name
+from ccfind.model import Identity, is_within
 from ccfind.reading.scan import Scan, Source
+from ccfind.stores.projects import AIDER, with_distinct_ids
 from ccfind.system.machine import Machine
 from ccfind.system.settings import Settings
 
@@ -36,12 +37,22 @@ def places(machine: Machine, settings: Settings, agents: Iterable[str] = TABLE) 
         listing, own = TABLE[agent], settings.of(agent)
         access: Access = "allowed" if own.enabled else "disabled"
         consent: Access = "allowed" if own.editor else "not asked" if own.editor is None else "declined"
+        found += [Place(agent, root, access) for root in own.extra_paths]
         if own.path:
-            found.append(Place(agent, own.path, access))
+            root = own.path
+            if own.like and own.enabled and os.path.isdir(root):
+                # Nobody has checked a fork's path, as `config --path` does, and the store may be below it.
+                store = load(agent).store_for(root)
+                root = store if is_within(store, [root]) else root
+            found.append(Place(agent, root, access))
             continue
         found += [Place(agent, os.path.abspath(root), access) for root in listing.places(machine) if root]
         editors = filter(None, listing.editor_places(machine))
-        found += [Place(agent, root, consent if own.enabled else access, True) for root in editors]
+        found += [
+            Place(agent, root, consent if own.enabled else access, True)
+            for root in editors
+            if root not in own.extra_paths
+        ]
     return list(dict.fromkeys(found))
 
 
@@ -67,6 +78,8 @@ class StoreListing:
             best = self.sources.setdefault(store.agent, {})
             reader, scans[store.root] = load(store.agent), scan
             found = reader.find(scan)
+            if reader_name(store.agent) == AIDER:
+                found = with_distinct_ids(found, best)
             unique = {source.id: source for source in found}
             if len(unique) < len(found) or not best.keys().isdisjoint(unique):
                 rivals = defaultdict(list)

@@ -1,5 +1,6 @@
 """Telling whose store a folder is, by letting the readers try."""
 
+import re
 from collections.abc import Collection
 
 from ccfind import agents
@@ -32,10 +33,25 @@ def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
         whose = stores[0].agent if len(stores) == 1 else "any agent"
         why = "; ".join(faults) or "it has no transcript files"
         raise Error(f"{folder} holds no valid session of {whose}: {why}")
+    outranked = _outranked(folder, [store.agent for store in proofs])
+    proofs = {store: path for store, path in proofs.items() if store.agent not in outranked}
     if len(set(proofs.values())) < len(proofs):
         rivals = " or ".join(store.agent for store in proofs)
         raise Error(f"the sessions in {folder} may be those of {rivals}: choose one with --agent")
     return {store.agent: store.root for store in proofs}
+
+
+def _outranked(folder: str, claimants: Collection[str]) -> set[str]:
+    """An agent and its builds read each other's files. The folder's name decides, else the original."""
+    words = re.split(r"[^a-z]+", " ".join(re.split(r"[/\\]", folder.lower())[-4:]))
+    families: dict[str, set[str]] = {}
+    for agent in claimants:
+        families.setdefault(agents.TABLE[agent].built_on or agent, set()).add(agent)
+    outranked: set[str] = set()
+    for original, family in families.items():
+        if owners := family.intersection(words) - {original} or family & {original}:
+            outranked |= family - owners
+    return outranked
 
 
 def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:

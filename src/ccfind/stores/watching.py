@@ -6,14 +6,20 @@ from collections.abc import Iterator
 
 from ccfind.model import is_within
 from ccfind.stores.local import StoreListing
+from ccfind.stores.projects import AIDER
 
 TICK_MS = 200
 
 
 def paths_of(listing: StoreListing) -> list[str]:
     """The stores, and the folders of any sessions that lie outside them."""
-    roots = [store.root for store in listing.scans]
-    folders = {os.path.dirname(source.path) for own in listing.sources.values() for source in own.values()}
+    # Aider's files lie in projects, which are too large and too busy to watch.
+    roots = [store.root for store in listing.scans if store.agent != AIDER]
+    folders = {
+        source.path if agent == AIDER else os.path.dirname(source.path)
+        for agent, own in listing.sources.items()
+        for source in own.values()
+    }
     outside = sorted(folder for folder in folders if not is_within(folder, roots))
     return list(filter(os.path.exists, [*roots, *outside]))
 

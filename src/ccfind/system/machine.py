@@ -16,10 +16,14 @@ class Machine(NamedTuple):
     folder: str
     variables: Mapping[str, str]
     system: System
+    cwd: str | None = None  # None where no project may be looked into, as in the demo
 
     @classmethod
     def current(cls) -> "Machine":
-        return cls(os.path.expanduser("~"), os.environ, SYSTEMS.get(sys.platform, "linux"))
+        home = cwd = os.path.expanduser("~")
+        with suppress(OSError):  # the current folder may have been deleted
+            cwd = os.getcwd()
+        return cls(home, os.environ, SYSTEMS.get(sys.platform, "linux"), cwd)
 
     def home(self, *parts: str) -> str:
         return os.path.join(self.folder, *parts)

@@ -19,7 +19,16 @@ TOP_KEYS = {
     "keep": bool,
     "all_hosts": bool,
 }
-AGENT_KEYS = {"enabled": bool, "editor": bool, "path": str, "program": str, "args": list}
+AGENT_KEYS = {
+    "enabled": bool,
+    "editor": bool,
+    "path": str,
+    "program": str,
+    "args": list,
+    "extra_paths": list,
+    "like": str,
+}
+FORK_NAME = r"[a-z][a-z0-9_-]{0,31}"  # it names a folder of the archive, and is typed in queries
 HOST_KEYS = {"program": str, "timeout": int}
 LOCAL, ALL_HOSTS = "local", "all"
 # An ssh destination, of which no part could pass for an option or mean something to a ProxyCommand's shell.
@@ -38,6 +47,8 @@ class AgentSettings(NamedTuple):
     path: str | None = None
     program: str | None = None
     args: Sequence[str] = ()
+    extra_paths: Sequence[str] = ()  # read as well as the usual stores
+    like: str | None = None  # the known agent that this one is a fork of
 
 
 class HostSettings(NamedTuple):
@@ -107,10 +118,21 @@ def load(agent_names: Collection[str]) -> Settings:
     if isinstance(version := document.get("version"), int) and version > FORMAT_VERSION:
         raise _mistake(source, ["version"], "is that of a newer ccfind")
     top = check(document, [], TOP_KEYS | {"agents": dict, "hosts": dict})
-    tables = check(top.pop("agents", {}), ["agents"], dict.fromkeys(agent_names, dict))
-    agents = {
-        name: AgentSettings(**check(table, ["agents", name], AGENT_KEYS)) for name, table in tables.items()
-    }
+    agents = {}
+    for name, table in top.pop("agents", {}).items():
+        where, choices = ["agents", name], ", ".join(agent_names)
+        if name not in agent_names and not (isinstance(table, dict) and "like" in table):
+            raise _mistake(
+                source, where, f"is not known; use one of: {choices}; or give it `like` and `path`"
+            )
+        own = AgentSettings(**check(table, where, AGENT_KEYS))
+        if own.like is not None and own.like not in agent_names:
+            raise _mistake(source, [*where, "like"], f"must be one of: {choices}")
+        if name not in agent_names and not re.fullmatch(FORK_NAME, name):
+            raise _mistake(source, where, "must be a short name of small letters, digits, - and _")
+        if name not in agent_names and not own.path:
+            raise _mistake(source, where, "needs a `path`: the folder of its sessions")
+        agents[name] = own._replace(extra_paths=tuple(filter(None, map(_expanded, own.extra_paths))))
     hosts = {}
     for name, table in top.pop("hosts", {}).items():
         if fault := fault_in_host_name(name):

@@ -1,21 +1,35 @@
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
-from ccfind.agents import TABLE
+from ccfind.agents import BUILT_IN, TABLE, load
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.model import Error
 from ccfind.render.text import one_line
+from ccfind.stores.forks import load_settings
 from ccfind.stores.local import Place, places
+from ccfind.stores.projects import AIDER
 from ccfind.system import settings
 from ccfind.system.machine import Machine
 
 Changes = dict[tuple[str, ...], object]
-AGENT = click.Choice(list(TABLE))
 STATES = {"allowed": "read", "disabled": "disabled", "not asked": "needs consent", "declined": "declined"}
+
+
+class AgentName(click.Choice[str]):
+    """A built-in agent, or a fork that the settings define."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value not in BUILT_IN and value in load_settings().agents:
+            return str(value)
+        return super().convert(value, param, ctx)
+
+
+AGENT = AgentName(BUILT_IN)
 
 
 class WithPlaces(click.Command):
@@ -41,7 +55,15 @@ class WithPlaces(click.Command):
     metavar="DIR",
     help="Use this folder, and no default location, for the agent whose store it is.",
 )
-@click.option("--agent", type=AGENT, metavar="NAME", help="With --path: whose store it is.")
+@click.option(
+    "--add-path",
+    type=click.Path(exists=True, file_okay=False),
+    multiple=True,
+    metavar="DIR",
+    help="Read this store as well as the usual ones; for Aider, the projects below it.",
+)
+@click.option("--remove-path", type=click.Path(), multiple=True, metavar="DIR", help="Undo --add-path.")
+@click.option("--agent", type=AGENT, metavar="NAME", help="With one of the above: whose store it is.")
 @click.option(
     "--enable",
     type=AGENT,
@@ -77,6 +99,8 @@ def command(
     app: App,
     auto: bool,
     path: str | None,
+    add_path: Sequence[str],
+    remove_path: Sequence[str],
     agent: str | None,
     enable: Sequence[str],
     disable: Sequence[str],
@@ -93,14 +117,15 @@ def command(
     """
     if app.local.demo:
         raise Error("the demo has no settings")
-    if agent and not path:
-        raise click.UsageError("--agent goes with --path.")
+    if agent and not (path or add_path or remove_path):
+        raise click.UsageError("--agent goes with --path, --add-path or --remove-path.")
     found = [place for place in app.local.places() if place.exists()]
     switches = {"workspace_only": workspace_only, "keep": keep, "all_hosts": all_hosts}
     changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
     changes |= _with_hosts(app, add_host, remove_host)
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
+    changes |= _with_extra_paths(app, add_path, remove_path, agent)
     for name in enable:
         changes |= _enabled(app, name)
     if auto or not (changes or disable or add_host):
@@ -126,7 +151,7 @@ def _enabled(app: App, agent: str) -> Changes:
     """Undoing --disable must neither lose a folder nor give a consent."""
     changes: Changes = {("agents", agent, "enabled"): True}
     if (own := app.local.settings.of(agent)).enabled:
-        if own.path:
+        if own.path and agent in BUILT_IN:
             app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
             changes["agents", agent, "path"] = None
         if any(TABLE[agent].editor_places(Machine.current())):
@@ -150,11 +175,44 @@ def _with_path(app: App, folder: str, named: str | None) -> Changes:
     from ccfind.stores.recognition import stores_in
 
     changes: Changes = {}
-    for agent, root in stores_in(folder, [named] if named else TABLE).items():
+    for agent, root in stores_in(folder, [named] if named else BUILT_IN).items():
         widened = f" (its sessions need more than {folder} holds)" if len(root) < len(folder) else ""
         app.note(f"{TABLE[agent].label} is read from {root}{widened}, and from no default location")
         changes |= {("agents", agent, "enabled"): True, ("agents", agent, "path"): root}
     return changes
+
+
+def _with_extra_paths(app: App, add: Sequence[str], remove: Sequence[str], named: str | None) -> Changes:
+    from ccfind.stores.recognition import stores_in
+
+    paths = {agent: list(own.extra_paths) for agent, own in app.local.settings.agents.items()}
+    changed = set()
+    for folder in map(os.path.abspath, remove):
+        # What was saved may be the store's own root, a little above or below the folder that was named.
+        candidates = [agent for agent in paths if paths[agent] and named in (None, agent)]
+        saved = [
+            (agent, root)
+            for agent in candidates
+            for root in paths[agent]
+            if root in (folder, load(agent).store_for(folder))
+        ]
+        if not saved:
+            known = (
+                ", ".join(sorted({root for agent in candidates for root in paths[agent]})) or "there are none"
+            )
+            raise Error(f"{folder} is not among the added folders: {known}")
+        for agent, root in saved:
+            paths[agent].remove(root)
+            changed.add(agent)
+            app.note(f"{TABLE[agent].label} is no longer read from {root}")
+    for folder in map(os.path.abspath, add):
+        # A folder of projects is worth naming before Aider has been used there.
+        stores = {AIDER: folder} if named == AIDER else stores_in(folder, [named] if named else BUILT_IN)
+        for agent, root in stores.items():
+            paths[agent] = list(dict.fromkeys([*paths.get(agent, ()), root]))
+            changed.add(agent)
+            app.note(f"{TABLE[agent].label} is also read from {root}")
+    return {("agents", agent, "extra_paths"): paths[agent] or None for agent in sorted(changed)}
 
 
 def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
