@@ -11,7 +11,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import if_readable, interleaved, orphan
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import after_blocks, command, prompt, reply, summary
+from ccfind.reading.messages import after_blocks, command, prompt, record_id, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, embedded, items, obj, objects, read_json, text, unix_ms
@@ -111,7 +111,7 @@ def _events(path: str, reading: Reading) -> Iterator[Event]:
         content, time = message.get("content"), unix_ms(message.get("ts"))
         blocks = objects(content)
         if number == 0:
-            yield Facts(first_record=text(message.get("id")) or None)
+            yield Facts(first_record=record_id(message.get("id"), time))
         for block in blocks:
             reading.expect(path, block.get("type"), BLOCKS, "block")
         if obj(message, "metadata").get("kind") == "compaction_summary":
@@ -131,7 +131,7 @@ def _events(path: str, reading: Reading) -> Iterator[Event]:
                     yield from _outputs(block, call_ids.pop(text(block.get("tool_use_id")), []))
             yield _typed(content_text(content).strip(), time)
         else:
-            reading.expect(path, message.get("role"), ("system",), "message")
+            yield from reading.unknown(path, message.get("role"), ("system",), message, "message")
 
 
 def _typed(stored: str, time: int | None) -> Message:

@@ -114,7 +114,7 @@ def _events(item: Json, path: str, reading: Reading) -> Iterator[Event]:
     elif role == "tool":
         yield ToolOutput(text(message.get("toolCallId")), said)
     else:
-        reading.expect(path, role, ("system", "thinking"), "message")
+        yield from reading.unknown(path, role, ("system", "thinking"), message, "message")
     if compacted:
         yield summary(compacted)
 

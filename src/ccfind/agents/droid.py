@@ -10,7 +10,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import heads, read_logs
 from ccfind.reading.files import BadFile
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import after_blocks, failure, prompt, reply, summary
+from ccfind.reading.messages import after_blocks, failure, prompt, record_id, reply, summary
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, first_record, obj, objects, text, unix_ms
@@ -79,7 +79,7 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                 yield Facts(title="" if title == "New Session" else title, cwd=text(record.get("cwd")))
             case "message":
                 if is_first:
-                    yield Facts(first_record=text(record.get("id")) or None)
+                    yield Facts(first_record=record_id(record.get("id"), record.get("timestamp")))
                 is_first = False
                 message = obj(record, "message")
                 for block in objects(message.get("content")):
@@ -88,7 +88,7 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
             case "compaction_state":
                 yield summary(text(record.get("summaryText")))
             case kind:
-                reading.expect(path, kind, ("todo_state", "session_end"))
+                yield from reading.unknown(path, kind, ("todo_state", "session_end"), record)
 
 
 def _message_events(message: Json, time: int | None) -> Iterator[Event]:

@@ -123,7 +123,7 @@ def _events(database: sqlite3.Connection, path: str, reading: Reading, session: 
         elif role == "tool":
             yield _output(text(row["tool_call_id"]), said)
         else:
-            reading.expect(path, role, ("system", "session_meta"), "message")
+            yield from reading.unknown(path, role, ("system", "session_meta"), {"text": said}, "message")
         last_reply = said if role == "assistant" else None
 
 

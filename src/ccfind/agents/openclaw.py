@@ -18,6 +18,7 @@ from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import Member, heads, if_readable, interleaved
 from ccfind.reading.files import DOCUMENT_LIMIT, BadFile, digest
 from ccfind.reading.lines import Reading
+from ccfind.reading.messages import untyped
 from ccfind.reading.rows import ROW_SIZE, row_sources, select
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
@@ -213,6 +214,8 @@ def _events(entries: Iterable[Json], path: str, reading: Reading) -> Iterator[Ev
                 if typed.startswith(UNTYPED) or origin in ("inter_session", "internal_system"):
                     job = re.match(r"\[cron:\S+ ([^\]]+)\]", typed)
                     yield Facts(automated=not has_typed, opening=job[1] if job and not has_typed else None)
+                    if job:  # a person wrote the task once, so it can be found
+                        yield untyped(typed[job.end() :].strip(), event.timestamp_ms)
                 else:
                     has_typed = True
                     yield Facts(automated=False)

@@ -8,7 +8,7 @@ from ccfind.agents import pi
 from ccfind.model import Message
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import summary
+from ccfind.reading.messages import record_id, summary
 from ccfind.reading.tools import Toolbox
 from ccfind.reading.values import Json, obj, text, unix_ms
 
@@ -21,6 +21,10 @@ class PiBuild(NamedTuple):
     def events(self, entry: Json, path: str, reading: Reading) -> Iterator[Event]:
         kind, time = text(entry.get("type")), unix_ms(entry.get("timestamp"))
         if kind == "message":
+            state = reading.state.setdefault(path, {})
+            if not state.get("has message"):
+                state["has message"] = True
+                yield Facts(first_record=record_id(entry.get("id"), entry.get("timestamp")))
             yield from self._message_events(obj(entry, "message"), time, path, reading)
         elif kind == "compaction":
             yield summary(text(entry.get("summary")))
@@ -33,14 +37,14 @@ class PiBuild(NamedTuple):
             parent = named[1] if named else name.removesuffix(".jsonl")
             yield Facts(cwd=text(entry.get("cwd")), created_ms=time, parent=parent or None)
         elif kind not in self.silent:
-            reading.expect(path, kind, pi.SILENT)
+            yield from reading.unknown(path, kind, pi.SILENT, entry)
 
     def _message_events(
         self, message: Json, time: int | None, path: str, reading: Reading
     ) -> Iterator[Event]:
         role = text(message.get("role"))
         if role not in self.silent_roles:
-            reading.expect(path, role, pi.ROLES, "message")
+            yield from reading.unknown(path, role, pi.ROLES, message, "message")
         for event in pi.message_events(message, time or unix_ms(message.get("timestamp"))):
             if isinstance(event, Message) and role == "assistant":
                 calls = [self.tools.call(call.name, call.input, call.id) for call in event.tool_calls]

@@ -205,7 +205,7 @@ def _events(path: str, reading: Reading, tools: Toolbox) -> Iterator[Event]:
         elif kind in ("command_output", "mcp_server_response") and said:
             printed.append(said)
         else:
-            reading.expect(path, kind, SILENT)
+            yield from reading.unknown(path, kind, SILENT, entry)
     if waiting and printed:
         yield ToolOutput(waiting, "\n".join(printed))
 
