@@ -137,7 +137,7 @@ def _header_id(path: str) -> str | None:
 
 
 def _events(reading: Reading, path: str) -> Iterator[Event]:
-    for entry, is_live in _entries(path, reading):
+    for entry, is_live in tree_entries(path, reading):
         match entry.get("type"):
             case "message" if is_live:
                 message = obj(entry, "message")
@@ -147,7 +147,7 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                     yield Facts(first_record=record_id(entry.get("id"), entry.get("timestamp")))
                 if message.get("role") == "assistant" and message.get("content"):
                     yield Facts(model=text(message.get("model")) or None)
-                yield from _events_of(
+                yield from message_events(
                     message, unix_ms(entry.get("timestamp")) or unix_ms(message.get("timestamp"))
                 )
             case "compaction" if is_live:
@@ -168,7 +168,7 @@ def _parent_id(header: Json) -> str | None:
     return named[1] if named else name.removesuffix(".jsonl") or None
 
 
-def _entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
+def tree_entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
     """Each entry, and whether it leads to the last one."""
     continued = path in reading.state
     state = reading.state.setdefault(path, {})
@@ -217,7 +217,7 @@ def _links(path: str) -> Iterator[tuple[str, str | None]]:
                 yield id, text(entry["parentId"]) or None
 
 
-def _events_of(message: Json, time: int | None) -> Iterator[Event]:
+def message_events(message: Json, time: int | None) -> Iterator[Event]:
     content = message.get("content")
     match message.get("role"):
         case "user":
