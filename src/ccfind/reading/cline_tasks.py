@@ -178,7 +178,8 @@ def _events(path: str, reading: Reading, tools: Toolbox) -> Iterator[Event]:
         raise BadFile("not a list of messages")
     sent = SentMessages(objects(reading.side_json(os.path.join(os.path.dirname(path), SENT))))
     yield sent.facts
-    waiting, printed = "", []  # a call whose result was never sent, and what it showed meanwhile
+    waiting = ""  # a call whose result was never sent
+    printed: list[str] = []  # what that call showed meanwhile
     for number, entry in enumerate(objects(entries)):
         kind = text(entry.get("say")) or text(entry.get("ask"))
         said, time = text(entry.get("text")), unix_ms(entry.get("ts"))
