@@ -23,4 +23,4 @@ function __ccfind_put {
 function ccfind-widget { __ccfind_put resume --print --pick; }
 
 # The same for a command that an agent ran. To use it:  bind -x '"\C-x\C-a": ccfind-commands-widget'
-function ccfind-commands-widget { __ccfind_put commands --pick -- "${READLINE_LINE-}"; }
+function ccfind-commands-widget { __ccfind_put commands --pick --visible -- "${READLINE_LINE-}"; }

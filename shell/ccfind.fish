@@ -22,7 +22,7 @@ end
 
 # The same for a command that an agent ran. To use it:  bind \cx\ca ccfind-commands-widget
 function ccfind-commands-widget
-    set -l line (command ccfind commands --pick -- (commandline | string collect) | string collect)
+    set -l line (command ccfind commands --pick --visible -- (commandline | string collect) | string collect)
     test -n "$line"; and commandline --replace -- $line
     commandline --function repaint
 end

@@ -9,6 +9,6 @@ function __ccfind_put {
 function ccfind-widget { __ccfind_put resume --print --pick; }
 
 # The same for a command that an agent ran. To use it:  bindkey '^X^A' ccfind-commands-widget
-function ccfind-commands-widget { __ccfind_put commands --pick -- "$BUFFER"; }
+function ccfind-commands-widget { __ccfind_put commands --pick --visible -- "$BUFFER"; }
 
 if [[ -o zle ]]; then zle -N ccfind-widget; zle -N ccfind-commands-widget; fi

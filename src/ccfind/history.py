@@ -31,8 +31,10 @@ if TYPE_CHECKING:
     from ccfind.archive.rounds import Round
     from ccfind.resume.checks import Ask
     from ccfind.resume.plan import Plan
+    from ccfind.secrets.audit import Secret
     from ccfind.specs.links import Link
 
+T = TypeVar("T")
 Found = TypeVar("Found", Hit, Blame, Work, Command)
 
 
@@ -225,7 +227,7 @@ class History:
             session = self.restore(session)
         return self.conversation(session).plan(ResumeOptions(**options), ask)
 
-    def brief(self, session: Session | str) -> str:
+    def brief(self, session: Session | str, *, mask: bool = True) -> str:
         """Return what another agent needs to carry a session on: at most 16 kB, with secrets masked."""
         from ccfind.render.brief import brief
         from ccfind.reports.brief import essentials
@@ -234,7 +236,8 @@ class History:
         session = conversation.session
         parts = essentials(conversation.read(), conversation.summary())
         label = agents.TABLE[session.agent].label
-        return brief(session, label, parts, conversation.changed_files(), scope_options(self.local))
+        changed, options = conversation.changed_files(), scope_options(self.local)
+        return brief(session, label, parts, changed, options, self.masked if mask else None)
 
     # The parts.
 
@@ -263,6 +266,24 @@ class History:
 
         span = spanned(self.finder.filters(filters, lost=None), day)
         return self._completed(self.local.ask(digest, span), full)
+
+    def secrets(self, **filters: Unpack[Options]) -> list["Secret"]:
+        """List each distinct secret in each session, newest first, without its value."""
+        from ccfind.archive.originals import unpacked
+        from ccfind.secrets.audit import secrets
+
+        local = self.local
+        return secrets(local, self.finder.filters(filters, lost=None), lambda s: unpacked(local.index, s))
+
+    def masked(self, value: T, *, with_prompt: bool = True) -> T:
+        """Return a copy of a text, a message or any result, with [masked] for each secret.
+
+        Without `with_prompt`, a session loses its `first_prompt`, which takes most of the time.
+        """
+        from ccfind.secrets.results import masked_result
+
+        copy: T = masked_result(value, self.read, with_prompt)
+        return copy
 
     def links(
         self, session: Session | str, *, add: Sequence[str] = (), remove: Sequence[str] = ()

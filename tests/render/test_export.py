@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ccfind.render.markdown import code_blocks, contained
+from ccfind.render.markdown import code_blocks, contained, literal
 from running import ccfind
 from stores.claude import Chat
 
@@ -51,6 +51,19 @@ def test_no_text_starts_a_turn_or_hides_the_next(lines):
 def test_headings_keep_their_order_and_code_is_untouched():
     code = "```sh\n# a comment\n<input\n```\n\n    # indented\n\n<https://example.org>"
     assert contained(f"# One\n## Two\n{code}") == f"### One\n#### Two\n{code}"
+
+
+HTML = ["<img src=x onerror=a>", "<h2>User</h2>", "![a](//b)", "`", "``", "\\", "\n", " | ", "\n-|-\n", "a "]
+
+
+@given(st.lists(st.sampled_from(HTML), max_size=7).map("".join))
+def test_no_html_or_image_is_left_anywhere_in_a_line(text):
+    for document in (contained(text), f"# {literal(text.replace(chr(10), ''))}"):
+        assert not re.search("<img|<h2>User", MarkdownIt().enable("table").render(document))
+
+
+def test_inline_code_keeps_its_brackets():
+    assert contained("a <b> `List<T>` 1 < 2") == "a &lt;b> `List<T>` 1 < 2"
 
 
 def test_tool_text_stays_in_its_fence(home):

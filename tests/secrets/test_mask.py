@@ -2,7 +2,7 @@
 
 import pytest
 
-from ccfind.secrets.mask import mask
+from ccfind.secrets.mask import mask, masked
 
 RANDOM = "q7Xk2LmZ9vB4nR8tW1cY6hJ3sD5fG0pAe2Uu"
 LINE = (RANDOM + "+/" + RANDOM)[:64]
@@ -12,6 +12,11 @@ PREFIXES = "ghp_ github_pat_11A_ glpat- npm_ sk- sk-ant-api03- sk-proj- hf_ sk_l
 TOKENS = [
     *(prefix + RANDOM for prefix in PREFIXES.split()),
     "ghp_" + "a" * 36,
+    f"glc_ab12cd34ef/{RANDOM}+a==",
+    f"sntrys_{RANDOM}.{RANDOM}",
+    f"acme_{RANDOM}",
+    f"acme_live_{HEX}",
+    f"dapi{HEX[:32]}",
     "AKIA" + RANDOM[:16].upper(),
     f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
     f"SG.{RANDOM[:22]}.{RANDOM}",
@@ -29,6 +34,32 @@ def test_a_token_wherever_it_stands(token):
     ("place", "secret"),
     [
         ("postgres://app:{}@db:5432/shop", "hunter2"),
+        ("DB_PASSWORD_PRODUCTION={}", "hunter2"),
+        ("DB_PASSWORD_REPLICA_EU={}", "hunter22!"),
+        ("CLIENT_SECRET_GOOGLE={}", RANDOM),
+        ("stripeSecretForShop = '{}'", HEX),
+        ("API_KEYS={}", f"{RANDOM},{HEX}"),
+        ('api_keys = ["{0}", "{0}"]', RANDOM),
+        ('openai_key = "{}"', HEX),
+        ('{{"auths": {{"a.io": {{"auth": "{}"}}}}}}', "dXNlcjpwYXNz"),
+        ("Passwort: {}", "geheim123"),
+        ("Das Kennwort ist {} und", "geheim123"),
+        ("密码：{}，谢谢", "abc12345"),
+        ("パスワードは{}です", RANDOM),
+        ("Пароль от базы: {}", "Zima2024!"),
+        ("mot de passe : {}", RANDOM),
+        ("the password for the admin is {}", "hunter22"),
+        ("gh secret set DEPLOY_TOKEN -b {}", "swordfish"),
+        ("gh secret set X --repo a/b --body '{}'", "two words"),
+        ("echo {} | docker login --password-stdin", "swordfish"),
+        ("process.env.JWT_SECRET || '{}'", RANDOM),
+        ('os.environ.get("DB_PASSWORD") or "{}"', "swordfish"),
+        ("User name,Password,Link\nbob,{},https://a.io", "Tr0ub4dor&3"),
+        ("Access key ID,Secret access key\nid,{}\n", RANDOM + "/a+b"),
+        ("| password | {} |", "hunter22"),
+        ('["sshpass", "-p", "{}", "ssh"]', "swordfish"),
+        ('{{"name": "DB_PASSWORD", "value": "{}"}}', "swordfish"),
+        ('<add key="Password" value="{}"/>', "swordfish"),
         ("redis://:{}@cache", "p@ss:w0rd"),
         ("amqp://app:{}@queue/a", "a/b+c="),
         ("git clone https://{}@example.com/a.git", RANDOM),
@@ -97,6 +128,27 @@ def test_a_secret_goes_and_its_surroundings_stay(place, secret):
     assert mask(place.format("[masked]")) == place.format("[masked]")
 
 
+def test_the_secret_after_an_aws_id():
+    assert mask(f"bob,AKIA{RANDOM[:16].upper()},{RANDOM}/a+b") == "bob,[masked],[masked]"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda v: ["mysql", "--password", v],
+        lambda v: ["curl", "-u", f"bob:{v}"],
+        lambda v: {"command": "redis-cli", "args": ["-a", v]},
+        lambda v: {"env": [{"value": v, "name": "DB_PASSWORD"}]},
+        lambda v: {"ParameterKey": "DbPassword", "ParameterValue": v},
+        lambda v: {"element": "Password field", "text": v},
+        lambda v: {"password": {"value": v}},
+        lambda v: [["DB_PASSWORD", v]],
+    ],
+)
+def test_structured_input_keeps_its_shape(shape):
+    assert masked(shape("swordfish")) == shape("[masked]")
+
+
 def test_colour_does_not_hide_a_secret():
     assert mask(f"\x1b[31mghp_\x1b[m{RANDOM} ok") == "[masked] ok"
 
@@ -106,6 +158,7 @@ def test_colour_does_not_hide_a_secret():
     [
         f"commit {HEX}, session {UUID}, sha512-{LINE}==",
         f'cache_key = "{HEX}"; key: {UUID}; PUBLIC_KEY={RANDOM}; nextPageToken: "{RANDOM}"',
+        f"toolu_01{RANDOM} ses_{RANDOM} TOKEN_FILE={RANDOM} PASSWORD_MIN_LENGTH=12345678 Passwort: vergessen",
         "\x1b[31mred\x1b[m npm_config_registry hf_hub_download sk-learn-models risk-assessment2024",
         "password = request.form['password']; token = get_token(user); secret = self.config.secret",
         "def login(password: str, token: Optional[str] = None, api_key=api_key, max_tokens=100000):",
@@ -128,7 +181,21 @@ def test_hashes_ids_and_code_stay(text):
 
 @pytest.mark.parametrize(
     "piece",
-    ["a", "sk-", "eyJ", "token=", 'key:"', "password=$", "://a:", "://a:b@", "curl -u ", "Cookie: a", BEGIN],
+    [
+        "a",
+        "sk-",
+        "eyJ",
+        "token=",
+        'key:"',
+        "password=$",
+        "://a:",
+        "://a:b@",
+        "curl -u ",
+        "Cookie: a",
+        BEGIN,
+        "ab_",
+        "key,\n",
+    ],
 )
 def test_a_long_repetition_takes_no_quadratic_time(piece):
     """At this size, that would stall the run."""

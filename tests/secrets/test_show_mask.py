@@ -1,4 +1,4 @@
-"""`show --mask`, and the warning for Markdown without it."""
+"""`show --mask`, and Markdown, which is masked by default."""
 
 import pytest
 
@@ -35,7 +35,7 @@ def chat(home):
 @pytest.mark.parametrize("form", FORMS)
 def test_no_piece_of_a_secret_is_left_in_any_form(chat, form):
     pieces = [SECRET[start : start + 6] for start in range(len(SECRET) - 5)]
-    plain, masked = (ccfind("show", chat.id, *form.split(), *more) for more in ([], ["--mask"]))
+    plain, masked = (ccfind("show", chat.id, *form.split(), *more) for more in (["--no-mask"], ["--mask"]))
     assert any(piece in plain.out for piece in pieces)
     assert not any(piece in masked.out for piece in pieces)
     assert (HASH[:12] in masked.out, "masked" in masked.out, masked.err) == (True, True, "")
@@ -49,10 +49,7 @@ def test_json_keeps_its_shape(chat):
     assert (shown["id"], shown["path"]) == (chat.id, str(chat.path))
 
 
-def test_markdown_warns_once_of_a_secret_that_it_prints(home, chat):
-    warning = ccfind("show", chat.id, "--markdown").err
-    assert ("--mask" in warning, warning.count("\n"), SECRET in warning) == (True, 1, False)
-    assert ccfind("show", chat.id).err == ""
-    quiet = Chat(home).user(f"look at {HASH}").tool("Bash", {"command": "env"}, f"API_KEY={SECRET}")
-    assert ccfind("show", quiet.id, "--markdown").err == ""
-    assert "--mask" in ccfind("show", quiet.id, "--markdown", "--tools").err
+def test_markdown_is_masked_by_default(chat):
+    for command in (["show", chat.id, "--tools"], ["digest", "--since", "2001-01-01"]):
+        done = ccfind(*command, "--markdown")
+        assert ("masked" in done.out, SECRET[:6] in done.out, done.err) == (True, False, "")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 import click
 
@@ -14,6 +14,17 @@ from ccfind.render.text import Paint, one_line, safe
 
 DEMO_NOTICE = "This is a demo: the history is made up, and no agent is ever started."
 INCOMPLETE = "Still indexing: results are incomplete."
+# Agents set one of these for the commands that they run.
+AGENT_VARIABLES = (
+    "AGENT", "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_SANDBOX", "CODEX_THREAD_ID",
+    "COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "CURSOR_AGENT", "GEMINI_CLI", "OPENCODE", "PI_SESSION_ID",
+    "QWEN_CODE",
+)  # fmt: skip
+T = TypeVar("T")
+
+
+def is_run_by_agent() -> bool:
+    return any(os.environ.get(name) for name in AGENT_VARIABLES)
 
 
 class NothingFound(Exception):
@@ -21,8 +32,11 @@ class NothingFound(Exception):
 
 
 class App:
-    def __init__(self, out: TextIO, err: TextIO) -> None:
+    def __init__(self, out: TextIO, err: TextIO, masks: bool = False) -> None:
         self.out, self.err = out, err
+        self.masks_by_default = masks
+        self.mask: bool | None = None  # --mask or --no-mask
+        self.is_preview = False  # fzf shows a preview's colour, although that is a pipe
         self.history = History(live=False, note=lambda text: self.note(one_line(text)), progress=self.advance)
         self.history.finder.heeds_default = False  # unless the command takes --host
         self.colour = "auto"
@@ -39,8 +53,21 @@ class App:
     def paint(self) -> Paint:
         if self.colour != "auto":
             return Paint(self.colour == "always")
-        # fzf shows colour in a preview, although that is a pipe.
-        return Paint(self.allows_colour and (self.out.isatty() or "FZF_PREVIEW_COLUMNS" in os.environ))
+        return Paint(self.allows_colour and (self.out.isatty() or self.is_preview))
+
+    @property
+    def masks(self) -> bool:
+        return self.masks_by_default if self.mask is None else self.mask
+
+    def masked(self, value: T) -> T:
+        """Mask a value, if this call masks. Cutting or colouring it first would hide its secrets."""
+        return self.history.masked(value) if self.masks else value
+
+    def masked_rows(self, results: Iterable[T]) -> Iterable[T]:
+        if not self.masks:
+            return results
+        with_prompt = "first_prompt" in self.fields if self.fields else self.as_json
+        return (self.history.masked(found, with_prompt=with_prompt) for found in results)
 
     @property
     def allows_colour(self) -> bool:
@@ -65,7 +92,7 @@ class App:
 
     def note(self, text: str) -> None:
         self._end_bar()
-        print(f"ccfind: {safe(text)}", file=self.err, flush=True)
+        print(f"ccfind: {safe(self.masked(text))}", file=self.err, flush=True)
 
     def advance(self, task: str, done: int, total: int) -> None:
         """Draw a progress bar, on a terminal only, until something else is printed."""

@@ -26,7 +26,7 @@ def columns(app: App, cells: int, paint: Paint) -> Columns:
     def last_prompt(session: Session) -> str:
         is_cheap = next(asked) < MOST_TOLD_APART and is_indexed()
         return (
-            "".join(message.text for _, message in history.conversation(session).prompts(1))
+            "".join(app.masked(message.text) for _, message in history.conversation(session).prompts(1))
             if is_cheap
             else ""
         )
@@ -46,7 +46,7 @@ def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int
     first = next(parts, [])
     require_any(app, first)
     for part in chain([first], parts):
-        rows = layout.for_fzf(part)
+        rows = layout.for_fzf([app.masked(found) for found in part])
         while some := "".join(islice(rows, 100)):
             app.out.write(some)
         app.out.flush()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice, takewhile
 from operator import not_
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ccfind.cli.app import App
 from ccfind.model import Match, Session
@@ -16,7 +16,6 @@ from ccfind.render.transcript import Heading, Numbered, Transcript
 WIDEST = 120  # longer lines of prose are hard to read
 NARROW = 60  # a preview narrower than this gets the short header
 WHOLE = slice(0, None)
-T = TypeVar("T")
 
 
 class View(NamedTuple):
@@ -32,15 +31,6 @@ class View(NamedTuple):
     height: int
     form: str
     has_header: bool
-    masks: bool
-
-    def screened(self, value: T) -> T:
-        """Before it is cut, wrapped or coloured, any of which would hide a secret from the mask."""
-        if not self.masks:
-            return value
-        from ccfind.secrets.mask import masked
-
-        return masked(value)
 
 
 def messages_in(app: App, session: Session, view: View, hits: Sequence[int]) -> Iterable[Numbered]:
@@ -73,7 +63,7 @@ def from_fzf(measure: str) -> int | None:
 
 def page_of(app: App, session: Session, view: View, matches: Callable[[Session], Match]) -> Iterable[str]:
     """Another host lays out its own previews, which saves round trips."""
-    is_plain = view.form == "text" and view.has_header and not (view.masks or view.tools)
+    is_plain = view.form == "text" and view.has_header and not (app.masks or view.tools)
     if not (view.is_brief and is_plain and view.span == WHOLE and view.context is None):
         return lines_of(app, session, view, matches(session))
     options: dict[str, object] = {
@@ -96,7 +86,7 @@ def lines_of(
     header = list(_header(app, session, view, layout)) if view.has_header else []
     is_preview = view.is_brief and messages is None
     if messages is None:
-        messages = map(view.screened, messages_in(app, session, view, match.messages))
+        messages = map(app.masked, messages_in(app, session, view, match.messages))
     if view.form == "markdown":
         body = export.turns(session, messages, view.tools)
     elif view.prompts is not None:
@@ -113,7 +103,7 @@ def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[
         [] if view.is_brief or view.prompts is not None else app.history.conversation(session).changed_files()
     )
     notes = [caution.sentence for caution in app.history.conversation(session).cautions()]
-    heading = view.screened(Heading(session, app.history.length(session), changed, notes))
+    heading = app.masked(Heading(session, app.history.length(session), changed, notes))
     if view.form == "markdown":
         return export.header(heading)
     if view.is_brief or (from_fzf("COLUMNS") or NARROW) < NARROW:
@@ -128,7 +118,7 @@ def _preview(
     if len(opening) == REACH and view.span == WHOLE and view.context is None:
         last = list(app.history.read(session, app.history.length(session) - REACH))
         has_prompt = any(message.kind == "prompt" for _, message in last)
-        ending = view.screened(last if has_prompt else [*app.history.conversation(session).prompts(1), *last])
+        ending = app.masked(last if has_prompt else [*app.history.conversation(session).prompts(1), *last])
     transcript = Transcript(session, layout._replace(columns=layout.cells - 1), view.tools)
     rows = view.height - rows_taken
     return Preview(transcript, max(rows, 1), at_hit=bool(layout.match.messages)).lines(opening, ending)

@@ -10,9 +10,10 @@ from ccfind.cli.options import Values
 from ccfind.cli.output import lines_of, require_any
 from ccfind.model import Cancelled, Error, Session
 from ccfind.render.rows import SESSIONS
-from ccfind.render.text import one_line, safe
+from ccfind.render.text import one_line, spelled_out
 from ccfind.resume.quoting import command_line
 from ccfind.search.options import Options
+from ccfind.system import briefs
 
 if TYPE_CHECKING:
     from ccfind.picker.view import Choice
@@ -72,19 +73,22 @@ def _print_command(app: App, choice: "Choice") -> None:
     app.print([app.history.resume_command(session, fork=choice.action == "fork", with_agent=agent)])
 
 
-def pick_command(app: App, filters: Values, query: str) -> None:
+def pick_command(app: App, filters: Values, query: str, visible: bool) -> None:
     from ccfind.cli import picking
     from ccfind.picker.views.commands import ShellCommands
 
     view = ShellCommands(query=one_line(query), filters=tuple(picking.as_arguments(filters)))
-    act_on(app, picking.choose(app, view, "`ccfind commands` without --pick"))
+    choice = picking.choose(app, view, "`ccfind commands` without --pick")
+    if visible and choice.action == "take":
+        choice = choice._replace(values=list(map(spelled_out, choice.values)))
+    act_on(app, choice)
 
 
 def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
     if choice.action == "quit":
         raise Cancelled
     if choice.action == "take":
-        app.out.write(f"{safe(choice.values[0]) if app.out.isatty() else choice.values[0]}\n")
+        app.print([spelled_out(choice.values[0]) if app.out.isatty() else choice.values[0]])
         return
     app.history.refresh()
     sessions = [_chosen(app, key) for key in choice.values]
@@ -152,8 +156,8 @@ def resume(app: App, session: Session, way: Way) -> None:
         if advice:
             tmux.announce("; ".join(advice))
     else:
-        if plan.prompt_from:
-            plan = plan.with_prompt(app.history.brief(session))
+        if plan.brief_path:
+            briefs.write(plan.brief_path, app.history.brief(session))
         app.close()
         app.out.flush()
         handover.become(plan, program)

@@ -10,15 +10,16 @@ from importlib import import_module
 import click
 
 from ccfind.cli import streams
-from ccfind.cli.app import App, NothingFound
+from ccfind.cli.app import App, NothingFound, is_run_by_agent
 from ccfind.model import Cancelled, Error, NoSuchSession
+from ccfind.system import briefs, shell_environment
 
 # The command NAME is the `command` of commands/NAME.py, with "-" written as "_".
 GROUPS = {
     "Start here": ("search", "pick", "resume"),
     "For pipelines": ("list", "grep", "show", "resume-cmd"),
     "Finding": ("blame", "commands", "links"),
-    "Reading": ("read", "messages", "digest", "watch", "stats"),
+    "Reading": ("read", "messages", "digest", "watch", "stats", "secrets"),
     "Carrying on": ("brief", "keep", "restore"),
     "Setting up": ("config", "doctor", "index", "mcp"),
 }
@@ -31,8 +32,12 @@ BARE = "bare"  # ccfind with no command
 def run(argv: Sequence[str]) -> int:
     """The exit status: 0 found, 1 nothing found, 2 trouble, 130 cancelled."""
     streams.prepare()
-    app = App(sys.stdout, sys.stderr)
+    trouble = shell_environment.adopt() if shell_environment.is_wanted(split_command(argv)[0]) else None
+    briefs.remove_old()
+    app = App(sys.stdout, sys.stderr, masks=is_run_by_agent())
     try:
+        if trouble:
+            app.note(trouble)
         status = dispatch(app, argv)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -164,6 +164,11 @@ def _choose_hosts(context: click.Context, _: click.Parameter, given: tuple[str, 
         hosts.chosen, hosts.heeds_default = given or hosts.chosen, True
 
 
+def _choose_masking(context: click.Context, _: click.Parameter, value: bool | None) -> None:
+    if context.obj:
+        context.obj.mask = value
+
+
 def complete_host(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
     app: App = context.obj
     chosen, comma, begun = typed.rpartition(",")
@@ -210,6 +215,14 @@ colour = _on("obj")(
     type=click.Choice(["auto", "always", "never"]),
     help="Colour the output. The default is auto, which honours NO_COLOR.",
 )
+mask = click.option(
+    "--mask/--no-mask",
+    default=None,
+    callback=_choose_masking,
+    expose_value=False,
+    help="Replace secrets with [masked], or do not. The default is to mask Markdown, a brief, and all that "
+    "is printed for an agent.",
+)
 as_json = _on("obj")("--json", "--robot", "as_json", is_flag=True, help="Print JSON, one object per line.")
 span = click.option(
     "--range", "span", metavar="A:B", callback=_span, help="Only messages A to B, counted from 0."
@@ -230,7 +243,7 @@ def output(row_type: RowType) -> Decorator:
     """For a command that prints rows of this type."""
     names = Names(row_type.fields, as_list=True)
     fields = _on("obj")("--fields", type=names, metavar="A,B", help="Print these columns, named as in JSON.")
-    return together(as_json, fields, colour)
+    return together(as_json, fields, colour, mask)
 
 
 # Each is a key of `search.options.Options`, which gives it its meaning.

@@ -14,14 +14,14 @@ def print_rows(app: App, results: Sequence[object], row_type: RowType, what: str
 
 
 def print_in_parts(app: App, parts: Iterator[Sequence[object]], row_type: RowType) -> None:
-    """A pipe need not wait for the later ones. On a terminal, every row has a say in the widths."""
+    """A pipe need not wait for the later parts. On a terminal, every row has a say in the widths."""
     print_rows(app, [*chain.from_iterable(parts)] if app.columns else next(parts, []), row_type)
     app.out.flush()
     app.print(lines_of(app, chain.from_iterable(parts), row_type))
 
 
 def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: RowType) -> None:
-    """For a question that other hosts may answer too. The rows of a late one follow the rest."""
+    """Print an answer to which other hosts may add. The rows of a late host follow the rest."""
     finder, printed = app.history.finder, set[str]()
     if not finder.hosts():
         print_rows(app, ask(), row_type)
@@ -42,6 +42,7 @@ def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: 
 def lines_of(
     app: App, results: Iterable[object], row_type: RowType, is_endless: bool = False
 ) -> Iterator[str]:
+    results = app.masked_rows(results)
     if app.as_json:
         return (json_line(as_object(found, row_type, app.fields)) for found in results)
     if cells := app.columns:
@@ -52,7 +53,7 @@ def lines_of(
 
 
 def require_any(app: App, results: Sized, sought: str | None = None, what: str = "sessions") -> None:
-    """Also tells of agents that were asked for but may not be read."""
+    """Raise if nothing was found, and tell of agents that were asked for but may not be read."""
     if advice := app.history.finder.unread_agents(found_any=bool(results)):
         if not results:
             raise Error(advice)

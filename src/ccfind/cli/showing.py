@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import chain
 
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.excerpt import WHOLE, View, lines_of, messages_in, page_of
@@ -23,30 +22,22 @@ def show(app: App, sessions: Sequence[Session], view: View, follow: bool, may_pa
         for session in sessions:
             _print_json(app, session, view, matches(session))
     else:
-        pages = (chain([""] * bool(n), page_of(app, s, view, matches)) for n, s in enumerate(sessions))
-        warnings: list[str] = []  # must wait until the pager has left the screen
-        lines = _watched(chain.from_iterable(pages), view, warnings.append)
+        lines = _pages(app, sessions, view, matches)
         if app.out.isatty() and may_page:
             from ccfind.cli.pager import page
 
             page(app, lines)
         else:
             app.print(lines)
-        for warning in warnings:
-            app.note(warning)
 
 
-def _watched(lines: Iterator[str], view: View, warn: Callable[[str], object]) -> Iterator[str]:
-    """Markdown is for passing on, so the first secret in it is told of."""
-    if view.form == "markdown" and not view.masks:
-        from ccfind.secrets.patterns import secrets
-
-        for line in lines:
-            yield line
-            if secrets(line):
-                warn("warning: this seems to hold a secret, such as a token or password; --mask hides it")
-                break
-    yield from lines
+def _pages(
+    app: App, sessions: Sequence[Session], view: View, matches: Callable[[Session], Match]
+) -> Iterator[str]:
+    for number, session in enumerate(sessions):
+        if number:
+            yield ""
+        yield from page_of(app, session, view, matches)
 
 
 def _require_a_message(view: View, excerpts: Iterable[Iterable[Numbered]]) -> None:
@@ -57,13 +48,13 @@ def _require_a_message(view: View, excerpts: Iterable[Iterable[Numbered]]) -> No
 
 
 def _print_json(app: App, session: Session, view: View, match: Match) -> None:
-    """A message at a time, since a session may not fit in memory."""
+    """Print a message at a time, since a session may not fit in memory."""
     hits = match.messages
-    head = as_object(view.screened(session)) | ({"matched_messages": list(hits)} if view.match else {})
+    head = as_object(app.masked(session)) | ({"matched_messages": list(hits)} if view.match else {})
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(messages_in(app, session, view, hits)):
-        app.out.write("," * bool(count) + json_line(message_object(session, *view.screened(numbered))))
-    tail = view.screened(
+        app.out.write(("," if count else "") + json_line(message_object(session, *app.masked(numbered))))
+    tail = app.masked(
         {"length": app.history.length(session), "changed": app.history.conversation(session).changed_files()}
     )
     app.out.write(f"],{json_line(tail)[1:]}\n")
@@ -76,12 +67,12 @@ def _follow(app: App, session: Session, view: View, match: Match) -> None:
     recent = app.history.conversation(session).prompts(view.prompts) if view.prompts else None
     span = slice(recent[0][0], None) if recent else view.span
     with_output = view.tools or view.form == "json"
-    messages = arriving(app.history, app.is_being_read, session, span, with_output, view.screened)
+    messages = arriving(app.history, app.is_being_read, session, span, with_output, app.masked)
     if view.prompts is not None:
         messages = (pair for pair in messages if pair[1].kind == "prompt")
     if view.form == "json":
         lines: Iterator[str] = (json_line(message_object(session, *pair)) for pair in messages)
     else:
-        lines = _watched(lines_of(app, session, view, match, messages), view, app.note)
+        lines = lines_of(app, session, view, match, messages)
     for line in lines:
         app.print([line])

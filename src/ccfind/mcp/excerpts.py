@@ -1,64 +1,56 @@
-"""Text for an agent, with secrets masked.
-
-A snippet may have been cut in the middle of a secret, which then cannot be found. So it is made again here,
-from the whole message once that is masked.
-"""
+"""A transcript's text as an agent gets it: masked, short, and unable to pass for a part of the page."""
 
 import re
-from collections.abc import Sequence
 
 from ccfind.history import History
-from ccfind.model import Blame, Hit, Match, Message, Session
+from ccfind.model import Blame, Hit, Message, Session
 from ccfind.render.calls import Calls
-from ccfind.render.text import around, cut, one_line, safe
-from ccfind.secrets.mask import MASK, mask, masked
+from ccfind.render.text import cut, one_line, safe
 
 NAME_LENGTH, SNIPPET_LENGTH = 120, 240
+INDENT = r"(?:[^\S\n]|[\u00ad\u200b-\u200f\u2060-\u2064\ufeff])*+"
+PAGE_LINE = rf"(?im)^(?={INDENT}(?:[#＃] ?\d|Read on|More sessions|That is all|Note:))"
+CALL_LINE = rf"(?m)^(?={INDENT}[▸◂])"
 
 
 def short(text: str, length: int) -> str:
-    return cut(one_line(mask(text)), length)
+    return cut(one_line(text), length)
+
+
+def quoted(text: str) -> str:
+    """Quote each line that starts as a page's own lines do."""
+    return re.sub(PAGE_LINE, "> ", text)
 
 
 def of_hit(history: History, hit: Hit) -> tuple[int, str]:
-    """The index of the message that matched, and the place in it."""
-    for index, message in history.read(hit.session, next(iter(hit.matched_messages), 0)):
-        return index, around_words(message, hit.snippet, hit.spans, SNIPPET_LENGTH)
-    return 0, ""
+    """Return the index of the message that matched, and the place in it. The hit is masked already."""
+    return next(iter(hit.matched_messages), 0), short(hit.snippet, SNIPPET_LENGTH)
 
 
 def of_edit(history: History, hit: Blame) -> tuple[int, str]:
-    """The index of the prompt that led to the edit, and its text."""
-    edit = hit.index
-    asked = [
-        (index, prompt) for index, prompt in history.conversation(hit.session).prompts(None) if index <= edit
-    ]
-    index, text = (asked[-1][0], short(asked[-1][1].text, SNIPPET_LENGTH)) if asked else (edit, "")
-    return index, f"{text} (the edit is #{edit})".lstrip()
-
-
-def around_words(message: Message, snippet: str, spans: Sequence[tuple[int, int]], length: int) -> str:
-    """Where the words that are marked in the snippet are closest together, unless they were a secret."""
-    texts = list(map(one_line, masked(message).texts()))
-    words = "|".join(sorted({re.escape(snippet[a:b]) for a, b in spans if a < b}, key=len, reverse=True))
-    for pattern in filter(None, (words, words and re.escape(MASK))):
-        finder = re.compile(pattern)
-        match = Match(spans=lambda text: [found.span() for found in finder.finditer(text)])  # noqa: B023
-        number, places, merit = match.best_place(texts)
-        if merit:
-            start, (first, end) = max(0, places[0][0] - 2 * length), places[0]
-            return around(texts[number][start : end + 2 * length], [(first - start, end - start)], length)[0]
-    return cut(next(filter(None, texts), ""), length)
+    """Return the index of the prompt that led to the edit, and its text."""
+    asked = [pair for pair in history.conversation(hit.session).prompts(None) if pair[0] <= hit.index]
+    if not asked:
+        return hit.index, f"(the edit is #{hit.index})"
+    index, prompt = asked[-1]
+    return index, f"{short(history.masked(prompt.text), SNIPPET_LENGTH)} (the edit is #{hit.index})"
 
 
 def of_message(session: Session, message: Message, tools: bool) -> str:
-    """Without `tools`, a call is one line."""
-    message, calls = masked(message), Calls(session)
-    parts = [message.text]
+    """Return a masked message's text and calls. Without `tools`, a call is one line."""
+    calls = Calls(session)
+    parts = [_without_call_marks(message.text)]
     for call in message.tool_calls:
-        name = f"▸ {cut(one_line(call.name), NAME_LENGTH)}{f' [{call.status}]' * (call.status != 'done')}"
+        name = f"▸ {short(call.name, NAME_LENGTH)}"
+        if call.status != "done":
+            name += f" [{call.status}]"
         if tools:
-            parts += [name, *(part.text for part in calls.input(call)), f"◂ {call.output or ''}"]
+            parts += [name, *(_without_call_marks(part.text) for part in calls.input(call))]
+            parts += [f"◂ {line}" for line in safe(call.output or "").split("\n")]
         else:
-            parts.append(f"{name} {cut(calls.gist(call), NAME_LENGTH)}")
-    return safe("\n".join(parts)).strip("\n")
+            parts.append(f"{name} {short(calls.gist(call), NAME_LENGTH)}")
+    return "\n".join(parts).strip("\n")
+
+
+def _without_call_marks(text: str) -> str:
+    return re.sub(CALL_LINE, "> ", safe(text))

@@ -12,11 +12,10 @@ from pydantic_core import PydanticUseDefault
 
 from ccfind import __version__
 from ccfind.history import History
-from ccfind.mcp import pages
+from ccfind.mcp import caller, pages
 from ccfind.model import Error
 from ccfind.reading.values import obj, text
 from ccfind.render.text import one_line, safe
-from ccfind.secrets.mask import mask
 
 INSTRUCTIONS = """\
 The user's past conversations with coding agents. Use them when the user refers to earlier work, or before you
@@ -43,6 +42,7 @@ Here = Maybe[Annotated[bool, Field(description="Only the repository in which you
 
 
 def serve(demo: bool, everywhere: bool) -> None:
+    caller.enter_project()
     server = MCPServer("ccfind", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     only_reads = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
     tool, turn = server.tool(annotations=only_reads, structured_output=False), threading.Lock()
@@ -50,12 +50,18 @@ def serve(demo: bool, everywhere: bool) -> None:
     def answer(page: Callable[..., str], **arguments: Any) -> str:
         """Each call has a History of its own, and so the settings and stores as they are now."""
         notes: list[str] = []
+        history = History(demo=demo, everywhere=everywhere, live=False, note=notes.append)
         try:
-            with turn, History(demo=demo, everywhere=everywhere, live=False, note=notes.append) as history:
+            with turn, history:
+                caller.require_project(history)
+                if window := arguments.get("window"):
+                    arguments["window"] = window._replace(
+                        callers=window.callers | caller.session_ids(history)
+                    )
                 said = page(history, **arguments)
         except (Error, OSError) as error:
-            raise ToolError(safe(mask(str(error)))[:LONGEST_NOTE]) from None
-        remarks = (f"Note: {one_line(mask(note))[:LONGEST_NOTE]}" for note in notes[:MOST_NOTES])
+            raise ToolError(safe(history.masked(str(error)))[:LONGEST_NOTE]) from None
+        remarks = (f"Note: {one_line(history.masked(note))[:LONGEST_NOTE]}" for note in notes[:MOST_NOTES])
         return "\n".join([said, *remarks])
 
     @tool
@@ -116,7 +122,9 @@ def serve(demo: bool, everywhere: bool) -> None:
     def show(
         session: Annotated[str, Field(description="The key that another tool gave, or a session's id.")],
         start: Maybe[Annotated[int, Field(ge=0, le=10**9, description="The first message, from 0.")]] = 0,
-        match: Maybe[Annotated[str, Field(description="Only the places where these words are.")]] = "",
+        match: Maybe[
+            Annotated[str, Field(description="Only the places with these words, the best first.")]
+        ] = "",
         prompts: Maybe[Annotated[bool, Field(description="Only the prompts: a cheap outline.")]] = False,
         tools: Maybe[Annotated[bool, Field(description="With tool calls in full, and subagents.")]] = False,
         offset: Maybe[Annotated[int, Field(ge=0, description="Characters to skip in `start`.")]] = 0,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ccfind.agents import command_of, edits_of
 from ccfind.model import Edit, Session, ToolCall, leaves, project_of
-from ccfind.render.text import one_line
+from ccfind.render.text import command_on_one_line, one_line
 
 GIST_LENGTH = 500
 DIFF = r"(?m)^(@@ -\d|\*\*\* Begin Patch|diff --git )"
@@ -33,7 +33,8 @@ class Calls:
         text = self.command(call) or leaves(_main_argument(call))
         if call.action == "edit" and "\n" in text and (edits := self.edits(call)):
             text = ", ".join(dict.fromkeys(edit.path.removeprefix(self.folder) for edit in edits))
-        line = one_line(text[:GIST_LENGTH]).removeprefix(self.folder)
+        flattened = command_on_one_line if self.command(call) else one_line
+        line = flattened(text[:GIST_LENGTH]).removeprefix(self.folder)
         return f"{line}…" if len(text) > GIST_LENGTH else line
 
     def input(self, call: ToolCall) -> Iterator[CallText]:

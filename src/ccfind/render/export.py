@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ccfind.model import Session
 from ccfind.render.calls import Calls
-from ccfind.render.markdown import TURN_LEVEL, contained, fenced
+from ccfind.render.markdown import TURN_LEVEL, contained, fenced, literal
 from ccfind.render.rows import shown_title
 from ccfind.render.text import cut, one_line, safe
 from ccfind.render.transcript import Heading, Numbered, speaker
@@ -13,8 +13,8 @@ GIST_CELLS = 160
 
 
 def header(heading: Heading) -> Iterator[str]:
-    yield from (f"# {_without_html(shown_title(heading.session))}", "")
-    yield from (f"- **{name.capitalize()}:** {_without_html(value)}" for name, value in heading.facts())
+    yield from (f"# {literal(shown_title(heading.session))}", "")
+    yield from (f"- **{name.capitalize()}:** {literal(one_line(value))}" for name, value in heading.facts())
 
 
 def turns(session: Session, messages: Iterable[Numbered], tools: bool) -> Iterator[str]:
@@ -31,12 +31,8 @@ def turns(session: Session, messages: Iterable[Numbered], tools: bool) -> Iterat
             yield from ("", contained(safe(message.text)))
         for call in message.tool_calls:
             gist = cut(calls.gist(call), GIST_CELLS)
-            name = _without_html(one_line(call.name))
+            name = literal(one_line(call.name))
             yield from ("", f"- **{name}** {gist and fenced(gist, inline=True)}".rstrip())
             for text, language in (*calls.input(call), calls.output(call)) if tools else ():
                 if text and text != gist:
                     yield from ("", fenced(safe(text), language if language in ("bash", "diff") else ""))
-
-
-def _without_html(line: str) -> str:
-    return line.replace("<", "\\<")

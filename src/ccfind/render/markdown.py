@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 
 INLINE_CODE = r"(?<!`)(`{1,2})[^`\n](?:(?!\1).){0,2000}\1"
 LONGEST = 200_000  # a longer text is pasted data, and would take seconds to parse
+# A tag, an image, which is fetched by just looking, and a link that runs code. An autolink is harmless.
+ACTIVE = r"<(?!https?://[^\s<>`]*>)(?=[A-Za-z/!?])|!\[|\]\((?=[\s<]*(?i:javascript|vbscript|data):)"
+INERT = {"<": "&lt;", "![": "!\\[", "](": "]\\("}
+CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
 TURN_LEVEL = 2  # of the heading that names a speaker
 
 
@@ -21,7 +25,7 @@ class Block(NamedTuple):
 
 
 def blocks(text: str) -> list[Block]:
-    """Its code blocks and headings, nested ones too."""
+    """Return the text's code blocks and headings, nested ones too."""
     if len(text) > LONGEST:
         return []
     return [
@@ -32,12 +36,12 @@ def blocks(text: str) -> list[Block]:
 
 
 def code_blocks(text: str) -> list[str]:
-    """What each holds, without its fences or the indentation of a list around it."""
+    """Return what each code block holds, without its fences or the indentation of a list around it."""
     return [block.content.removesuffix("\n") for block in blocks(text) if block.kind != "heading_open"]
 
 
 def contained(text: str) -> str:
-    """Changed so that, in a longer document, it neither starts a turn nor swallows those that follow."""
+    """Return the text changed so that it starts no turn, swallows none, and has no HTML or image."""
     if len(text) > LONGEST:
         return fenced(text)
     lines = text.split("\n")
@@ -47,7 +51,8 @@ def contained(text: str) -> str:
         first, last = block.lines[0], block.lines[-1]
         if block.kind != "heading_open":
             code.update(block.lines)
-            lines += [block.markup] * (last > end)
+            if last > end:
+                lines.append(block.markup)
         elif block.markup[0] == "#":
             deeper = "#" * min(6, len(block.markup) + TURN_LEVEL)
             lines[first] = lines[first].replace(block.markup, deeper, 1)
@@ -55,9 +60,32 @@ def contained(text: str) -> str:
             # The underline becomes text, and an empty line ends the paragraph that this makes.
             margin, _, rest = lines[last].partition(block.markup)
             lines[last] = f"{margin}\\{block.markup}{rest}\n{margin.rstrip()}"
-    # HTML can do both: <h2>, <!--.
-    tag = re.compile(r"^([\s>*+\d.)-]*)(<[!?/]|<[a-zA-Z][\w-]*(?![\w:@.-]))")
-    return "\n".join(line if n in code else tag.sub(r"\1\\\2", line) for n, line in enumerate(lines))
+    for spares_code in (True, False):
+        result = "\n".join(line if n in code else _inert(line, spares_code) for n, line in enumerate(lines))
+        # Backticks may pair up otherwise across lines or a table's cells, so the parser has the last word.
+        if not _has_active_part(result):
+            return result
+    return fenced(text)
+
+
+def literal(line: str) -> str:
+    """Return a line that is not Markdown, such as a title, with nothing left that a reader acts on."""
+    return _inert(re.sub(r"\\(?=[!-/:-@\[-`{-~])", r"\\\\", line), spares_code=False)
+
+
+def _inert(line: str, spares_code: bool) -> str:
+    def replacement(found: re.Match[str]) -> str:
+        return INERT["<"] if found[0] == "\\<" else INERT.get(found[0], found[0])
+
+    return re.sub(rf"\\.|{ACTIVE}|{CODE_SPAN}" if spares_code else rf"\\.|{ACTIVE}", replacement, line)
+
+
+def _has_active_part(text: str) -> bool:
+    if not re.search(ACTIVE, text):
+        return False
+    tokens = [token for has_tables in {False, "|" in text} for token in _reader(has_tables).parse(text)]
+    kinds = {part.type for token in tokens for part in (token, *(token.children or ()))}
+    return not kinds.isdisjoint(("html_block", "html_inline", "image"))
 
 
 def fenced(text: str, language: str = "", inline: bool = False) -> str:
@@ -70,3 +98,11 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
+
+
+@cache
+def _reader(has_tables: bool) -> "MarkdownIt":
+    """Return a parser that takes a document as those do who are given it."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable(["table"] if has_tables else [])

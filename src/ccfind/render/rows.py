@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ccfind.agents import FORK_COLOUR, TABLE
 from ccfind.model import Session, project_of
-from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, one_line
+from ccfind.render.text import BLUE, DIM, GREEN, UNSAFE, YELLOW, Paint, command_on_one_line, one_line
 from ccfind.render.times import local_date
 
 
@@ -49,7 +49,7 @@ COMMANDS = RowType(
     ("key", "index", "updated", "project", "command"),
     ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
     (*SESSION_FIELDS, "created", "updated", "index", "command"),
-    cells={"command": lambda found: _with_words(one_line(found.command), found.matched)},
+    cells={"command": lambda found: _with_words(command_on_one_line(found.command), found.matched)},
 )
 _LINK = ("spec", "type", "confidence")
 LINKS = RowType(_LINK, _LINK, _LINK, cells={"confidence": lambda link: Cell(f"{link.confidence:.2f}")})
@@ -115,12 +115,16 @@ def painted(name: str, cell: Cell, paint: Paint) -> str:
 
 
 def shown_snippet(found: object) -> str:
-    """One that is marked has no spans for the mark to move."""
-    return MEANING_MARK * bool(_attribute(found, "by_meaning")) + (_attribute(found, "snippet") or "")
+    """A hit by meaning has no spans, so its mark moves none."""
+    snippet: str = _attribute(found, "snippet") or ""
+    return MEANING_MARK + snippet if _attribute(found, "by_meaning") else snippet
 
 
 def shown_title(session: Session) -> str:
-    return LOST_MARK * session.lost + KEPT_MARK * session.kept + one_line(session.title)
+    title = one_line(session.title)
+    if session.kept:
+        title = KEPT_MARK + title
+    return LOST_MARK + title if session.lost else title
 
 
 def _attribute(found: object, name: str) -> Any:

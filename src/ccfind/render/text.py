@@ -12,6 +12,8 @@ UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud80
 # What joins emoji, tints them or makes a symbol one. No two terminals agree on the width of the result.
 EMOJI_GLUE = "[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])"
 
+LINE_END = "⏎"
+
 Span = tuple[int, int]
 
 BOLD, DIM = "1", "2"
@@ -27,7 +29,7 @@ def safe(text: str) -> str:
 
 
 def blanked(text: str) -> str:
-    """On one line with every character still in its place, for text that has spans."""
+    """Return the text on one line with every character still in its place, for text that has spans."""
     return (
         text
         if text.isprintable()
@@ -39,12 +41,23 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else " ".join(safe(text).split())
 
 
+def command_on_one_line(command: str) -> str:
+    """Mark where each line ended: joined by a space, two commands would read as one."""
+    lines = re.split("\r\n|[\n\r]", command.strip())
+    return f" {LINE_END} ".join(" ".join(spelled_out(line).split()) for line in lines)
+
+
+def spelled_out(text: str) -> str:
+    """Replace each control but newline and tab by its code, for text in which nothing may be hidden."""
+    return re.sub(f"[{UNSAFE}]", lambda found: ascii(found[0])[1:-1], text)
+
+
 def unglued(text: str) -> str:
     return text if text.isascii() else re.sub(EMOJI_GLUE, "", text)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def width(text: str) -> int:
@@ -57,7 +70,7 @@ def width(text: str) -> int:
 
 
 def fit(text: str, cells: int) -> int:
-    """How many of its characters fit in that width."""
+    """Return how many of the text's characters fit in that width."""
     count = min(len(text), cells)
     while count > 0 and (excess := width(text[:count]) - cells) > 0:
         count -= (excess + 1) // 2
@@ -79,7 +92,7 @@ def cut(text: str, cells: int) -> str:
 
 
 def around(text: str, spans: Sequence[Span], cells: int) -> tuple[str, list[Span]]:
-    """Safe, on one line and cut to a width, with its spans. What leads up to the first gives way to it."""
+    """Return the text safe, on one line and cut so that its first span shows, and the moved spans."""
     if not spans:
         return cut(unglued(one_line(text)), cells), []
     edges = [0, *(edge for span in spans for edge in span), len(text)]
@@ -119,8 +132,9 @@ class Paint(NamedTuple):
     def restyled(self, line: str) -> str:
         """A line that was painted elsewhere, made safe but for its colours."""
         pieces = re.split(f"({STYLE})", line)
-        kept = [piece * self.is_on if place % 2 else safe(piece) for place, piece in enumerate(pieces)]
-        return "".join(kept) + "\x1b[0m" * (self.is_on and len(pieces) > 1)
+        if not self.is_on or len(pieces) == 1:
+            return "".join(map(safe, pieces[::2]))
+        return "".join(piece if place % 2 else safe(piece) for place, piece in enumerate(pieces)) + "\x1b[0m"
 
     def marked(self, text: str, spans: Sequence[Span], style: str = "", mark: str = MATCH) -> str:
         """A line, made safe, with its spans highlighted."""

@@ -94,7 +94,10 @@ def _narrowing(index: Index, filters: Filters, total: int) -> str:
 def why_not_one(index: Index, name: str, found: Sequence[Session]) -> str:
     if not found:
         return f"no session has the key or id {name[:80]!r}{_confinement(index)}"
-    choices = "".join(f"\n  {s.key}  {s.agent}  {' '.join(s.title.split())[:60]}" for s in found[:MOST_SHOWN])
+    from textwrap import shorten  # at a space: half of a secret could not be masked
+
+    titles = [(s, shorten(s.title, 60, placeholder="…", break_on_hyphens=False)) for s in found[:MOST_SHOWN]]
+    choices = "".join(f"\n  {session.key}  {session.agent}  {title}" for session, title in titles)
     return f"{name!r} is ambiguous: {len(found)} sessions start so, such as{choices}"
 
 

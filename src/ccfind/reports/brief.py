@@ -1,8 +1,8 @@
 """The parts of a conversation that another agent needs in order to carry it on."""
 
 from collections import deque
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from ccfind.model import Message
 
@@ -24,9 +24,22 @@ class Essentials(NamedTuple):
     turns: list[Turn]  # the last few, oldest first
     last_index: int
 
+    def mapped(self, change: Callable[[Any], Any]) -> "Essentials":
+        """Return a copy with the summary and each message changed. Tool output, never shown, is dropped."""
+
+        def changed(numbered: Numbered) -> Numbered:
+            index, message = numbered
+            calls = [call._replace(output=None) for call in message.tool_calls]
+            return index, change(message._replace(tool_calls=calls))
+
+        turns = [
+            Turn(turn.prompt and changed(turn.prompt), deque(map(changed, turn.steps))) for turn in self.turns
+        ]
+        return Essentials(list(map(changed, self.goal)), change(self.summary), turns, self.last_index)
+
 
 def essentials(messages: Iterable[Numbered], summary: str) -> Essentials:
-    """In one pass, keeping little: a session may not fit in memory."""
+    """Read the messages in one pass, keeping little: a session may not fit in memory."""
     goal: list[Numbered] = []
     turns = deque([Turn(None, deque(maxlen=MOST_STEPS))], MOST_TURNS)
     index = 0
@@ -49,7 +62,7 @@ def essentials(messages: Iterable[Numbered], summary: str) -> Essentials:
 
 
 def _is_idle(turn: Turn) -> bool:
-    """Such as /model or /clear: a command that the agent never worked on."""
+    """Return whether the turn is a command that the agent never worked on, such as /model."""
     return not turn.steps and (turn.prompt is None or turn.prompt[1].kind == "command")
 
 

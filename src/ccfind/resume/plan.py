@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 from ccfind import agents
 from ccfind.model import Error, Launch, Session, composed
+from ccfind.system import briefs
 from ccfind.system.machine import on_disk, own_argv
 from ccfind.system.settings import AgentSettings
+
+PROMPT = "I want to carry on the work of an earlier session. Its record is in"
+OPENCODE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
 class ResumeOptions(NamedTuple):
@@ -33,14 +37,12 @@ class Plan(NamedTuple):
     cwd: str | None
     variables: Mapping[str, str] = {}
     advice: Sequence[str] = ()  # what is left to do by hand, or may go wrong
-    prompt_from: Sequence[str] = ()  # a command whose output is still to be appended to the last argument
-
-    def with_prompt(self, text: str) -> "Plan":
-        return self._replace(argv=[*self.argv[:-1], self.argv[-1] + text], prompt_from=())
+    brief_path: str | None = None  # where the agent expects the brief
+    brief_command: Sequence[str] = ()  # what writes it there
 
 
 def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str] | None:
-    """None for a session that no command can bring back."""
+    """Return the argv that resumes a session, or None if no command can."""
     if session.lost or not launch.argv or _passes_for_an_option(session, launch.argv[-1]):
         return None
     return _as_set(launch.argv, own)
@@ -56,7 +58,7 @@ def plan_for(resumable: Resumable, options: ResumeOptions) -> Plan:
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")
     knows_its_store = resumable.own.like and resumable.own.program  # a fork has variables of its own
     if resumable.root and name == session.agent and not knows_its_store:
-        plan = plan._replace(variables=agents.load(name).environment(resumable.root))
+        plan = plan._replace(variables={**plan.variables, **agents.load(name).environment(resumable.root)})
     return plan._replace(advice=list(_advice(resumable, options, cwd)))
 
 
@@ -89,8 +91,40 @@ def _handing_over(resumable: Resumable, options: ResumeOptions, cwd: str | None)
         raise Error("--with starts a new session anyway: leave out --fork")
     start = agents.TABLE[name].start
     prompt = next(place for place, word in enumerate(start) if word[:1] in ("", "-"))
-    argv = [*_as_set(start[:prompt], resumable.own), *_asked_for(name, options), *start[prompt:]]
-    return Plan(argv, cwd, prompt_from=[*_ccfind(), "brief", resumable.session.key, *resumable.scope])
+    key = resumable.session.key
+    path = briefs.path_for(key)
+    words, variables = _pointing_at(path, name, start[prompt:])
+    argv = [*_as_set(start[:prompt], resumable.own), *_asked_for(name, options), *words]
+    command = [*_ccfind(), "brief", key, *resumable.scope, "--hand-over", path]
+    return Plan(argv, cwd, variables, brief_path=path, brief_command=command)
+
+
+def _pointing_at(path: str, agent: str, lead: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the arguments and variables that lead an agent to a brief, which `ps` would show as an argument.
+
+    `lead` is how the agent takes a first prompt, which is appended to its last word.
+    """
+    *before, last = lead
+    if agent == "pi":
+        return [*before, f"@{path}", f"{last}{PROMPT} the attached file."], {}
+    if agent == "opencode":
+        return [*before, f"{last}{PROMPT} your instructions, from {path}"], _opencode_variables(path)
+    if agent in ("gemini", "qwen"):  # they ask before reading outside their workspace
+        before.insert(0, f"--include-directories={os.path.dirname(path)}")
+    if agent in ("claude", "copilot", "gemini", "qwen") and " " not in path:
+        return [*before, f"{last}{PROMPT} @{path}"], {}
+    return [*before, f"{last}{PROMPT} this file, which you should read now: {path}"], {}
+
+
+def _opencode_variables(path: str) -> dict[str, str]:
+    import json
+
+    try:
+        config = json.loads(os.environ.get(OPENCODE_CONFIG) or "{}")
+        config["instructions"] = [*config.get("instructions", ()), path]
+    except (ValueError, TypeError, AttributeError):
+        raise Error(f"{OPENCODE_CONFIG} is not a JSON object, so the brief cannot be added to it") from None
+    return {OPENCODE_CONFIG: json.dumps(config)}
 
 
 def _asked_for(name: str, options: ResumeOptions) -> list[str]:
@@ -101,7 +135,7 @@ def _asked_for(name: str, options: ResumeOptions) -> list[str]:
 
 
 def _ccfind() -> list[str]:
-    """By its short name, if that leads to this very ccfind."""
+    """Return what starts this very ccfind: its short name, if that leads here."""
     from shutil import which
 
     argv, found = own_argv(), which("ccfind")

@@ -19,15 +19,15 @@ def command_line(plan: Plan, shell: str = "posix") -> str:
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
     words = [word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv]
-    if plan.prompt_from:  # so that the line stays short, and the text out of the shell's history
-        prompt = command_line(Plan(list(plan.prompt_from), None))
-        words[-1] = f'{words[-1] if plan.argv[-1] else ""}"$({prompt})"'
     program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # or it could be an assignment
     line = " ".join([*assignments, program, *words[1:]])
+    if plan.brief_command:
+        line = f"{command_line(Plan(list(plan.brief_command), None))} && {line}"
     if not plan.cwd:
         return line
     folder = f"./{plan.cwd}" if plan.cwd.startswith(("-", "+")) else plan.cwd
-    folder += "/" * folder.endswith("\n")
+    if folder.endswith("\n"):
+        folder += "/"
     return f"cd {quoted(folder)} && {line}"
 
 
@@ -47,8 +47,6 @@ def _octal(found: re.Match[str]) -> str:
 
 def _powershell_line(plan: Plan) -> str:
     words = list(map(_powershell_word, plan.argv))
-    if plan.prompt_from:
-        words[-1] = f'({words[-1]} + (({_powershell_line(Plan(list(plan.prompt_from), None))}) -join "`n"))'
     line = " ".join(["&", *words])
     # A variable would stay set for every later command, so it is put back.
     for number, (name, value) in enumerate(plan.variables.items()):
@@ -56,6 +54,8 @@ def _powershell_line(plan: Plan) -> str:
             f"& {{ $before{number} = $env:{name}; try {{ $env:{name} = {_powershell_word(value)}; {line} }} "
             f"finally {{ $env:{name} = $before{number} }} }}"
         )
+    if plan.brief_command:
+        line = f"{_powershell_line(Plan(list(plan.brief_command), None))}; if ($?) {{ {line} }}"
     if not plan.cwd:
         return line
     return f"Set-Location -LiteralPath {_powershell_word(plan.cwd)} -ErrorAction Stop; {line}"

@@ -1,54 +1,118 @@
 """Replacing secrets. Mask a text before cutting it: half of a secret may not be found."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ccfind.model import FIRST_PROMPT_LENGTH, Session
 from ccfind.render.text import ESCAPE
-from ccfind.secrets.patterns import secrets
+from ccfind.secrets import find
+from ccfind.secrets.values import Finding
 
 MASK = "[masked]"
+PROGRAM_FIELDS = ("command", "cmd", "program", "executable")
+MOST_ARGUMENTS = 200
+DEEPEST = 100
+TITLE_REACH = 500  # characters of a prompt beyond its title that may show a secret to be one
 T = TypeVar("T")
+Report = Callable[[Finding, str], object]  # is told of each secret, and its value
 
 
 def mask(text: str) -> str:
-    """Text with no secret comes back as it is."""
-    plain = re.sub(ESCAPE, "", text)  # `grep --color` paints the middle of a token
-    pieces, position = [], 0
-    for start, end in secrets(plain):
-        pieces += [plain[position:start], MASK]
-        position = end
-    return "".join([*pieces, plain[position:]]) if pieces else text
+    """Return the text with [masked] for each secret. Text with no secret comes back as it is."""
+    return Masker().text(text)
 
 
 def masked(value: T) -> T:
-    """A copy of a session, a message or any JSON value, with all its texts masked."""
-    copy: Any = _without_cut_words(value) if isinstance(value, Session) else value
-    if isinstance(copy, str):
-        copy = mask(copy)
-    elif isinstance(copy, dict):
-        copy = {masked(key): MASK if _is_secret(key, item) else masked(item) for key, item in copy.items()}
-    elif isinstance(copy, tuple | list):
-        copy = getattr(copy, "_make", type(copy))(map(masked, copy))
-    result: T = copy
-    return result
+    """Return a copy of a session, a message or any JSON value, with all its texts masked."""
+    copy: T = Masker().value(value)
+    return copy
 
 
-def _without_cut_words(session: Session) -> Session:
-    """Its title and first prompt may have been cut already, in the middle of a secret."""
-    title, prompt = session.title, session.first_prompt
-    if title.endswith("…"):
-        title = _without_last_word(title[:-1])
-    if prompt and len(prompt) >= FIRST_PROMPT_LENGTH:
-        prompt = _without_last_word(prompt)
-    return session._replace(title=title, first_prompt=prompt)
+class Masker:
+    """Walks through a value, in which a field's name or the word before may give a secret away."""
+
+    def __init__(self, report: Report | None = None) -> None:
+        self.report = report
+
+    def text(self, text: str, names: Sequence[str] = ()) -> str:
+        plain = re.sub(ESCAPE, "", text) if "\x1b" in text or "\x9b" in text else text  # as of grep --color
+        findings = find.in_field(plain, names)
+        return self._replaced(plain, findings) if findings else text
+
+    def value(self, value: Any, names: Sequence[str] = (), program: str = "", depth: int = 0) -> Any:
+        if isinstance(value, str):
+            return self.text(value, names)
+        if isinstance(value, Session):
+            return self._session(value)
+        if depth > DEEPEST:
+            return MASK
+        if isinstance(value, dict):
+            return self._fields(value, names, depth + 1)
+        if hasattr(value, "_make"):
+            return value._make(self.value(item, depth=depth + 1) for item in value)
+        if isinstance(value, list | tuple):
+            return type(value)(self._items(value, names, program, depth + 1))
+        if names and type(value) is int and self.text(str(value), names) == MASK:
+            return MASK
+        return value
+
+    def _fields(self, fields: dict[Any, Any], names: Sequence[str], depth: int) -> dict[Any, Any]:
+        called = find.names_of_fields(fields, names)
+        programs = [name for key in PROGRAM_FIELDS if isinstance(name := fields.get(key), str)]
+        program = programs[0][-100:] if programs else ""
+        return {
+            self.value(key): self.value(item, called[key], program, depth) for key, item in fields.items()
+        }
+
+    def _items(self, items: Sequence[Any], names: Sequence[str], program: str, depth: int) -> list[Any]:
+        copies = [self.value(item, names, depth=depth) for item in items]
+        if len(copies) > MOST_ARGUMENTS or not any(isinstance(item, str) for item in copies):
+            return copies
+        words = [str(item) if isinstance(item, str | int) else "" for item in copies]
+        for at, findings in enumerate(find.in_arguments(words, program)):
+            if findings and MASK not in words[at]:
+                copies[at] = self._replaced(words[at], findings)
+        if len(copies) == 2 and re.fullmatch(r"[A-Z][A-Z\d_]+|[A-Z][\w]*(?:-\w+)+|Authorization", words[0]):
+            copies[1] = self.value(copies[1], words[:1], depth=depth)  # a variable or header, and its value
+        return copies
+
+    def _session(self, session: Session) -> Session:
+        """Its title and first prompt may have been cut already, in the middle of a secret."""
+        prompt = session.first_prompt
+        if prompt and len(prompt) >= FIRST_PROMPT_LENGTH:
+            prompt = _without_last_word(prompt)
+        return session._replace(
+            title=masked_title(session),
+            first_prompt=prompt and self.text(prompt),
+            cwd=session.cwd and self.text(session.cwd),
+            branch=session.branch and self.text(session.branch),
+            resume=self.value(session.resume),
+        )
+
+    def _replaced(self, text: str, findings: Sequence[Finding]) -> str:
+        pieces, position = [], 0
+        for finding in findings:
+            pieces += [text[position : finding.start], MASK]
+            position = finding.end
+            if self.report:
+                self.report(finding, text[finding.start : position])
+        return "".join([*pieces, text[position:]])
+
+
+def masked_title(session: Session) -> str:
+    """A title that is the start of the first prompt is made again from the masked prompt."""
+    title, start = session.title, session.title.rstrip(".…")
+    prompt = session.first_prompt or ""
+    if not start or not " ".join(prompt.split(None, len(start))).startswith(start):
+        return mask(_without_last_word(title[:-1]) if title.endswith("…") else title)
+    words = re.match(rf"(?:\s*+\S++){{0,{start.count(' ') + 1}}}", prompt)
+    source = prompt[: (words.end() if words else 0) + TITLE_REACH]
+    line = " ".join(mask(source).split())
+    if line.startswith(start):
+        return title
+    return line if len(line) <= len(title) else f"{line[: len(start)]}…"
 
 
 def _without_last_word(text: str) -> str:
     return text.rstrip("".join(map(chr, range(33, 127)))) + "…"
-
-
-def _is_secret(key: object, value: object) -> bool:
-    """Whether the name of a field makes its whole value one."""
-    is_short = isinstance(value, str | int) and len(str(value)) < 4000
-    return is_short and mask(f'{key}: "{value}"') == f'{key}: "{MASK}"'

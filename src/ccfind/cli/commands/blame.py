@@ -29,7 +29,7 @@ def command(app: App, target: str, annotate: bool, filters: options.Values) -> N
             raise _no_evidence(app, target)
         app.print(lines_of(app, found, BLAMES))
         return
-    lines = app.history.annotate(target, **filters)
+    lines = list(app.masked_rows(app.history.annotate(target, **filters)))
     if not any(line.session for line in lines):
         raise _no_evidence(app, target)
     if app.as_json:

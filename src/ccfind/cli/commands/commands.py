@@ -13,9 +13,12 @@ from ccfind.render.rows import COMMANDS
 )
 @click.argument("words", nargs=-1)
 @click.option("--pick", is_flag=True, help="Choose one in fzf, and print it exactly. It is never run.")
+@click.option(
+    "--visible", is_flag=True, help="With --pick: spell out control characters, for a command line."
+)
 @options.filters
 @options.output(COMMANDS)
-def command(app: App, words: Sequence[str], pick: bool, filters: options.Values) -> None:
+def command(app: App, words: Sequence[str], pick: bool, visible: bool, filters: options.Values) -> None:
     """Print each shell command that an agent ran, newest first.
 
     A row is key, index, updated, project and command, of its latest run; --json has the command exactly.
@@ -27,7 +30,7 @@ def command(app: App, words: Sequence[str], pick: bool, filters: options.Values)
             raise click.UsageError("--pick goes with neither --json nor --fields.")
         from ccfind.cli.handover import pick_command
 
-        pick_command(app, filters, " ".join(words))
+        pick_command(app, filters, " ".join(words), visible)
         return
     found = app.history.commands(" ".join(words), full=app.needs_all, **filters)
     print_rows(app, found, COMMANDS, "commands")

@@ -14,7 +14,7 @@ from ccfind.search.workspace import repository_of
     "ccfind digest 'last week' --json | jq -r '.commits[]'",
 )
 @click.argument("day", required=False, shell_complete=options.Time().shell_complete)
-@click.option("--markdown", "as_markdown", is_flag=True, help="Print a list that is ready to paste.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print a list that is ready to paste, masked.")
 @options.filters
 @options.output(WORK)
 def command(app: App, day: str | None, as_markdown: bool, filters: options.Values) -> None:
@@ -28,9 +28,10 @@ def command(app: App, day: str | None, as_markdown: bool, filters: options.Value
     works = app.history.digest(day, full=app.needs_all, **filters)
     has_span = day or filters["since"] or filters["until"]
     require_any(app, works, sought=day if has_span else "today")
+    app.masks_by_default |= as_markdown
     if as_markdown:
-        app.print(markdown(by_project(works, repository_of)))
+        app.print(markdown(by_project(list(app.masked_rows(works)), repository_of)))
     elif (cells := app.columns) and not (app.as_json or app.fields):
-        app.print(page(by_project(works, repository_of), app.paint, cells))
+        app.print(page(by_project(list(app.masked_rows(works)), repository_of), app.paint, cells))
     else:
         app.print(lines_of(app, works, WORK))

@@ -36,9 +36,9 @@ BRIEF_ROWS = 60
     help="Only the messages with a --match, and N on either side.",
 )
 @options.span
-@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, with secrets masked.")
 @options.as_json
-@click.option("--mask", is_flag=True, help="Replace secrets with [masked].")
+@options.mask
 @click.option("-f", "--follow", is_flag=True, help="Go on printing messages as they arrive.")
 @click.option(
     "--brief", is_flag=True, help="For a preview: how it began, or the best --match, and how it ended."
@@ -59,7 +59,6 @@ def command(
     context: int | None,
     span: slice,
     as_markdown: bool,
-    mask: bool,
     follow: bool,
     brief: bool,
     width: int | None,
@@ -82,6 +81,8 @@ def command(
         raise click.UsageError("--follow does not go with --context.")
     if app.as_json and as_markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
+    app.masks_by_default |= as_markdown
+    app.is_preview = from_fzf("COLUMNS") is not None
     view = View(
         prompts=int(prompts) if prompts else None,
         span=span,
@@ -93,7 +94,6 @@ def command(
         height=height or from_fzf("LINES") or BRIEF_ROWS,
         form="json" if app.as_json else "markdown" if as_markdown else "text",
         has_header=not no_header,
-        masks=mask,
     )
     sessions = list(sessions_named(app, names, provisional=brief))
     if follow and len(sessions) > 1:
