@@ -328,6 +328,6 @@ resume_options = together(
         "with_agent",
         type=click.Choice(STARTERS),
         metavar="AGENT",
-        help="Start this agent on the session's brief instead. Other users can see that in `ps`.",
+        help="Start this agent on the session's brief instead.",
     ),
 )
