@@ -1,7 +1,9 @@
 """Looking at the archive and at the stores from outside."""
 
 import json
+import os
 import random
+import time
 import zlib
 from pathlib import Path
 
@@ -60,3 +62,7 @@ def noise(size, seed=0):
 def listed():
     """Whether each session is kept, by id."""
     return {row["id"]: row["kept"] for row in ccfind("list", "--json", status=None).objects}
+
+
+def age(path, days):
+    os.utime(path, (time.time() - days * 86_400,) * 2)

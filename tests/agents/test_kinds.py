@@ -170,7 +170,7 @@ def test_of_two_copies_the_one_with_the_latest_message_is_the_session(home, agen
 def test_two_copies_of_one_size_are_told_apart_too(home):
     claude.Chat(home, "a", cwd="/old").user("old")
     os.utime(claude.Chat(home, "a", cwd="/new", start_ms=START_MS + 9000).user("new").path, (1, 1))
-    assert prompts() == ["new"]
+    assert prompts() == ["new", "old"]
 
 
 NOVELTIES = {

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from ccfind import History
-from keeping import archive_size, archived_text, files_in, listed, noise
+from keeping import archive, archive_size, archived_text, files_in, listed, noise
 from running import ccfind
 from stores import START_MS, iso, write_json
 from stores.claude import Chat
@@ -62,7 +62,7 @@ def test_both_generations_of_a_rewritten_transcript_are_searched_and_can_be_rest
         chat.path.unlink()
 
 
-def test_a_change_that_sampling_misses_is_found_by_verify(chat):
+def test_a_change_in_the_middle_of_a_large_file_is_kept(chat):
     for seed in range(6):
         chat.reply(noise(1 << 20, seed))
     keep()
@@ -71,7 +71,6 @@ def test_a_change_that_sampling_misses_is_found_by_verify(chat):
         file.write(b"wombat")
     data = chat.user("more").path.read_bytes()
     keep()
-    ccfind("keep", "--verify")
     chat.path.unlink()
     ccfind("restore", chat.id)
     assert chat.path.read_bytes() == data
@@ -115,11 +114,12 @@ def test_a_document_that_is_rewritten_at_every_message_does_not_fill_the_disk(ho
         keep()
     assert archive_size() < path.stat().st_size * 0.7
     text = archived_text()
-    assert all(f"summary {turn * loses_a_word}." in text for turn in range(40))
+    assert all(noise(4000, turn) in text for turn in range(40)) and f"summary {39 * loses_a_word}." in text
+    assert not list(archive().rglob("*scraps*"))
 
 
-@pytest.mark.parametrize(("loss", "times"), [(0, 9), (3000, 11)])
-def test_a_rewritten_log_stays_whole_8_times_and_always_if_much_is_lost(home, loss, times):
+@pytest.mark.parametrize(("loss", "times"), [(0, 11), (3000, 11)])
+def test_a_rewrite_that_loses_a_message_always_leaves_a_generation(home, loss, times):
     for turn in range(times):
         chat = Chat(home, "c0ffee")
         chat.path.unlink(missing_ok=True)
@@ -127,6 +127,6 @@ def test_a_rewritten_log_stays_whole_8_times_and_always_if_much_is_lost(home, lo
         keep()
     chat.path.unlink()
     shown = ccfind("show", chat.id).out
-    assert all(f"wish{turn}" in shown for turn in range(times)[-9:])
+    assert all(f"wish{turn}" in shown for turn in range(times))
     ccfind("restore", chat.id, "--earlier", times - 1)
     assert "wish0" in chat.path.read_text()

@@ -17,7 +17,7 @@ from stores.claude import Chat
 from terminal import eventually, require
 
 
-def test_nothing_is_kept_until_it_is_asked_for(chat):
+def test_with_keeping_off_nothing_is_kept(chat):
     ccfind("index")
     assert listed() == {chat.id: False}
     assert not archive().exists()

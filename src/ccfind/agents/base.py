@@ -6,9 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
-from ccfind.model import Message, is_within
+from ccfind.model import DAY_MS, Message, Session, is_within
+from ccfind.reading import diverged
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, Problem, reason_for, without_verbatim_prefix
 from ccfind.reading.lines import Reading, StartOver
@@ -27,6 +29,10 @@ class Retention(NamedTuple):
     from_last_message: bool = False  # otherwise the file's mtime counts
     desktop: "Retention | None" = None  # another, never shorter, for the sessions of its desktop app
     is_default: bool = False  # none of the agent's settings files names a period
+
+    def expires_ms(self, session: Session, modified_ms: int) -> float:
+        """Return when the agent may delete a session whose file has this mtime."""
+        return (session.updated_ms if self.from_last_message else modified_ms) + self.days * DAY_MS
 
 
 class Holdings(NamedTuple):
@@ -88,10 +94,11 @@ class Agent(ABC):
         return [source for source in found if source.path.isascii() or _is_text(source.path, scan)]
 
     def best(self, rivals: Sequence[Source], scans: Mapping[str, Scan]) -> Source:
-        """Of the sources with one id, the session. `scans` holds the scan of each root.
+        """Make one session of the sources with one id. `scans` holds the scan of each root.
 
-        Of two copies it is the one that went on. Their mtimes do not tell.
+        The copy with the latest message leads, whatever the mtimes say. Any that went another way joins it.
         """
+        rivals = [copy for rival in rivals for copy in diverged.separate(rival)]
         top = max((source.rank, not source.orphan) for source in rivals)
         copies = [source for source in rivals if (source.rank, not source.orphan) == top]
         if len({source.stamp for source in copies}) == 1:  # one file, reached through a link
@@ -102,7 +109,16 @@ class Agent(ABC):
             last_ms = scan.remember(name, partial(self._last_ms, copy), copy.stamp)
             return last_ms or 0, copy.size, copy.modified_ms
 
-        return max(copies, key=progress)
+        def adds_nothing(copy: Source, main: Source) -> bool:
+            compare = partial(diverged.is_start_of, copy.path, main.path)
+            name, stamps = f"{copy.path}#start {copy.id}", f"{copy.stamp} {main.stamp}"
+            return copy.stamp == main.stamp or bool(scans[copy.root].remember(name, compare, stamps))
+
+        chosen: list[Source] = []
+        for copy in sorted(copies, key=progress, reverse=True):
+            if not any(adds_nothing(copy, earlier) for earlier in chosen):
+                chosen.append(copy)
+        return diverged.join(chosen[0], chosen[1:] if chosen[0].rank >= 0 else [])
 
     def _last_ms(self, source: Source) -> int:
         last_ms = updated_ms = 0
@@ -114,7 +130,31 @@ class Agent(ABC):
         return last_ms or updated_ms
 
     def events(self, source: Source, reading: Reading, summaries: bool = False) -> Iterator[Event]:
-        """Read a session, so that a bad file costs that file only. An OSError means: try again later."""
+        """Run `read` so that a bad file costs that file only. An OSError means: try again later."""
+        if source.others and not reading.ends_only:
+            return self._events_of_copies(source, reading, summaries)
+        return self._own_events(source, reading, summaries)
+
+    def reader_of_copy(self, source: Source, copy: Source) -> "Agent":
+        """Return the reader of one of `source.others`."""
+        return import_module(copy.reader).AGENT if copy.reader else self
+
+    def _events_of_copies(self, source: Source, reading: Reading, summaries: bool) -> Iterator[Event]:
+        """Yield the source's own events, and then the messages that only its other copies have."""
+        if reading.continued:
+            raise StartOver
+        seen: set[int] = set()
+        for event in self._own_events(source, reading, summaries):
+            if isinstance(event, Message):
+                seen.add(diverged.fingerprint(event))
+            yield event
+        reading.marks.clear()  # this pass cannot be continued
+        for copy in source.others:
+            events = self.reader_of_copy(source, copy).events(copy, Reading())
+            heading = f"What follows is only in another copy of this session, {copy.path}"
+            yield from diverged.unseen_events(events, seen, heading)
+
+    def _own_events(self, source: Source, reading: Reading, summaries: bool) -> Iterator[Event]:
         try:
             events = self.read(source, reading)
             for event in _orphaned(events) if source.orphan else events:

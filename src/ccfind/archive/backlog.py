@@ -1,45 +1,64 @@
-"""Which sources have changed since they were last offered to the archive. It is only a cache."""
+"""Which sources have changed since they were last offered to the archive. The record is only a cache."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import cached_property
 from zlib import crc32
 
 from ccfind.archive import MARK, Archive, make_folders, private
-from ccfind.archive.listing import is_kept
+from ccfind.archive.listing import READER
 from ccfind.model import Identity
 from ccfind.reading.files import digest, stamp_of
 from ccfind.reading.scan import Source
 
 
 class Backlog:
+    """The file has a heading, a digest of all sources if none is waiting, and a mark for each offered one."""
+
     def __init__(
-        self, archive: Archive, sources: Mapping[str, Mapping[str, Source]], workspace: Sequence[str]
+        self, archive: Archive, sources: Mapping[str, Mapping[str, Source]], workspace: object, policy: object
     ) -> None:
         # A call that is confined to a workspace offers only the sessions of that.
-        self._path = os.path.join(archive.cache, f"offered-{digest(*workspace)}")
-        self._archive = archive
-        self._marks = {
-            b"%x-%x" % (crc32(id.encode()), crc32(source.stamp.encode(errors="replace"))): (agent, id)
-            for agent, own in sources.items()
-            for id, source in own.items()
-            if not is_kept(source)
-        }
+        self._path = os.path.join(archive.cache, f"offered-{digest(workspace)}")
+        self._archive, self._sources, self._policy = archive, sources, policy
+        states = "".join([source.path + source.stamp for own in sources.values() for source in own.values()])
+        self._digest = b"%x\n" % crc32(states.encode(errors="replace"))
+        self.waiting: set[Identity] = set()
         offered = []
         with suppress(OSError), open(self._path, "rb") as file:
-            offered = file.read().split() if file.readline() == self._heading() else []
+            if file.readline() == self._heading():
+                if file.readline() == self._digest:
+                    return
+                offered = file.read().split()
         self.waiting = {self._marks[mark] for mark in self._marks.keys() - offered}
+        if offered and not self.waiting:
+            self.settle()
 
     def settle(self, left: Collection[Identity] = ()) -> None:
-        """All have been offered but those that are `left`. Half a file only makes for more work."""
+        """Record that all but `left` have been offered. Half a file only makes for more work."""
         with suppress(OSError):
             make_folders(os.path.dirname(self._path))
             with open(self._path, "wb", opener=private) as file:
-                file.write(self._heading())
+                file.write(self._heading() + (b"\n" if left else self._digest))
                 file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))
 
+    @cached_property
+    def _marks(self) -> dict[bytes, Identity]:
+        return {
+            b"%x-%x" % (_crc(id + source.path), _crc(source.stamp)): (agent, id)
+            for agent, own in self._sources.items()
+            for id, source in own.items()
+            if source.reader != READER
+        }
+
     def _heading(self) -> bytes:
-        """Tells this archive from one that was removed, replaced or in another folder."""
+        """Return a line that changes with the policy, and when the archive is removed or replaced."""
+        stamp = ""
         with suppress(OSError):
-            return f"{stamp_of(os.stat(os.path.join(self._archive.folder, MARK)))}\n".encode()
-        return b"\n"
+            stamp = stamp_of(os.stat(os.path.join(self._archive.folder, MARK)))
+        return f"{stamp} {digest(self._policy)}\n".encode()
+
+
+def _crc(text: str) -> int:
+    return crc32(text.encode(errors="replace"))

@@ -11,7 +11,7 @@ from ccfind.reading.values import Json, loads
 
 
 def lines(events: Iterable[Event]) -> Iterator[bytes]:
-    """Facts are left to the manifest, so that a conversation that goes on is only appended to."""
+    """Yield the lines. Facts are left to the manifest, so a conversation that goes on only grows."""
     for event in events:
         record: Json
         if isinstance(event, Message):

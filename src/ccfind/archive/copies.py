@@ -1,121 +1,152 @@
-"""Bringing the copies of one session's files up to date, without losing what they held."""
+"""Bringing the copies of one session's files up to date."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import partial
 from io import BufferedReader
 from itertools import count
 from posixpath import basename
+from typing import NamedTuple
 
 from ccfind.archive import frames
-from ccfind.archive.frames import crc_of, pieces, unpacked
+from ccfind.archive.frames import crc_of, pieces, starts_with, unpacked
 from ccfind.archive.manifest import Copy
-from ccfind.archive.rewrites import lost_texts
-from ccfind.reading.files import MIB, checksum, stamp_of
+from ccfind.archive.rewrites import lost_bytes
+from ccfind.reading.files import BadFile, checksum, stamp_of
 
-SMALL_FILE = 4 * MIB  # is compared in full every time
-# How many earlier generations stay whole, however little they differ. A log is seldom rewritten.
-WHOLE_DOCUMENTS, WHOLE_LOGS = 2, 8
-SCRAPS = "scraps.txt"
+# How many earlier generations stay, however little they differ. A log is seldom rewritten.
+DOCUMENT_GENERATIONS, LOG_GENERATIONS = 2, 8
+
+
+class CopyRules(NamedTuple):
+    """How files are copied. The two questions read the whole session, so they are asked late."""
+
+    by_default: bool  # nobody asked for what is added now
+    verify: bool  # trust no stamp
+    was_edited: Callable[[], bool]  # did the user change the source, and not the agent's clean-up?
+    loses_a_message: Callable[[], bool]  # does the copy have a message that the source lacks?
 
 
 class Copies:
-    """A change adds bytes and files, and touches none that the manifest on disk names."""
+    """The copies in one folder. A change adds bytes and files, and touches none that the manifest names."""
 
-    def __init__(self, folder: str, copies: Iterable[Copy]) -> None:
-        self.folder = folder
+    def __init__(self, folder: str, copies: Iterable[Copy], rules: CopyRules) -> None:
+        self.folder, self.rules = folder, rules
         self.current: dict[str, Copy] = {}
         self.earlier: list[Copy] = []
         self.rewritten: list[str] = []  # the paths that have just got a new generation beside the last
-        self._numbers = set()
+        self.outdated: list[str] = []  # the paths at which `restore` put an earlier generation
+        numbers = set()
         for copy in copies:
-            self._numbers.add(copy.data.partition("-")[0])
+            numbers.add(copy.data.partition("-")[0])
             if copy.earlier:
                 self.earlier.append(copy)
             else:
                 self.current[copy.path] = copy
-        self._unused = (number for number in map(str, count(1)) if number not in self._numbers)
+        self._unused_numbers = (number for number in map(str, count(1)) if number not in numbers)
 
     def all(self) -> list[Copy]:
         return [*self.earlier, *self.current.values()]
 
     def follow_move(self, transcript: str, paths: Collection[str]) -> None:
-        """The session now has these paths. A file that kept its name goes on in the same copy."""
-        left = Counter(basename(path) for path in self.current if path not in paths)
-        come = {basename(path): path for path in paths if path not in self.current}
-        for path in [path for path in self.current if path not in paths]:
-            if left[basename(path)] == 1 and (to := come.get(basename(path))):
-                self.current[to] = self.current.pop(path)._replace(path=to)
-                self.earlier = [c._replace(path=to) if c.path == path else c for c in self.earlier]
+        """Take in that the session now has these paths. A file that kept its name keeps its copy."""
+        vanished = [path for path in self.current if path not in paths]
+        names = Counter(map(basename, vanished))
+        appeared = {basename(path): path for path in paths if path not in self.current}
+        for path in vanished:
+            target = appeared.get(basename(path))
+            if target and names[basename(path)] == 1:
+                self.current[target] = self.current.pop(path)._replace(path=target)
+                self.earlier = [c._replace(path=target) if c.path == path else c for c in self.earlier]
             elif path == transcript:
-                self.retire(path)  # or two would be put back
+                self._erase_if_edited(path)
+                if path in self.current:
+                    self._retire(path)  # or two transcripts would be restored
 
-    def retire(self, path: str) -> None:
-        self.earlier.append(self.current.pop(path)._replace(earlier=True))
-
-    def take(self, path: str, file: BufferedReader, shared: bool, verify: bool) -> None:
-        """Make the copy called `path` hold what the file does, unless that is only its start."""
+    def take(self, path: str, file: BufferedReader, shared: bool, verify: bool = False) -> None:
+        """Make the copy called `path` hold what the file does, unless that is only the copy's start."""
         status, old = os.fstat(file.fileno()), self.current.get(path)
         size, stamp = status.st_size, stamp_of(status)
-        if old and (verify or old.data_stamp != frames.data_stamp(self.folder, old)):
-            old = self._if_sound(old, file)
-        if old and ((old.stamp == stamp and not verify) or self._is_cut(old, file, size)):
+        verify = verify or self.rules.verify
+        is_trusted = old and not verify and old.data_stamp == frames.data_stamp(self.folder, old)
+        if old and is_trusted and old.stamp == stamp:
+            return
+        continues = old is not None and starts_with(file, old)
+        if old and not continues:
+            if self._is_restored_generation(path, file, size):
+                self.outdated.append(path)
+                return
+            old = self._erase_if_edited(path)
+            continues = old is not None and starts_with(file, old)
+        if old and not is_trusted and frames.damage(self.folder, old):
+            if not continues:  # then the damaged copy may hold what the source does not
+                self._retire(path)
+            old = None
+        if old and continues:
+            copy = frames.extended(self.folder, old, pieces(file, old.size, size))
+        elif old and self._is_cut(old, file, size):
             self.current[path] = old._replace(stamp=stamp, source_size=size)
             return
-        if old and (start := _continued(old, file, size, verify)):
-            copy = frames.extended(self.folder, start, pieces(file, start.size, size))
         else:
             copy = frames.extended(self.folder, self._blank(path), pieces(file, 0, size))
-            copy = copy._replace(compared_size=size)
-            if old:
-                self._give_way(old, copy)
-        sample = checksum(file, copy.size)
-        self.current[path] = copy._replace(shared=shared, stamp=stamp, source_size=copy.size, sample=sample)
+            if old and self._is_worth_keeping(old, copy):
+                self._retire(path)
+                self.rewritten.append(path)
+        asked_size = old.size - old.default_size if old and continues else 0
+        self.current[path] = copy._replace(
+            shared=shared,
+            stamp=stamp,
+            source_size=copy.size,
+            sample=checksum(file, copy.size),
+            default_size=copy.size - asked_size if self.rules.by_default else 0,
+        )
 
-    def _if_sound(self, copy: Copy, file: BufferedReader) -> Copy | None:
-        """A damaged copy makes room for a new one. It stays, unless the source has all that it held."""
-        if not frames.damage(self.folder, copy):
-            return copy._replace(data_stamp=frames.data_stamp(self.folder, copy))
-        if crc_of(pieces(file, 0, copy.size)) != copy.crc32:
-            self.retire(copy.path)
-        return None
+    def erase_default_part(self, path: str) -> None:
+        """Cut a copy back to the part that the user asked to keep, and drop it if there is none."""
+        old = self.current[path]
+        if old.default_size == old.size:
+            del self.current[path]
+        elif old.default_size:
+            with suppress(BadFile):  # a damaged copy stays as it is
+                asked = unpacked(self.folder, old, old.size - old.default_size)
+                copy = frames.extended(self.folder, self._blank(path), asked)
+                self.current[path] = copy._replace(shared=old.shared, source_size=copy.size)
+
+    def keep_for_good(self) -> None:
+        """Count all that is held as asked for, so that no later change of the source erases it."""
+        self.current = {path: copy._replace(default_size=0) for path, copy in self.current.items()}
+
+    def _erase_if_edited(self, path: str) -> Copy | None:
+        """Return the copy, less what was kept by default if the user has changed the source."""
+        if self.current[path].default_size and self.rules.was_edited():
+            self.erase_default_part(path)
+        return self.current.get(path)
+
+    def _retire(self, path: str) -> None:
+        self.earlier.append(self.current.pop(path)._replace(earlier=True, default_size=0))
+
+    def _is_restored_generation(self, path: str, file: BufferedReader, size: int) -> bool:
+        restored = (copy for copy in self.earlier if copy.path == path and copy.restored_size == size)
+        return any(copy.restored_size and starts_with(file, copy) for copy in restored)
 
     def _is_cut(self, copy: Copy, file: BufferedReader, size: int) -> bool:
         return size < copy.size and crc_of(unpacked(self.folder, copy, size)) == crc_of(pieces(file, 0, size))
 
-    def _give_way(self, old: Copy, new: Copy) -> None:
-        """The old generation stays if it says something that the new does not.
+    def _is_worth_keeping(self, old: Copy, new: Copy) -> bool:
+        """Tell whether the old generation says something that the new one does not.
 
-        Once a file is rewritten so often that whole generations would fill the disk, only that stays.
+        Once a file is rewritten so often that generations would fill the disk, a trifle does not count.
         """
-        lost = lost_texts(partial(unpacked, self.folder, old), unpacked(self.folder, new))
-        if lost == []:
-            return
-        whole = WHOLE_LOGS if old.path.endswith(".jsonl") else WHOLE_DOCUMENTS
-        is_routine = sum(copy.path == old.path for copy in self.earlier) >= whole
-        if lost and is_routine and sum(map(len, lost)) < max(1000, old.size // 8):
-            scraps = next((copy for copy in self.earlier if copy.path == SCRAPS), None)
-            grown = frames.extended(self.folder, scraps or self._blank(SCRAPS), [b"\n".join([*lost, b""])])
-            self.earlier = [*(c for c in self.earlier if c is not scraps), grown._replace(earlier=True)]
-        else:
-            self.retire(old.path)
-            self.rewritten.append(old.path)
+        lost = lost_bytes(partial(unpacked, self.folder, old), unpacked(self.folder, new))
+        if not lost:
+            return False
+        most = LOG_GENERATIONS if old.path.endswith(".jsonl") else DOCUMENT_GENERATIONS
+        is_routine = sum(copy.path == old.path for copy in self.earlier) >= most
+        return not is_routine or lost >= max(1000, old.size // 8) or self.rules.loses_a_message()
 
     def _blank(self, path: str) -> Copy:
         name = re.sub(r"[^\w.-]", "_", basename(path), flags=re.ASCII)[-100:]
-        return Copy(path, f"{next(self._unused)}-{name}.zst")
-
-
-def _continued(copy: Copy, file: BufferedReader, size: int, verify: bool) -> Copy | None:
-    """The copy, if the file starts with it.
-
-    So that an append costs its own size, a large file is only sampled until it has grown by an eighth.
-    """
-    if size < copy.size:
-        return None
-    has_grown_a_little = SMALL_FILE < copy.size < size < copy.compared_size * 9 // 8
-    if has_grown_a_little and not verify and checksum(file, copy.size) == copy.sample:
-        return copy
-    return copy._replace(compared_size=size) if crc_of(pieces(file, 0, copy.size)) == copy.crc32 else None
+        return Copy(path, f"{next(self._unused_numbers)}-{name}.zst")

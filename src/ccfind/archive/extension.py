@@ -4,40 +4,46 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ccfind.agents import TABLE
-from ccfind.archive import Archive
+from ccfind.archive import Archive, notice
+from ccfind.archive.keeper import Keeper
 from ccfind.archive.listing import ArchiveStore
+from ccfind.archive.policy import keep_setting
 from ccfind.index import KEY_LENGTH, Index, Setup, digest_of
 from ccfind.local.extension import Extension
 from ccfind.model import Session
 from ccfind.search.filters import Filters, Selection
 
 if TYPE_CHECKING:
-    from ccfind.archive.keeper import Keeping
     from ccfind.archive.rounds import Round
     from ccfind.resume.checks import Ask
 
 
 class ArchiveExtension(Extension):
+    _was_asked = False  # to keep sessions, so that the user needs no notice in this call
+
     def stores(self, setup: Setup) -> Sequence[ArchiveStore]:
         return [ArchiveStore(setup.data_folder, setup.cache_folder)]
 
     def has_copy(self, session: Session) -> bool:
-        return _archive_of(self.local.index).has(session)
+        return _archive_of(self.local.index).has(session) and self._keeper().has_current_copy(session)
 
     def build(self, in_background: bool) -> None:
-        if self.local.settings.keep:
-            self.local.reopen()
-            try:
-                self._keeping().keep_all(in_background)
-            finally:
-                self.local.drop()
+        if self.local.demo:
+            return
+        self.local.reopen()
+        try:
+            self._keeper().keep_all(in_background)
+            for sentence in () if in_background else self._notice():
+                self.local.note(sentence)
+        finally:
+            self.local.drop()
 
     def catch_up(self, has_builder: bool) -> bool:
-        return self.local.settings.keep and self._keeping().catch_up(has_builder)
+        return not self.local.demo and self._keeper().catch_up(has_builder)
 
     def warnings(self, index: Index) -> Iterable[str]:
         refusal = _archive_of(index).refusal()
-        return [refusal] if refusal else []
+        return [refusal] if refusal else self._notice()
 
     def add_to_doctor(self, index: Index, report: dict[str, Any]) -> None:
         from ccfind.archive.health import read_back
@@ -48,20 +54,21 @@ class ArchiveExtension(Extension):
 
     def keepable(self, filters: Filters) -> list[Session]:
         found = self.local.ask(Selection.sessions, filters)
-        return self._keeping().keepable(found)[: filters.last]
+        return self._keeper().keepable(found)[: filters.last]
 
     def keep(self, sessions: Sequence[Session], verify: bool) -> "Round":
         self.local.current_index()
-        return self._keeping().keep(sessions, verify)
+        self._was_asked = True
+        return self._keeper().keep(sessions, verify)
 
     def forget(self, names: Sequence[str]) -> None:
         self.local.reopen()  # there may be no store left
-        self._keeping().forget(names)
+        self._keeper().forget(names)
         self.local.erase_forgotten()
 
     def restore(self, session: Session, earlier: int) -> None:
         self.local.refresh()
-        self._keeping().restore(session, earlier)
+        self._keeper().restore(session, earlier)
         self.local.refresh()
 
     def offer_to_restore(self, session: Session, ask: "Ask") -> bool:
@@ -70,13 +77,25 @@ class ArchiveExtension(Extension):
 
         if session.host or not session.kept:
             return False
-        return self._keeping().can_restore(session) and agrees_to_restore(session, ask)
+        return self._keeper().can_restore(session) and agrees_to_restore(session, ask)
 
-    def _keeping(self) -> "Keeping":
-        from ccfind.archive.keeper import Keeping
-
+    def _notice(self) -> list[str]:
+        """Return the notice about keeping by default, the first time that a session is kept so."""
         index = self.local.index
-        return Keeping(index, _archive_of(index), self.local.note, self.local.progress)
+        archive = _archive_of(index)
+        if self._setting() is not None or self._was_asked or not notice.is_due(archive) or archive.refusal():
+            return []
+        keeper = self._keeper()
+        sessions = index.with_repair(index.sessions) if keeper.policy.default_stores else []
+        session = next(filter(keeper.keeps_by_default, sessions), None)
+        return notice.give(archive, TABLE[session.agent].label) if session else []
+
+    def _setting(self) -> bool | None:
+        return False if self.local.demo else keep_setting(self.local.settings.keep)
+
+    def _keeper(self) -> Keeper:
+        index = self.local.index
+        return Keeper(index, _archive_of(index), self._setting(), self.local.note, self.local.progress)
 
 
 def _archive_of(index: Index) -> Archive:

@@ -10,6 +10,7 @@ import zstandard
 from ccfind.archive import private
 from ccfind.archive.manifest import Copy
 from ccfind.reading.files import MIB, BadFile, open_regular
+from ccfind.system.private import flush_to_disk
 
 FRAME = 4 * MIB
 LEVEL = 6  # on real sessions 15.6% of the size; level 9 gives 15.3%, and takes 60% longer
@@ -29,8 +30,13 @@ def crc_of(data: Iterable[bytes]) -> int:
     return crc
 
 
+def starts_with(file: BinaryIO, copy: Copy) -> bool:
+    """Tell whether the file starts with all of the copy. Every byte is compared, never a sample."""
+    return os.fstat(file.fileno()).st_size >= copy.size and crc_of(pieces(file, 0, copy.size)) == copy.crc32
+
+
 def extended(folder: str, copy: Copy, data: Iterable[bytes]) -> Copy:
-    """The copy with more at its end, safely on disk. It counts once a manifest says so."""
+    """Return the copy with more at its end, safely on disk. It counts once a manifest says so."""
     packer = zstandard.ZstdCompressor(LEVEL, write_checksum=True)
     size, crc = copy.size, copy.crc32
     with open(os.path.join(folder, copy.data), "r+b", opener=private) as file:
@@ -41,13 +47,13 @@ def extended(folder: str, copy: Copy, data: Iterable[bytes]) -> Copy:
         if not file.tell():
             file.write(packer.compress(b""))  # zstd takes no empty file
         file.flush()
-        os.fsync(file.fileno())
+        flush_to_disk(file.fileno())
         copy = copy._replace(size=size, crc32=crc, packed_size=file.tell())
     return copy._replace(data_stamp=data_stamp(folder, copy))
 
 
 def unpacked(folder: str, copy: Copy, length: int | None = None) -> Iterator[bytes]:
-    """All of it or its start. Raises BadFile after the last piece that could be had, if it is damaged."""
+    """Yield a copy's bytes, or the first `length`. Damage raises BadFile after the last good piece."""
     left, crc = copy.size if length is None else length, 0
     try:
         with open_regular(os.path.join(folder, copy.data)) as file:

@@ -1,4 +1,4 @@
-"""Reading the whole archive back, for `doctor`."""
+"""Reading the archive back, for `doctor` and `keep --verify`."""
 
 import os
 from collections.abc import Iterable
@@ -7,6 +7,25 @@ from typing import Any
 from ccfind.archive import Archive, frames, manifest
 from ccfind.model import Error
 from ccfind.reading.files import BadFile, reason_for
+
+
+def damage_in(archive: Archive, agent: str, folder: str) -> list[str]:
+    """Return what is wrong with the copies in one folder. A damaged manifest raises BadFile."""
+    kept = manifest.load_from(archive, agent, folder)
+    return [reason for copy in kept.files if (reason := frames.damage(folder, copy))]
+
+
+def unreadable_folders(archive: Archive, agents: Iterable[str]) -> list[str]:
+    """Describe each folder that no command lists, since its manifest is damaged and no source replaced it."""
+    found = []
+    for agent in agents:
+        for folder in archive.folders(agent):
+            try:
+                if ".damaged-" not in os.path.basename(folder):
+                    manifest.load_from(archive, agent, folder)
+            except (OSError, BadFile) as error:
+                found.append(f"{folder}: {reason_for(error)}")
+    return found
 
 
 def read_back(archive: Archive, agents: Iterable[str]) -> dict[str, Any]:
@@ -27,7 +46,7 @@ def read_back(archive: Archive, agents: Iterable[str]) -> dict[str, Any]:
             report["sessions"] += 1
             report["bytes"] += sum(copy.packed_size for copy in kept.files)
             report["unpacked_bytes"] += kept.size
-            reasons = [reason for copy in kept.files if (reason := frames.damage(folder, copy))]
+            reasons = damage_in(archive, agent, folder)
         except (OSError, BadFile) as error:
             reasons = [reason_for(error)]
         damaged += [{"agent": agent, "id": id, "path": folder, "reason": reason} for reason in reasons]

@@ -12,7 +12,7 @@ LIVE_PREFIXES, LIVE_SUFFIXES = ("inuse.",), (".lock", ".pid", "-shm")
 
 
 def files_of(holdings: Holdings, scan: Scan) -> dict[str, bool]:
-    """Whether each is shared. What cannot be looked at goes to `scan.problems`."""
+    """Map each file's path to whether it is shared. What cannot be read goes to `scan.problems`."""
     own = {below(file, scan.root): False for file in _files(holdings.own, scan)}
     shared = {below(file, scan.root): True for file in _files(holdings.shared, scan)}
     return {path: is_shared for path, is_shared in (shared | own).items() if path}
@@ -28,7 +28,7 @@ def located(path: str, folder: str) -> str:
 
 
 def _files(paths: Iterable[str], scan: Scan) -> Iterator[str]:
-    """A link that the reader follows is followed. One that merely lies in a side folder is not."""
+    """Yield the files at or below the paths. A link that merely lies in a side folder is not followed."""
     for path in paths:
         if scan.stat(path):
             yield path

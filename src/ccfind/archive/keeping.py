@@ -1,25 +1,35 @@
 """Copying one session into the archive."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import count
+from posixpath import dirname
 from typing import Any, NamedTuple
 
 from ccfind import agents
 from ccfind.agents.base import Holdings
-from ccfind.archive import MANIFEST, Archive, conversation, frames, make_folders, private
-from ccfind.archive.copies import Copies
+from ccfind.archive import MANIFEST, Archive, comparing, conversation, frames, make_folders, private
+from ccfind.archive.copies import Copies, CopyRules
+from ccfind.archive.expiry import changed_before
 from ccfind.archive.holdings import below, files_of, located
 from ccfind.archive.manifest import CONVERSATION, FACTS, Manifest, Newer, load_from, save
 from ccfind.model import Session
-from ccfind.reading.files import SAMPLE, BadFile, Problem, open_regular, reason_for
+from ccfind.reading.files import BadFile, Problem, open_regular, reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.system.private import flush_folder
 
 
-class Outcome(NamedTuple):
+class KeepRequest(NamedTuple):
+    session: Session
+    source: Source
+    expires_ms: int | None = None  # if it is kept by default: when its agent may delete it
+    other_paths: Collection[str] = ()  # of the session's diverged copies, which have folders of their own
+
+
+class KeepResult(NamedTuple):
     changed: bool
     restorable: bool
     shrunk: bool  # the source has just been found cut short, and the copy has more
@@ -27,54 +37,68 @@ class Outcome(NamedTuple):
     missed: Sequence[Problem]  # side files that could not be read
 
 
-def keep(archive: Archive, session: Session, source: Source, verify: bool = False) -> Outcome:
-    """If it raises OSError or BadFile, the copy is as it was. To `verify` is to trust no stamp."""
-    folder = archive.folder_of(session.agent, session.id)
+def keep(archive: Archive, request: KeepRequest, verify: bool = False) -> KeepResult:
+    """Bring one copy up to date. On OSError or BadFile it is as it was. To `verify` is to trust no stamp."""
+    session = request.session
     with archive.writing():
-        old = _manifest_of(archive, session, folder)
+        folder = _folder_for(archive, request)
+        old = _load_or_set_aside(archive, session.agent, folder)
         if old and session.lost and not old.is_lost:  # its remains must not take the place of all of it
-            return Outcome(False, old.restorable, False, False, ())
-        os.makedirs(place := folder if old else archive.draft, 0o700, exist_ok=True)
-        keeper = Keeper(session, source, old, Copies(place, old.files if old else ()), verify)
-        named = old
+            return KeepResult(False, old.restorable, False, False, ())
+        target = folder if old else archive.draft
+        os.makedirs(target, 0o700, exist_ok=True)
+        copier = SessionCopier(request, old, target, archive.scratch, verify)
+        on_disk = old
         try:
-            new = keeper.run()
+            new = copier.run()
             if new != old:
-                named = None  # if saving fails, either manifest may be the one on disk
-                save(place, new)
-            named = new
+                on_disk = None  # if saving fails, either manifest may be there
+                save(target, new)
+            on_disk = new
         finally:
-            if named:
-                _sweep(place, named)
+            if on_disk:
+                _sweep(target, on_disk)
         if not old:
             make_folders(os.path.dirname(folder))
-            os.rename(place, folder)
+            os.rename(target, folder)
             flush_folder(os.path.dirname(folder))
-    return Outcome(
+    return KeepResult(
         changed=not old or _content(new) != _content(old),
         restorable=new.restorable,
         shrunk=new.is_ahead and not (old and old.is_ahead),
-        rewritten=new.transcript in keeper.copies.rewritten,
-        missed=keeper.missed,
+        rewritten=new.transcript in copier.copies.rewritten,
+        missed=copier.missed,
     )
 
 
-class Keeper:
+class SessionCopier:
+    """Copies the files of one source into a folder, and makes the manifest that names them."""
+
     def __init__(
-        self, session: Session, source: Source, old: Manifest | None, copies: Copies, verify: bool
+        self, request: KeepRequest, old: Manifest | None, folder: str, scratch: str, verify: bool
     ) -> None:
-        self.session, self.source, self.old, self.copies, self.verify = session, source, old, copies, verify
-        self.agent = agents.load(session.agent)
-        self.store, self.transcript = source.root, CONVERSATION
-        self.excerpts = dict(old.excerpts) if old else {}
+        self.session, self.source, self.expires_ms = request.session, request.source, request.expires_ms
+        self.old, self.folder, self.scratch, self.verify = old, folder, scratch, verify
+        self.agent = agents.load(self.session.agent)
+        self.store, self.transcript = self.source.root, CONVERSATION
+        self.excerpts = dict(old.excerpts) if old and not old.by_default else {}
         self.missed: list[Problem] = []
+        rules = CopyRules(
+            self.expires_ms is not None, verify, cache(self._was_edited), cache(self._loses_a_message)
+        )
+        self.copies = Copies(folder, old.files if old else (), rules)
 
     def run(self) -> Manifest:
         session, source, old = self.session, self.source, self.old
-        if holdings := None if session.lost else self.agent.holdings(source):
+        holdings = None if session.lost else self.agent.holdings(source)
+        if holdings:
             self._take_files(holdings)
         else:
             self._take_conversation()
+        if self.expires_ms is None:
+            self.copies.keep_for_good()
+        # An earlier generation has outlived a clean-up or was asked for, so it is never erased unasked.
+        by_default = self.expires_ms is not None and (not old or old.by_default) and not self.copies.earlier
         new = Manifest(
             *(session.agent, session.id, self.store, self.transcript),
             restorable=holdings is not None,
@@ -84,8 +108,13 @@ class Keeper:
             facts=_facts(session),
             excerpts=self.excerpts,
             files=self.copies.all(),
+            by_default=by_default,
+            expires_ms=self.expires_ms or 0,
+            former_folders=self._former_folders(),
         )
-        return new._replace(facts=old.facts, modified_ms=old.modified_ms) if old and new.is_ahead else new
+        if old and (new.is_ahead or self.transcript in self.copies.outdated):
+            return new._replace(facts=old.facts, modified_ms=old.modified_ms, expires_ms=old.expires_ms)
+        return new
 
     def _take_files(self, holdings: Holdings) -> None:
         for store in self.agent.stores(Scan(self.source.root)):
@@ -94,12 +123,13 @@ class Keeper:
         else:
             raise BadFile(f"it lies outside {self.source.root}")
         self.store, self.transcript = store, transcript
-        files = {transcript: False} | files_of(holdings, scan := Scan(store))
+        scan = Scan(store)
+        files = {transcript: False} | files_of(holdings, scan)
         self.missed += scan.problems
         self._follow_move(list(files))
         for path, shared in files.items():
             try:
-                file = open_regular(located(path, store), SAMPLE)  # so that a sample reads no more
+                file = open_regular(located(path, store))
             except (OSError, BadFile) as error:
                 if path == transcript:
                     raise
@@ -107,20 +137,32 @@ class Keeper:
                     self.missed.append(Problem(located(path, store), reason_for(error)))
                 continue
             with file:
-                self.copies.take(path, file, shared, self.verify)
-        passing = tuple(f"{below(folder, store)}/" for folder in holdings.passing)
-        for path in self.copies.current.keys() - files.keys():
-            if path.startswith(passing) and not self.missed:
-                del self.copies.current[path]
+                self.copies.take(path, file, shared)
+        if not self.missed:
+            self._drop_vanished(self.copies.current.keys() - files.keys(), holdings)
         self.excerpts |= {name: text for at, text in holdings.excerpts.items() if (name := below(at, store))}
 
+    def _drop_vanished(self, paths: Collection[str], holdings: Holdings) -> None:
+        """Drop outdated snapshots, and what was kept by default of a file that the user has deleted."""
+        snapshot_folders = tuple(f"{below(folder, self.store)}/" for folder in holdings.passing)
+        for path in paths:
+            copy = self.copies.current[path]
+            if path.startswith(snapshot_folders):
+                del self.copies.current[path]
+            elif self.old and copy.default_size:
+                # A side file may be older than the transcript, and so be cleaned up before it.
+                expires_ms = self.old.expires_ms - max(0, self.old.modified_ms - copy.modified_ms)
+                if changed_before(expires_ms, located(path, self.store), self.store):
+                    self.copies.erase_default_part(path)
+
     def _take_conversation(self) -> None:
-        copy, folder = self.copies.current.get(CONVERSATION), self.copies.folder
-        is_as_left = copy and copy.data_stamp == frames.data_stamp(folder, copy)
+        copy = self.copies.current.get(CONVERSATION)
+        is_as_left = copy and copy.data_stamp == frames.data_stamp(self.folder, copy)
         if is_as_left and self.old and self.old.stamp == self.source.stamp and not self.verify:
             return
         self._follow_move([CONVERSATION])
-        with open(draft := os.path.join(folder, f"{CONVERSATION}.new"), "wb", opener=private) as lines:
+        draft = os.path.join(self.folder, f"{CONVERSATION}.new")
+        with open(draft, "wb", opener=private) as lines:
             lines.writelines(conversation.lines(self.agent.events(self.source, Reading(), summaries=True)))
         with open_regular(draft) as file:
             self.copies.take(CONVERSATION, file, shared=False, verify=True)
@@ -129,13 +171,57 @@ class Keeper:
         if self.old and self.old.transcript != self.transcript:
             self.copies.follow_move(self.old.transcript, paths)
 
+    def _former_folders(self) -> list[str]:
+        if not self.old:
+            return []
+        folders = {*self.old.former_folders, dirname(self.old.transcript)}
+        return sorted(folders - {dirname(self.transcript)})
 
-def _manifest_of(archive: Archive, session: Session, folder: str) -> Manifest | None:
-    """A folder whose manifest is damaged is set aside: its files may hold what the source no longer does."""
+    def _was_edited(self) -> bool:
+        """A clean-up never comes early, and never changes text in the middle of a conversation."""
+        if not self.old or changed_before(self.old.expires_ms, self.source.path, self.store):
+            return True
+        latest = self.old._replace(files=self.old.generation())
+        return comparing.judge(self.source, latest, self.folder, self.scratch) == "whole"
+
+    def _loses_a_message(self) -> bool:
+        return bool(self.old and comparing.loses_a_message(self.source, self.old, self.folder, self.scratch))
+
+
+def _folder_for(archive: Archive, request: KeepRequest) -> str:
+    """Choose the folder that holds this copy of the session, or held it before it moved, or a new one."""
+    agent, source = request.session.agent, request.source
+    folders = archive.possible_folders(agent, request.session.id)
+    manifests = {}
+    for folder in filter(os.path.lexists, folders):
+        with suppress(BadFile):
+            manifests[folder] = load_from(archive, agent, folder)
+    for folder, kept in manifests.items():
+        if kept.location == source.path:
+            return folder
+    for folder, kept in manifests.items():
+        if kept.location not in request.other_paths and (request.session.lost or _has_moved(kept, source)):
+            return folder
+    for folder in folders:
+        if folder not in manifests:
+            return folder
+    raise BadFile(f"the archive has {len(folders)} diverged copies of it already")
+
+
+def _has_moved(kept: Manifest, source: Source) -> bool:
+    """Tell whether the source is the kept session at another path. In another store its bytes must say so."""
+    if not kept.restorable or below(source.path, kept.store):
+        return True
+    with open_regular(source.path) as file:
+        return frames.starts_with(file, kept.transcript_copy)
+
+
+def _load_or_set_aside(archive: Archive, agent: str, folder: str) -> Manifest | None:
+    """Load a manifest. If it is damaged the folder is set aside: it may hold what the source does not."""
     if not os.path.lexists(folder):
         return None
     try:
-        return load_from(archive, session.agent, folder)
+        return load_from(archive, agent, folder)
     except Newer:
         raise
     except BadFile:

@@ -1,6 +1,10 @@
-"""The kept sessions that stand in for what the stores have lost. Every call runs this: it opens nothing."""
+"""The kept sessions that stand in for what the stores have lost.
+
+Every call runs this, so a manifest is opened only when it or its source has changed.
+"""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -8,43 +12,51 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from ccfind import agents
-from ccfind.archive import MANIFEST, Archive
-from ccfind.model import Message, Session
+from ccfind.archive import DIVERGED, MANIFEST, Archive
+from ccfind.archive.expiry import changed_before, is_gone
+from ccfind.model import Session
+from ccfind.reading.diverged import join, separate
 from ccfind.reading.files import BadFile
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.local import Place, Recall, StoreListing
 
-KEPT = "kept "  # starts the stamp of a kept source, and of no other
+KEPT = "kept "  # starts the stamp of a kept source
 READER = "ccfind.archive.reader"
 
 
 class Kept(NamedTuple):
     """The `extra` of a source in the archive."""
 
+    agent: str
     scratch: str
     cwd: str | None
     restorable: bool
-    emptied: str | None  # the path of its transcript, if that is still in the store
+    stub: str | None  # the path of its transcript, if the store has an empty file or a stub there
 
 
-def is_kept(source: Source | None) -> bool:
-    return source is not None and isinstance(source.extra, Kept)
+class ManifestOutline(NamedTuple):
+    """What the listing remembers of a manifest between calls."""
+
+    id: str
+    store: str
+    location: str
+    modified_ms: int
+    size: int
+    rank: int
+    cwd: str | None
+    restorable: bool
+    lost_stamp: str | None  # the source's stamp, if the transcript was gone before it was kept
+    expires_ms: int  # 0 unless it was kept by default
 
 
-def is_keepable(session: Session, source: Source | None) -> bool:
-    """All but the sessions of which only prompts are left, in a history that no clean-up touches."""
-    if not session.lost or is_kept(source):
-        return True
-    return source is not None and agents.load(session.agent).has_subagents_left(source)
+class ArchiveScan(Scan):
+    """The scan of one agent's folder in the archive."""
 
-
-def agents_in(archive: Archive) -> list[str]:
-    """Those that it has a folder for, unless it is of a newer version."""
-    try:
-        names = [] if archive.refusal() else os.listdir(archive.folder)
-    except OSError:
-        return []
-    return [name for name in agents.TABLE if name in names]
+    def __init__(self, agent: str, archive: Archive, recall: Recall) -> None:
+        root = os.path.join(archive.folder, agent)
+        super().__init__(root, partial(recall, agent, root))
+        self.agent, self.archive = agent, archive
+        self.removed: dict[str, str] = {}  # the default copies to erase: each folder and its manifest's stamp
 
 
 class ArchiveStore(NamedTuple):
@@ -58,91 +70,166 @@ class ArchiveStore(NamedTuple):
         for agent in agents_in(archive):
             own = [place for place in listing.places if place.agent == agent]
             if all(place.access != "disabled" for place in own):
-                store = Place(agent, os.path.join(archive.folder, agent), "allowed")
-                scan = listing.scans[store] = Scan(store.root, partial(recall, agent, store.root))
+                scan = ArchiveScan(agent, archive, recall)
+                listing.scans[Place(agent, scan.root, "allowed")] = scan
                 roots = {place.root: place.access != "declined" for place in own}
-                yield agent, kept_sources(archive, agent, scan, listing.sources.get(agent, {}), roots)
+                yield agent, _sources(scan, listing.sources.get(agent, {}), roots)
 
 
-def kept_sources(
-    archive: Archive, agent: str, scan: Scan, live: Mapping[str, Source], roots: Mapping[str, bool]
-) -> list[Source]:
-    """The sessions in `scan.root` that are not `live`, or only in name.
+def is_kept(source: Source | None) -> bool:
+    return source is not None and isinstance(source.extra, Kept)
+
+
+def is_keepable(session: Session, source: Source | None) -> bool:
+    """Tell whether there is more of a session than prompts in a history that no clean-up touches."""
+    if not session.lost or is_kept(source):
+        return True
+    return source is not None and agents.load(session.agent).has_subagents_left(source)
+
+
+def agents_in(archive: Archive) -> list[str]:
+    """Return the agents that the archive has a folder for, unless it is of a newer version."""
+    try:
+        names = [] if archive.refusal() else os.listdir(archive.folder)
+    except OSError:
+        return []
+    return [name for name in agents.TABLE if name in names]
+
+
+def _sources(scan: ArchiveScan, live: Mapping[str, Source], roots: Mapping[str, bool]) -> list[Source]:
+    """Return a source for each session of which the archive has turns that the `live` source lacks.
 
     `roots` are the agent's stores, and whether each may be read.
     """
-    names = {name for name in scan.names(scan.root) if "." not in name}
-    # Nearly all are still in the store, under the name of their folder. Those share one memory.
-    usual = {name: source for name in names & live.keys() if (source := live[name]).rank >= 0}
+    names = {name for name in scan.names(scan.root) if "." not in name or _is_diverged_copy(name)}
+    # Nearly all are still in the store, under the name of their folder. Those share one memo.
+    usual = {name: live[name] for name in names & live.keys() if live[name].rank >= 0}
     marks = {name: crc32(source.stamp.encode(errors="replace")) for name, source in usual.items()}
-    look = partial(_emptied_among, agent, scan, usual, marks)
-    emptied = (scan.remember(scan.root, look, str(sum(marks.values()))) or {}).get("emptied", ())
-    found, start = [], os.path.join(scan.root, "")
-    for name in (*(names - usual.keys()), *emptied):
-        folder = start + name
+    memo = scan.remember(scan.root, partial(_doubtful_among, scan, usual, marks), str(sum(marks.values())))
+    copies: dict[str, list[Source]] = defaultdict(list)
+    replaced = set()  # the ids whose live source is only what is left of the session
+    for name in sorted([*(names - usual.keys()), *(memo or {}).get("doubtful", ())]):
+        folder = f"{scan.root}{os.sep}{name}"
         path = f"{folder}{os.sep}{MANIFEST}"
         stamp = scan.stamp(path)
-        if not (outline := scan.remember(path, partial(_outline, agent, archive, folder), stamp)):
+        fields = scan.remember(path, partial(_outline, scan, folder), stamp)
+        if not fields:
             continue
-        id, store, transcript, modified_ms, size, rank, cwd, restorable, remains = outline
-        rival = live.get(id)
-        if (
-            rival
-            and remains
-            and (rival.rank >= 0 or rival.stamp == remains or rival.modified_ms > modified_ms)
-        ):
-            continue  # it was lost when it was kept, and the store has no less of it now
-        if rival and (remains or rival.orphan or rival.rank < 0 <= rank):
-            rival = None  # only the prompts, the subagents or a lesser copy have outlived the session
-        elif rival and not scan.remember(
-            f"{folder}#emptied", partial(_is_emptied, agent, rival), rival.stamp
-        ):
+        kept = ManifestOutline(*fields)
+        rival = _rival(kept, live.get(kept.id))
+        verdict = _verdict(scan, kept, folder, stamp, rival)
+        if verdict == "whole":
             continue
-        # A store that only this call's variables lead away from may well have it still.
-        if roots[store] if store in roots else rival or not os.path.exists(os.path.join(store, transcript)):
-            extra = Kept(archive.scratch, cwd, restorable, rival.path if rival else None)
-            found.append(
-                Source(id, scan.root, folder, KEPT + stamp, modified_ms, size, extra, rank, reader=READER)
-            )
-    return found
+        if kept.store in roots:
+            is_listed = roots[kept.store]
+        else:  # a store that only this call's variables lead away from may well have it still
+            is_listed = verdict in ("stub", "empty") or not os.path.exists(kept.location)
+        if not is_listed:
+            continue
+        if kept.expires_ms and _was_removed(scan, kept, folder, stamp, rival):
+            scan.removed[folder] = stamp
+            continue
+        if verdict != "partial":
+            replaced.add(kept.id)
+        stub = rival.path if rival and verdict in ("stub", "empty") else None
+        extra = Kept(scan.agent, scan.archive.scratch, kept.cwd, kept.restorable, stub)
+        source = Source(
+            kept.id, scan.root, folder, KEPT + stamp, kept.modified_ms, kept.size, extra, kept.rank
+        )
+        copies[kept.id].append(source._replace(reader=READER))
+        if rival and verdict == "stub":
+            copies[kept.id].append(rival)
+    return [_joined(own, None if id in replaced else live[id]) for id, own in copies.items()]
 
 
-def _outline(agent: str, archive: Archive, folder: str) -> list[Any]:
+def _joined(copies: list[Source], live: Source | None) -> Source:
+    """Make one source of the live one, or else of the latest kept one, and all the others."""
+    if live:
+        return join(live, copies)
+    if len(copies) == 1:
+        return copies[0]
+    first, *others = sorted(copies, key=lambda copy: (not is_kept(copy), -copy.modified_ms))
+    return join(first, others)
+
+
+def _is_diverged_copy(name: str) -> bool:
+    return name.partition(DIVERGED)[2].isdecimal()
+
+
+def _rival(kept: ManifestOutline, live: Source | None) -> Source | None:
+    """Return the live copy that a kept one was made from, or else the main one."""
+    if live is None:
+        return None
+    copies = separate(live)
+    return next((copy for copy in copies if copy.path == kept.location), copies[0])
+
+
+def _verdict(scan: ArchiveScan, kept: ManifestOutline, folder: str, stamp: str, rival: Source | None) -> str:
+    """Return "gone", or how much of the kept session the rival has: see `comparing.Verdict`."""
+    if rival is None:
+        return "gone"
+    if kept.lost_stamp:
+        has_no_less = (
+            rival.rank >= 0 or rival.stamp == kept.lost_stamp or rival.modified_ms > kept.modified_ms
+        )
+        return "whole" if has_no_less else "gone"
+    if rival.orphan or rival.rank < 0 <= kept.rank:
+        return "gone"  # only the prompts, the subagents or a lesser copy have outlived the session
+    judge = partial(_judge, rival, folder, scan.archive.scratch)
+    return scan.remember(f"{folder}#verdict", judge, f"{stamp} {rival.stamp}") or "whole"
+
+
+def _was_removed(
+    scan: ArchiveScan, kept: ManifestOutline, folder: str, stamp: str, rival: Source | None
+) -> bool:
+    """Tell whether a default copy's source went, or lost turns, before its agent could have deleted it."""
+
+    def look() -> bool:
+        is_changed = (rival is not None and rival.path == kept.location) or is_gone(kept.location)
+        return is_changed and changed_before(kept.expires_ms, kept.location, kept.store)
+
+    return bool(scan.remember(f"{folder}#removed", look, f"{stamp} {rival and rival.stamp}"))
+
+
+def _outline(scan: ArchiveScan, folder: str) -> list[Any]:
     from ccfind.archive import manifest
 
-    kept = manifest.load_from(archive, agent, folder)
-    rank = -1 if kept.last_resort else 0
-    where = [kept.id, kept.store, kept.transcript]
-    remains = kept.stamp if kept.is_lost else None
-    return [*where, kept.modified_ms, kept.size, rank, kept.facts.get("cwd"), kept.restorable, remains]
+    kept = manifest.load_from(scan.archive, scan.agent, folder)
+    outline = ManifestOutline(
+        *(kept.id, kept.store, kept.location, kept.modified_ms, kept.size),
+        rank=-1 if kept.last_resort else 0,
+        cwd=kept.facts.get("cwd"),
+        restorable=kept.restorable,
+        lost_stamp=kept.stamp if kept.is_lost else None,
+        expires_ms=kept.expires_ms if kept.by_default else 0,
+    )
+    return list(outline)
 
 
-def _emptied_among(
-    agent: str, scan: Scan, sources: Mapping[str, Source], marks: Mapping[str, int]
-) -> dict[str, Any]:
-    """Only a source that has changed is looked into, and only as far as its first message."""
-    before = scan.recalled(scan.root) or {"marks": {}, "emptied": []}
-    emptied = []
+def _doubtful_among(scan: Scan, sources: Mapping[str, Source], marks: Mapping[str, int]) -> dict[str, Any]:
+    """Find the sources that may have lost turns. Only one that has changed is looked into."""
+    before = scan.recalled(scan.root) or {"marks": {}, "doubtful": []}
+    doubtful = []
     for name, source in sources.items():
-        if (mark := before["marks"].get(name)) == marks[name]:
-            emptied += [name] * (name in before["emptied"])
-        elif mark is not None or not _is_as_kept(os.path.join(scan.root, name), source):
-            emptied += [name] * _is_emptied(agent, source)
-    return {"marks": marks, "emptied": emptied}
+        if before["marks"].get(name) == marks[name]:
+            is_doubtful = name in before["doubtful"]
+        else:
+            is_doubtful = not _plainly_continues(separate(source)[0], os.path.join(scan.root, name))
+        if is_doubtful:
+            doubtful.append(name)
+    return {"marks": marks, "doubtful": doubtful}
 
 
-def _is_as_kept(folder: str, source: Source) -> bool:
+def _plainly_continues(source: Source, folder: str) -> bool:
     from ccfind.archive import manifest
 
     with suppress(OSError, BadFile):
-        return manifest.load(folder).stamp == source.stamp
+        return manifest.load(folder).is_plainly_continued_by(source)
     return False
 
 
-def _is_emptied(agent: str, source: Source) -> bool:
-    from ccfind.reading.lines import Reading
+def _judge(source: Source, folder: str, scratch: str) -> str:
+    from ccfind.archive import comparing, manifest
 
-    with suppress(OSError):
-        events = agents.load(agent).events(source, Reading())
-        return not any(isinstance(e, Message) and e.kind not in ("command", "subagent") for e in events)
-    return False
+    kept = manifest.load(folder)
+    return "whole" if kept.is_plainly_continued_by(source) else comparing.judge(source, kept, folder, scratch)

@@ -9,7 +9,8 @@ from zlib import crc32
 import orjson
 
 from ccfind.archive import MANIFEST, VERSION, Archive
-from ccfind.reading.files import BadFile, read_bytes
+from ccfind.reading.files import SAMPLE, BadFile, checksum, open_regular, read_bytes
+from ccfind.reading.scan import Source
 from ccfind.system.private import replace_file
 
 CONVERSATION = "conversation.jsonl"
@@ -26,7 +27,7 @@ FACTS = {
 
 
 class Newer(BadFile):
-    """Written by a later ccfind: not damaged, and not ours to touch."""
+    """A manifest of a later ccfind, which is not damaged and not ours to touch."""
 
 
 class Copy(NamedTuple):
@@ -39,12 +40,20 @@ class Copy(NamedTuple):
     packed_size: int = 0  # anything after this was left by a writer that was killed
     earlier: bool = False  # a later generation has taken its place
     shared: bool = False  # the session needs it, and others do too
-    # The rest only saves work: how both files looked last time, and when all was last compared.
+    default_size: int = 0  # so many bytes at its end were kept by default, and go if the user removes them
+    restored_size: int = 0  # of the file that `restore --earlier` made of it
+    # The rest only saves work: how both files looked last time.
     stamp: str = ""
     source_size: int = 0
     data_stamp: str = ""
     sample: int = 0
-    compared_size: int = 0
+
+    @property
+    def modified_ms(self) -> int:
+        """The source's mtime, from its stamp."""
+        with suppress(ValueError, IndexError):
+            return int(self.stamp.split(":")[1]) // 1_000_000
+        return 0
 
 
 class Manifest(NamedTuple):
@@ -59,6 +68,39 @@ class Manifest(NamedTuple):
     facts: Mapping[str, Any]  # as it was listed: many come from files that sessions share
     excerpts: Mapping[str, str]  # its part of such files, by path
     files: Sequence[Copy]
+    by_default: bool = False  # nobody asked for any of it, so it goes if the user deletes the session
+    expires_ms: int = 0  # when the agent may delete what was kept by default
+    former_folders: Sequence[str] = ()  # below the store, where the transcript was before it moved
+
+    @property
+    def location(self) -> str:
+        """The path that the transcript had."""
+        return os.path.join(self.store, *self.transcript.split("/"))
+
+    @property
+    def transcript_copy(self) -> Copy:
+        return [copy for copy in self.files if copy.path == self.transcript][-1]
+
+    def holds_all_of(self, source: Source) -> bool:
+        """Tell whether the source has had nothing added since it was kept, even if it was touched."""
+        if self.stamp == source.stamp:
+            return True
+        has_same_size = source.stamp.partition(":")[0] == str(self.transcript_copy.size)
+        return has_same_size and source.size <= self.size and self._has_same_samples(source)
+
+    def is_plainly_continued_by(self, source: Source) -> bool:
+        """Tell from a few samples whether the source still has every kept turn. False means perhaps not."""
+        if self.is_ahead or sum(copy.path == self.transcript for copy in self.files) > 1:
+            return False
+        return self.stamp == source.stamp or self._has_same_samples(source)
+
+    def _has_same_samples(self, source: Source) -> bool:
+        copy = self.transcript_copy
+        if self.location != source.path:
+            return False
+        with suppress(OSError, BadFile), open_regular(source.path, SAMPLE) as file:
+            return os.fstat(file.fileno()).st_size >= copy.size and checksum(file, copy.size) == copy.sample
+        return False
 
     @property
     def size(self) -> int:
@@ -80,7 +122,7 @@ class Manifest(NamedTuple):
         return max(len(copies) - 1 for copies in self._histories())
 
     def generation(self, back: int = 0) -> list[Copy]:
-        """Each file as it was so many rewrites ago, or as it first was."""
+        """Return each file as it was so many rewrites ago, or as it first was."""
         return [copies[max(0, len(copies) - 1 - back)] for copies in self._histories()]
 
     def _histories(self) -> list[list[Copy]]:
@@ -97,7 +139,7 @@ def save(folder: str, manifest: Manifest) -> None:
 
 
 def load(folder: str) -> Manifest:
-    """Raises BadFile unless it is whole, and every path in it stays where it belongs."""
+    """Load a manifest. Raise BadFile unless it is whole and every path in it stays where it belongs."""
     try:
         document = orjson.loads(read_bytes(os.path.join(folder, MANIFEST)))
         if document["version"] > VERSION:
@@ -108,6 +150,7 @@ def load(folder: str) -> Manifest:
         manifest = Manifest(**_fields(document, Manifest))
         facts = {name: value for name, value in manifest.facts.items() if type(value) is FACTS.get(name)}
         excerpts = {path: str(excerpt) for path, excerpt in manifest.excerpts.items()}
+        former_folders = list(map(str, manifest.former_folders))
     except (FileNotFoundError, NotADirectoryError):
         raise BadFile("damaged: it has no manifest") from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -117,22 +160,31 @@ def load(folder: str) -> Manifest:
             raise BadFile(f"damaged: the manifest names {path!r}, which is outside the store")
     if manifest.transcript not in (copy.path for copy in manifest.generation()):
         raise BadFile("damaged: the manifest names no transcript")
-    return manifest._replace(facts=facts, excerpts=excerpts)
+    return manifest._replace(facts=facts, excerpts=excerpts, former_folders=former_folders)
 
 
 def load_from(archive: Archive, agent: str, folder: str) -> Manifest:
-    """As `load`, and it must be that of the session whose folder this is."""
+    """Load a manifest as `load` does, and check that it belongs in this folder."""
     manifest = load(folder)
-    if (manifest.agent, archive.folder_of(agent, manifest.id)) != (agent, folder):
+    if manifest.agent != agent or folder not in archive.possible_folders(agent, manifest.id):
         raise BadFile("damaged: the manifest is not that of this folder")
     return manifest
 
 
 def all_of(archive: Archive, agent: str) -> Iterator[tuple[str, Manifest]]:
-    """Each that is whole, after its folder."""
+    """Yield the folder and the manifest of each undamaged session of an agent."""
     for folder in archive.folders(agent):
         with suppress(OSError, BadFile):
             yield folder, load_from(archive, agent, folder)
+
+
+def of_session(archive: Archive, agent: str, id: str) -> dict[str, Manifest]:
+    """Return the undamaged manifests of one session, by folder."""
+    found = {}
+    for folder in filter(os.path.isdir, archive.possible_folders(agent, id)):
+        with suppress(OSError, BadFile):
+            found[folder] = load_from(archive, agent, folder)
+    return found
 
 
 def _checksum(files: object) -> int:

@@ -5,19 +5,18 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from ccfind import agents
-from ccfind.archive import Archive, frames, make_folders, manifest, remove_tree, unpacking
-from ccfind.archive.holdings import files_of, located
+from ccfind.archive import STAGE, Archive, comparing, frames, make_folders, manifest, remove_tree, unpacking
+from ccfind.archive.holdings import below, files_of, located
 from ccfind.archive.manifest import Copy, Manifest
 from ccfind.model import Error
 from ccfind.reading.files import is_inside, open_regular
 from ccfind.reading.scan import Scan
-from ccfind.system.private import flush_folder
+from ccfind.system.private import flush_folder, flush_to_disk
 
-STAGE = ".ccfind-restore"
 NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 
 
@@ -32,7 +31,7 @@ class Destination(NamedTuple):
 
     roots: Sequence[str]  # that may be used, whether or not they exist
     present: str | None  # the session's file, if one of them has it
-    others: Iterable[str]  # the transcripts of all sessions there
+    others: Sequence[str]  # the transcripts of all sessions there
 
 
 class Bounds(NamedTuple):
@@ -45,18 +44,23 @@ class Bounds(NamedTuple):
         return any(path == folder or is_inside(path, folder) for folder in self if folder)
 
 
-def restore(archive: Archive, agent: str, id: str, destination: Destination, back: int = 0) -> Restored:
-    """`back` counts generations. Trouble raises Error, BadFile or OSError, and leaves the store as it was."""
+def restore(archive: Archive, agent: str, folder: str, destination: Destination, back: int = 0) -> Restored:
+    """Restore the copy in `folder`. Trouble raises Error, BadFile or OSError, and changes no store."""
     with archive.writing(), ExitStack() as undo:
-        kept = manifest.load_from(archive, agent, folder := archive.folder_of(agent, id))
+        kept = saved = manifest.load_from(archive, agent, folder)
         if kept.is_lost:
             raise Error("its transcript was gone before it was kept; `ccfind show --tools` has what was left")
         if not kept.restorable:
             label = agents.TABLE[agent].label
             raise Error(f"{label} had it in a database, so only the conversation is kept, for `ccfind show`")
         if back > kept.depth:
-            raise Error(f"it has {kept.depth or 'no'} earlier generation{'s' * (kept.depth != 1)}")
-        store, copies = _store_of(kept, destination.roots), kept.generation(back)
+            noun = "generation" if kept.depth == 1 else "generations"
+            raise Error(f"it has {kept.depth or 'no'} earlier {noun}")
+        store = _store_of(kept, destination.roots)
+        if not destination.present:
+            kept = _follow_renamed_folder(archive, kept, store, destination.others)
+        back = back or comparing.stubs_on_top(saved, folder, archive.scratch)
+        copies = kept.generation(back)
         transcript = located(kept.transcript, store)
         remove_tree(os.path.join(store, STAGE))
         if destination.present not in (None, transcript):
@@ -66,30 +70,37 @@ def restore(archive: Archive, agent: str, id: str, destination: Destination, bac
             raise Error(f"it is in its store already, as {transcript}")
         _make_folders(store, undo)
         stage = _stage_for(transcript, bounds)
+        archive.note_stage(stage)
         remove_tree(stage)
         os.mkdir(stage, 0o700)
         undo.callback(remove_tree, stage)
-        root = unpacking.likeness_of(store, stage)
+        root = unpacking.stand_in_for(store, stage)
         unpacking.write_excerpts(root, kept)
         for holder, copy in _longest(archive, agent, folder, copies):
             unpacking.write(root, copy.path, frames.unpacked(holder, copy))
         paths, advice = _prepare(kept, root, bounds)
+        if back:  # or the next keep would take the old text for the newest
+            sizes = {c.data: os.path.getsize(located(c.path, root)) for c in copies if c.earlier}
+            files = [c._replace(restored_size=sizes.get(c.data, c.restored_size)) for c in saved.files]
+            manifest.save(folder, saved._replace(files=files))
         # The transcript comes last, so that no agent ever sees a part of the session.
         for path in sorted(paths & missing, key=lambda path: (path == kept.transcript, path)):
-            _make_folders(os.path.dirname(target := located(path, store)), undo)
+            target = located(path, store)
+            _make_folders(os.path.dirname(target), undo)
             _put(located(path, root), target)
             undo.callback(os.unlink, target)
         undo.pop_all()
         remove_tree(stage)
     for path in paths.intersection(copy.path for copy in copies if not copy.shared) - missing:
-        if bounds.hold(target := located(path, store)):
+        target = located(path, store)
+        if bounds.hold(target):
             with suppress(OSError):
                 os.utime(target)  # or what was left of it would be the next to be cleaned up
     return Restored(transcript, len(paths & missing), advice)
 
 
 def _store_of(kept: Manifest, roots: Sequence[str]) -> str:
-    """The manifest only chooses among the agent's own stores. It names none of them once a home has moved."""
+    """Choose among the agent's own stores. Once a home has moved, the manifest names none of them."""
     stores = [store for root in roots for store in agents.load(kept.agent).stores(Scan(root))]
     if kept.store in stores:
         return kept.store
@@ -99,13 +110,45 @@ def _store_of(kept: Manifest, roots: Sequence[str]) -> str:
     return next(chain(filter(os.path.isdir, alike), alike, stores))
 
 
+def _follow_renamed_folder(archive: Archive, kept: Manifest, store: str, live: Sequence[str]) -> Manifest:
+    """Return the manifest with new paths, if its project's folder is gone and its neighbours all moved."""
+    folders = kept.transcript.split("/")[:-1]
+    depths = range(1, len(folders) + 1)
+    depth = next((n for n in depths if not os.path.lexists(os.path.join(store, *folders[:n]))), 0)
+    if depth < 2:  # nothing is missing, or the folder of all projects is
+        return kept
+    old = "/".join(folders[:depth]) + "/"
+    live_paths = {basename(path): path for each in live if (path := below(each, store))}
+    targets = set()
+    for _, other in manifest.all_of(archive, kept.agent):
+        earlier = (dirname(other.transcript), *other.former_folders)
+        now = live_paths.get(basename(other.transcript), other.transcript)
+        is_same_session = other.id[:8] in now or now == other.transcript  # not only a file of that name
+        if other.store == kept.store and is_same_session and any(f"{f}/".startswith(old) for f in earlier):
+            parts = now.split("/")[:depth]
+            if parts[:-1] == folders[: depth - 1] and os.path.isdir(os.path.join(store, *parts)):
+                targets.add("/".join(parts) + "/")
+    if len(targets) != 1:
+        return kept
+    [new] = targets
+
+    def moved(path: str) -> str:
+        return new + path.removeprefix(old) if path.startswith(old) else path
+
+    return kept._replace(
+        transcript=moved(kept.transcript),
+        excerpts={moved(path): excerpt for path, excerpt in kept.excerpts.items()},
+        files=[copy._replace(path=moved(copy.path)) for copy in kept.files],
+    )
+
+
 def _bounds(kept: Manifest, store: str) -> Bounds:
     top = located(kept.transcript.partition("/")[0], store)
     return Bounds(store, top if os.path.islink(top) and os.path.isdir(top) else None)
 
 
 def _missing(copies: Sequence[Copy], bounds: Bounds, others: Iterable[str]) -> set[str]:
-    """The paths to write. A file that has all of its copy, or has gone on since, is in nobody's way."""
+    """Return the paths to write. A file that starts with all of its copy is in nobody's way."""
     missing, names = set(), {os.path.basename(path).removesuffix(".zst") for path in others}
     for copy in copies:
         target = located(copy.path, bounds.store)
@@ -122,14 +165,14 @@ def _missing(copies: Sequence[Copy], bounds: Bounds, others: Iterable[str]) -> s
 
 
 def _starts_with(path: str, copy: Copy) -> bool:
-    if not os.path.isfile(path) or os.path.getsize(path) < copy.size:
+    if not os.path.isfile(path):
         return False
     with open_regular(path) as file:
-        return frames.crc_of(frames.pieces(file, 0, copy.size)) == copy.crc32
+        return frames.starts_with(file, copy)
 
 
 def _longest(archive: Archive, agent: str, folder: str, copies: list[Copy]) -> Iterable[tuple[str, Copy]]:
-    """The session that a fork builds on may have gone on since, and must not come back cut short."""
+    """Return the longest copy of each file, and its folder: what a fork builds on may have gone on."""
     best = {copy.path: (folder, copy) for copy in copies}
     shared = {copy.path for copy in copies if copy.shared}
     for holder, other in manifest.all_of(archive, agent) if shared else ():
@@ -141,7 +184,7 @@ def _longest(archive: Archive, agent: str, folder: str, copies: list[Copy]) -> I
 
 
 def _prepare(kept: Manifest, root: str, bounds: Bounds) -> tuple[set[str], list[str]]:
-    """The paths that the reader itself takes to be the session's, so a manifest can plant no settings."""
+    """Return advice, and the paths that the reader takes to be the session's: no planted settings."""
     agent, store = agents.load(kept.agent), bounds.store
     source = unpacking.source_in(root, kept, deeper=store == kept.store and not bounds.linked)
     if not source or not (holdings := agent.holdings(source)):
@@ -153,7 +196,7 @@ def _prepare(kept: Manifest, root: str, bounds: Bounds) -> tuple[set[str], list[
 
 
 def _stage_for(path: str, bounds: Bounds) -> str:
-    """At the top of the store, where the next restore clears it, unless that is another file system."""
+    """Return where to unpack: at the top of the store, unless that is another file system."""
     while not (os.path.isdir(path) and bounds.hold(path)):
         path = os.path.dirname(path)
     return os.path.join(bounds.store if os.stat(bounds.store).st_dev == os.stat(path).st_dev else path, STAGE)
@@ -169,9 +212,9 @@ def _remove_if_empty(folder: str) -> None:
 
 
 def _put(staged: str, target: str) -> None:
-    """Unlike renaming, linking fails if the name has just been taken."""
+    """Link a file into place. Unlike renaming, that fails if the name has just been taken."""
     with open(staged, "ab") as file:
-        os.fsync(file.fileno())
+        flush_to_disk(file.fileno())
     try:
         os.link(staged, target)
     except OSError as error:

@@ -1,6 +1,7 @@
 """What a rewrite of a file has lost. Some agents write a whole document anew at every message."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from ccfind.reading.files import MIB
@@ -13,22 +14,21 @@ NOISE = re.compile(
 )
 
 
-def lost_texts(old: Callable[[], Iterable[bytes]], new: Iterable[bytes]) -> list[bytes] | None:
-    """The strings and lines that only the old one has, in order; None if they are too many to tell."""
-    missing: set[int] = set()
+def lost_bytes(old: Callable[[], Iterable[bytes]], new: Iterable[bytes]) -> int:
+    """Measure the strings and lines that the old bytes have more often than the new, up to MOST_LOST."""
+    missing: Counter[int] = Counter()
     for texts in _texts(old()):
         missing.update(map(hash, texts))
         if len(missing) > MOST_TEXTS:
-            return None
+            return MOST_LOST
     for texts in _texts(new):
-        missing.difference_update(map(hash, texts))
-    lost, size = [], 0
-    for text in (text for texts in _texts(old()) for text in texts if hash(text) in missing):
-        if not NOISE.fullmatch(text):
-            lost.append(text)
-            if (size := size + len(text)) > MOST_LOST:
-                return None
-    return lost
+        missing.subtract(filter(missing.__contains__, map(hash, texts)))
+    size = 0
+    for texts in _texts(old()):
+        size += sum(len(text) for text in texts if missing[hash(text)] > 0 and not NOISE.fullmatch(text))
+        if size >= MOST_LOST:
+            return MOST_LOST
+    return size
 
 
 def _texts(data: Iterable[bytes]) -> Iterator[list[bytes]]:

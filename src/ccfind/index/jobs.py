@@ -72,7 +72,7 @@ def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[
     words = distinctive_words(literals)
     return [
         _summarise(probe, job)
-        if not words or reader_of(job.agent, job.source).may_hold(job.source, words)
+        if not words or job.source.others or reader_of(job.agent, job.source).may_hold(job.source, words)
         else Outcome(None)
         for job in jobs
     ]

@@ -27,6 +27,7 @@ class Source(NamedTuple):
     rank: int = 0
     orphan: bool = False  # the session itself is gone, and these are its subagents
     reader: str | None = None  # the module whose AGENT reads it, for a store that is not the agent's own
+    others: tuple[Any, ...] = ()  # the Sources of copies with turns that this one lacks: see `diverged`
 
 
 def stamp_with_successor(stamp: str, successor: str | None) -> str:
@@ -136,7 +137,7 @@ class Scan:
                 continue
             if S_ISREG(status.st_mode):
                 stamp, modified_ms = stamp_of(status), status.st_mtime_ns // 1_000_000
-                fields = (id, root, path, stamp, modified_ms, status.st_size, (), 0, False, None)
+                fields = (id, root, path, stamp, modified_ms, status.st_size, (), 0, False, None, ())
                 found.append(new(Source, fields))
             else:
                 self.stat(path)  # notes the problem

@@ -52,8 +52,12 @@ def _progress(index: Report) -> str:
     return f"{state}, being built" if index["building"] else state
 
 
-def _archive(archive: Report, is_on: bool) -> str:
-    state = "keeping is on" if is_on else "keeping is off; `ccfind config --keep` turns it on"
+def _archive(archive: Report, keeps: bool | None) -> str:
+    state = {
+        True: "keeping is on",
+        False: "keeping is off; `ccfind config --keep` turns it on",
+        None: "keeping what an agent deletes by default; `ccfind config --keep` keeps all",
+    }[keeps]
     held = f"{counted(archive['sessions'], 'session')}, {size(archive['bytes'])}"
     return f"{archive['path']}: {held}; {state}" if archive["sessions"] else f"empty; {state}"
 

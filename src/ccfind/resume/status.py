@@ -23,7 +23,7 @@ class Caution(NamedTuple):
 
 
 class Status:
-    """Asks each store and folder once, however many sessions share it."""
+    """The state of sessions. It asks each store and folder once, however many sessions share it."""
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Status:
         self.has_copy, self.is_desktop = has_copy, is_desktop
         self.now_ms = time.time() * 1000
         self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
-        self._retention = cache(lambda agent, root: agents.load(agent).retention(root))
+        self._retention = cache(_retention)
         self._running = cache(lambda agent, root: agents.load(agent).running(root))
 
     def cautions(
@@ -49,7 +49,8 @@ class Status:
             yield Caution("running", f"Running now{running.as_process}.")
         if session.cwd and not self.is_folder(session.cwd) and not is_remote(session):
             yield Caution("gone", "Its folder is gone.")
-        if modified_ms is not None and (days := self.days_left(session, root, modified_ms)) is not None:
+        days = None if modified_ms is None else self.days_left(session, root, modified_ms)
+        if days is not None:
             left, when = (f"{int(days)}d", f"in {int(days)}d") if days >= 1 else ("now", "any time now")
             if self.has_copy(session):
                 yield Caution("", f"The agent deletes it {when}; the archive has a copy.")
@@ -61,21 +62,26 @@ class Status:
         return self._running(session.agent, root)(session.id)
 
     def retention(self, session: Session, root: str) -> Retention | None:
-        usual = self._retention(session.agent, root)
+        usual = self._retention(session.agent, root, session.cwd)
         return usual.desktop if usual and usual.desktop and self.is_desktop(session) else usual
 
     def days_left(self, session: Session, root: str, modified_ms: int) -> float | None:
-        """Only if the agent will soon delete it; below 0 once it is overdue."""
+        """Return the days until the agent deletes a session, if that is soon. Below 0 it is overdue."""
         retention = self.retention(session, root)
         if retention is None or session.lost or session.kept:
             return None
-        since = session.updated_ms if retention.from_last_message else modified_ms
-        left = retention.days - (self.now_ms - since) / DAY_MS
+        left = (retention.expires_ms(session, modified_ms) - self.now_ms) / DAY_MS
         return left if left < SOON_DAYS else None
 
 
+def _retention(agent: str, root: str, cwd: str | None) -> Retention | None:
+    if cwd and os.path.isabs(on_disk(cwd)) and on_disk(cwd) != os.path.expanduser("~"):
+        return agents.load(agent).project_retention(root, on_disk(cwd))
+    return agents.load(agent).retention(root)
+
+
 def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
-    """Where a session whose folder is gone might go on, each with the reason."""
+    """Return where a session whose folder is gone might go on, each with the reason."""
     existing = [
         folder for folder in dict.fromkeys(map(on_disk, dict.fromkeys(known))) if os.path.isdir(folder)
     ]
@@ -96,7 +102,7 @@ def likely_folders(gone: str, known: Iterable[str]) -> dict[str, str]:
 
 
 def _repositories_around(worktree: str) -> list[str]:
-    """Nearest first. A worktree lies inside its repository, or beside it under a longer name."""
+    """Return the repositories, nearest first, that a worktree lies in, or beside under a longer name."""
     starts = [on_disk(worktree[: cut.start()]) for cut in re.finditer(r"(?<=[^/\\])[-._/\\]", worktree)]
     home = os.path.expanduser("~")  # a repository there holds dotfiles
     return [path for path in starts[::-1] if path != home and os.path.exists(os.path.join(path, ".git"))]

@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 def places(machine: Machine, settings: Settings, agents: Iterable[str] = TABLE) -> list[Place]:
-    """Everywhere that is looked at, or would be with consent."""
+    """Return every folder that is read, or would be with consent."""
     found = []
     for agent in agents:
         listing, own = TABLE[agent], settings.of(agent)
@@ -99,12 +99,12 @@ class StoreListing:
                 del own[id]
 
     def only(self, who: Identity) -> "StoreListing":
-        """As if there were no other session."""
+        """Return the listing as if there were no other session."""
         narrowed, source = StoreListing((), lambda *_: {}), self.sources.get(who[0], {}).get(who[1])
         narrowed.sources = {who[0]: {who[1]: source}} if source else {}
         return narrowed
 
     def is_unreadable(self, path: str) -> bool:
-        """Whether something at or above `path` could not be looked at this time."""
+        """Tell whether something at or above `path` could not be looked at this time."""
         failed = (failure for scan in self.scans.values() for failure in scan.unreadable)
         return any(path == failure or path.startswith(os.path.join(failure, "")) for failure in failed)

@@ -62,7 +62,7 @@ class Settings(NamedTuple):
     background_index: bool = True
     model: str | None = None
     fzf_options: Sequence[str] = ()
-    keep: bool = False
+    keep: bool | None = None  # None keeps what an agent would delete by its own default
     all_hosts: bool = False
     agents: Mapping[str, AgentSettings] = {}
     hosts: Mapping[str, HostSettings] = {}

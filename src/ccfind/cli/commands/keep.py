@@ -30,7 +30,8 @@ def command(
     """Copy sessions into the archive, where they outlive their agent's clean-up.
 
     With no SESSION, all that pass the filters; `-` reads rows from stdin. Only what has changed is copied.
-    After `ccfind config --keep`, indexing does this by itself.
+    Indexing does this by itself for what an agent would delete by default, and after
+    `ccfind config --keep` for all.
     """
     is_filtered = any(value not in (None, False, ()) for value in filters.values())
     if (names or forget) and is_filtered:
@@ -41,18 +42,27 @@ def command(
         app.history.forget(names_given(names))
         return
     sessions = list(dict.fromkeys(sessions_named(app, names))) if names else app.history.keepable(**filters)
-    if not quiet:
-        require_any(app, sessions)
     done = app.history.keep(sessions, verify=verify)
+    damaged = _unlisted_damage(app) if verify and not (names or is_filtered) else []
+    if not (quiet or damaged):
+        require_any(app, sessions)
     if done.kept and not quiet:
         app.note(f"{_count(len(done.kept))} in the archive, {len(done.copied)} of them new or changed")
         for agent in dict.fromkeys(session.agent for session in done.unrestorable):
             some = _count(sum(session.agent == agent for session in done.unrestorable))
             where = f"{TABLE[agent].label} has {some} in a database"
             app.note(f"{where}: the conversation is kept, but cannot be restored")
-    if done.complaint:
-        raise Error(done.complaint)
+    if done.complaint or damaged:
+        raise Error("; ".join(filter(None, (done.complaint, *damaged))))
+
+
+def _unlisted_damage(app: App) -> list[str]:
+    """Describe the copies that are too damaged to be listed, and so to be verified one by one."""
+    from ccfind.archive import Archive, health
+
+    setup = app.history.local.setup()
+    return health.unreadable_folders(Archive(setup.data_folder, setup.cache_folder), TABLE)
 
 
 def _count(sessions: int) -> str:
-    return f"{sessions} session{'s' * (sessions != 1)}"
+    return "1 session" if sessions == 1 else f"{sessions} sessions"

@@ -1,0 +1,50 @@
+"""Which sessions are kept without being named: all, none, or by default those that a clean-up would take."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ccfind import agents
+from ccfind.index import Index
+from ccfind.model import Session
+from ccfind.reading.scan import Source
+
+if TYPE_CHECKING:
+    from ccfind.resume.status import Status
+
+NO_KEEP = "CCFIND_NO_KEEP"
+
+
+def keep_setting(saved: bool | None) -> bool | None:
+    """Return the setting `keep`: True for all, False for none, and None for the default."""
+    return False if saved is None and os.environ.get(NO_KEEP) else saved
+
+
+class KeepPolicy:
+    def __init__(self, index: Index, setting: bool | None) -> None:
+        self.index, self.setting = index, setting
+        self._status: Status | None = None
+
+    @cached_property
+    def default_stores(self) -> list[tuple[str, str]]:
+        """The agents and stores in which a retention that nobody chose deletes sessions."""
+        if self.setting is not None:
+            return []
+        listing, found = self.index.stores, []
+        for place in listing.places:
+            retention = agents.load(place.agent).retention(place.root) if place in listing.scans else None
+            if retention and retention.is_default:
+                found.append((place.agent, place.root))
+        return found
+
+    def default_expiry_ms(self, session: Session, source: Source) -> int | None:
+        """Return when the agent may delete this copy of a session, if it is one to keep by default."""
+        from ccfind.resume.status import Status
+
+        if session.lost or (session.agent, source.root) not in self.default_stores:
+            return None
+        self._status = self._status or Status(is_desktop=self.index.is_desktop)
+        retention = self._status.retention(session, source.root)
+        if not retention or not retention.is_default:
+            return None
+        return max(1, int(retention.expires_ms(session, source.modified_ms)))
