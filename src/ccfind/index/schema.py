@@ -18,6 +18,7 @@ class Part(IntEnum):
     TOOLS = 2
     NAMES = 3
     CONVERSATION = 4
+    ABOUT = 5
 
 
 CATALOG = """
@@ -38,8 +39,10 @@ CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """
 NAMES = "{0}.text, coalesce({0}.title, {0}.label, {0}.opening), {0}.cwd, {0}.branch"
 BLOCK_NOTES = f"""INSERT INTO unindexed (part, item) SELECT {{0}}.lane, {{0}}.block
-    UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
-NAME_NOTE = f"INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text;"
+    UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS}
+    UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
+NAME_NOTE = f"""INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text
+    UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.text;"""
 TEXT = f"""
 -- `sampled`: lines were added to it after a look at only samples of the bytes before them.
 CREATE TABLE texts (text INTEGER PRIMARY KEY AUTOINCREMENT, version, cursor, sampled DEFAULT 0);

@@ -30,6 +30,11 @@ VOICING = "\u3099\u309a"  # the marks that make か into が and は into ぱ
 # A spaced syllable of Korean or kana, in the pieces that macOS keeps in the name of a file.
 DECOMPOSED = f"[\u1100-\u1112]  [\u1161-\u1175](?:  [\u11a8-\u11c2])?|[\u3046-\u30fd]  [{VOICING}]"
 SECOND_PIECES = (b"\xe1\x85", *map(str.encode, VOICING))  # the first starts every Korean vowel
+# Accents, and what Hebrew, Arabic and Syriac may be written with or without: vowel marks and the tatweel.
+OPTIONAL_MARK = (
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670"
+    "\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed\u0711\u0730-\u074a\u08d3-\u08e1\u08e3-\u08ff]"
+)
 STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"}
 
 
@@ -67,7 +72,7 @@ def _folded(character: str) -> str:
     if is_unspaced(character):
         return unicodedata.normalize("NFKC", character)
     caseless = unicodedata.normalize("NFKD", character).lower().upper().casefold()
-    bare = (c for c in unicodedata.normalize("NFKD", caseless) if not "\u0300" <= c <= "\u036f")
+    bare = re.sub(OPTIONAL_MARK, "", unicodedata.normalize("NFKD", caseless))
     return "".join(STROKED.get(c, c) for c in bare)
 
 

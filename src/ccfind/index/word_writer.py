@@ -12,6 +12,7 @@ from itertools import count
 
 from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 
+from ccfind.index.about import about_of
 from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
@@ -22,7 +23,7 @@ from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
 
 # What was said comes first: it is searchable long before the tool text is.
-ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.TOOLS)
+ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.ABOUT, Part.TOOLS)
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
 CONVERSATION_PER_COMMIT = 50_000_000  # bytes: the engine queues documents in memory, whatever their size
@@ -141,7 +142,7 @@ class WordWriter:
             document.add_unsigned("start", start)
             document.add_unsigned("length", length)
             writer.add_document(document)
-            if self.new_words is not None and part != Part.CONVERSATION:
+            if self.new_words is not None and part < Part.CONVERSATION:
                 self.new_words.update(words.split())
 
     def _passages(self, part: Part, item: int) -> Iterator[tuple[int, int, int, bytes]]:
@@ -149,6 +150,9 @@ class WordWriter:
             yield from ((item, 0, 0, words_of(encode(names))) for names in self.catalog.names_of(item))
         elif part == Part.CONVERSATION:
             yield from ((item, 0, 0, chapter) for chapter in self._chapters(item))
+        elif part == Part.ABOUT:
+            if about := about_of(self.catalog, item):
+                yield item, 0, 0, words_of(about)
         elif found := self.catalog.blocks.with_text(item):
             text, block = found
             for start, end in spans_in(block.text, TOOL_SIZE if part == Part.TOOLS else SAID_SIZE):
@@ -181,7 +185,7 @@ class WordWriter:
             self.database.execute("UPDATE state SET seal = ?", (json.dumps(seal_of(self.folder)),))
 
     def _list_vocabulary(self) -> None:
-        searchers = [self.engines[part].searcher() for part in Part if part != Part.CONVERSATION]
+        searchers = [self.engines[part].searcher() for part in Part if part < Part.CONVERSATION]
         lists, words = [], set[str]()
         for some in _words_in(searchers):
             words.update(some)

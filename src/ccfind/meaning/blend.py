@@ -55,7 +55,7 @@ def blended(
             hits[candidate.text] = hit
     trust = _trust_in_words(ranker, ranked)
     for candidate in candidates:
-        candidate.has_phrase &= not any(word.is_respelt for word in ranker.telling)
+        candidate.has_phrase &= not any(word.is_respelt for word in ranker.distinctive)
         # One that is not embedded yet is neither helped nor held back.
         near = by_text.get(candidate.text)
         candidate.relevance = trust * candidate.relevance + MEANING * max(
@@ -66,11 +66,11 @@ def blended(
 
 def _trust_in_words(ranker: Ranker, ranked: list[Candidate]) -> float:
     """The less of the query the best session has, the more likely that it was said in other words."""
-    worth, missing = ranker.evidence.worth, ranked[0].missing if ranked else ranker.telling
+    worth, missing = ranker.evidence.worth, ranked[0].missing if ranked else ranker.distinctive
     had = sum(
-        worth[word] * (RESPELT if word.is_respelt else 1) for word in ranker.telling if word not in missing
+        worth[word] * (RESPELT if word.is_respelt else 1) for word in ranker.distinctive if word not in missing
     )
-    return max(LEAST_SHARE, had / sum(worth[word] for word in ranker.telling)) ** 2
+    return max(LEAST_SHARE, had / sum(worth[word] for word in ranker.distinctive)) ** 2
 
 
 @lru_cache(1)
@@ -83,9 +83,9 @@ def _loaded(setting: str | None) -> "Model":
 
 def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
     """Quotes ask for those very words. A hash or a path means nothing to the model, nor does CJK."""
-    is_english = any(word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.telling)
+    is_english = any(word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.distinctive)
     if len(query.words) <= KEYWORDS:
         return is_english and not (ranked and not ranked[0].missing)
-    is_respelt = any(word.is_respelt for word in query.telling)
+    is_respelt = any(word.is_respelt for word in query.distinctive)
     is_answered = not is_respelt and sum(candidate.has_phrase for candidate in ranked) >= ENOUGH
     return is_english and not is_answered

@@ -68,7 +68,7 @@ def _waiting(selection: Selection, query: Query) -> list[Session]:
     """The sessions that the word index has yet to take in, and whose names have all the words."""
     from ccfind.search.names import has_words
 
-    index, typed = selection.index, " ".join(word.typed for word in query.telling)
+    index, typed = selection.index, " ".join(word.typed for word in query.distinctive)
     named = [(s, index.text_id(s, even_if_behind=True)) for s in selection.sessions() if has_words(s, typed)]
     texts = {text for _, text in named if text}
     known = (
@@ -85,9 +85,9 @@ def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[st
     ranked, by_meaning = ranker.run(), dict[int, Hit]()
     if search.reranker:
         ranked, by_meaning = search.reranker(ranker, ranked, note)
-    scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.telling))
+    scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.distinctive))
     hits = [
-        by_meaning.get(c.text) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
+        by_meaning.get(c.text_id) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
     ]
     return [
         hit._replace(score=score, missing=[word.typed for word in candidate.missing])
@@ -125,7 +125,7 @@ def _ranker(
     lookup, parts, is_sentence = (
         Lookup(words),
         Evidence.parts_for(search.lanes),
-        len(query.telling) > KEYWORDS,
+        len(query.distinctive) > KEYWORDS,
     )
     texts = selection.texts if note and not is_sentence else None
     within = [] if texts is None else [words.of_texts(texts)]
@@ -135,13 +135,13 @@ def _ranker(
             return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
         forms = lookup.forms(word)
         found = [*forms.scored, *forms.others[:50]]
-        if len(query.telling) > 1:  # a slip is often in the middle of some name: `lables`, `availableSpace`
+        if len(query.distinctive) > 1:  # a slip is often in the middle of some name: `lables`, `availableSpace`
             found = [form for form in found if form.startswith(word.root) or form.endswith(word.text)]
         return sum(words.holders(part, form) for form in found for part in parts)
 
     meant = {}
     # While indexing is under way, the word as typed may yet turn up.
-    for word in () if index.has_backlog() else query.telling:
+    for word in () if index.has_backlog() else query.distinctive:
         if not index.texts_named(word.typed):
             meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
         if word in meant and meant[word].parts != word.parts:

@@ -11,6 +11,7 @@ from ccfind.index.terms import encode
 from ccfind.search.excerpts import Excerpt
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
+from ccfind.search.short_forms import other_forms
 from ccfind.search.words import Word
 
 if TYPE_CHECKING:
@@ -25,10 +26,15 @@ class Evidence:
     def __init__(self, index: Index, lookup: Lookup, query: Query, lanes: Collection[int]) -> None:
         self.index, self.lookup, self.words = index, lookup, lookup.words
         self.lanes, self.parts = lanes, self.parts_for(lanes)
-        self.query, self.telling = query, query.telling
-        self.pieces = [piece for word in self.telling for piece in word.pieces]
+        self.query, self.distinctive = query, query.distinctive
+        self.pieces = [piece for word in self.distinctive for piece in word.pieces]
+        splits = [split for word in self.distinctive for split in lookup.splits(word)]
+        typed = {word.parts for word in query.words}
+        # Another way to write a word finds and scores a session, but the word still counts as missing.
+        self.variants = [word for word in (*other_forms(query.words), *splits) if word.parts not in typed]
+        self.pieces += self.variants
         self.worth = {piece: lookup.rarity(piece) / 2 for piece in self.pieces}
-        self.worth |= {word: lookup.rarity(word) for word in self.telling}
+        self.worth |= {word: lookup.rarity(word) for word in self.distinctive}
         if len(query.words) > 1:
             self.worth[query.phrase] = sum(self.worth.values())
         self._reach = 2 * len(query.text) if len(query.text) > 40 else 0
@@ -38,10 +44,11 @@ class Evidence:
     @staticmethod
     def parts_for(lanes: Collection[int]) -> list[Part]:
         """With --in, a session's names do not count."""
-        return [Part.NAMES] * (len(lanes) == len(Lane)) + [Part(lane) for lane in sorted(lanes)]
+        parts = [Part(lane) for lane in sorted(lanes)]
+        return [Part.NAMES, *parts] if len(lanes) == len(Lane) else parts
 
     def holders(self, word: Word, texts: Collection[int]) -> set[int]:
-        """Those of the texts that have it."""
+        """Return the text ids, among those given, of the sessions that have the word."""
         if len(texts) > AT_ONCE:
             some, others = (listed := list(texts))[:AT_ONCE], listed[AT_ONCE:]
             return self.holders(word, some) | self.holders(word, others)
@@ -97,7 +104,7 @@ class Evidence:
 
     def messages_with_a_word(self, text: int, within: range) -> set[int]:
         """Not all of them are `within`."""
-        words, found = [*self.telling, *self.pieces], set[int]()
+        words, found = [*self.distinctive, *self.pieces], set[int]()
         is_engine_sure = all(word.is_plain for word in words)
         for passage, messages in self._with_messages(words, text, within):
             if not (unknown := {m for m in messages - found if m in within}):

@@ -19,6 +19,7 @@ UNFINISHED = 0.8  # a longer word, if no session has the word itself
 MOST_SCORED = 3  # of each of those kinds, the commonest. The rest are found too, but add nothing to a score
 MOST_PARTS = 4  # of a compound, the longest are enough to ask for
 PHRASE_END = 60  # bytes
+SHORTEST_HALF, LONGEST_JOINED = 3, 20  # letters, of a word that may also be written as two
 SAID = (Part.PROMPTS, Part.REPLIES)
 WRITTEN = (Part.PROMPTS, Part.REPLIES, Part.TOOLS, Part.NAMES)  # these have words as they were written
 
@@ -38,9 +39,24 @@ class Lookup:
         self.forms, self.condition = cache(self._forms), cache(self._condition)
 
     def rarity(self, word: Word) -> float:
-        """Of any word."""
+        """Return how rare a word is in conversations. The word need not be plain."""
         pieces = [word] if len(word.parts) == 1 else [Word([part]) for part in word.parts[:MOST_PARTS]]
         return max(self.forms(piece).said_rarity for piece in pieces)
+
+    def splits(self, word: Word) -> list[Word]:
+        """Return the ways in which conversations write a word as two: `work tree` for `worktree`."""
+        text, words = word.text, self.words
+        if not (word.is_plain and text.isascii() and text.isalpha() and len(text) <= LONGEST_JOINED):
+            return []
+        cuts = range(SHORTEST_HALF, len(text) - SHORTEST_HALF + 1)
+        return [
+            Word(halves)
+            for halves in ([text[:cut], text[cut:]] for cut in cuts)
+            if any(
+                all(words.holders(part, half) for half in halves) and words.count(part, words.in_a_row(halves))
+                for part in (*SAID, Part.NAMES)
+            )
+        ]
 
     def conditions(self, word: Word) -> list["Condition"]:
         """One of them holds wherever the word is. The first is the cheapest, and holds most often."""
@@ -51,7 +67,7 @@ class Lookup:
         return [self.words.any_word(scored), *rest]
 
     def condition_in(self, part: Part, word: Word) -> "Condition":
-        """The same as `condition`, but narrower where the order of words is indexed."""
+        """Return the condition for a word in one part, narrowed where the order of words is indexed."""
         if part == Part.TOOLS or len(word.parts) < 3 or not "".join(word.parts[1:]).isdigit():
             return self.condition(word)
         return self.words.all_of(
@@ -105,12 +121,12 @@ class Lookup:
         scored |= dict.fromkeys(longer[:MOST_SCORED], LONGER if kin else UNFINISHED)
         scored |= {form: 1 if form == word.text else KIN for form in kin[: 2 * MOST_SCORED]}
         scored |= {word.text: 1} if word.text in near else {}
-        telling = kin or list(scored)
+        distinctive = kin or list(scored)
         return Forms(
             scored,
             [form for form in (*kin, *longer, *inside) if form not in scored],
-            self._rarity(telling, SAID),
-            self._rarity(telling, [Part.TOOLS]),
+            self._rarity(distinctive, SAID),
+            self._rarity(distinctive, [Part.TOOLS]),
         )
 
     def _near(self, word: Word, part: Part) -> Counter[str]:

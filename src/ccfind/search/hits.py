@@ -19,7 +19,7 @@ def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit
     snippet, spans, message = excerpt.snippet()
     if not every_message:
         return Hit(session, snippet, spans, [message])
-    words = evidence.words_by_message(excerpt.rarest, candidate.text)
+    words = evidence.words_by_message(excerpt.rarest, candidate.text_id)
     worth = {number: sum(map(evidence.worth.__getitem__, words[number])) for number in words}
     as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
     return Hit(session, snippet, spans, sorted({message, *as_good}))
@@ -37,10 +37,10 @@ def _best_excerpt(evidence: Evidence, candidate: Candidate) -> Excerpt | None:
     if not candidate.is_read:
         passages = sorted(passages, key=lambda passage: -passage.score / (1 + LANE_STEP * passage.part))[:1]
     excerpts = [excerpt for excerpt in map(evidence.read, passages) if excerpt and excerpt.worth]
-    had = [word for word in evidence.telling if word not in candidate.missing]
+    had = [word for word in evidence.distinctive if word not in candidate.missing]
     had.sort(key=lambda word: (word.is_exact, evidence.worth[word]), reverse=True)
     if not excerpts or any(
         not word.is_plain and not any(word.is_in(e.haystack) for e in excerpts) for word in had[:1]
     ):
-        excerpts += evidence.first_with(had or evidence.pieces, candidate.text)
+        excerpts += evidence.first_with(had or evidence.pieces, candidate.text_id)
     return max(excerpts, key=lambda excerpt: (excerpt.worth, -excerpt.lane), default=None)

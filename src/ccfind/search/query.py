@@ -33,7 +33,7 @@ class Query(NamedTuple):
     remarks: Sequence[str] = ()  # on what may not have been taken as it was meant
 
     @property
-    def telling(self) -> list[Word]:
+    def distinctive(self) -> list[Word]:
         """Each once: all but stop words and those of a time, unless that leaves none."""
         words = [word for word in self.words if not word.is_stop_word]
         words = [word for word in words if word not in self.time_words] or words or list(self.words)
@@ -50,8 +50,8 @@ class Query(NamedTuple):
     @property
     def marked(self) -> list[Word]:
         """What is highlighted."""
-        pieces = [piece for word in self.telling for piece in word.pieces]
-        return [self.phrase, *self.telling, *pieces] if self.words else []
+        pieces = [piece for word in self.distinctive for piece in word.pieces]
+        return [self.phrase, *self.distinctive, *pieces] if self.words else []
 
     def spans(self, text: str) -> list[Span]:
         return self.pattern.spans(text) if self.pattern else spans_of(self.marked, text)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
 NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.5, 4.1, 3.4, 3.2, 4
+ABOUT = 7  # the same for the title, first prompt, summaries and closing reply, taken as one text
 TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
 RUNS = 7  # the square of the share of the query that is there word for word
 PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
@@ -50,7 +51,7 @@ class Candidate:
     session: Session  # once it is examined
 
     def __init__(self, outline: Outline) -> None:
-        self.text, self.outline, self.relevance = outline.text, outline, 0.0
+        self.text_id, self.outline, self.relevance = outline.text, outline, 0.0
         self.best: dict[Part, Passage] = {}
         self.with_phrase: Passage | None = None
         self.missing: Sequence[Word] = ()
@@ -68,10 +69,10 @@ class Ranker:
     def __init__(self, selection: Selection, evidence: Evidence, limit: int, all_words: bool) -> None:
         self.selection, self.evidence, self.all_words = selection, evidence, all_words
         self.index, self.words, self.lookup = selection.index, evidence.words, evidence.lookup
-        self.query, self.telling, self.limit = evidence.query, evidence.telling, limit
-        self._weights = weights_of(self.query, self.lookup, evidence.parts)
+        self.query, self.distinctive, self.limit = evidence.query, evidence.distinctive, limit
+        self._weights = weights_of(self.query, evidence.variants, self.lookup, evidence.parts)
         self._within = [] if selection.texts is None else [self.words.of_texts(selection.texts)]
-        self._ids = {word: self._texts_with_id(word) for word in self.telling}
+        self._ids = {word: self._texts_with_id(word) for word in self.distinctive}
         self._candidates: dict[int, Candidate] = {}
         self._seen: set[int] = set()  # also texts that no session has any more
 
@@ -97,7 +98,7 @@ class Ranker:
         return ranked
 
     def more(self, texts: Collection[int]) -> list[Candidate]:
-        """These, examined, whether or not they have a word."""
+        """Return the examined candidates for these text ids, whether or not they have a word."""
         self._take_in((), texts)
         return self._examine([self._candidates[text] for text in texts if text in self._candidates])
 
@@ -105,10 +106,10 @@ class Ranker:
         return not candidate.missing if self.all_words else candidate.has_a_word
 
     def _examine(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Those that pass the filters, with the words that each lacks."""
+        """Return the candidates that pass the filters, with the words that each lacks."""
         sessions = {s.key: s for s in self.selection.sessions({c.outline.key for c in candidates})}
         passed = [candidate for candidate in candidates if candidate.outline.key in sessions]
-        unsure = {c.text for c in passed if not c.with_phrase}  # whoever has the phrase has every word
+        unsure = {c.text_id for c in passed if not c.with_phrase}  # whoever has the phrase has every word
         holders = {
             word: self.evidence.holders(word, unsure - named) | named for word, named in self._ids.items()
         }
@@ -116,25 +117,27 @@ class Ranker:
         for piece in () if self.all_words else self.evidence.pieces:
             wordless -= self.evidence.holders(piece, wordless)
         for c in passed:
-            c.session, c.has_a_word = sessions[c.outline.key], c.text not in wordless
-            c.missing = [word for word in self.telling if c.text in unsure and c.text not in holders[word]]
+            c.session, c.has_a_word = sessions[c.outline.key], c.text_id not in wordless
+            c.missing = [word for word in self.distinctive if c.text_id in unsure and c.text_id not in holders[word]]
             c.has_phrase |= len(self.query.words) == 1 and not c.missing
-            for word in (word for word in self.telling if word.is_exact and word not in c.missing):
-                c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.telling)))
-            if len(self.telling) > 1 and not (c.missing or c.with_phrase):
-                c.relevance += ALL_NEAR / (1 + (self.index.size_of(c.text) / NEAR_BYTES) ** 2)
+            for word in (word for word in self.distinctive if word.is_exact and word not in c.missing):
+                c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.distinctive)))
+            if len(self.distinctive) > 1 and not (c.missing or c.with_phrase):
+                c.relevance += ALL_NEAR / (1 + (self.index.size_of(c.text_id) / NEAR_BYTES) ** 2)
         return passed
 
     def _likely(self) -> list[Candidate]:
         """By the words that are scored: the best of all, of the query's time, and for each exact word."""
-        everywhere = [*self.evidence.parts, *[Part.CONVERSATION] * (Part.NAMES in self.evidence.parts)]
+        everywhere = list(self.evidence.parts)
+        if Part.NAMES in everywhere:
+            everywhere += [Part.CONVERSATION, Part.ABOUT]
         conditions: list[list[Condition]] = [[]]
         if self.query.time and (texts := self.index.texts_between(*self.query.time)):
             conditions.append([self.words.of_texts(texts)])
         passages = [p for also in conditions for part in everywhere for p in self._best(part, also)]
-        for word, part in product([w for w in self.telling if w.is_exact][:MOST_EXACT], self.evidence.parts):
+        for word, part in product([w for w in self.distinctive if w.is_exact][:MOST_EXACT], self.evidence.parts):
             # Its parts say little, so where their order is indexed it scores as one more word.
-            share = 0 if part == Part.TOOLS else 1 / len(self.telling)
+            share = 0 if part == Part.TOOLS else 1 / len(self.distinctive)
             with_it = self._best(part, [self.lookup.condition_in(part, word)])
             passages += (passage._replace(score=passage.score + share) for passage in with_it)
         passages = [passage for passage in passages if passage.score > 0]
@@ -144,10 +147,10 @@ class Ranker:
         return sorted(found, key=Candidate.rank, reverse=True)
 
     def _rest(self) -> list[Candidate]:
-        """Some more of those that have any form of a word; none only if there are no more."""
-        rarest = [max(self.telling, key=self.lookup.rarity)]
+        """Return more candidates that have any form of a word; none only if there are no more."""
+        rarest = [max(self.distinctive, key=self.lookup.rarity)]
         any_word = self.evidence.any_word(
-            rarest if self.all_words else [*self.telling, *self.evidence.pieces]
+            rarest if self.all_words else [*self.distinctive, *self.evidence.pieces]
         )
         while not (self._within and self._seen.issuperset(self.selection.texts or ())):
             unseen = self.words.all_of([any_word], but_not=[self.words.of_texts(self._seen)])
@@ -183,8 +186,8 @@ class Ranker:
         scores = [0.0] * len(Part)
         for part, passage in candidate.best.items():
             scores[part] = math.log1p(passage.score)
-        prompts, replies, tools, names, conversation = scores
-        relevance = NAMES * names + REPLIES * replies + TOOLS * tools
+        prompts, replies, tools, names, conversation, about = scores
+        relevance = NAMES * names + REPLIES * replies + TOOLS * tools + ABOUT * about
         # What a title says is as good as said.
         relevance += PROMPTS * max(prompts, names) + CONVERSATION * max(conversation, names)
         relevance += RECENCY / (1 + (newest_ms - updated_ms) / (30 * DAY_MS))
@@ -222,9 +225,9 @@ class Ranker:
 
     def _read_closely(self, candidates: Iterable[Candidate]) -> None:
         runs, worth = runs_of(Haystack.of(encode(self.query.text))), self.evidence.worth
-        in_order = [piece for word in self.telling for piece in word.pieces or [word]]
+        in_order = [piece for word in self.distinctive for piece in word.pieces or [word]]
         all_pairs = sum(worth[first] + worth[second] for first, second in pairwise(in_order))
-        total = sum(worth[word] for word in self.telling)
+        total = sum(worth[word] for word in self.distinctive)
         for candidate in candidates if runs or all_pairs else ():
             if candidate.with_phrase:
                 continue

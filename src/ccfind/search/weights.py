@@ -11,14 +11,15 @@ from ccfind.search.words import STOP_WORDS, Word, is_volatile
 
 # Against an ordinary word: a number or hash, a word of the time named, and `docsfinder` for `docs finder`.
 VOLATILE, OF_A_TIME, RUN_TOGETHER = 0.3, 0.2, 0.7
+VARIANT = 0.6  # `database` for `db`, or `work` and `tree` together for `worktree`
 MOST_HOLDERS = 300_000  # passages of tool text that are scored
 MOST_TERMS = 32  # of a long pasted text, the rarest
 
 
-def weights_of(query: Query, lookup: Lookup, parts: Collection[Part]) -> dict[Part, Mapping[str, float]]:
-    """For each part. All the words of the query that any session has are worth 1 together."""
+def weights_of(query: Query, variants: Collection[Word], lookup: Lookup, parts: Collection[Part]) -> dict[Part, Mapping[str, float]]:
+    """Return the weights for each part. All the words of the query that any session has are worth 1 together."""
     there = [
-        (count, forms) for word, count in _counted(query).items() if (forms := lookup.forms(word)).scored
+        (count, forms) for word, count in _counted(query, variants).items() if (forms := lookup.forms(word)).scored
     ]
     there = sorted(there, key=lambda pair: -pair[0] * pair[1].said_rarity)[:MOST_TERMS]
     said_total = sum(count * forms.said_rarity for count, forms in there)
@@ -31,7 +32,7 @@ def weights_of(query: Query, lookup: Lookup, parts: Collection[Part]) -> dict[Pa
             stems[stem(form)] = max(stems.get(stem(form), 0), said[form])
     if Part.PROMPTS in parts or Part.REPLIES in parts:
         tools = _affordable(tools, lookup)
-    return dict.fromkeys(Part, said) | {Part.TOOLS: tools, Part.CONVERSATION: stems}
+    return dict.fromkeys(Part, said) | {Part.TOOLS: tools, Part.CONVERSATION: stems, Part.ABOUT: stems}
 
 
 def _affordable(weights: Mapping[str, float], lookup: Lookup) -> dict[str, float]:
@@ -43,11 +44,11 @@ def _affordable(weights: Mapping[str, float], lookup: Lookup) -> dict[str, float
     }
 
 
-def _counted(query: Query) -> dict[Word, float]:
+def _counted(query: Query, variants: Collection[Word]) -> dict[Word, float]:
     """The plain words that are scored, and how much each counts."""
-    counted, telling = dict[Word, float](), query.telling
-    for word in [*(word for word in query.time_words if not word.is_stop_word), *telling]:
-        share = 1 if word in telling else OF_A_TIME
+    counted, distinctive = dict[Word, float](), query.distinctive
+    for word in [*(word for word in query.time_words if not word.is_stop_word), *distinctive]:
+        share = 1 if word in distinctive else OF_A_TIME
         parts = [part for part in word.parts if part not in STOP_WORDS] or word.parts
         for plain in [word] if len(word.parts) == 1 else (Word.loose([part]) for part in parts):
             counted[plain] = share * (VOLATILE if is_volatile(plain.text) else 1)
@@ -56,4 +57,8 @@ def _counted(query: Query) -> dict[Word, float]:
     for first, second in pairwise(word for word in query.words if word.is_plain):
         if not first.is_stop_word and first.text.isalpha():
             counted.setdefault(Word([first.text + second.text]), RUN_TOGETHER)
+    for variant in variants:
+        for part in variant.parts:
+            if part not in STOP_WORDS:
+                counted.setdefault(Word([part]), VARIANT / len(variant.parts))
     return counted

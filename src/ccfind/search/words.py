@@ -128,7 +128,8 @@ class Word:
         if not self.is_plain or is_unspaced(self.text[0]):
             found = self._regex.search(lowered)
             while found and len(spans) < most:
-                spans += [found.span()] * self._fits(haystack, *found.span())
+                if self._fits(haystack, *found.span()):
+                    spans.append(found.span())
                 found = self._regex.search(lowered, found.start() + 1)
             return spans
         root, text = self._needles

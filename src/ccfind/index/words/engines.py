@@ -23,9 +23,9 @@ def schema_of(part: Part) -> tantivy.Schema:
     """All have the same fields in the same order, so one query serves any of them."""
     builder = tantivy.SchemaBuilder()
     # grep needs words as they are written, so only whole conversations are stemmed here.
-    tokenizer = "stems" if part == Part.CONVERSATION else "whitespace"
+    tokenizer = "stems" if part >= Part.CONVERSATION else "whitespace"
     # Positions in tool text would be a third of the whole cache.
-    detail = "freq" if part in (Part.TOOLS, Part.CONVERSATION) else "position"
+    detail = "freq" if part in (Part.TOOLS, Part.CONVERSATION, Part.ABOUT) else "position"
     builder.add_text_field("words", tokenizer_name=tokenizer, index_option=detail)
     # The letters beyond ASCII, by which the vocabulary is listed, and a mark that every document has.
     builder.add_text_field("letters", tokenizer_name="whitespace", index_option="basic")

@@ -1,0 +1,27 @@
+"""What a session was about, as against what it only mentions."""
+
+from ccfind.index.blocks import Lane
+from ccfind.index.catalog import Catalog
+from ccfind.index.terms import encode
+
+# In bytes. A plan that opens a session is its first prompt.
+OPENING, LATER_PROMPT, SUMMARY, CLOSING = 2000, 200, 1500, 1500
+MOST_PROMPTS, MOST_SUMMARIES = 8, 2
+TITLE_REPEATS = 2
+
+
+def about_of(catalog: Catalog, text_id: int) -> bytes:
+    """Return a session's names with the starts of its first prompts, its summaries and its closing reply."""
+    prompts, summaries, closing = list[bytes](), list[bytes](), b""
+    for lane in (Lane.PROMPTS, Lane.REPLIES):
+        for block in catalog.blocks.lane(text_id, lane):
+            for (_, _, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
+                if kind in ("prompt", "command") and len(prompts) < MOST_PROMPTS:
+                    prompts.append(text[: LATER_PROMPT if prompts else OPENING])
+                elif kind == "summary" and len(summaries) < MOST_SUMMARIES:
+                    summaries.append(text[:SUMMARY])
+                elif kind == "reply":
+                    closing = text[:CLOSING]
+    names = [encode(name) for name in catalog.names_of(text_id)] * TITLE_REPEATS
+    whole = b" ".join([*names, *prompts, *summaries, closing])
+    return whole.decode(errors="ignore").encode().strip()  # a cut may fall inside a character
