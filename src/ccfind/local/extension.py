@@ -11,6 +11,7 @@ from ccfind.stores.local import ExtraStore
 if TYPE_CHECKING:
     from ccfind.local import Local
     from ccfind.search.answer import Reranker
+    from ccfind.search.query import Query
 
 
 class Extension:
@@ -27,7 +28,7 @@ class Extension:
         """Turn the filters that only this part understands into those of the core."""
         return filters
 
-    def reranker(self, is_required: bool) -> "Reranker | None":
+    def reranker(self, query: "Query", is_required: bool) -> "Reranker | None":
         """Return another score for a search. `is_required` is true under --semantic."""
         return None
 

@@ -16,6 +16,7 @@ from ccfind.search.options import GrepOptions, Names, Options, SearchOptions, fi
 
 if TYPE_CHECKING:
     from ccfind.search.answer import Reranker
+    from ccfind.search.query import Query
 
 
 class Finder:
@@ -73,7 +74,7 @@ class Finder:
         from ccfind.search.query import parse_query
 
         query, filters = parse_query(text, self.filters(given, lost=None), agents.TABLE)
-        reranker = self._reranker(options.semantic)
+        reranker = self._reranker(query, options.semantic)
         search = Search(query, lanes_of(options.parts), options.all_words, reranker, options.full)
 
         def sync(index: Index) -> None:
@@ -163,10 +164,10 @@ class Finder:
         """Say which machines are late, or cannot be asked."""
         return []
 
-    def _reranker(self, semantic: bool | None) -> "Reranker | None":
+    def _reranker(self, query: "Query", semantic: bool | None) -> "Reranker | None":
         if semantic is False:
             return None
-        offered = (extension.reranker(is_required=bool(semantic)) for extension in self.local.extensions)
+        offered = (extension.reranker(query, is_required=bool(semantic)) for extension in self.local.extensions)
         return next(filter(None, offered), None)
 
     def _named(self, name: str, provisional: bool = False) -> list[Session]:

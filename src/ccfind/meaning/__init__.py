@@ -1,23 +1,27 @@
-"""Search by meaning. Only `model`, `embedding` and `nearest` need the packages of the extra."""
+"""Search by meaning. Only `model`, `embedding` and `nearest` need the packages that some systems lack."""
 
 import sys
 from importlib.util import find_spec
 
 from ccfind.model import Error
 
-PACKAGES = ("apsw", "huggingface_hub", "numpy", "onnxruntime", "sqlite_vec", "tokenizers")
+PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
-def require_extra() -> None:
-    if sys.version_info >= (3, 15) and not find_spec("onnxruntime"):
+def has_packages() -> bool:
+    return all(map(find_spec, PACKAGES))
+
+
+def require_packages() -> None:
+    if has_packages():
+        return
+    if sys.version_info >= (3, 15):
         raise Error(
             "search by meaning needs onnxruntime, which has no wheel for Python 3.15 or later. Use 3.14:\n"
-            "  uv tool install --force --python 3.14 '.[semantic]'"
+            "  uv tool install --force --python 3.14 ."
         )
-    if not all(map(find_spec, PACKAGES)):
-        raise Error(
-            "search by meaning needs the extra [semantic]. Install it from a checkout or from git:\n"
-            "  uv tool install --force '.[semantic]'\n"
-            "  uv tool install --force 'ccfind[semantic] @ git+URL'\n"
-            "(pipx takes the same), and then run `ccfind index --semantic`."
-        )
+    missing = ", ".join(name for name in PACKAGES if not find_spec(name))
+    raise Error(
+        f"search by meaning needs {missing}, which this install lacks. "
+        "Its packages come with ccfind on Linux (x86-64, ARM64) and on Apple silicon."
+    )

@@ -64,5 +64,5 @@ def describe(index: Index) -> str:
         megabytes = os.path.getsize(store.path_of(setup)) / 1e6
     except Error as trouble:
         return str(trouble)
-    progress = f"{count} session{'s' * (count != 1)} to go" if count else "up to date"
+    progress = f"{count} {'session' if count == 1 else 'sessions'} to go" if count else "up to date"
     return f"{setup.vectors_folder}: {megabytes:.1f} MB, {progress}" + (f"; {fault}" if fault else "")

@@ -1,10 +1,13 @@
 """Words and meaning in one ranking: closeness in meaning is one more thing that a session is scored by."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
-from ccfind.meaning import require_extra
+from ccfind.meaning import require_packages
 from ccfind.model import Error, Hit
 from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate, Ranker
@@ -12,19 +15,23 @@ from ccfind.search.ranker import Candidate, Ranker
 if TYPE_CHECKING:
     from ccfind.meaning.model import Model
 
-MEANING = 10  # against the ranker's weights, for a cosine of 1
-LEAST_SHARE, RESPELT = 0.1, 0.5
+MEANING = 0.7  # the weight of a session's standard score, against the log of its rank by words
+WORD_RANKS = 40  # a later rank by words, or none, counts as this one
+COMPLETE = 0.7  # added for having every word
+BASE, SCALE = 8, 2  # bring the sum to the range of the ranker's relevance
 RELATED = 0.23  # a cosine that unrelated English seldom reaches
 SHARE_OF_BEST = 0.6
 MOST_BY_MEANING = 50
 ENOUGH = 3  # sessions with the phrase
 KEYWORDS = 2  # so few words describe nothing, and a session that has them all is the answer
 
+_LOADING = Lock()
+
 
 def blended(
     ranker: Ranker, ranked: list[Candidate], note: Callable[[str], object], is_forced: bool
 ) -> tuple[list[Candidate], dict[int, Hit]]:
-    """The new order, and by text the hits that only meaning found.
+    """Return the new order, and by text id the hits that only meaning found.
 
     Unless meaning `is_forced`, trouble with it is only noted, and the words answer alone.
     """
@@ -44,38 +51,47 @@ def blended(
         note(f"searched by words alone: {error}")
         return ranked, {}
     by_text = {text: near for near in nears if (text := index.text_id(near.session, even_if_behind=True))}
-    least = max(RELATED, SHARE_OF_BEST * nears[0].closeness) if nears else RELATED
+    least = max(RELATED, SHARE_OF_BEST * max(near.closeness for near in nears)) if nears else RELATED
     related = [text for text, near in by_text.items() if near.closeness >= least][:MOST_BY_MEANING]
     candidates, hits = list(ranked), {}
-    for candidate in ranker.more({*related} - {candidate.text for candidate in ranked}):
+    for candidate in ranker.more({*related} - {candidate.text_id for candidate in ranked}):
         if ranker.is_result(candidate):
             candidates.append(candidate)
-        elif not ranker.all_words and (hit := hit_of(index, by_text[candidate.text])):
+        elif not ranker.all_words and (hit := hit_of(index, by_text[candidate.text_id])):
             candidates.append(candidate)
-            hits[candidate.text] = hit
-    trust = _trust_in_words(ranker, ranked)
-    for candidate in candidates:
-        candidate.has_phrase &= not any(word.is_respelt for word in ranker.distinctive)
-        # One that is not embedded yet is neither helped nor held back.
-        near = by_text.get(candidate.text)
-        candidate.relevance = trust * candidate.relevance + MEANING * max(
-            0, near.closeness if near else least
-        )
+            hits[candidate.text_id] = hit
+    is_respelt = any(word.is_respelt for word in ranker.distinctive)
+    for place, candidate in enumerate(candidates, 1):
+        word_rank = min(place, WORD_RANKS) if place <= len(ranked) else WORD_RANKS
+        near = by_text.get(candidate.text_id)  # a session that is not embedded yet counts as average
+        score = MEANING * (near.standard_score if near else 0) - math.log(word_rank)
+        if not (candidate.missing or is_respelt):
+            score += COMPLETE
+        candidate.has_phrase &= not is_respelt
+        candidate.relevance = BASE + SCALE * score
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
 
 
-def _trust_in_words(ranker: Ranker, ranked: list[Candidate]) -> float:
-    """The less of the query the best session has, the more likely that it was said in other words."""
-    worth, missing = ranker.evidence.worth, ranked[0].missing if ranked else ranker.distinctive
-    had = sum(
-        worth[word] * (RESPELT if word.is_respelt else 1) for word in ranker.distinctive if word not in missing
-    )
-    return max(LEAST_SHARE, had / sum(worth[word] for word in ranker.distinctive)) ** 2
+def preload(setting: str | None, query: Query) -> None:
+    """Load the model in a thread, while the words are ranked. The search itself reports a failure."""
+
+    def load() -> None:
+        with suppress(Error):
+            _loaded(setting)
+
+    is_sentence = len(query.words) > KEYWORDS and _can_gain(query, [])
+    if is_sentence and not _load.cache_info().currsize:
+        Thread(target=load).start()
+
+
+def _loaded(setting: str | None) -> "Model":
+    with _LOADING:
+        return _load(setting)
 
 
 @lru_cache(1)
-def _loaded(setting: str | None) -> "Model":
-    require_extra()
+def _load(setting: str | None) -> "Model":
+    require_packages()
     from ccfind.meaning.model import Model
 
     return Model(setting).load()

@@ -2,11 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 
-from ccfind.index import Damaged, Index, Setup
+from ccfind.index import Damaged, Index, Lane, Setup
 from ccfind.meaning import backlog, store
 from ccfind.meaning.model import Model, gist_of, unpacked
 from ccfind.meaning.passages import LANES, Passage, passages_of, pieces_of
@@ -30,6 +30,7 @@ class Embedder:
     def __init__(self, current_setup: Callable[[], Setup], progress: Progress, threads: int) -> None:
         self.current_setup, self.progress, self.threads = current_setup, progress, threads
         self.tried: set[Identity] = set()  # none is taken twice, or a live session would keep it going
+        self.prompted: set[Identity] = set()  # whose title and prompts are embedded
         self.models: dict[str | None, Model] = {}
 
     def run(self) -> None:
@@ -46,6 +47,7 @@ class Embedder:
                     if (second_chances := second_chances - 1) < 0:
                         raise
                     self.tried.clear()
+                    self.prompted.clear()
                 except IndexDamaged as error:
                     raise Error("the index is damaged; run `ccfind index --rebuild`") from error
 
@@ -74,10 +76,19 @@ class Round:
         todo = [s for s in sessions if (s.agent, s.id) in waiting and index.text_id(s)]
         total = sum(session.message_count for session in sessions)
         done = total - sum(session.message_count for session in todo)
+        # Titles and prompts are a small share of the text and say most, so every session's come first.
         for session in todo:
-            for messages in self._embed(session):
+            if (session.agent, session.id) in self.embedder.prompted:
+                continue
+            for _ in self._embed(session, [Lane.PROMPTS]):
+                if self._must_stop():
+                    return False
+            self.embedder.prompted.add((session.agent, session.id))
+            self.embedder.progress("Embedding", done, total)
+        for session in todo:
+            for messages in self._embed(session, LANES):
                 self.embedder.progress("Embedding", done + min(messages, session.message_count), total)
-                if self.seconds_left <= 0 or self.embedder.current_setup().settings != index.setup.settings:
+                if self._must_stop():
                     return False
             tried.add((session.agent, session.id))
             self.embedder.progress("Embedding", done := done + session.message_count, total)
@@ -89,6 +100,9 @@ class Round:
         self._link()
         return True
 
+    def _must_stop(self) -> bool:
+        return self.seconds_left <= 0 or self.embedder.current_setup().settings != self.index.setup.settings
+
     def _claim(self) -> None:
         """Make the file this model's."""
         setup, fingerprint = self.index.setup, self.model.fingerprint
@@ -98,7 +112,7 @@ class Round:
             raise store.discard(setup, "were of another model")
         store.set_state(self.database, model=fingerprint, setting=setup.settings.model or "", fault="")
 
-    def _embed(self, session: Session) -> Iterator[int]:
+    def _embed(self, session: Session, lanes: Sequence[Lane]) -> Iterator[int]:
         """Yields how many messages it has got through, whenever it is a good moment to stop."""
         database, who = self.database, (session.agent, session.id)
         yield 0
@@ -108,19 +122,22 @@ class Round:
                 "SELECT session FROM sessions WHERE agent = ? AND id = ?", who
             ).fetchone()
         self.seen.clear()
-        passages, messages = self._passages(session), 0
+        passages, messages = self._passages(session, lanes), 0
         try:
             while batch := list(islice(passages, BATCH)):
                 messages += len({passage.message for passage in batch})
                 if self._save(number, batch):
                     yield messages
-            self._finish(number, session)
+            if len(lanes) == len(LANES):
+                self._finish(number, session)
+            else:
+                self._save_gists(number)
         except sqlite3.IntegrityError:
             pass  # a command has found the session gone
 
-    def _passages(self, session: Session) -> Iterator[Passage]:
+    def _passages(self, session: Session, lanes: Sequence[Lane]) -> Iterator[Passage]:
         try:
-            yield from passages_of(self.index, session)
+            yield from passages_of(self.index, session, lanes)
         except (Damaged, sqlite3.Error) as error:
             raise IndexDamaged(error) from error
 
@@ -151,20 +168,23 @@ class Round:
         unsaid = [(rowid,) for rowid, digest in stored if digest not in self.seen]
         with database:
             database.executemany("DELETE FROM passages WHERE rowid = ?", unsaid)
+        self._save_gists(number)
+        stamp = self.stamps[session.agent, session.id]
+        project = "" if self.index.is_remote(session) else session.cwd or ""
+        with database:
+            database.execute("UPDATE sessions SET stamp = ?, project = ? WHERE session = ?", (stamp, project, number))
+
+    def _save_gists(self, number: int) -> None:
+        database = self.database
         query = f"SELECT vector FROM passages WHERE session = ?1 AND ?2 IN (lane, {store.WHOLE})"
         gists = [
             (number, lane, gist)
             for lane in (store.WHOLE, *LANES)
             if (gist := gist_of(vector for (vector,) in database.execute(query, (number, lane))))
         ]
-        stamp = self.stamps[session.agent, session.id]
-        project = "" if self.index.is_remote(session) else session.cwd or ""
         with database:
             database.execute("DELETE FROM gists WHERE session = ?", (number,))
             database.executemany("INSERT INTO gists VALUES (?, ?, ?)", gists)
-            database.execute(
-                "UPDATE sessions SET stamp = ?, project = ? WHERE session = ?", (stamp, project, number)
-            )
 
     def _embed_specs(self, project: str) -> None:
         database, specs = self.database, specs_in(project)

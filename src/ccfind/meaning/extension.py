@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from ccfind.index import Index
 from ccfind.local.extension import Extension
-from ccfind.meaning import require_extra
+from ccfind.meaning import require_packages
 from ccfind.model import Error
 
 if TYPE_CHECKING:
     from ccfind.search.answer import Reranker
+    from ccfind.search.query import Query
 
 
 class MeaningExtension(Extension):
@@ -26,13 +27,14 @@ class MeaningExtension(Extension):
         turn_on(self.local.setup(reread=True), self.local.note, anew)
         self.is_asked_for = True
 
-    def reranker(self, is_required: bool) -> "Reranker | None":
+    def reranker(self, query: "Query", is_required: bool) -> "Reranker | None":
         if self.is_on():
-            from ccfind.meaning.blend import blended
+            from ccfind.meaning.blend import blended, preload
 
+            preload(self.local.settings.model, query)
             return partial(blended, is_forced=is_required)
         if is_required:
-            require_extra()
+            require_packages()
             raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
         return None
 

@@ -44,8 +44,9 @@ def download(announce: Callable[[str], object]) -> None:
         for file in (TOKENIZER, WEIGHTS[0]):
             hf_hub_download(NAME, file, token=False)
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise Error(
-            f"cannot download {NAME}: {error}\nTry again, or name a folder that holds it as `model` "
+            f"cannot download {NAME}: {cause}. Try again, or name a folder that holds it as `model` "
             "in the settings."
         ) from error
 

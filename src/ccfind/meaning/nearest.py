@@ -1,16 +1,14 @@
-"""The sessions that are closest in meaning to a query, measured by sqlite-vec."""
+"""How close in meaning each session is to a query."""
 
 import json
-from collections.abc import Collection
-from contextlib import closing
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import apsw
-import sqlite_vec
+import numpy as np
 
 from ccfind.index import Index, Lane, Setup
 from ccfind.meaning import store
-from ccfind.meaning.model import Model
+from ccfind.meaning.model import Model, Vector, unpacked
 from ccfind.meaning.passages import LANES, TITLE, passage_at
 from ccfind.model import Error, Hit, Session
 from ccfind.search.snippets import snippet_of
@@ -18,24 +16,27 @@ from ccfind.search.snippets import snippet_of
 # Among the many passages of a history some are close by chance, so one alone has to be closer than a gist.
 PASSAGE_DISCOUNT = 0.1
 
-CLOSENESS = "1 - vec_distance_cosine(vec_int8(vector), vec_int8(:query))"
+# The mean and deviation of cosines with unrelated text. They count as so many more sessions, which keeps
+# a chance difference among a few sessions from looking large.
+USUAL_MEAN, USUAL_DEVIATION, PRIOR_SESSIONS = 0.15, 0.1, 10
+ROWS_AT_ONCE = 4096
+
 WANTED = "session IN (SELECT value FROM json_each(:sessions))"
-# With max(), SQLite takes the other columns from the row that has it.
-PASSAGES = f"""SELECT session, max({CLOSENESS}), lane, message, digest FROM passages
-    WHERE {WANTED} AND lane IN (SELECT value FROM json_each(:lanes)) GROUP BY session, lane"""
-GISTS = f"SELECT session, {CLOSENESS} FROM gists WHERE {WANTED} AND lane = :gist"
-REFUSALS = (apsw.BusyError, apsw.CantOpenError, apsw.IOError, apsw.ReadOnlyError, apsw.PermissionsError)
+PASSAGES = f"""SELECT session, lane, message, digest, vector FROM passages
+    WHERE {WANTED} AND lane IN (SELECT value FROM json_each(:lanes))"""
+GISTS = f"SELECT session, vector FROM gists WHERE {WANTED} AND lane = :gist"
 
 
 class Near(NamedTuple):
     session: Session
-    closeness: float
+    closeness: float  # a cosine
+    standard_score: float  # z of its closest passage plus z of its mean vector, among the sessions asked about
     passages: list[tuple[int, int, int]]  # the lane, message and digest of each lane's closest; closest first
 
 
 def hit_of(index: Index, near: Near) -> Hit | None:
-    """None if its vectors are behind, and it no longer says that."""
-    session, _, passages = near
+    """Return a hit that shows the closest passage, or None if the session no longer has that passage."""
+    session, passages = near.session, near.passages
     best = passage_at(index, session, *passages[0])
     if best and best.lane == TITLE and passages[1:]:  # the title is in the row already
         best = passage_at(index, session, *passages[1])
@@ -51,33 +52,60 @@ def nearest(
     if not spoken:
         return []
     by_identity = {(session.agent, session.id): session for session in sessions}
-    # This is closed before apsw opens the file: two SQLites in one process drop each other's locks.
+    query = unpacked(model.embed_query(text))
+    best: dict[tuple[int, int], tuple[float, int, int]] = {}  # by session and lane
+    gists: dict[int, float] = {}
     with store.opened(setup, wait_seconds=10) as database:
         if store.state_of(database).get("model", model.fingerprint) != model.fingerprint:
             raise store.discard(setup, "were of another model")
         rows = database.execute("SELECT session, agent, id FROM sessions").fetchall()
-    if not rows:
-        raise Error("no session has been embedded yet; run `ccfind index --semantic`")
-    wanted = {number: by_identity[agent, id] for number, agent, id in rows if (agent, id) in by_identity}
-    values = {
-        "query": model.embed_query(text),
-        "sessions": json.dumps(list(wanted)),
-        "lanes": json.dumps(spoken + [TITLE] * (len(lanes) == len(Lane))),
-        "gist": int(spoken[0]) if len(spoken) == 1 else store.WHOLE,
-    }
-    try:
-        with closing(apsw.Connection(store.path_of(setup), flags=apsw.SQLITE_OPEN_READWRITE)) as vectors:
-            vectors.set_busy_timeout(10_000)
-            vectors.enable_load_extension(True)
-            vectors.load_extension(sqlite_vec.loadable_path())
-            gists = {number: closeness or 0 for number, closeness in vectors.execute(GISTS, values)}
-            passages = sorted(vectors.execute(PASSAGES, values), key=lambda row: -(row[1] or 0))
-    except (*REFUSALS, apsw.ExtensionLoadingError) as error:
-        raise Error(f"cannot use the vectors in {setup.vectors_folder}: {error}") from error
-    except apsw.Error as error:
-        raise store.discard(setup, "were damaged") from error
-    found: dict[int, Near] = {}
-    for number, closeness, lane, message, digest in passages:
-        closeness = max(gists.get(number, 0), (closeness or 0) - PASSAGE_DISCOUNT)
-        found.setdefault(number, Near(wanted[number], closeness, [])).passages.append((lane, message, digest))
-    return sorted(found.values(), key=lambda near: (-near.closeness, -near.session.updated_ms))
+        if not rows:
+            raise Error("no session has been embedded yet; run `ccfind index --semantic`")
+        wanted = {number: by_identity[agent, id] for number, agent, id in rows if (agent, id) in by_identity}
+        values = {
+            "sessions": json.dumps(list(wanted)),
+            "lanes": json.dumps([*spoken, TITLE] if len(lanes) == len(Lane) else spoken),
+            "gist": int(spoken[0]) if len(spoken) == 1 else store.WHOLE,
+        }
+        try:
+            cursor = database.execute(GISTS, values)
+            while rows := cursor.fetchmany(ROWS_AT_ONCE):
+                gists.update(zip((row[0] for row in rows), _cosines([row[1] for row in rows], query), strict=True))
+            cursor = database.execute(PASSAGES, values)
+            while rows := cursor.fetchmany(ROWS_AT_ONCE):
+                cosines = _cosines([row[-1] for row in rows], query)
+                for (number, lane, message, digest, _), cosine in zip(rows, cosines, strict=True):
+                    if (number, lane) not in best or cosine > best[number, lane][0]:
+                        best[number, lane] = (cosine, message, digest)
+        except (TypeError, ValueError) as error:  # a vector that is not bytes, or of another length
+            raise store.discard(setup, "were damaged") from error
+    closest: dict[int, float] = {}
+    passages: dict[int, list[tuple[int, int, int]]] = {}
+    for (number, lane), (cosine, message, digest) in sorted(best.items(), key=lambda item: -item[1][0]):
+        closest.setdefault(number, cosine)
+        passages.setdefault(number, []).append((lane, message, digest))
+    of_passage, of_gist = _standardised(closest), _standardised(gists)
+    found = [
+        Near(
+            wanted[number],
+            max(gists.get(number, 0), cosine - PASSAGE_DISCOUNT),
+            of_passage[number] + of_gist.get(number, 0),
+            passages[number],
+        )
+        for number, cosine in closest.items()
+    ]
+    return sorted(found, key=lambda near: (-near.standard_score, -near.session.updated_ms))
+
+
+def _cosines(vectors: Sequence[bytes], query: Vector) -> list[float]:
+    matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), len(query)).astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    return list((np.einsum("ij,j->i", matrix, query) / np.maximum(lengths, 1)).tolist())
+
+
+def _standardised(cosines: dict[int, float]) -> dict[int, float]:
+    count = len(cosines) + PRIOR_SESSIONS
+    mean = (sum(cosines.values()) + PRIOR_SESSIONS * USUAL_MEAN) / count
+    squares = sum((cosine - mean) ** 2 for cosine in cosines.values()) + PRIOR_SESSIONS * USUAL_DEVIATION**2
+    deviation = (squares / count) ** 0.5
+    return {number: (cosine - mean) / deviation for number, cosine in cosines.items()}

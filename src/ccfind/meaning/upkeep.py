@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from ccfind.index import Index, Setup
-from ccfind.meaning import backlog, require_extra, store
+from ccfind.meaning import backlog, require_packages, store
 from ccfind.model import Error, Progress
 from ccfind.system import private
 
 
 def turn_on(setup: Setup, announce: Callable[[str], object], anew: bool) -> None:
-    require_extra()
+    require_packages()
     from ccfind.meaning.model import Model, download
 
     if not setup.settings.model:
@@ -37,7 +37,7 @@ def embed(current_setup: Callable[[], Setup], progress: Progress, is_background:
 
 def _embed(current_setup: Callable[[], Setup], progress: Progress, threads: int) -> None:
     try:
-        require_extra()
+        require_packages()
         from ccfind.meaning.embedding import Embedder
 
         Embedder(current_setup, progress, threads).run()
