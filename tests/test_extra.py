@@ -8,7 +8,10 @@ from ccfind import Error
 from ccfind import meaning as semantic
 
 
-@pytest.mark.parametrize(("minor", "advice"), [(14, "needs onnxruntime, which this install lacks"), (15, "no wheel for Python 3.15")])
+@pytest.mark.parametrize(
+    ("minor", "advice"),
+    [(14, "needs onnxruntime, which this install lacks"), (15, "no wheel for Python 3.15")],
+)
 def test_without_onnxruntime(monkeypatch, minor, advice):
     monkeypatch.setattr(semantic, "find_spec", lambda name: name != "onnxruntime")
     monkeypatch.setattr(semantic, "sys", SimpleNamespace(version_info=(3, minor)))

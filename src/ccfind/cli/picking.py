@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
@@ -18,6 +19,7 @@ from ccfind.model import Error
 from ccfind.picker import custom, fzf
 from ccfind.picker.guard import Guard
 from ccfind.picker.view import Choice, PickerView, Printed
+from ccfind.picker.views.sessions import Sessions
 from ccfind.picker.window import FzfWindow
 from ccfind.render import syntax
 from ccfind.system import settings
@@ -34,6 +36,8 @@ def choose(app: App, view: PickerView, instead: str) -> Choice:
     own = custom.checked(app.local.settings.fzf_options, app.allows_colour, settings.settings_path())
     commands = InProcessRunner(app)
     app.history.finder.waits = False
+    if isinstance(view, Sessions) and app.history.meaning.offer.is_open():
+        view, commands.has_offer = replace(view, turn_on_meaning=app.history.meaning.offer.accept), True
     choice = FzfWindow(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
@@ -71,6 +75,11 @@ class InProcessRunner:
         self.error_notice, self.is_incomplete = "", False
         self.general_notices = self._general_notices()
         self.uncopied: str | None = None
+        self.has_offer = False
+
+    @property
+    def can_refine(self) -> bool:
+        return self.history.meaning.is_on()
 
     @property
     def must_index(self) -> bool:
@@ -121,7 +130,8 @@ class InProcessRunner:
 
     def notices(self) -> list[str]:
         incomplete = INCOMPLETE if self.is_incomplete else ""
-        return [*self.general_notices, *self.history.finder.notices(), incomplete, self.error_notice]
+        offer = self.history.meaning.offer.notice() if self.has_offer else ""
+        return [*self.general_notices, *self.history.finder.notices(), incomplete, self.error_notice, offer]
 
     def _check_for_changes(self) -> bool:
         is_first, began, was_incomplete = not self.poller.next_time, time.monotonic(), self.is_incomplete
@@ -151,6 +161,7 @@ class InProcessRunner:
         no_wait = [] if self.must_index and self.is_incomplete else ["--no-wait"]
         self.run(["search", *no_wait, "--last=1", "--host=local", "warming"])
         syntax.warm_up()
+        self.history.meaning.warm_up()
         if self.must_index:  # this corrects the titles that were guessed
             self.history.sessions(full=False, last=1, host=settings.LOCAL)
 

@@ -167,7 +167,9 @@ class Finder:
     def _reranker(self, query: "Query", semantic: bool | None) -> "Reranker | None":
         if semantic is False:
             return None
-        offered = (extension.reranker(query, is_required=bool(semantic)) for extension in self.local.extensions)
+        offered = (
+            extension.reranker(query, is_required=bool(semantic)) for extension in self.local.extensions
+        )
         return next(filter(None, offered), None)
 
     def _named(self, name: str, provisional: bool = False) -> list[Session]:

@@ -72,15 +72,19 @@ def blended(
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
 
 
-def preload(setting: str | None, query: Query) -> None:
+def is_description(query: Query) -> bool:
+    """Return whether the query is likely to need the model, before any session has been ranked."""
+    return len(query.words) > KEYWORDS and _can_gain(query, [])
+
+
+def preload(setting: str | None) -> None:
     """Load the model in a thread, while the words are ranked. The search itself reports a failure."""
 
     def load() -> None:
         with suppress(Error):
             _loaded(setting)
 
-    is_sentence = len(query.words) > KEYWORDS and _can_gain(query, [])
-    if is_sentence and not _load.cache_info().currsize:
+    if not _load.cache_info().currsize:
         Thread(target=load).start()
 
 
@@ -99,7 +103,9 @@ def _load(setting: str | None) -> "Model":
 
 def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
     """Quotes ask for those very words. A hash or a path means nothing to the model, nor does CJK."""
-    is_english = any(word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.distinctive)
+    is_english = any(
+        word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.distinctive
+    )
     if len(query.words) <= KEYWORDS:
         return is_english and not (ranked and not ranked[0].missing)
     is_respelt = any(word.is_respelt for word in query.distinctive)

@@ -172,7 +172,9 @@ class Round:
         stamp = self.stamps[session.agent, session.id]
         project = "" if self.index.is_remote(session) else session.cwd or ""
         with database:
-            database.execute("UPDATE sessions SET stamp = ?, project = ? WHERE session = ?", (stamp, project, number))
+            database.execute(
+                "UPDATE sessions SET stamp = ?, project = ? WHERE session = ?", (stamp, project, number)
+            )
 
     def _save_gists(self, number: int) -> None:
         database = self.database

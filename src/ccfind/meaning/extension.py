@@ -1,7 +1,7 @@
 """The seam of meaning: another score for a search. Until it is turned on, no more of it is imported."""
 
 import os
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ccfind.index import Index
@@ -10,6 +10,7 @@ from ccfind.meaning import require_packages
 from ccfind.model import Error
 
 if TYPE_CHECKING:
+    from ccfind.meaning.offer import Offer
     from ccfind.search.answer import Reranker
     from ccfind.search.query import Query
 
@@ -21,6 +22,19 @@ class MeaningExtension(Extension):
     def is_on(self) -> bool:
         return os.path.isdir(self.local.setup().vectors_folder)
 
+    @cached_property
+    def offer(self) -> "Offer":
+        from ccfind.meaning.offer import Offer
+
+        return Offer(self.local)
+
+    def warm_up(self) -> None:
+        """Start to load the model, so that a picker's first sentence does not wait for it."""
+        if self.is_on():
+            from ccfind.meaning.blend import preload
+
+            preload(self.local.settings.model)
+
     def turn_on(self, anew: bool) -> None:
         from ccfind.meaning.upkeep import turn_on
 
@@ -29,9 +43,10 @@ class MeaningExtension(Extension):
 
     def reranker(self, query: "Query", is_required: bool) -> "Reranker | None":
         if self.is_on():
-            from ccfind.meaning.blend import blended, preload
+            from ccfind.meaning.blend import blended, is_description, preload
 
-            preload(self.local.settings.model, query)
+            if is_description(query):
+                preload(self.local.settings.model)
             return partial(blended, is_forced=is_required)
         if is_required:
             require_packages()

@@ -30,7 +30,9 @@ GISTS = f"SELECT session, vector FROM gists WHERE {WANTED} AND lane = :gist"
 class Near(NamedTuple):
     session: Session
     closeness: float  # a cosine
-    standard_score: float  # z of its closest passage plus z of its mean vector, among the sessions asked about
+    standard_score: (
+        float  # z of its closest passage plus z of its mean vector, among the sessions asked about
+    )
     passages: list[tuple[int, int, int]]  # the lane, message and digest of each lane's closest; closest first
 
 
@@ -70,7 +72,9 @@ def nearest(
         try:
             cursor = database.execute(GISTS, values)
             while rows := cursor.fetchmany(ROWS_AT_ONCE):
-                gists.update(zip((row[0] for row in rows), _cosines([row[1] for row in rows], query), strict=True))
+                gists.update(
+                    zip((row[0] for row in rows), _cosines([row[1] for row in rows], query), strict=True)
+                )
             cursor = database.execute(PASSAGES, values)
             while rows := cursor.fetchmany(ROWS_AT_ONCE):
                 cosines = _cosines([row[-1] for row in rows], query)

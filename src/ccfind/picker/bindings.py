@@ -16,7 +16,8 @@ LIST_LINES = 6  # for the box, a hit and the hints, in the half of the screen ab
 KEYS = (
     "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
     "ctrl-a", "ctrl-b", "ctrl-d", "ctrl-e", "ctrl-f", "ctrl-g", "ctrl-j", "ctrl-k", "ctrl-n", "ctrl-o",
-    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y", "alt-a", "alt-c", "alt-up", "alt-down",
+    "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y", "alt-a", "alt-c", "alt-m",
+    "alt-up", "alt-down",
 )  # fmt: skip
 LETTERS = "j,k,q,/"  # are text while there is a box to type in
 MOVES = {

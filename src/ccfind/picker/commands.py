@@ -16,6 +16,10 @@ class CommandRunner(Protocol):
     def must_index(self) -> bool:
         """Whether the picker must update the index itself, because no other process does."""
 
+    @property
+    def can_refine(self) -> bool:
+        """Whether search by meaning is on, so that a pause may bring better rows."""
+
     def run(self, argv: Sequence[str], on_output: Callable[[str], object] = ...) -> Printed: ...
 
     def run_isolated(self, argv: Sequence[str], guard: Guard) -> Printed: ...

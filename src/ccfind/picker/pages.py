@@ -45,6 +45,7 @@ class Pages:
         self.shown, self.shown_query = Page([]), ""
         self.tag = "0"  # ends each row of `shown`, and is new each time that fzf is given rows
         self._typed_at, self._stays_on_top = time.monotonic(), False
+        self._refines = False  # typing has paused on this query
         self._shown_key: Hashable = None  # that `shown` answers
         self._cache: dict[Hashable, Page] = {}
         self._matched: tuple[Page | None, str, list[RowId]] = (None, "", [])
@@ -54,6 +55,7 @@ class Pages:
     def type(self, query: str) -> None:
         if query != self.query:
             self.query, self.limit, self._typed_at = query, FIRST_ROWS, time.monotonic()
+            self._refines = False
 
     def switch_to(self, view: PickerView, typed: str) -> bool:
         """Switch to another view, and return whether fzf's rows can stay as they are."""
@@ -100,13 +102,16 @@ class Pages:
     def is_unseen(self) -> bool:
         return time.monotonic() < self._typed_at + UNSEEN_SECONDS
 
-    def wanted(self, waits: bool = False) -> Page:
+    def wanted(self, waits: bool = False, refines: bool = False) -> Page:
         name = self._cache_key()
         page = self._cache.get(name)
         is_short = page and page.has_more and page.limit < self.limit
-        if page is None or is_short or (waits and page.is_provisional):
+        if page is None or is_short or (waits and page.is_provisional) or (refines and page.is_unrefined):
             page = self.view.page(
-                self.ask, PageRequest(self.query, self.cells, self.has_colour, self.limit, waits)
+                self.ask,
+                PageRequest(
+                    self.query, self.cells, self.has_colour, self.limit, waits, refines or self._refines
+                ),
             )
             page.limit = self.limit
         others = [pair for pair in self._cache.items() if pair[0] != name]
@@ -119,11 +124,14 @@ class Pages:
     def is_behind(self) -> bool:
         return self.is_opening or self._shown_key != self.view.page_key(self.query)
 
-    def has_new_rows(self, waits: bool) -> bool:
+    def has_new_rows(self, waits: bool, refines: bool = False) -> bool:
         """Load a longer page in a pause, and return whether it differs from the one shown."""
         self.limit = max(self.limit, MORE_ROWS)
-        page = self.wanted(waits)
+        page = self.wanted(waits, refines)
+        self._refines = refines
         if self.is_behind() or page.lines != self.shown.lines:
+            # Once a row may have been seen, the cursor stays on it wherever it moves to.
+            self._stays_on_top |= refines and self.shown.is_unrefined and self.is_unseen()
             return True
         self.shown = page
         return False

@@ -37,6 +37,7 @@ class PageRequest(NamedTuple):
     has_colour: bool
     limit: int  # of rows that take time to make
     waits: bool = False  # for all there is, since a row is about to be taken unseen
+    refines: bool = False  # by meaning, since typing has paused
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Page:
     has_more: bool = False  # a higher limit would bring more rows
     limit: int = 0  # that was asked for
     is_provisional: bool = False  # it might be different had it been allowed to wait
+    is_unrefined: bool = False  # it is ranked by words alone
     is_interim: bool = False  # a step on the way to another
     hits: list[RowId] = field(default_factory=list)
     prompts: list[RowId] = field(default_factory=list)

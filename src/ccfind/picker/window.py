@@ -260,7 +260,7 @@ class FzfWindow:
             return
         if self.commands.has_changed():
             self.pages.forget()
-        if self.pages.has_new_rows(waits=self.commands.must_index):
+        if self.pages.has_new_rows(waits=self.commands.must_index, refines=self.commands.can_refine):
             self.link.send(RELOAD)
         elif self._write_header():
             self.link.send(HEADER)

@@ -135,7 +135,9 @@ def _ranker(
             return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
         forms = lookup.forms(word)
         found = [*forms.scored, *forms.others[:50]]
-        if len(query.distinctive) > 1:  # a slip is often in the middle of some name: `lables`, `availableSpace`
+        if (
+            len(query.distinctive) > 1
+        ):  # a slip is often in the middle of some name: `lables`, `availableSpace`
             found = [form for form in found if form.startswith(word.root) or form.endswith(word.text)]
         return sum(words.holders(part, form) for form in found for part in parts)
 

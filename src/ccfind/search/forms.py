@@ -53,7 +53,8 @@ class Lookup:
             Word(halves)
             for halves in ([text[:cut], text[cut:]] for cut in cuts)
             if any(
-                all(words.holders(part, half) for half in halves) and words.count(part, words.in_a_row(halves))
+                all(words.holders(part, half) for half in halves)
+                and words.count(part, words.in_a_row(halves))
                 for part in (*SAID, Part.NAMES)
             )
         ]

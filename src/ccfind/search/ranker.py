@@ -118,7 +118,9 @@ class Ranker:
             wordless -= self.evidence.holders(piece, wordless)
         for c in passed:
             c.session, c.has_a_word = sessions[c.outline.key], c.text_id not in wordless
-            c.missing = [word for word in self.distinctive if c.text_id in unsure and c.text_id not in holders[word]]
+            c.missing = [
+                word for word in self.distinctive if c.text_id in unsure and c.text_id not in holders[word]
+            ]
             c.has_phrase |= len(self.query.words) == 1 and not c.missing
             for word in (word for word in self.distinctive if word.is_exact and word not in c.missing):
                 c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.distinctive)))
@@ -135,7 +137,9 @@ class Ranker:
         if self.query.time and (texts := self.index.texts_between(*self.query.time)):
             conditions.append([self.words.of_texts(texts)])
         passages = [p for also in conditions for part in everywhere for p in self._best(part, also)]
-        for word, part in product([w for w in self.distinctive if w.is_exact][:MOST_EXACT], self.evidence.parts):
+        for word, part in product(
+            [w for w in self.distinctive if w.is_exact][:MOST_EXACT], self.evidence.parts
+        ):
             # Its parts say little, so where their order is indexed it scores as one more word.
             share = 0 if part == Part.TOOLS else 1 / len(self.distinctive)
             with_it = self._best(part, [self.lookup.condition_in(part, word)])

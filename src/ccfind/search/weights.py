@@ -16,10 +16,14 @@ MOST_HOLDERS = 300_000  # passages of tool text that are scored
 MOST_TERMS = 32  # of a long pasted text, the rarest
 
 
-def weights_of(query: Query, variants: Collection[Word], lookup: Lookup, parts: Collection[Part]) -> dict[Part, Mapping[str, float]]:
+def weights_of(
+    query: Query, variants: Collection[Word], lookup: Lookup, parts: Collection[Part]
+) -> dict[Part, Mapping[str, float]]:
     """Return the weights for each part. All the words of the query that any session has are worth 1 together."""
     there = [
-        (count, forms) for word, count in _counted(query, variants).items() if (forms := lookup.forms(word)).scored
+        (count, forms)
+        for word, count in _counted(query, variants).items()
+        if (forms := lookup.forms(word)).scored
     ]
     there = sorted(there, key=lambda pair: -pair[0] * pair[1].said_rarity)[:MOST_TERMS]
     said_total = sum(count * forms.said_rarity for count, forms in there)

@@ -128,12 +128,15 @@ def command(
     changes |= _with_extra_paths(app, add_path, remove_path, agent)
     for name in enable:
         changes |= _enabled(app, name)
-    if auto or not (changes or disable or add_host):
+    is_interview = not (auto or changes or disable or add_host)
+    if auto or is_interview:
         changes = _with_consent(app, found, asks=not auto) | changes
     changes |= {("agents", name, "enabled"): False for name in disable}
     if changes:
         app.local.configure(changes)
         app.note(f"saved {settings.settings_path()}")
+    if is_interview and sys.stdin.isatty() and app.history.meaning.offer.is_open():
+        _offer_meaning(app)
     if keep:
         app.local.build()
         app.note("sessions are kept from now on, whenever ccfind runs; `man ccfind` has a line for cron")
@@ -141,6 +144,13 @@ def command(
         app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
     app.print(_row(place) for place in app.local.places() if place.exists())
     app.print(f"host\tadded\t{name}" for name in app.local.settings.hosts)
+
+
+def _offer_meaning(app: App) -> None:
+    question = "Search by meaning finds a session from other words than it used.\nDownload its model (24 MB)?"
+    if _confirm(app, question, default=False):
+        app.history.meaning.turn_on(anew=False)
+        app.note("search by meaning is on; `ccfind index` or background indexing embeds your sessions")
 
 
 def _row(place: Place) -> str:

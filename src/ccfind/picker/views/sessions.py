@@ -1,6 +1,6 @@
 """The list of sessions: `ccfind list`, or `ccfind search` once something is typed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +39,7 @@ class Sessions(PickerView):
     is_here: bool = False
     agent: str = ""
     chosen: tuple[RowId, ...] = ()
+    turn_on_meaning: Callable[[], object] | None = None  # while search by meaning is on offer
 
     is_live = True
     marks = (
@@ -104,6 +105,8 @@ class Sessions(PickerView):
                 Key("enter", "details, or print the selection", self._enter),
                 Key("/", "filter by name", lambda press: replace(self.at(press), mode=FILTER)),
             ]
+        if self.turn_on_meaning:
+            own.append(Key("alt-m", "download the model for search by meaning", self._accept_offer))
         return [
             *own,
             Key("ctrl-g", "switch between names only and everything", self._switch),
@@ -169,11 +172,18 @@ class Sessions(PickerView):
         how = [f"--fzf={request.cells}", *self._filters(), f"--last={limit}"]
         if not request.waits:
             how.append("--no-wait")
+        is_unrefined = not (request.waits or request.refines)
+        if is_unrefined:
+            how.append("--no-semantic")
         # A regular expression may run for seconds between two checkpoints.
         out, notes = ask("search", *how, "--", words, isolated=is_regex(words))
         lines = out.split("\0")[:-1]
         return Page(
-            lines, notes, has_more=len(lines) == limit and not is_all, is_provisional=not request.waits
+            lines,
+            notes,
+            has_more=len(lines) == limit and not is_all,
+            is_provisional=not request.waits,
+            is_unrefined=is_unrefined,
         )
 
     @property
@@ -202,6 +212,11 @@ class Sessions(PickerView):
         if self.chosen:
             return Choice("print", [row.key for row in self.chosen])
         return Choice("resume", [press.row.key]) if self.is_quick else self._details(press)
+
+    def _accept_offer(self, press: KeyPress) -> PickerView:
+        assert self.turn_on_meaning
+        self.turn_on_meaning()
+        return self.at(press)
 
     def _details(self, press: KeyPress) -> PickerView:
         return Details(key=press.row.key, back=self.at(press))
