@@ -9,6 +9,7 @@ import blame
 import commands
 import extremes
 import hosts
+import meaning
 import picker
 from scratch import Scratch, make_history
 
@@ -47,6 +48,7 @@ def report_real(home: Path, stores: Path, cold_rounds: int, rounds: int) -> Iter
         "",
         commands.index_size(scratch),
     )
+    yield from ("", *meaning.report(scratch, rounds))
 
 
 def main() -> None:

@@ -32,6 +32,7 @@ def home(tmp_path, monkeypatch):
     for name, value in {"HOME": folder, "USERPROFILE": folder, "LANG": "C.UTF-8", "TZ": "UTC"}.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("CCFIND_SHELL_ENV", "0")  # or the system's profile could lead to one
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # so that no picker offers the model
     if hasattr(time, "tzset"):
         time.tzset()  # or this process keeps the zone of an earlier test
     monkeypatch.chdir(folder)

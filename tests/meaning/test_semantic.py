@@ -45,6 +45,7 @@ def model_cache(home, tmp_path_factory, monkeypatch):
     """One for the whole run, and all its workers: the first `index --semantic` downloads into it."""
     base = tmp_path_factory.getbasetemp()
     run = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    monkeypatch.delenv("HF_HUB_OFFLINE")
     monkeypatch.setenv("HF_HUB_CACHE", folder := os.environ.get("HF_HUB_CACHE") or str(run / "models"))
     write_settings(QUIET)
     return Path(folder)
@@ -154,7 +155,7 @@ def test_only_a_search_that_needs_the_model_loads_it(chats):
     assert not any("semantic" in name for name in imports_of("search", SLOW) | imports_of("list"))
     ccfind("index", "--semantic")
     for arguments in (["list"], ["search", "DKIM"], ["search", "spam folder"], ["search", "a8f3c91d2e"]):
-        assert not {"numpy", "onnxruntime", "apsw"} & imports_of(*arguments)
+        assert not {"numpy", "onnxruntime"} & imports_of(*arguments)
     assert "onnxruntime" not in imports_of("index")
     assert "onnxruntime" in imports_of("search", "DKIM", "--semantic")
 

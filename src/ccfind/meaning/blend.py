@@ -60,14 +60,14 @@ def blended(
         elif not ranker.all_words and (hit := hit_of(index, by_text[candidate.text_id])):
             candidates.append(candidate)
             hits[candidate.text_id] = hit
-    is_respelt = any(word.is_respelt for word in ranker.distinctive)
+    is_corrected = any(word.is_corrected for word in ranker.distinctive)
     for place, candidate in enumerate(candidates, 1):
         word_rank = min(place, WORD_RANKS) if place <= len(ranked) else WORD_RANKS
         near = by_text.get(candidate.text_id)  # a session that is not embedded yet counts as average
         score = MEANING * (near.standard_score if near else 0) - math.log(word_rank)
-        if not (candidate.missing or is_respelt):
+        if not (candidate.missing or is_corrected):
             score += COMPLETE
-        candidate.has_phrase &= not is_respelt
+        candidate.has_phrase &= not is_corrected
         candidate.relevance = BASE + SCALE * score
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
 
@@ -108,6 +108,6 @@ def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
     )
     if len(query.words) <= KEYWORDS:
         return is_english and not (ranked and not ranked[0].missing)
-    is_respelt = any(word.is_respelt for word in query.distinctive)
-    is_answered = not is_respelt and sum(candidate.has_phrase for candidate in ranked) >= ENOUGH
+    is_corrected = any(word.is_corrected for word in query.distinctive)
+    is_answered = not is_corrected and sum(candidate.has_phrase for candidate in ranked) >= ENOUGH
     return is_english and not is_answered

@@ -29,7 +29,7 @@ class Offer:
         return has_packages()
 
     def accept(self) -> None:
-        """Download and embed in a process of its own, which no key waits for and which outlives the picker."""
+        """Download and embed in another process, which no key waits for and which outlives the picker."""
         if self._download or self._is_on():
             return
         argv = [*own_argv(), "index", "--semantic", "--background"]

@@ -1,6 +1,6 @@
 """The file of vectors. Search by meaning is on for as long as its folder exists.
 
-The tables are plain, so that any command can see what is missing and erase what is gone without the extra.
+The tables are plain, so that any command can see what is missing and erase what is gone without numpy.
 """
 
 import os

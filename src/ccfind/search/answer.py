@@ -85,7 +85,7 @@ def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[st
     ranked, by_meaning = ranker.run(), dict[int, Hit]()
     if search.reranker:
         ranked, by_meaning = search.reranker(ranker, ranked, note)
-    scores = _scores(ranked[:limit], any(word.is_respelt for word in ranker.distinctive))
+    scores = _scores(ranked[:limit], any(word.is_corrected for word in ranker.distinctive))
     hits = [
         by_meaning.get(c.text_id) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
     ]

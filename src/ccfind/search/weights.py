@@ -19,7 +19,7 @@ MOST_TERMS = 32  # of a long pasted text, the rarest
 def weights_of(
     query: Query, variants: Collection[Word], lookup: Lookup, parts: Collection[Part]
 ) -> dict[Part, Mapping[str, float]]:
-    """Return the weights for each part. All the words of the query that any session has are worth 1 together."""
+    """Return the weights for each part. The query's words that any session has are worth 1 together."""
     there = [
         (count, forms)
         for word, count in _counted(query, variants).items()

@@ -84,7 +84,7 @@ class Word:
         return not self.is_quoted and STOP_WORDS.issuperset(self.parts)
 
     @property
-    def is_respelt(self) -> bool:
+    def is_corrected(self) -> bool:
         return "".join(parts_of(self.typed)) != self.text
 
     @property

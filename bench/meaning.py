@@ -1,0 +1,32 @@
+"""What search by meaning costs. This downloads the model, unless HF_HUB_CACHE has it."""
+
+import os
+import resource
+from collections.abc import Iterator
+from statistics import median
+
+from scratch import Scratch
+
+SENTENCE = "the page keeps hammering the server with one call"
+
+
+def report(scratch: Scratch, rounds: int) -> Iterator[str]:
+    kept = ("HF_", "SSL_CERT_", "REQUESTS_CA_")
+    scratch.variables |= {name: value for name, value in os.environ.items() if name.startswith(kept)}
+    scratch.run(["ccfind", "index"])
+    before = _cpu_seconds()
+    embedding = scratch.run(["ccfind", "index", "--semantic"])
+    cpu_seconds = _cpu_seconds() - before
+    search = ["ccfind", "search", SENTENCE]
+    pairs = [(scratch.run(search), scratch.run([*search, "--no-semantic"], worst=1)) for _ in range(rounds)]
+    ratio = median(both.seconds / words.seconds for both, words in pairs)
+    yield from ("| cost of meaning | |", "|---|--:|")
+    yield f"| download and embed everything | {embedding.seconds:.0f} s, {cpu_seconds:.0f} s of CPU |"
+    yield f"| a sentence, as a ratio to words alone | {ratio:.1f} |"
+    yield f"| memory to embed | {embedding.megabytes:.0f} MB |"
+    yield f"| memory to search | {max(both.megabytes for both, _ in pairs):.0f} MB |"
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
