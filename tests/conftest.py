@@ -33,6 +33,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("CCFIND_SHELL_ENV", "0")  # or the system's profile could lead to one
     monkeypatch.setenv("CCFIND_NO_KEEP", "1")  # the tests of keeping by default take it away
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # so that no picker offers the model
     if hasattr(time, "tzset"):
         time.tzset()  # or this process keeps the zone of an earlier test
     monkeypatch.chdir(folder)
