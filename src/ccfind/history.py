@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from ccfind import agents
 from ccfind.archive.extension import ArchiveExtension
+from ccfind.clones.extension import ClonesExtension
 from ccfind.hosts import MultiHostFinder
 from ccfind.local import Local, do_nothing
 from ccfind.local.conversation import Conversation, scope_options
@@ -64,7 +65,7 @@ class History:
         self.archive = ArchiveExtension(local)
         self.meaning = MeaningExtension(local)
         self.specs = SpecsExtension(local, self.meaning.spec_links)
-        local.extensions = [self.archive, self.meaning, self.specs]
+        local.extensions = [self.archive, self.meaning, self.specs, ClonesExtension(local)]
 
     def __enter__(self) -> Self:
         return self

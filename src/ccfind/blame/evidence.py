@@ -113,18 +113,23 @@ def _evidence_in(
                 found += alike
             yield from (Evidence("commit", *where, {}, commit) for commit in dict.fromkeys(found))
         if target.pull_request and any(
-            _is_wanted(opened, target.pull_request, target, session)
+            _is_wanted(
+                opened,
+                target.pull_request,
+                target,
+                project.moved(session.cwd or "") if project else session.cwd,
+            )
             for opened in pull_requests_by(session.agent, call)
         ):
             yield Evidence("pull_request", *where, {})
 
 
-def _is_wanted(opened: PullRequest, wanted: PullRequest, target: Target, session: Session) -> bool:
+def _is_wanted(opened: PullRequest, wanted: PullRequest, target: Target, folder: str | None) -> bool:
     if wanted.repository or opened.number != wanted.number:
         return opened == wanted
     # Every repository has a #1.
     return (
         not target.repository
         or is_one_of(opened.repository, target.remotes)
-        or is_within(session.cwd, [target.repository.root])
+        or is_within(folder, [target.repository.root])
     )

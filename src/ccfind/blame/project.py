@@ -10,6 +10,7 @@ from ccfind.blame.target import Target
 from ccfind.index import Index
 from ccfind.model import Edit, Session, composed, is_within
 from ccfind.search.filters import absolute
+from ccfind.system.moves import after_moves
 
 FOREIGN_FILES = 3  # a session that touched this many files, and none that is here, was in another project
 KNOWN_FILE_SHARE = 0.25
@@ -25,6 +26,10 @@ class Project:
         self._file_counts = cache(self._count_files)
         self._version = cache(self._read_version)
 
+    def moved(self, path: str) -> str:
+        """Return where a path that a session recorded is now."""
+        return after_moves(path, self.index.setup.settings.moved)
+
     def has_edit(self, session: Session, checkout: str, path: str, edit: Edit, commit: Commit | None) -> bool:
         """Return whether an edit of `path` below the folder `checkout` was made in this project.
 
@@ -36,7 +41,9 @@ class Project:
             return related
         if is_within(checkout, [self.repository.root]):
             return True
-        is_subfolder = session.cwd and is_within(checkout, [session.cwd]) and os.path.isdir(checkout)
+        is_subfolder = (
+            session.cwd and is_within(checkout, [self.moved(session.cwd)]) and os.path.isdir(checkout)
+        )
         if is_subfolder and self.is_related(session.cwd) is False:
             return False
         known, touched = self._file_counts(session, checkout, path)
@@ -59,6 +66,7 @@ class Project:
 
     def _is_related(self, folder: str | None) -> bool | None:
         """Return whether the folder is a clone or worktree of the project, or None if git cannot tell."""
+        folder = folder and self.moved(folder)
         if not folder or not os.path.isabs(folder) or not os.path.exists(os.path.join(folder, ".git")):
             return None
         if os.path.samefile(folder, self.repository.root):
@@ -77,7 +85,7 @@ class Project:
     def _count_files(self, session: Session, checkout: str, path: str) -> tuple[int, int]:
         """Count the session's other files in the checkout: those that the project has, and all."""
         prefix = f"{checkout.lower().rstrip('/')}/"
-        files = {composed(absolute(file, session)).lower() for file in self.index.files(session)}
+        files = {composed(self.moved(absolute(file, session))).lower() for file in self.index.files(session)}
         inside = {file.removeprefix(prefix) for file in files if file.startswith(prefix)}
         # Files at the root, such as README.md, are in every project.
         others = [file for file in inside if "/" in file and file != path.lower()]

@@ -135,7 +135,7 @@ class Tracer:
 
     def _locate(self, written: str, session: Session) -> tuple[str, str] | None:
         """Split an edited path into the root of its checkout and one of the target's paths, if it has one."""
-        whole = composed(absolute(written, session))
+        whole = self._current_path(written, session)
         alike = self.paths.get(posixpath.basename(whole).lower(), ())
         if fitting := [path for path in alike if self._ends_with(whole, path)]:
             path = max(fitting, key=len)
@@ -145,8 +145,12 @@ class Tracer:
         # The shell may have been in another folder than the session, or have had it in a variable.
         given = posixpath.normpath(composed(written).replace("\\", "/"))
         ending = given.partition("/")[2] if given.startswith("$") else given
-        checkout = composed(absolute(".", session))
+        checkout = self._current_path(".", session)
         return next(((checkout, path) for path in alike if path.endswith(f"/{ending}")), None)
+
+    def _current_path(self, written: str, session: Session) -> str:
+        path = absolute(written, session)
+        return composed(self.project.moved(path) if self.project else path)
 
     def _ends_with(self, whole: str, path: str) -> bool:
         """Compare without letter case, as macOS and Windows do, unless the project has both spellings."""
@@ -157,7 +161,7 @@ class Tracer:
 
     def _is_another_file(self, whole: str, path: str, session: Session) -> bool:
         """Return whether a path only ends like the target's, as docs/README.md ends like README.md."""
-        inner = whole.removeprefix(f"{absolute('.', session)}/")
+        inner = whole.removeprefix(f"{self._current_path('.', session)}/")
         if inner == whole or len(inner) <= len(path) or not self.target.repository:
             return False
         clone = os.path.join(self.target.repository.root, inner[: -len(path)])

@@ -163,11 +163,13 @@ def resume(app: App, session: Session, way: Way) -> None:
         handover.become(plan, program)
 
 
-def _ask(app: App, question: list[str], choices: list[str]) -> int | None:
+def _ask(app: App, question: list[str], choices: list[str]) -> int | str | None:
     from ccfind.picker import fzf, menu
     from ccfind.render.layout import wrapped
 
     if not fzf.terminal_size():
         return None
+    if not choices:
+        return menu.read_line("\n".join(map(one_line, question)), app.allows_colour)
     whole = ["\n".join(wrapped(one_line(choice), menu.cells())) for choice in choices]
     return menu.choose("\n".join(map(one_line, question)), whole, app.allows_colour)

@@ -265,7 +265,11 @@ filters = together(
         "--last", "--limit", "last", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N."
     ),
     _filter("--agent", type=AgentNames(TABLE), multiple=True, metavar="A[,B]", help="Only these agents."),
-    _filter("--branch", metavar="NAME", help="Only this git branch."),
+    _filter(
+        "--branch",
+        metavar="NAME",
+        help="Only this git branch, or those that match a pattern such as 'fix/*'.",
+    ),
     _filter(
         "--workspace",
         metavar="DIR",
@@ -277,7 +281,7 @@ filters = together(
         "--workspace-only",
         "here",
         is_flag=True,
-        help="Only this repository with its worktrees, else this folder.",
+        help="Only this repository with its worktrees and other clones, else this folder.",
     ),
     _filter(
         "--file",

@@ -193,11 +193,13 @@ class Index:
             return has_lock
 
     @staticmethod
-    def erase_forgotten(setup: Setup) -> None:
+    def erase_forgotten(setup: Setup, removed_stores: Collection[tuple[str, str]] = ()) -> None:
         """Remove every trace of the sessions that may no longer be read. A builder at work is waited for."""
-        from ccfind.index.build import build
+        from ccfind.index.build import build, forget_stores
 
         with folder_lock(setup.index_folder, wait=True):
+            if removed_stores:
+                forget_stores(setup, removed_stores)
             build(lambda: setup, lambda *_: None, reads=False, is_thorough=True)
             folders.discard_others(setup.index_folder, even_in_use=True)
 
@@ -263,6 +265,16 @@ class Index:
         """The sessions with this key or id, or else those whose key or id starts with it."""
         found = self.sessions(self._catalog.keys_starting(name))
         return [session for session in found if name in (session.key, session.id)] or found
+
+    def session_folders(self) -> list[str]:
+        """Return the folders of all sessions, also of those that are not for this call."""
+        return self.with_repair(lambda: self._catalog.all_folders())
+
+    def remotes(self) -> dict[str, tuple[list[str], list[str]]]:
+        """Return by key the remotes that a session's store or folder named, and those that it printed."""
+        from ccfind.index.remotes import remotes_in
+
+        return {key: remotes_in(column) for key, column in self._catalog.repositories().items()}
 
     def outlines(self, texts: Iterable[int]) -> list[Outline]:
         return self._catalog.outlines(texts)

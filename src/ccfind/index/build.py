@@ -1,18 +1,18 @@
 """Bringing the whole index up to date, in front or behind."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from functools import partial
 
 from ccfind.index import folders, schema
 from ccfind.index.blocks import Damaged
-from ccfind.index.catalog import Catalog
+from ccfind.index.catalog import AGENT, ROOT, Catalog
 from ccfind.index.cleaning import clean_up
 from ccfind.index.extract import unpack_cursor
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
-from ccfind.model import Error, Identity, Progress
+from ccfind.model import Error, Identity, Progress, is_within
 
 WAIT_SECONDS = 60
 
@@ -34,6 +34,23 @@ def build(current_setup: Callable[[], Setup], progress: Progress, reads: bool, i
             if is_last_try or not schema.is_damage(error):
                 raise Error(f"cannot write the index in {folder}: {error}") from error
             folders.discard(folder)
+
+
+def forget_stores(setup: Setup, stores: Collection[tuple[str, str]]) -> None:
+    """Forget what was read from these stores, each an agent and a root, even if another has the same ids."""
+    try:
+        with closing(Catalog.writable(setup.index_folder, WAIT_SECONDS)) as catalog, catalog.transaction():
+            rows = [
+                row
+                for row in catalog.rows().values()
+                if any(row[AGENT] == agent and is_within(row[ROOT], [root]) for agent, root in stores)
+            ]
+            catalog.forget(rows)
+            catalog.database.executemany("DELETE FROM memos WHERE agent = ? AND root = ?", stores)
+    except (sqlite3.Error, OSError) as error:
+        if not schema.is_damage(error):
+            raise Error(f"cannot write the index in {setup.index_folder}: {error}") from error
+        folders.discard(setup.index_folder)
 
 
 def _reset_rewritten(setup: Setup) -> bool:

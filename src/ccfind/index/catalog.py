@@ -206,6 +206,13 @@ class Catalog:
         found = "SELECT cwd FROM sessions WHERE cwd IS NOT NULL AND agent = 'aider' AND root = path"
         return [cwd for (cwd,) in self.database.execute(f"{others} UNION {found}") if isinstance(cwd, str)]
 
+    def all_folders(self) -> list[str]:
+        return [cwd for (cwd,) in self.database.execute("SELECT DISTINCT cwd FROM sessions WHERE cwd != ''")]
+
+    def repositories(self) -> dict[str, str]:
+        """Return the `repository` column by key, where it is set."""
+        return dict(self.database.execute("SELECT key, repository FROM sessions WHERE repository != ''"))
+
     def keys_starting(self, start: str) -> set[str]:
         """Of the sessions whose key or id starts so."""
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"

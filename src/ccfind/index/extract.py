@@ -17,10 +17,12 @@ from ccfind.index.blocks import (
     dump_json,
     in_blocks,
 )
+from ccfind.index.remotes import repository_column
 from ccfind.index.tally import Tally
 from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
 from ccfind.reading.lines import Reading
+from ccfind.reading.remotes import remote_name
 from ccfind.reading.scan import SUPERSEDED, Source, stamp_with_successor
 
 TITLE_LENGTH = 200
@@ -129,6 +131,7 @@ class Extract:
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
         facts = self.facts._replace(anchors=None)
+        facts = facts._replace(repository=remote_name(facts.repository or ""))  # a URL may hold a password
         return compress(dump_json([self.source.path, _values(self.reading), facts, _values(self.tally)]))
 
     def summary(self) -> Summary:
@@ -155,7 +158,7 @@ class Extract:
             model=facts.model or None,
             size=source.size,
             automated=bool(facts.automated),
-            repository=facts.repository or None,
+            repository=repository_column(facts.repository, facts.cwd, tally.remotes),
             parent=facts.parent or None,
             first_record=facts.first_record or None,
             launch=dump_json(

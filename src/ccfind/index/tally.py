@@ -8,9 +8,11 @@ from ccfind.index.blocks import WINDOW
 from ccfind.model import FIRST_PROMPT_LENGTH, FileTouch, Message, ToolCall
 from ccfind.reading.events import ToolOutput
 from ccfind.reading.files import without_verbatim_prefix
+from ccfind.reading.remotes import folder_asked_about, linked_pull_request, remotes_printed
 
 TERSE = 8  # characters: a number from a menu, or "yes"
 MOST_FILES = 20_000
+MOST_REMOTES = 20
 MOST_AWAITED = 16 * WINDOW
 
 
@@ -31,6 +33,8 @@ class Tally:
     files: dict[str, bool] = field(default_factory=dict)
     # By the id of a call that has no output yet: its message, its place there, its action, its files.
     awaited: dict[str, list[Any]] = field(default_factory=dict)
+    remotes: dict[str, list[str]] = field(default_factory=dict)  # that commands printed, by their folder
+    git_calls: dict[str, str] = field(default_factory=dict)  # the folder of each that may yet print one
 
     def count(self, message: Message) -> None:
         _, kind, text, time, calls, _ = message
@@ -62,6 +66,8 @@ class Tally:
     def end(self, output: ToolOutput) -> list[Any] | None:
         """The call that this is the output of, if it is awaited."""
         call = self.awaited.pop(output.call_id, None)
+        if folder := self.git_calls.pop(output.call_id, None):
+            self._note_remotes(folder, output.text)
         if files := output.files or (call and call[3]):
             ended = ToolCall("", status=output.status, action=call[2] if call else None)
             self._touch(files, ended.took_effect)
@@ -83,12 +89,23 @@ class Tally:
 
     def _await(self, calls: Sequence[ToolCall]) -> None:
         for place, call in enumerate(calls):
+            folder = folder_asked_about(call) if call.action == "run" else None
+            if call.action is None and (url := linked_pull_request(call)):
+                self._note_remotes(".", url)
             if call.output is not None or not call.id:
+                if folder:
+                    self._note_remotes(folder, call.output or "")
                 self._touch(call.files, call.took_effect)
                 continue
             if call.id in self.awaited or len(self.awaited) >= MOST_AWAITED:
                 self.end(ToolOutput(call.id if call.id in self.awaited else next(iter(self.awaited)), ""))
             self.awaited[call.id] = [self.messages, place, call.action, call.files]
+            if folder:
+                self.git_calls[call.id] = folder
+
+    def _note_remotes(self, folder: str, output: str) -> None:
+        if names := remotes_printed(output):
+            self.remotes[folder] = sorted({*self.remotes.get(folder, ()), *names})[:MOST_REMOTES]
 
     def _touch(self, files: Iterable[FileTouch], took_effect: bool) -> None:
         for path, changed in files:

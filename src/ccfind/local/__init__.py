@@ -1,7 +1,7 @@
 """This machine's history: the settings and the index, held open and kept current."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -100,7 +100,7 @@ class Local:
         from ccfind.resume.status import Status
 
         if self._status is None:
-            self._status = Status(self.has_copy, self.index.is_desktop)
+            self._status = Status(self.has_copy, self.index.is_desktop, self.settings.moved)
         return self._status
 
     def has_copy(self, session: Session) -> bool:
@@ -115,15 +115,19 @@ class Local:
         """Put a question to the sessions that pass the filters. One that scans needs no `sync`."""
 
         def answer() -> T:
-            narrowed = filters
-            for extension in self.extensions:
-                narrowed = extension.narrow(index, narrowed)
+            narrowed = self.narrowed(index, filters)
             sync(index)
             return question(Selection(index, narrowed))
 
         self.checkpoint()
         index, self.last_filters = self.current_index(), filters
         return index.with_repair(answer)
+
+    def narrowed(self, index: Index, filters: Filters) -> Filters:
+        """Return the filters with what each part adds to them."""
+        for extension in self.extensions:
+            filters = extension.narrow(index, filters)
+        return filters
 
     def is_indexed(self) -> bool:
         """Tell whether a search that does not wait is complete."""
@@ -140,15 +144,20 @@ class Local:
 
     def configure(self, changes: Mapping[tuple[str, ...], object]) -> None:
         """Save settings, as `settings.save` takes them. What may no longer be read leaves the index now."""
+        before = self._added_stores()
         settings.save(changes)
-        self.erase_forgotten()
+        vars(self).pop("settings", None)
+        self.erase_forgotten(before - self._added_stores())
 
-    def erase_forgotten(self) -> None:
+    def _added_stores(self) -> set[tuple[str, str]]:
+        return {(agent, root) for agent, own in self.settings.agents.items() for root in own.extra_paths}
+
+    def erase_forgotten(self, removed_stores: Collection[tuple[str, str]] = ()) -> None:
         """Remove every trace of the sessions that are gone, or may no longer be read."""
         self.drop()
         setup = self.setup(reread=True)
         if os.path.isdir(setup.cache_folder):
-            Index.erase_forgotten(setup)
+            Index.erase_forgotten(setup, removed_stores)
             for extension in self.extensions:
                 extension.erase_forgotten()
 

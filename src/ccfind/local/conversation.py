@@ -154,7 +154,9 @@ class LocalConversation(Conversation):
         local, session = self.local, self.session
         root = None if local.demo else self.index.root(session)
         own = local.settings.of(options.with_agent or session.agent)
-        return Resumable(session, self.index.launch(session), root, own, scope_options(local))
+        return Resumable(
+            session, self.index.launch(session), root, own, scope_options(local), local.settings.moved
+        )
 
     def _known_folders(self) -> Iterable[str]:
         sessions = self.local.ask(Selection.sessions, Filters(), sync_roughly)

@@ -132,8 +132,15 @@ class Finder:
     def why_nothing(self) -> str:
         """Return what can be added to "no sessions found" about the last question."""
         asked = self.local.last_filters
+
+        def with_clones(index: Index) -> Filters:
+            narrowed = self.local.narrowed(index, asked)
+            return asked._replace(clone_keys=narrowed.clone_keys, clone_paths=narrowed.clone_paths)
+
         return self.local.ask(
-            lambda chosen: absence.why_nothing(chosen.index, asked), Filters(), sync_roughly
+            lambda chosen: absence.why_nothing(chosen.index, with_clones(chosen.index)),
+            Filters(),
+            sync_roughly,
         )
 
     def refresh(self) -> bool:

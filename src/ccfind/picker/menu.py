@@ -1,5 +1,6 @@
 """A slim numbered menu below the prompt."""
 
+import os
 from collections.abc import Sequence
 
 from ccfind.model import Cancelled
@@ -36,3 +37,19 @@ def choose(question: str, choices: Sequence[str], has_colour: bool, note: str = 
     if not picked:
         raise Cancelled
     return int(picked) - 1
+
+
+def read_line(question: str, has_colour: bool) -> str:
+    """Show a question and return the line that the user types."""
+    lines = wrapped(question, cells())
+    header = "\n".join(lines)
+    argv = fzf.argv(
+        has_colour,
+        *("--disabled", "--no-info", "--header-first", "--bind=enter:print-query"),
+        *(f"--height={len(lines) + 4}", f"--header={header}", "--footer=enter accepts · esc cancels"),
+    )
+    with guarded() as guard, fzf.started(argv) as process, guard.watching(process.pid):
+        typed, _ = process.communicate(b"")
+    if not typed:
+        raise Cancelled
+    return os.fsdecode(typed).removesuffix("\n")

@@ -26,7 +26,7 @@ SPELLINGS = {
 
 
 def no_store(index: Index) -> str | None:
-    """None if there is one."""
+    """Return the complaint that no store was found, or None if one was."""
     stores = index.stores
     if any(stores.sources.values()) or any(agents.load(s.agent).is_store(s.root) for s in stores.scans):
         return None
@@ -70,10 +70,17 @@ def why_nothing(index: Index, filters: Filters) -> str:
 
 def _narrowing(index: Index, filters: Filters, total: int) -> str:
     """Name the filters that leave no session by themselves, or else all that leave some out."""
-    unfiltered = Filters(by=filters.by, lost=filters.lost)
+    unfiltered = Filters(
+        by=filters.by,
+        lost=filters.lost,
+        here=filters.here,
+        clone_keys=filters.clone_keys,
+        clone_paths=filters.clone_paths,
+    )
     counts = {}
     for name in SPELLINGS:
-        if (value := getattr(filters, name)) != getattr(unfiltered, name):
+        value = getattr(filters, name)
+        if value != getattr(unfiltered, name):
             counts[name] = len(Selection(index, unfiltered._replace(**{name: value})).sessions())
     if not (total and counts):
         return ""
@@ -102,7 +109,7 @@ def why_not_one(index: Index, name: str, found: Sequence[Session]) -> str:
 
 
 def troubles(index: Index) -> Iterator[str]:
-    """What could not be read or saved this time."""
+    """Yield a sentence for each thing that could not be read or saved this time."""
     for problem in list(index.failures.values())[:MOST_FAILURES]:
         yield f"cannot read {problem.path} just now: {problem.reason}"
     for agent, own in index.setup.settings.agents.items():

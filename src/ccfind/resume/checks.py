@@ -15,13 +15,16 @@ from ccfind.resume.plan import (
     how_to_move,
     plan_for,
 )
+from ccfind.system import settings
+from ccfind.system.moves import move_changes
 
-# From the lines of a question and its choices to the place of the one chosen; None if nobody can be asked.
-Ask = Callable[[list[str], list[str]], int | None]
+# Takes the lines of a question and its choices. Returns the index of the one chosen, or the typed answer
+# if there are no choices, or None if nobody can be asked.
+Ask = Callable[[list[str], list[str]], int | str | None]
 
 
 def unchecked(resumable: Resumable, options: ResumeOptions, note: Callable[[str], object]) -> Plan:
-    """For a command that may be run later, or elsewhere."""
+    """Return a plan that may be run later or elsewhere, and only note its obstacles."""
     plan = plan_for(resumable, options)
     if resumable.root and _folder_is_gone(plan):
         note(f"warning: the folder {plan.cwd} is gone; {how_to_move(resumable.session)}")
@@ -33,7 +36,7 @@ def unchecked(resumable: Resumable, options: ResumeOptions, note: Callable[[str]
 def checked(
     resumable: Resumable, options: ResumeOptions, ask: Ask, known_folders: Callable[[], Iterable[str]]
 ) -> Plan | None:
-    """What to run once every obstacle is settled; None if the user went to the running agent instead."""
+    """Settle every obstacle and return what to run, or None if the user went to the running agent."""
     from ccfind.resume import handover, tmux
     from ccfind.resume.status import Status, likely_folders
 
@@ -51,12 +54,12 @@ def checked(
         options = options._replace(fork=way == "fork")
     if plan.cwd and _folder_is_gone(plan):
         likely = likely_folders(plan.cwd, known_folders())
-        options = options._replace(cwd=_other_folder(session, options, plan.cwd, likely, ask))
+        options = options._replace(cwd=_other_folder(resumable, options, plan.cwd, likely, ask))
     return plan_for(resumable, options)
 
 
 def agrees_to_restore(session: Session, ask: Ask) -> bool:
-    """False if nobody can be asked."""
+    """Ask whether to restore a kept session. The answer is no if nobody can be asked."""
     question = [f"Only the archive has this session: {TABLE[session.agent].label} no longer does."]
     chosen = ask(question, ["Restore it, and resume", "Leave it in the archive"])
     if chosen == 1:
@@ -73,26 +76,44 @@ def _way_to_join(resumable: Resumable, running: Running, ask: Ask) -> str:
     ways |= {"fork": "Fork it: go on in a copy"} if can_fork(resumable) else {}
     ways |= {"again": "Resume it here as well"}
     chosen = ask([f"This session is already running{running.as_process}."], list(ways.values()))
-    if chosen is None:
+    if not isinstance(chosen, int):
         advice = "--fork goes on in a copy" if "fork" in ways else "end that first"
         raise Error(f"{resumable.session.key} is already running{running.as_process}; {advice}")
     return list(ways)[chosen]
 
 
 def _other_folder(
-    session: Session, options: ResumeOptions, gone: str, likely: dict[str, str], ask: Ask
+    resumable: Resumable, options: ResumeOptions, gone: str, likely: dict[str, str], ask: Ask
 ) -> str:
+    session = resumable.session
     caveat = caveat_on_moving(session, options)
-    question = [f"{_short(gone)} is gone.", *[f"{caveat}."] * bool(caveat), "Resume in:"]
+    question = [f"{_short(gone)} is gone.", *([f"{caveat}."] if caveat else []), "Resume in:"]
     choices = [f"{_short(folder)}  ({reason})" for folder, reason in likely.items()]
-    chosen = ask(question, choices) if choices else None
-    if chosen is None:
+    chosen = ask(question, [*choices, "Another folder: type its path, which is remembered"])
+    if not isinstance(chosen, int):
         problem = f"the folder {gone} is gone".replace("\n", " ")
         raise Error("; ".join(filter(None, (problem, caveat, how_to_move(session)))))
-    return list(likely)[chosen]
+    if chosen < len(choices):
+        return list(likely)[chosen]
+    folder = _typed_folder(gone, ask)
+    settings.save(move_changes(resumable.moves, [(session.cwd or gone, folder)]))
+    return folder
+
+
+def _typed_folder(gone: str, ask: Ask) -> str:
+    """Ask for a path until it is that of a folder."""
+    complaint: list[str] = []
+    while True:
+        typed = ask([*complaint, f"Where is {_short(gone)} now?"], [])
+        if not isinstance(typed, str) or not typed.strip():
+            raise Cancelled
+        folder = os.path.expanduser(typed.strip())
+        if os.path.isdir(folder):
+            return os.path.abspath(folder)
+        complaint = [f"{typed} is not a folder."]
 
 
 def _short(folder: str) -> str:
-    """A menu cuts its lines on the right, where a path says most."""
+    """Abbreviate the home, because a menu cuts its lines on the right, where a path says most."""
     home = os.path.expanduser("~")
     return f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder

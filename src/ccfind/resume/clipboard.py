@@ -25,7 +25,7 @@ def copy(text: str) -> Outcome:
 
 
 def methods() -> list[str]:
-    """The ways to copy from here, in the order they are tried."""
+    """Return the ways to copy from here, in the order they are tried."""
     # On Linux pyperclip ignores its program's exit status, so those programs are run directly.
     native = (
         ["pyperclip"] if sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ else []

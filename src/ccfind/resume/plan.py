@@ -8,6 +8,7 @@ from ccfind import agents
 from ccfind.model import Error, Launch, Session, composed
 from ccfind.system import briefs
 from ccfind.system.machine import on_disk, own_argv
+from ccfind.system.moves import after_moves
 from ccfind.system.settings import AgentSettings
 
 PROMPT = "I want to carry on the work of an earlier session. Its record is in"
@@ -30,6 +31,7 @@ class Resumable(NamedTuple):
     root: str | None  # the store to point the agent at; None in the demo, where nothing is real
     own: AgentSettings  # of the agent that is to run
     scope: Sequence[str] = ()  # the options with which ccfind finds it from any folder
+    moves: Mapping[str, str] = {}
 
 
 class Plan(NamedTuple):
@@ -51,8 +53,14 @@ def usual_argv(session: Session, launch: Launch, own: AgentSettings) -> list[str
 def plan_for(resumable: Resumable, options: ResumeOptions) -> Plan:
     session, name = resumable.session, options.with_agent or resumable.session.agent
     cwd = None if resumable.launch.remote or not session.cwd else on_disk(session.cwd)
-    if options.cwd and not os.path.isdir(cwd := on_disk(os.path.abspath(options.cwd))):
-        raise Error(f"{cwd} is not a folder")
+    moved = after_moves(session.cwd or "", resumable.moves)
+    if options.cwd:
+        cwd = on_disk(os.path.abspath(options.cwd))
+        if not os.path.isdir(cwd):
+            raise Error(f"{cwd} is not a folder")
+    elif session.cwd and moved != session.cwd:
+        cwd = on_disk(moved)
+        options = options._replace(cwd=cwd)  # some agents have to be told the folder
     plan = (_handing_over if options.with_agent else _resuming)(resumable, options, cwd)
     if "\0" in "".join([cwd or "", *plan.argv]):
         raise Error(f"cannot resume {session.key}: its folder or id holds a NUL character")

@@ -12,6 +12,7 @@ from ccfind import agents
 from ccfind.agents.base import Retention, Running
 from ccfind.model import DAY_MS, Session, is_within, project_of
 from ccfind.system.machine import on_disk
+from ccfind.system.moves import Moves, after_moves
 
 SOON_DAYS = 7
 MOST_LIKELY = 8
@@ -29,10 +30,11 @@ class Status:
         self,
         has_copy: Callable[[Session], bool] = lambda session: False,
         is_desktop: Callable[[Session], bool] = lambda session: False,
+        moves: Moves | None = None,
     ) -> None:
         self.has_copy, self.is_desktop = has_copy, is_desktop
         self.now_ms = time.time() * 1000
-        self.is_folder = cache(lambda folder: os.path.isdir(on_disk(folder)))
+        self.is_folder = cache(lambda folder: os.path.isdir(on_disk(after_moves(folder, moves or {}))))
         self._retention = cache(_retention)
         self._running = cache(lambda agent, root: agents.load(agent).running(root))
 

@@ -41,13 +41,13 @@ def start(plan: Plan, program: str, place: str, name: str) -> None:
 
 
 def announce(text: str) -> None:
-    """In the status line, for what would vanish with the popup. The text must be safe already."""
+    """Show text in the status line, where it outlasts a popup. The text must be safe already."""
     with suppress(Error):
         _tmux("display-message", "-d", str(NOTICE_MS), "--", text.replace("#", "##").replace("%", "%%"))
 
 
 def pane_of(target: str | None) -> str | None:
-    """The id of the pane that a target such as `work:@0.%0` names, if this tmux server has it."""
+    """Return the id of the pane that a target such as `work:@0.%0` names, if this tmux server has it."""
     if target:
         with suppress(Error):
             panes = _tmux("list-panes", "-a", "-F", "#{session_name}:#{window_id}.#{pane_id}").split("\n")
@@ -56,7 +56,7 @@ def pane_of(target: str | None) -> str | None:
 
 
 def switch_to(pane: str) -> Plan | None:
-    """Outside tmux, the result is what to run in order to get there."""
+    """Go to a pane. Outside tmux, return what to run in order to get there."""
     _tmux("select-window", "-t", pane)
     _tmux("select-pane", "-t", pane)
     if not os.environ.get("TMUX"):

@@ -44,7 +44,7 @@ class Grep(NamedTuple):
         return hits
 
     def find(self, blocks: Iterable[Block], is_sorted: bool = False) -> Finding | None:
-        """The first match in a prompt, else in a reply, else in tool text."""
+        """Return the first match in a prompt, else in a reply, else in tool text."""
         best, messages = None, set()
         for block in blocks:
             is_better = best is None or block.lane < best.lane
@@ -65,15 +65,15 @@ class Grep(NamedTuple):
 def proposed(
     selection: Selection, needs: Plain, lanes: Collection[int], scanned: Iterable[str] = ()
 ) -> Iterator[tuple[Session, Iterator[Block] | None]]:
-    """After a `scan`: the sessions that may hold what is needed, newest first, with the blocks that may.
+    """Yield the sessions that may match, newest first, each with its candidate blocks. Call after `scan`.
 
-    Those with the `scanned` keys come too, and have no blocks unless they have been indexed meanwhile.
+    Sessions with the `scanned` keys come too, and have no blocks unless they have been indexed meanwhile.
     """
     index = selection.index
     by_text = index.blocks_by_text(_blocks_in_lanes(index, needs, lanes), lanes)
     for session in selection.sessions({*(outline.key for outline in index.outlines(by_text)), *scanned}):
-        text = index.text_id(session)
-        yield session, filter(None, map(index.block, by_text.get(text, ()))) if text else None
+        text_id = index.text_id(session)
+        yield session, filter(None, map(index.block, by_text.get(text_id, ()))) if text_id else None
 
 
 def _blocks_in_lanes(index: Index, needs: Plain, lanes: Collection[int]) -> set[int] | None:
@@ -86,13 +86,14 @@ def _blocks_in_lanes(index: Index, needs: Plain, lanes: Collection[int]) -> set[
 
 
 def _blocks(words: "Words", part: Part, needs: Plain) -> set[int] | None:
-    """None if it could be any. The words of a literal share a block, but may be in two of its passages."""
+    """Return the blocks that may match, or None for all. A literal's words may be in two passages of one."""
     literals = [need for need in needs if isinstance(need, bytes)]
     conditions = [condition for literal in literals[:MOST_WORDS] for condition in _conditions(words, literal)]
     blocks = None
     for condition in sorted(conditions, key=lambda condition: words.count(part, condition))[:MOST_WORDS]:
         within: list[Condition] = [] if blocks is None else [words.of_blocks(blocks)]
-        if len(blocks := words.blocks_with(part, words.all_of([condition, *within]))) <= FEW_BLOCKS:
+        blocks = words.blocks_with(part, words.all_of([condition, *within]))
+        if len(blocks) <= FEW_BLOCKS:
             return blocks
     for choices in (need for need in needs if isinstance(need, tuple) and len(need) <= MOST_CHOICES):
         if None not in (found := [_blocks(words, part, choice) for choice in choices]):
@@ -102,7 +103,7 @@ def _blocks(words: "Words", part: Part, needs: Plain) -> set[int] | None:
 
 
 def _conditions(words: "Words", literal: bytes) -> Iterator["Condition"]:
-    """The literal's first word may be the end of a longer one, and its last word the start of one."""
+    """Yield a condition for each word of a literal. The first and last may be parts of longer words."""
     parts = literal.decode().split(" ")
     places = sorted((place for place, word in enumerate(parts) if word), key=lambda at: -len(parts[at]))
     for place in places[:MOST_WORDS]:

@@ -20,7 +20,7 @@ ORDERS = ("updated", "created", "active")
 
 
 class Options(TypedDict, total=False):
-    """None is as good as leaving one out."""
+    """The filters that `History` takes. A value of None is the same as no filter."""
 
     since: "str | int | date | None"  # a number is Unix ms
     until: "str | int | date | None"
@@ -66,7 +66,7 @@ class SearchOptions(NamedTuple):
 
 
 def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None = False) -> Filters:
-    """`find` gives the session that has a key or id."""
+    """Check a caller's filters and convert them. `find` gives the session that has a key or id."""
     for name, value in given.items():
         if name not in Options.__annotations__:
             raise Error(f"{name!r} is not a filter; use one of {', '.join(Options.__annotations__)}")
@@ -75,15 +75,18 @@ def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None
     last = given.get("last") if given.get("limit") is None else given["limit"]
     if last is not None and not (isinstance(last, int) and last >= 0):
         raise Error(f"the limit {last!r} is not a count")
+    workspaces = _workspaces(given)
+    branch, file, changed = given.get("branch"), given.get("file"), given.get("changed")
     return Filters(
         since=_ms(given.get("since")),
         until=_ms(given.get("until"), end_of_day=True),
         by=names_in(given.get("by") or "updated", ORDERS)[0],
         agents=set(names_in(given.get("agent"), TABLE)) or None,
-        branches=(branch,) if (branch := given.get("branch")) else (),
-        workspaces=_workspaces(given),
-        files=(os.fspath(file),) if (file := given.get("file")) else (),
-        changed=(os.fspath(file),) if (file := given.get("changed")) else (),
+        branches=(branch,) if branch else (),
+        workspaces=workspaces,
+        here=workspaces[-1] if given.get("here") else (),
+        files=(os.fspath(file),) if file else (),
+        changed=(os.fspath(changed),) if changed else (),
         excluded=tuple(_excluded(given.get("exclude") or (), find)),
         spec=given.get("spec"),
         lost=lost if given.get("lost") is None else given["lost"],
@@ -129,7 +132,8 @@ def _ms(time: "str | int | date | None", end_of_day: bool = False) -> int | None
 
 
 def _workspaces(given: Options) -> tuple[list[str], ...]:
-    if not ((folder := given.get("workspace")) or given.get("here")):
+    folder = given.get("workspace")
+    if not (folder or given.get("here")):
         return ()
     from ccfind.search.workspace import current_workspace, spellings_of
 

@@ -31,14 +31,14 @@ UNICODE_CLASSES: dict[str, Callable[[str], bool]] = {
 }
 LAST_LETTER = 0x32400
 MOST_STEPS = 31  # as a power of two: more could take `re` a minute, and it cannot be stopped
-PATIENCE_SECONDS = 3
+TIMEOUT_SECONDS = 3
 
 
 class Pattern:
     def __init__(
         self, text: str, is_regex: bool = False, ignore_case: bool | None = None, word: bool = False
     ):
-        """Unless `ignore_case` decides, case matters only if the pattern has a capital letter."""
+        """Compile a pattern. Unless `ignore_case` decides, case matters only if it has a capital letter."""
         if ignore_case is None:
             unescaped = (
                 re.sub(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|.)|\(\?P[<=]\w+", "", text) if is_regex else text
@@ -68,7 +68,7 @@ class Pattern:
 
         try:
             flags = self.regex.flags & (re.MULTILINE | re.IGNORECASE)
-            seconds = PATIENCE_SECONDS + len(text) / 1e6
+            seconds = TIMEOUT_SECONDS + len(text) / 1e6
             matches = regex.finditer(with_braces_escaped(self.regex.pattern), text, flags, timeout=seconds)
             return [match.span() for match in islice(matches, most)]
         except (TimeoutError, MemoryError, RecursionError, regex.error):
@@ -77,12 +77,14 @@ class Pattern:
             ) from None
 
     def matches(self, block: Block) -> Iterator[tuple[int, str]]:
-        """The place in the block, and the text, of each entry that matches."""
+        """Yield the position and text of each entry that matches."""
         lowered = spaced(block.text).lower()
         if _has(lowered, self.needs):
             for place, (part, data) in enumerate(zip(lowered.split(SEPARATOR), block.texts(), strict=True)):
-                if data and _has(part, self.needs) and self.spans(text := decode(data), most=1):
-                    yield place, text
+                if data and _has(part, self.needs):
+                    text = decode(data)
+                    if self.spans(text, most=1):
+                        yield place, text
 
 
 def _with_posix_classes(brackets: re.Match[str]) -> str:

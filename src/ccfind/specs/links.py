@@ -32,7 +32,7 @@ class Link(NamedTuple):
 
 
 def spec_name(given: str) -> str:
-    """The spec that a name, or the path of its folder or of one of its files, stands for."""
+    """Return the spec that a name, or the path of its folder or of one of its files, stands for."""
     found = SPEC_FOLDER.regex.search(given)
     return found[1] if found else given.strip().rstrip("/")
 
@@ -40,7 +40,7 @@ def spec_name(given: str) -> str:
 def links_of(
     index: Index, sessions: Sequence[Session], similar: Similar, spec: str | None = None
 ) -> dict[str, list[Link]]:
-    """By key, the surest link to each spec, surest first. Naming a `spec` only saves work."""
+    """Return by key the surest link to each spec, surest first. Naming a `spec` only saves work."""
     references = _references(index, sessions, spec)
     found = {session.key: references.get(session.key, []) for session in sessions}
     keys = {(session.agent, session.id): session.key for session in sessions}
@@ -84,7 +84,7 @@ def _references(index: Index, sessions: Sequence[Session], spec: str | None) -> 
 
 
 def _references_in(blocks: Iterator[Block]) -> list[Link]:
-    """Not in tool output: one `ls` would link a session to every spec."""
+    """Find the specs named outside tool output, where one `ls` would link a session to every spec."""
     links = {
         Link(name, "file_ref", TOUCHED if block.lane == Lane.TOOLS else NAMED)
         for block in blocks

@@ -14,7 +14,7 @@ MIGRATIONS = ["CREATE TABLE links (agent TEXT, id TEXT, spec TEXT, PRIMARY KEY (
 
 
 def read(folder: str) -> set[tuple[str, str, str]]:
-    """The agent, native id and spec of each."""
+    """Return the agent, native id and spec of each manual link."""
     if not os.path.exists(os.path.join(folder, FILE)):
         return set()
     with _opened(folder) as database:
@@ -22,7 +22,7 @@ def read(folder: str) -> set[tuple[str, str, str]]:
 
 
 def edit(folder: str, session: Session, add: Iterable[str], remove: Iterable[str]) -> None:
-    """All or nothing."""
+    """Add and remove a session's manual links in one transaction."""
     who = (session.agent, session.id)
     with _opened(folder) as database, database:
         database.execute("BEGIN IMMEDIATE")

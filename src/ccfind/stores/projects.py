@@ -17,7 +17,7 @@ def aider_histories(current: str, folders: Iterable[str]) -> list[str]:
 
 
 def with_distinct_ids(found: Iterable[Source], earlier: dict[str, Source]) -> list[Source]:
-    """Aider's ids are times. A different run that began in the same second gets a suffix."""
+    """Add a suffix to the id of an Aider run that began in the same second as another."""
     stamps = {id: source.stamp for id, source in earlier.items()}
     return [
         source

@@ -15,7 +15,7 @@ MOST_TRIED = 200
 
 
 def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
-    """The root to read, for each candidate that has a valid session there: an editor and its CLI may both.
+    """Return the root to read for each candidate with a valid session there, as an editor and its CLI.
 
     Raises Error, with the reason, if there is none.
     """
@@ -42,7 +42,7 @@ def stores_in(folder: str, candidates: Collection[str]) -> dict[str, str]:
 
 
 def _outranked(folder: str, claimants: Collection[str]) -> set[str]:
-    """An agent and its builds read each other's files. The folder's name decides, else the original."""
+    """Return the claimants that lose to a related agent: the one in the folder's name, or the original."""
     words = re.split(r"[^a-z]+", " ".join(re.split(r"[/\\]", folder.lower())[-4:]))
     families: dict[str, set[str]] = {}
     for agent in claimants:
@@ -55,7 +55,7 @@ def _outranked(folder: str, claimants: Collection[str]) -> set[str]:
 
 
 def _is_valid(agent: str, source: Source, reasons: list[str]) -> bool:
-    """If it is not, whatever was skipped is added to `reasons`."""
+    """Tell whether a source holds a session. If not, add whatever was skipped to `reasons`."""
     reading = Reading()
     try:
         for event in agents.load(agent).events(source, reading):

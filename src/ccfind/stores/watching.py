@@ -12,7 +12,7 @@ TICK_MS = 200
 
 
 def paths_of(listing: StoreListing) -> list[str]:
-    """The stores, and the folders of any sessions that lie outside them."""
+    """Return the stores, and the folders of any sessions that lie outside them."""
     # Aider's files lie in projects, which are too large and too busy to watch.
     roots = [store.root for store in listing.scans if store.agent != AIDER]
     folders = {
@@ -25,7 +25,7 @@ def paths_of(listing: StoreListing) -> list[str]:
 
 
 def ticks(paths: list[str]) -> Iterator[bool]:
-    """Several times a second, whether there were events. The watch is in place by the first."""
+    """Yield several times a second whether there were events. The watch is in place by the first yield."""
     import watchfiles
 
     while paths:

@@ -29,7 +29,7 @@ class Machine(NamedTuple):
         return os.path.join(self.folder, *parts)
 
     def var(self, name: str, *parts: str) -> str | None:
-        """A path below the one that a variable names, if it is set."""
+        """Return a path below the one that a variable names, if it is set."""
         value = self.variables.get(name)
         return os.path.join(os.path.expanduser(value), *parts) if value else None
 
@@ -44,7 +44,7 @@ class Machine(NamedTuple):
         return self.xdg_data(*parts)
 
     def applications(self, *parts: str) -> list[str]:
-        """Where desktop applications keep their data. Inside WSL the window is Windows', and so is this."""
+        """Return where desktop applications keep their data. Inside WSL, that includes Windows' folder."""
         if self.system == "macos":
             return [self.local_data(*parts)]
         if self.system == "windows":
@@ -55,7 +55,7 @@ class Machine(NamedTuple):
         return places
 
     def profiles(self, prefix: str, holding: str) -> list[str]:
-        """The folders in the home that start with `prefix` and hold a folder of the given name."""
+        """Return the folders in the home that start with `prefix` and hold a folder of the given name."""
         try:
             names = sorted(name for name in os.listdir(self.folder) if name.startswith(prefix))
         except OSError:
@@ -64,17 +64,18 @@ class Machine(NamedTuple):
 
 
 def own_argv() -> list[str]:
-    """What starts this very ccfind, whatever PATH holds."""
+    """Return the argv that starts this very ccfind, whatever PATH holds."""
     return [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-P", "-m", "ccfind"]
 
 
 def on_disk(folder: str) -> str:
-    """As the disk spells it, where that differs only in how accents are composed."""
+    """Return a folder as the disk spells it, where that differs only in how accents are composed."""
     parent, name = os.path.split(folder)
     if folder.isascii() or not name or os.path.isdir(folder) or len(folder) > 1000:
         return folder
     with suppress(OSError, ValueError):
-        for other in os.listdir(parent := on_disk(parent)):
+        parent = on_disk(parent)
+        for other in os.listdir(parent):
             if composed(other) == composed(name):
                 return os.path.join(parent, other)
     return folder

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ccfind.model import Error
+from ccfind.system.moves import is_absolute
 from ccfind.system.private import folder_lock, replace_file
 
 FORMAT_VERSION = 1
@@ -34,7 +35,7 @@ LOCAL, ALL_HOSTS = "local", "all"
 # An ssh destination, of which no part could pass for an option or mean something to a ProxyCommand's shell.
 HOST_NAME = r"(?a)(?!.*[@/]-)\w[\w.@:/%+-]{0,254}"
 TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list of strings"}
-SLIPS = {  # that are hard to see in an editor
+COMMON_TYPOS = {  # they are hard to see in an editor
     r'"[^"]*\\': "put a path with backslashes in 'single quotes'",
     "[\xa0\u200b\u3000]": "it has a space that is not a plain one",
     "[\u2018\u2019\u201c\u201d]": "use straight quotes",
@@ -66,6 +67,7 @@ class Settings(NamedTuple):
     all_hosts: bool = False
     agents: Mapping[str, AgentSettings] = {}
     hosts: Mapping[str, HostSettings] = {}
+    moved: Mapping[str, str] = {}
 
     def of(self, agent: str) -> AgentSettings:
         return self.agents.get(agent) or AgentSettings()
@@ -115,9 +117,10 @@ def load(agent_names: Collection[str]) -> Settings:
                 raise _mistake(source, [*where, key], f"must be {TYPE_NAMES.get(known[key], 'a table')}")
         return {k: _expanded(v) if k in ("path", "model") else v for k, v in table.items()}
 
-    if isinstance(version := document.get("version"), int) and version > FORMAT_VERSION:
+    version = document.get("version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise _mistake(source, ["version"], "is that of a newer ccfind")
-    top = check(document, [], TOP_KEYS | {"agents": dict, "hosts": dict})
+    top = check(document, [], TOP_KEYS | {"agents": dict, "hosts": dict, "moved": dict})
     agents = {}
     for name, table in top.pop("agents", {}).items():
         where, choices = ["agents", name], ", ".join(agent_names)
@@ -142,6 +145,10 @@ def load(agent_names: Collection[str]) -> Settings:
             raise _mistake(source, ["hosts", name, "timeout"], "must be from 1 to 3600 seconds")
         if not (hosts[name].program or "").isprintable():
             raise _mistake(source, ["hosts", name, "program"], "must be a path on that host")
+    for old, new in top.get("moved", {}).items():
+        if not is_absolute(old) or not isinstance(new, str) or not new or "\0" in new:
+            raise _mistake(source, ["moved", old], 'must be like "/old/folder" = "/new/folder"')
+        top["moved"][old] = _expanded(new)
     top.pop("version", None)
     return Settings(**top, agents=agents, hosts=hosts)
 
@@ -172,7 +179,7 @@ def save(changes: Mapping[tuple[str, ...], object]) -> None:
 
 
 def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> str | None:
-    """None if the result would not say what was meant."""
+    """Return the source with one value set, or None if the result would not say what was meant."""
     import tomllib
 
     import tomlkit
@@ -183,7 +190,7 @@ def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> st
     try:
         for name in keys[:-1]:
             if name not in table:
-                table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == keys[0])
+                table[name] = tomlkit.inline_table() if inline else tomlkit.table(name == keys[0] != "moved")
             table, plain = table[name], plain.setdefault(name, {})
         for each in (table, plain):
             if value is None:
@@ -191,14 +198,14 @@ def _edited(source: str, keys: Sequence[str], value: object, inline: bool) -> st
             else:
                 each[keys[-1]] = value
         written = tomlkit.dumps(document) or "\n"
-        no_hosts: dict[str, object] = {"hosts": {}}  # the table goes with the last of them
-        return written if no_hosts | tomllib.loads(written) == no_hosts | meant else None
+        empty: dict[str, object] = {"hosts": {}, "moved": {}}  # a table goes with its last entry
+        return written if empty | tomllib.loads(written) == empty | meant else None
     except (ValueError, tomlkit.exceptions.TOMLKitError):
         return None
 
 
 def _read() -> tuple[str, str]:
-    """The text with plain line ends, and the line end to save it with."""
+    """Return the file's text with plain line ends, and the line end to save it with."""
     try:
         with open(settings_path(), "rb") as file:
             import webencodings
@@ -215,16 +222,17 @@ def _read() -> tuple[str, str]:
 
 
 def _expanded(path: str) -> str | None:
-    """A relative path starts at the settings file, so that it means the same from every folder."""
+    """Make a path absolute. A relative one starts at the settings file, whatever the current folder."""
     whole = os.path.join(os.path.dirname(settings_path()), os.path.expanduser(path))
     return os.path.normpath(whole) if path else None
 
 
 def _bad_syntax(source: str, error: str) -> Error:
     complaint, _, where = error.rpartition(" (at ")
-    number = int(at[1]) if (at := re.match(r"line (\d+)", where)) else source.rstrip().count("\n") + 1
+    at = re.match(r"line (\d+)", where)
+    number = int(at[1]) if at else source.rstrip().count("\n") + 1
     line = source.split("\n")[number - 1].strip(" \t")[:200]
-    advice = "".join(f" ({advice})" for sign, advice in SLIPS.items() if re.search(sign, line))
+    advice = "".join(f" ({advice})" for sign, advice in COMMON_TYPOS.items() if re.search(sign, line))
     return Error(f"{settings_path()}, line {number}: {complaint or error}: {line}{advice}")
 
 

@@ -22,7 +22,7 @@ MOST_PROCESSES = 8
 
 
 def in_parallel(work: Callable[[B], T], batches: Sequence[B]) -> Generator[tuple[B, T], None, None]:
-    """Each batch with its result, as they are done. `work` must pickle, and may be begun twice."""
+    """Yield each batch with its result as it is done. `work` must pickle, and may be begun twice."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if (processes := min(cores, MOST_PROCESSES, len(batches))) <= 1:
         yield from ((batch, work(batch)) for batch in batches)
@@ -52,7 +52,7 @@ def in_parallel(work: Callable[[B], T], batches: Sequence[B]) -> Generator[tuple
 
 
 def _keep_busy(worker: "Popen[bytes]", work: object, todo: deque[Any], done: "SimpleQueue[Any]") -> None:
-    """A batch that fails is handed back with no result: done again by the caller, it raises there."""
+    """Feed batches to a worker. A failed batch comes back with no result, for the caller to redo."""
     import pickle
 
     assert worker.stdin and worker.stdout
@@ -69,7 +69,7 @@ def _keep_busy(worker: "Popen[bytes]", work: object, todo: deque[Any], done: "Si
 
 
 def serve() -> None:
-    """A worker's life. It ends as soon as its parent does, even in the middle of a batch."""
+    """Run as a worker, and end as soon as the parent does, even in the middle of a batch."""
     import pickle
     from queue import SimpleQueue
     from threading import Thread

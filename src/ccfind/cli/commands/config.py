@@ -1,3 +1,5 @@
+"""`ccfind config`: turning its options and the user's answers into changes to the settings."""
+
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ from ccfind.stores.local import Place, places
 from ccfind.stores.projects import AIDER
 from ccfind.system import settings
 from ccfind.system.machine import Machine
+from ccfind.system.moves import move_changes
 
 Changes = dict[tuple[str, ...], object]
 STATES = {"allowed": "read", "disabled": "disabled", "not asked": "needs consent", "declined": "declined"}
@@ -65,6 +68,14 @@ class WithPlaces(click.Command):
 @click.option("--remove-path", type=click.Path(), multiple=True, metavar="DIR", help="Undo --add-path.")
 @click.option("--agent", type=AGENT, metavar="NAME", help="With one of the above: whose store it is.")
 @click.option(
+    "--moved",
+    type=(str, click.Path(exists=True, file_okay=False)),
+    multiple=True,
+    metavar="OLD NEW",
+    help="Folders at or below OLD are now at NEW, for filters, blame and resuming.",
+)
+@click.option("--remove-moved", multiple=True, metavar="OLD", help="Undo --moved.")
+@click.option(
     "--enable",
     type=AGENT,
     multiple=True,
@@ -102,6 +113,8 @@ def command(
     add_path: Sequence[str],
     remove_path: Sequence[str],
     agent: str | None,
+    moved: Sequence[tuple[str, str]],
+    remove_moved: Sequence[str],
     enable: Sequence[str],
     disable: Sequence[str],
     workspace_only: bool | None,
@@ -123,6 +136,7 @@ def command(
     switches = {"workspace_only": workspace_only, "keep": keep, "all_hosts": all_hosts}
     changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
     changes |= _with_hosts(app, add_host, remove_host)
+    changes |= move_changes(app.local.settings.moved, moved, remove_moved)
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
     changes |= _with_extra_paths(app, add_path, remove_path, agent)
@@ -141,6 +155,8 @@ def command(
         app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
     app.print(_row(place) for place in app.local.places() if place.exists())
     app.print(f"host\tadded\t{name}" for name in app.local.settings.hosts)
+    moves = app.local.settings.moved
+    app.print(f"moved\t{one_line(old)}\t{one_line(new)}" for old, new in moves.items())
 
 
 def _row(place: Place) -> str:
@@ -148,9 +164,10 @@ def _row(place: Place) -> str:
 
 
 def _enabled(app: App, agent: str) -> Changes:
-    """Undoing --disable must neither lose a folder nor give a consent."""
+    """Return the changes for --enable. Undoing --disable neither loses a folder nor gives consent."""
     changes: Changes = {("agents", agent, "enabled"): True}
-    if (own := app.local.settings.of(agent)).enabled:
+    own = app.local.settings.of(agent)
+    if own.enabled:
         if own.path and agent in BUILT_IN:
             app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
             changes["agents", agent, "path"] = None
@@ -166,7 +183,8 @@ def _with_hosts(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
             raise Error(f"{name!r} {fault}")
     for name in remove:
         if name not in known:
-            raise Error(f"{name!r} is not among the hosts{': ' * bool(known)}{', '.join(known)}")
+            choices = f": {', '.join(known)}" if known else ""
+            raise Error(f"{name!r} is not among the hosts{choices}")
     changes: Changes = {("hosts", name): {} for name in add if name not in known}
     return changes | {("hosts", name): None for name in remove}
 

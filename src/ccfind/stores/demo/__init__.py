@@ -20,7 +20,7 @@ STEP_SECONDS = 20
 
 
 def home(folder: str) -> str:
-    """A home below `folder` that holds the demo's stores."""
+    """Return a home below `folder` that holds the demo's stores."""
     path = os.path.join(folder, "home")
     if os.path.isdir(path) and os.path.getmtime(path) > max(time.time() - FRESH_SECONDS, _midnight()):
         return path

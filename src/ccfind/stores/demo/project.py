@@ -18,7 +18,7 @@ COMMITTED = "Demo <demo@example.com> 4000000000 +0000"
 
 
 def project(home: str) -> str:
-    """Its folder, which lasts as long as the demo's `home`."""
+    """Return the project's folder, which lasts as long as the demo's `home`."""
     path = os.path.join(home, NAME)
     if os.path.isdir(path):
         return path

@@ -1,0 +1,1 @@
+"""Finding the sessions of other clones of a repository, for --here, --file and --changed."""
