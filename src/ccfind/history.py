@@ -26,6 +26,7 @@ from ccfind.model import (
 from ccfind.search.filters import Filters
 from ccfind.search.options import GrepOptions, Names, Options, SearchOptions
 from ccfind.specs.extension import SpecsExtension
+from ccfind.threads.extension import ThreadsExtension
 
 if TYPE_CHECKING:
     from ccfind.archive.rounds import Round
@@ -64,7 +65,8 @@ class History:
         self.archive = ArchiveExtension(local)
         self.meaning = MeaningExtension(local)
         self.specs = SpecsExtension(local, self.meaning.spec_links)
-        local.extensions = [self.archive, self.meaning, self.specs]
+        self.threads = ThreadsExtension(local)
+        local.extensions = [self.archive, self.meaning, self.specs, self.threads]
 
     def __enter__(self) -> Self:
         return self
@@ -85,14 +87,14 @@ class History:
         self.finder.close()
 
     # Finding sessions. With `full` off, what takes time and only JSON shows is left out: a session's
-    # `resume`, and all of a hit's `matched_messages` but that of its snippet. `host` is --host.
+    # `resume` and `thread`, and all of a hit's `matched_messages` but that of its snippet. `host` is --host.
 
     def sessions(
         self, words: str = "", *, full: bool = True, host: Names = None, **filters: Unpack[Options]
     ) -> list[Session]:
         """List sessions, newest first. The words must be in the title, first prompt, project or branch."""
         found = self.finder.sessions(words, filters, host)
-        return list(map(self.finder.completed, found)) if full else found
+        return list(map(self._completed_session, found)) if full else found
 
     def grep(
         self,
@@ -130,9 +132,11 @@ class History:
         options = SearchOptions(all_words, semantic, parts, full, wait)
         return self._completed(self.finder.search(text, options, filters, host), full)
 
-    def commands(self, words: str = "", *, full: bool = True, **filters: Unpack[Options]) -> list[Command]:
+    def commands(
+        self, words: str = "", *, failed: bool = False, full: bool = True, **filters: Unpack[Options]
+    ) -> list[Command]:
         """Find the distinct shell commands that agents ran and that hold all the words, newest first."""
-        return self._completed(self.finder.commands(words, filters), full)
+        return self._completed(self.finder.commands(words, filters, failed), full)
 
     def count(self) -> int:
         """Count the sessions roughly, without reading any."""
@@ -159,7 +163,8 @@ class History:
         """Find a session by its key or id, or the start of either. A `provisional` title may be a guess."""
         if isinstance(name, Session):
             return name
-        return self.finder.completed(self.finder.session(name, provisional))
+        found = self.finder.session(name, provisional)
+        return self.finder.completed(found) if provisional else self._completed_session(found)
 
     def local_session(self, name: Session | str) -> Session:
         """Find a session for what can be done only on its own machine."""
@@ -291,6 +296,10 @@ class History:
         """Return a session's links to specs, after editing the manual ones."""
         return self.specs.links(self.local_session(session), add, remove)
 
+    def neighbours(self, session: Session | str) -> tuple[list[Session], list[Session]]:
+        """Return the sessions, not `full`, that came before and after one in its thread, oldest first."""
+        return self.threads.neighbours(self.session(session))
+
     def keepable(self, **filters: Unpack[Options]) -> list[Session]:
         """List this machine's sessions, not `full`, with the lost ones whose subagents are left."""
         return self.archive.keepable(self.finder.filters(filters, lost=None))
@@ -310,8 +319,11 @@ class History:
         self.archive.restore(session, earlier)
         return self.session(session.key)
 
+    def _completed_session(self, session: Session) -> Session:
+        return self.finder.with_thread(self.finder.completed(session))
+
     def _completed(self, results: list[Found], full: bool) -> list[Found]:
         if not full:
             return results
-        sessions = {s.key: self.finder.completed(s) for s in {result.session for result in results}}
+        sessions = {s.key: self._completed_session(s) for s in {result.session for result in results}}
         return [result._replace(session=sessions[result.session.key]) for result in results]

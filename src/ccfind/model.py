@@ -171,6 +171,7 @@ class Command(NamedTuple):
     command: str
     updated_ms: int
     matched: Sequence[str] = ()  # the words that were asked for, as it has them
+    failed: bool = False
 
 
 class Blame(NamedTuple):
@@ -211,6 +212,9 @@ class Work(NamedTuple):
     committed: Sequence[Made]  # with their subjects, and also those whose hash git did not print
     first_ms: int
     last_ms: int
+    pull_requests: Sequence[str] = ()  # their URLs
+    left_open: Sequence[str] = ()  # unfinished tasks, and a last prompt or question with no answer
+    repository_url: str | None = None  # the web address under which its commits are
 
 
 class Launch(NamedTuple):

@@ -48,10 +48,10 @@ def chats(home):
 def test_each_once_at_its_latest_run(chats, commands):
     shop, site = (row[0] for row in ccfind("list").rows)
     assert commands().rows == [
-        [shop, "3", "2026-03-03", "shop", "docker build ."],
-        [site, "2", "2026-03-02", "site", "Docker-compose up"],
-        [site, "1", "2026-03-02", "site", "make"],
-        [shop, "2", "2026-03-01", "shop", "docker ps"],
+        [shop, "3", "2026-03-03", "shop", "docker build .", "-"],
+        [site, "2", "2026-03-02", "site", "Docker-compose up", "-"],
+        [site, "1", "2026-03-02", "site", "make", "-"],
+        [shop, "2", "2026-03-01", "shop", "docker ps", "-"],
     ]
 
 
@@ -116,3 +116,11 @@ def test_from_python(chats):
 def test_a_row_names_its_session(chats):
     row = ccfind("commands", "compose").out
     assert ccfind("show", "--json", input=row).objects[0]["id"] == "5e55-2"
+
+
+def test_failures_and_phrases(home, commands):
+    chat = ran(Chat(home).user("go"), "gh create pr")
+    chat.call("Bash", {"command": "gh pr create"}, "bad").result("Exit code 1", "bad", is_error=True)
+    assert [row[4:] for row in commands().rows] == [["gh pr create", "failed"], ["gh create pr", "-"]]
+    assert [found["failed"] for found in commands("--failed", "--json").objects] == [True]
+    assert texts(commands('"gh pr create"')) == ["gh pr create"]

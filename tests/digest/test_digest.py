@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from ccfind.digest.links import repository_url
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
@@ -63,20 +64,16 @@ def test_markdown_is_ready_to_paste(chats):
     assert ccfind("digest", DAY, "--markdown").out.splitlines() == [
         "## shop",
         "",
-        "- **Long**",
-        "  - Asked: fix cart",
-        "  - Changed: `cart.py`",
-        "  - Committed: `abcdef7` Fix cart",
+        "- **Long**: `abcdef7` Fix cart",
         r"- **why is \*a_b\* \<slow>?**",
-        r"  - Asked: why is \*a_b\* \<slow>?",
         "",
         "## site",
         "",
-        "- **Site**",
+        "- **Site**: `abcdef7` Fix logo, Style",
+    ]
+    assert ccfind("digest", DAY, "--markdown", "--prompts").out.splitlines()[-2:] == [
         "  - Asked: fix logo",
         "  - Changed: `logo.py`, `b.css`, and 1 more",
-        "  - Committed: `abcdef7` Fix logo",
-        "  - Committed: Style",
     ]
 
 
@@ -85,7 +82,7 @@ def test_a_worktree_is_under_its_repository_and_only_files_outside_it_are_left_o
     chat = Chat(home, cwd=f"{repository}/.claude/worktrees/cart").user("go")
     for path in (f"{chat.cwd}/c:d.py", f"{chat.cwd}/~$a.doc", "C:\\b.py", "~/b.py", "/b.py"):
         chat.tool("Write", {"file_path": path, "content": "x"}, "ok")
-    heading, *_, changed = ccfind("digest", DAY, "--markdown").out.splitlines()
+    heading, *_, changed = ccfind("digest", DAY, "--markdown", "--prompts").out.splitlines()
     assert (heading, changed) == ("## shop/cart", "  - Changed: `c:d.py`, `~$a.doc`, and 3 more")
 
 
@@ -99,7 +96,7 @@ def test_every_spelling_of_a_windows_path_is_inside_its_folder(home):
 
 def test_a_terminal_gets_a_page(chats):
     with Terminal(60, 30) as terminal:
-        terminal.run(f"TZ=UTC {PROGRAM} digest {DAY}")
+        terminal.run(f"TZ=UTC {PROGRAM} digest {DAY} --prompts")
         terminal.wait_for("10:10  Site", "    asked    fix logo", "    commit   abcdef7 Fix logo")
 
 
@@ -132,3 +129,29 @@ def test_what_a_fork_copied_is_told_once(home):
         ("original", ["fix cart"], ["abcdef7"]),
         ("fork", ["try it with a queue"], []),
     ]
+
+
+def test_a_line_has_links_and_what_was_left_open(home):
+    folder = home / "shop"
+    (folder / ".git").mkdir(parents=True)
+    (folder / ".git/config").write_text('[remote "origin"]\n\turl = git@example.com:acme/shop.git\n')
+    chat = worked(Chat(home, cwd=folder).title("Cart"), 0, "cart")
+    chat.tool("Bash", {"command": "gh pr create --fill"}, "https://example.com/acme/shop/pull/7\n")
+    chat.tool("TodoWrite", {"todos": [{"content": "Write docs", "status": "pending"}]}, "ok")
+    assert ccfind("digest", DAY, "--markdown").out.splitlines()[-1] == (
+        "- **Cart**: [#7](https://example.com/acme/shop/pull/7), "
+        "[abcdef7](https://example.com/acme/shop/commit/abcdef7) Fix cart. Open: Write docs"
+    )
+
+
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("https://me:hunter2@example.com/a/b.git", "https://example.com/a/b"),
+        ("ssh://git@example.com:2222/a/b/c", "https://example.com/a/b/c"),
+        ("/srv/git/b.git", None),
+        ("https://example.com/a/b) [x](y", None),
+    ],
+)
+def test_a_link_has_only_the_host_and_path_of_a_remote(remote, url):
+    assert repository_url(remote, None) == url

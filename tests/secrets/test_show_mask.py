@@ -50,6 +50,6 @@ def test_json_keeps_its_shape(chat):
 
 
 def test_markdown_is_masked_by_default(chat):
-    for command in (["show", chat.id, "--tools"], ["digest", "--since", "2001-01-01"]):
+    for command in (["show", chat.id, "--tools"], ["digest", "--prompts", "--since", "2001-01-01"]):
         done = ccfind(*command, "--markdown")
         assert ("masked" in done.out, SECRET[:6] in done.out, done.err) == (True, False, "")

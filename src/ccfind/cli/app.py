@@ -82,7 +82,8 @@ class App:
     @property
     def needs_all(self) -> bool:
         """Whether what is printed needs `full` answers."""
-        return not {"resume", "matched_messages"}.isdisjoint(self.fields) if self.fields else self.as_json
+        costly = {"resume", "thread", "matched_messages"}
+        return not costly.isdisjoint(self.fields) if self.fields else self.as_json
 
     def print(self, lines: Iterable[str]) -> None:
         self._end_bar()

@@ -103,7 +103,8 @@ def _header(app: App, session: Session, view: View, layout: Layout) -> Iterator[
         [] if view.is_brief or view.prompts is not None else app.history.conversation(session).changed_files()
     )
     notes = [caution.sentence for caution in app.history.conversation(session).cautions()]
-    heading = app.masked(Heading(session, app.history.length(session), changed, notes))
+    before, after = ([], []) if view.is_brief else app.history.neighbours(session)
+    heading = app.masked(Heading(session, app.history.length(session), changed, notes, before, after))
     if view.form == "markdown":
         return export.header(heading)
     if view.is_brief or (from_fzf("COLUMNS") or NARROW) < NARROW:

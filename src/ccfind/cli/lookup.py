@@ -12,6 +12,7 @@ from ccfind.cli.options import Values
 from ccfind.cli.output import require_any
 from ccfind.model import Cancelled, Error, Hit, Session
 from ccfind.render.text import Paint, one_line, safe
+from ccfind.system.settings import LOCAL
 
 
 def is_piped() -> bool:
@@ -49,6 +50,8 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
     if words is not None and pattern is not None:
         raise click.UsageError("Give -s or -g, not both.")
     filters = filters | {"last": 1} if quick else filters
+    if quick and not (words or pattern) and filters.get("automated") is None:
+        filters = _without_automated(app, filters)
     results: Sequence[Session | Hit]
     if pattern is None:
         results = app.history.sessions(words or "", full=False, **filters)
@@ -62,6 +65,14 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
         place = _from_menu(app, results, f"{len(results)} sessions match") if len(results) > 1 else 0
         found = results[place]
     return found.session if isinstance(found, Hit) else found
+
+
+def _without_automated(app: App, filters: Values) -> Values:
+    """Add a filter against automated runs. An older host would refuse --no-automated, so none is sent it."""
+    if not app.history.finder.hosts():
+        return filters | {"automated": False}
+    runs = app.history.sessions(full=False, host=LOCAL, automated=True)
+    return filters | {"exclude": [*(filters.get("exclude") or ()), *runs]}
 
 
 def _guesses(app: App, sought: str, filters: Values, results: Sequence[Session | Hit]) -> list[Session | Hit]:

@@ -297,6 +297,18 @@ filters = together(
         metavar="SESSION",
         help="Leave this session out; `current` is the agent's session that runs this command, if any.",
     ),
+    _filter("--model", metavar="TEXT", help="Only sessions whose last model has this in its name."),
+    _filter(
+        "--automated/--no-automated",
+        default=None,
+        help="Only the runs that nobody typed in, or none of them.",
+    ),
+    _filter(
+        "--thread",
+        metavar="SESSION",
+        shell_complete=complete_session,
+        help="Only this session's thread: its forks, plans, continuations and hand-overs.",
+    ),
     _filter("--spec", metavar="NAME", help="Only sessions linked to this spec."),
     everywhere,
 )
@@ -309,7 +321,7 @@ wanted = together(
         "-q",
         "--quick",
         is_flag=True,
-        help="Take the top match, or alone the newest session: no menu, no clipboard.",
+        help="Take the top match, or alone the newest session that is not automated: no menu, no clipboard.",
     ),
 )
 

@@ -46,7 +46,9 @@ def as_arguments(filters: Values) -> Iterator[str]:
         for value in given if isinstance(given, tuple) else [given]:
             if name in ("since", "until") and value is not None:
                 value = datetime.fromtimestamp(value / 1000, UTC).isoformat()
-            if value is not None and value is not False:
+            if name == "automated" and value is False:
+                yield "--no-automated"
+            elif value is not None and value is not False:
                 yield f"--{name}" if value is True else f"--{name}={value}"
 
 

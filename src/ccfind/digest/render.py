@@ -2,86 +2,121 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 
-from ccfind.model import Made, Work
-from ccfind.render.columns import project_name
+from ccfind.digest.outline import Item, Projects
+from ccfind.model import Made
 from ccfind.render.markdown import fenced
-from ccfind.render.rows import COLUMNS, SESSION_FIELDS, Cell, RowType, painted, shown_title
-from ccfind.render.text import BLUE, BOLD, DIM, GREEN, Paint, cut, one_line, width
+from ccfind.render.rows import COLUMNS, SESSION_FIELDS, Cell, RowType, painted
+from ccfind.render.text import BLUE, BOLD, DIM, GREEN, Paint, counted, cut, one_line, width
 from ccfind.render.times import local
 
-PROMPT_CELLS = 160
-MOST_FILES = 12
-NO_PROJECT = "(no project)"
+PROMPT_CELLS, TITLE_CELLS, OPEN_CELLS = 160, 64, 64
+MOST_FILES, MOST_COMMITS = 12, 5
+FEW_ITEMS = 15  # a longer list gives commits by their hashes alone
 OUTSIDE = r"(~\w*|[A-Za-z]:)?/"  # the start of a path that is not relative to the project
 
-Projects = Sequence[tuple[str, Sequence[Work]]]
-
-_OWN = ("prompts", "changed", "commits", "committed", "first_ms", "last_ms")
+_OWN = ("prompts", "changed", "commits", "committed", "pull_requests", "left_open", "first_ms", "last_ms")
 WORK = RowType(
     columns=(*COLUMNS, "prompts", "changed", "commits"),
     json=(*SESSION_FIELDS, *_OWN),
     fields=(*SESSION_FIELDS, "created", "updated", *_OWN),
     values={"committed": lambda work: [made._asdict() for made in work.committed]},
     cells={
-        "prompts": lambda work: Cell(" | ".join(_prompts(work))),
+        "prompts": lambda work: Cell(" | ".join(_shortened(work.prompts))),
+        "left_open": lambda work: Cell(" | ".join(_shortened(work.left_open))),
         "committed": lambda work: Cell(" | ".join(map(_commit, work.committed))),
     },
 )
 
 
-def by_project(works: Sequence[Work], repository_of: Callable[[str], str | None]) -> Projects:
-    groups = groupby(works, lambda work: project_name(work.session, repository_of))
-    return [(name or NO_PROJECT, list(own)) for name, own in groups]
-
-
-def page(projects: Projects, paint: Paint, cells: int) -> Iterator[str]:
-    days = {local(ms, "%F") for _, own in projects for work in own for ms in (work.first_ms, work.last_ms)}
-    for number, (project, own) in enumerate(projects):
-        yield from [""] * bool(number)
+def page(projects: Projects, paint: Paint, cells: int, with_prompts: bool) -> Iterator[str]:
+    """Yield the lines of a digest for a terminal."""
+    works = [work for items in projects.values() for item in items for work in item.works]
+    days = {local(ms, "%F") for work in works for ms in (work.first_ms, work.last_ms)}
+    for number, (project, items) in enumerate(projects.items()):
+        if number:
+            yield ""
         yield paint(project, f"{BOLD};{BLUE}")
-        for work in own:
-            key, when = work.session.key, local(work.first_ms, "%b %d %H:%M" if len(days) > 1 else "%H:%M")
-            title = cut(shown_title(work.session), max(10, cells - width(f"  {key}  {when}  ")))
-            yield f"  {painted('key', Cell(key), paint)}  {paint(when, GREEN)}  {paint(title, BOLD)}"
-            facts = [
-                *(("asked", prompt) for prompt in _prompts(work)),
-                *(("changed", line) for line in _filled(_files(work), cells - 13)),
-                *(("commit", _commit(made)) for made in work.committed),
-            ]
-            for label, alike in groupby(facts, lambda fact: fact[0]):
-                for at, (_, text) in enumerate(alike):
-                    yield f"    {paint((label * (not at)).ljust(7), DIM)}  {cut(text, max(10, cells - 13))}"
+        for item in items:
+            key, began = item.latest.session.key, min(work.first_ms for work in item.works)
+            when = local(began, "%b %d %H:%M" if len(days) > 1 else "%H:%M")
+            title = cut(item.title, max(10, cells - width(f"  {key}  {when}  ")))
+            if item.is_automated:
+                yield f"  {paint(item.title, DIM)}"
+            else:
+                yield f"  {painted('key', Cell(key), paint)}  {paint(when, GREEN)}  {paint(title, BOLD)}"
+            yield from _facts(item, paint, max(10, cells - 13), with_prompts)
 
 
-def markdown(projects: Projects) -> Iterator[str]:
-    for number, (project, own) in enumerate(projects):
-        yield from [""] * bool(number)
+def _facts(item: Item, paint: Paint, cells: int, with_prompts: bool) -> Iterator[str]:
+    facts = {
+        "commit": list(map(_commit, item.commits)),
+        "pull": item.pull_requests,
+        "open": _shortened(item.left_open[:1]),
+    }
+    if with_prompts:
+        facts |= {"asked": _shortened(item.prompts), "changed": _filled(_files(item.changed), cells)}
+    elif item.changed and not item.commits:
+        facts["changed"] = [counted(len(item.changed), "file")]
+    for label, texts in facts.items():
+        for place, text in enumerate(texts):
+            margin = paint(("" if place else label).ljust(7), DIM)
+            yield f"    {margin}  {text if label == 'pull' else cut(text, cells)}"  # a cut address is no use
+
+
+def markdown(projects: Projects, with_prompts: bool) -> Iterator[str]:
+    """Yield a list with a line for each thread, ready to paste."""
+    with_subjects = with_prompts or sum(map(len, projects.values())) <= FEW_ITEMS
+    for number, (project, items) in enumerate(projects.items()):
+        if number:
+            yield ""
         yield from (f"## {_escaped(project)}", "")
-        for work in own:
-            yield f"- **{_escaped(shown_title(work.session))}**"
-            yield from (f"  - Asked: {_escaped(prompt)}" for prompt in _prompts(work))
-            if work.changed:
-                yield f"  - Changed: {', '.join(_files(work, _code))}"
-            for hash, subject in work.committed:
-                yield f"  - Committed: {f'{_code(hash)} ' * bool(hash)}{_escaped(one_line(subject))}".rstrip()
+        for item in items:
+            yield _markdown_line(item, with_subjects)
+            if with_prompts:
+                yield from (f"  - Asked: {_escaped(prompt)}" for prompt in _shortened(item.prompts))
+                if item.changed:
+                    yield f"  - Changed: {', '.join(_files(item.changed, _code))}"
+
+
+def _markdown_line(item: Item, with_subjects: bool) -> str:
+    title = item.title if item.is_automated else f"**{_escaped(cut(item.title, TITLE_CELLS))}**"
+    commits = [_markdown_commit(made, url, with_subjects) for made, url in item.commits.items()]
+    if not with_subjects and len(commits) > MOST_COMMITS:
+        commits[MOST_COMMITS:] = [f"{len(commits) - MOST_COMMITS} more"]
+    outcomes = [*(f"[#{url.rpartition('/')[2]}]({url})" for url in item.pull_requests), *commits]
+    if item.changed and not outcomes:
+        outcomes = [f"{counted(len(item.changed), 'file')} changed"]
+    line = f"- {title}: {', '.join(outcomes)}" if outcomes else f"- {title}"
+    if item.left_open:
+        line += f". Open: {_escaped(cut(_shortened(item.left_open)[0], OPEN_CELLS))}"
+    if len(item.left_open) > 1:
+        line += f" (+{len(item.left_open) - 1})"
+    return line
+
+
+def _markdown_commit(made: Made, url: str | None, with_subject: bool) -> str:
+    subject = _escaped(one_line(made.subject))
+    if not made.hash:
+        return subject
+    name = f"[{made.hash}]({url})" if url else _code(made.hash)
+    return f"{name} {subject}".rstrip() if with_subject else name
 
 
 def _commit(made: Made) -> str:
     return one_line(" ".join(made).strip())
 
 
-def _prompts(work: Work) -> list[str]:
-    return [cut(one_line(prompt[: 8 * PROMPT_CELLS]), PROMPT_CELLS) for prompt in work.prompts]
+def _shortened(texts: Sequence[str]) -> list[str]:
+    return [cut(one_line(text[: 8 * PROMPT_CELLS]), PROMPT_CELLS) for text in texts]
 
 
-def _files(work: Work, quoted: Callable[[str], str] = one_line) -> list[str]:
-    """Those outside the project are mostly scratch files and the agent's own notes, and are only counted."""
-    inside = [path for path in work.changed if not re.match(OUTSIDE, path)]
-    shown = inside[:MOST_FILES] or work.changed[:1]
-    more = len(work.changed) - len(shown)
-    return [*map(quoted, shown), *[f"and {more} more"] * (more > 0)]
+def _files(changed: Sequence[str], quoted: Callable[[str], str] = one_line) -> list[str]:
+    """Name some changed files. Files outside the project are mostly scratch, and are only counted."""
+    inside = [path for path in changed if not re.match(OUTSIDE, path)]
+    names = [quoted(path) for path in inside[:MOST_FILES] or changed[:1]]
+    more = len(changed) - len(names)
+    return [*names, f"and {more} more"] if more else names
 
 
 def _filled(items: Sequence[str], cells: int) -> list[str]:
@@ -95,7 +130,7 @@ def _filled(items: Sequence[str], cells: int) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    """An underscore within a word means nothing, and names are easier to read without a backslash."""
+    """Escape Markdown, except an underscore within a word, which means nothing there."""
     return re.sub(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)", r"\\\g<0>", text)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ccfind.calls.commits import commits_by
 from ccfind.calls.edits import edits_by
+from ccfind.digest.links import pull_request_urls, repository_url
+from ccfind.digest.open_ends import OpenEnds
 from ccfind.index import Index
 from ccfind.model import Error, Made, Message, Session, Work
 from ccfind.search.filters import Filters, Selection, absolute
@@ -14,7 +16,7 @@ HOUR_MS = 3_600_000
 
 
 def spanned(filters: Filters, day: str | None) -> Filters:
-    """Unless told otherwise, the span starts with the day on which it ends."""
+    """Set the span of a digest. By default it starts with the day on which it ends."""
     since, until = filters.since, filters.until
     if day is not None:
         if (since, until) != (None, None):
@@ -30,10 +32,12 @@ def spanned(filters: Filters, day: str | None) -> Filters:
 
 
 def digest(selection: Selection) -> list[Work]:
-    """The project that was worked on last comes first. Within one, sessions are in the order of the work."""
-    told: set[int] = set()
+    """Return each session's work: the latest project first, and within one in the order it was done."""
+    seen: set[int] = set()
     originals_first = sorted(selection.sessions(), key=lambda session: session.updated_ms)
-    found = [_work(session, _untold(session, selection, told)) for session in originals_first]
+    found = [
+        _work(selection.index, session, _unseen(session, selection, seen)) for session in originals_first
+    ]
     newest = sorted(filter(None, found), key=lambda work: -work.last_ms)[: selection.filters.last]
     projects: dict[str | None, list[Work]] = {}
     for work in newest:
@@ -41,26 +45,29 @@ def digest(selection: Selection) -> list[Work]:
     return [work for works in projects.values() for work in sorted(works, key=lambda work: work.first_ms)]
 
 
-def _untold(session: Session, selection: Selection, told: set[int]) -> Iterator[tuple[int, Message]]:
-    """A fork begins with a copy of its original, times and all, and that work was done once."""
+def _unseen(session: Session, selection: Selection, seen: set[int]) -> Iterator[tuple[int, Message]]:
+    """Yield a session's messages within the span, without those that a fork and its original share."""
     origin, own = (session.cwd, session.created_ms, session.first_prompt), set()
     for moment, message in _within(selection.index, session, selection.filters):
         mark = hash((origin, moment, message.text, *(str(call.input) for call in message.tool_calls)))
-        if mark not in told or not message.timestamp_ms:
+        if mark not in seen or not message.timestamp_ms:
             own.add(mark)
             yield moment, message
-    told |= own
+    seen |= own
 
 
-def _work(session: Session, messages: Iterable[tuple[int, Message]]) -> Work | None:
-    times, prompts, paths = [], [], []
+def _work(index: Index, session: Session, messages: Iterable[tuple[int, Message]]) -> Work | None:
+    times, prompts, paths, pull_requests = [], [], [], []
+    open_ends = OpenEnds()
     commits: dict[str, Made] = {}
     for moment, message in messages:
         if message.kind != "command":  # to open a chat and type /exit is no work
             times.append(moment)
         if message.kind == "prompt":
             prompts.append(message.text)
+        open_ends.add(message)
         for call in message.tool_calls:
+            pull_requests += pull_request_urls(session.agent, call)
             paths += [edit.path for edit in edits_by(session.agent, call)]
             for made in commits_by(session.agent, call):
                 # The same subject again is the same commit: amended, or tried once more.
@@ -70,12 +77,21 @@ def _work(session: Session, messages: Iterable[tuple[int, Message]]) -> Work | N
         return None
     hashes = [made.hash for made in commits.values() if made.hash]
     return Work(
-        session, prompts, _tidied(paths, session), hashes, [*commits.values()], min(times), max(times)
+        session,
+        prompts,
+        _tidied(paths, session),
+        hashes,
+        [*commits.values()],
+        min(times),
+        max(times),
+        pull_requests=list(dict.fromkeys(pull_requests)),
+        left_open=open_ends.texts(),
+        repository_url=repository_url(index.recorded_remote(session), session.cwd) if hashes else None,
     )
 
 
 def _tidied(paths: Sequence[str], session: Session) -> list[str]:
-    """Those inside its folder come first. One that starts with a shell's variable could be anywhere."""
+    """List paths once, with those inside the session's folder first, and none that starts with a variable."""
     folder = f"{absolute('.', session)}/"
     known = (p if p.startswith("~") else absolute(p, session) for p in paths if p[:1] != "$")
     inside_first = sorted(dict.fromkeys(known), key=lambda path: not path.startswith(folder))
@@ -83,7 +99,7 @@ def _tidied(paths: Sequence[str], session: Session) -> list[str]:
 
 
 def _within(index: Index, session: Session, span: Filters) -> Iterator[tuple[int, Message]]:
-    """A message with no time has that of the one before it or, at the start, of the session's end."""
+    """Yield the messages within the span, with their times. One with no time takes that of the last."""
     since, moment, start = span.since or 0, session.updated_ms, 0
     if session.created_ms < since and index.text_id(session):
         earlier = (

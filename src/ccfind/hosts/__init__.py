@@ -160,6 +160,8 @@ class MultiHostFinder(Finder):
         from ccfind.hosts.listing import MergedListing
         from ccfind.hosts.questions import filter_options
 
+        if filters.thread:  # a thread is on one machine
+            names = [filters.thread.partition("@")[2] or LOCAL]
         options = filter_options(given, filters, self._workspace())
         return MergedListing(self._pool, names, options, filters, self.local.live, self.waits, self.early)
 

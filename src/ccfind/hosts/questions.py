@@ -56,6 +56,10 @@ def filter_options(given: Options, wanted: Filters, confinement: str | None) -> 
         "workspace": innermost,
         "file": next(iter(wanted.files), None),
         "changed": next(iter(wanted.changed), None),
+        "model": given.get("model"),
+        "automated": wanted.automated,
+        "no-automated": wanted.automated is False,
+        "thread": wanted.thread and wanted.thread.partition("@")[0],
         "spec": wanted.spec,
     }
 

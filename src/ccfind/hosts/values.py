@@ -29,6 +29,7 @@ def session(record: Json, host: str) -> Session | None:
     key, agent, get = text(record.get("key")), text(record.get("agent")), record.get
     if not KEY.fullmatch(key) or agent not in agents.TABLE:
         return None
+    thread = text(get("thread"))
     return Session(
         key=f"{key}@{host}",
         agent=agent,
@@ -44,6 +45,10 @@ def session(record: Json, host: str) -> Session | None:
         yolo=record["yolo"] if isinstance(get("yolo"), bool) else None,
         lost=get("lost") is True,
         kept=get("kept") is True,
+        model=_name(get("model")) or None,
+        bytes=number(get("bytes"), 1 << 60) or 0,
+        automated=get("automated") is True,
+        thread=f"{thread}@{host}" if KEY.fullmatch(thread) else None,
         host=host,
     )
 

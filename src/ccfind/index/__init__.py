@@ -13,6 +13,7 @@ from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messag
 from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
 from ccfind.index.health import Health
 from ccfind.index.keys import KEY_LENGTH, digest_of
+from ccfind.index.origins import Origin
 from ccfind.index.schema import Part
 from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchable
 from ccfind.index.setup import Setup
@@ -37,6 +38,7 @@ __all__ = [
     "Health",
     "Index",
     "Lane",
+    "Origin",
     "Outline",
     "Part",
     "Passage",
@@ -223,6 +225,11 @@ class Index:
         """None before any were indexed, and until a `sync_words` or `sync_and_scan`."""
         return self._catalog.words
 
+    @property
+    def snapshot(self) -> object:
+        """A value that is replaced whenever the sessions' rows may have changed."""
+        return self._catalog.snapshot
+
     def waiting(self) -> int:
         """How many sessions have text that is not stored."""
         return len(self._sync.behind)
@@ -263,6 +270,13 @@ class Index:
         """The sessions with this key or id, or else those whose key or id starts with it."""
         found = self.sessions(self._catalog.keys_starting(name))
         return [session for session in found if name in (session.key, session.id)] or found
+
+    def origins(self, keys: Iterable[str] = ()) -> list[Origin]:
+        """Return the evidence of the sessions that may be linked to others, and of those with the keys."""
+        return [o for o in self._catalog.origins(keys) if (o.agent, o.id) not in self._sync.hidden]
+
+    def all_keys(self) -> set[str]:
+        return self._catalog.all_keys()
 
     def outlines(self, texts: Iterable[int]) -> list[Outline]:
         return self._catalog.outlines(texts)
@@ -376,6 +390,10 @@ class Index:
         """The files that its tools touched, and whether they changed each."""
         lines = self.with_repair(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
         return {line[1:]: line[0] == "w" for line in lines if line}
+
+    def recorded_remote(self, session: Session) -> str | None:
+        """Return the URL of the git remote, if the session's store has it."""
+        return self._catalog.recorded_remote(self._row(session)[NUMBER])
 
     def root(self, session: Session) -> str:
         return str(self._row(session)[ROOT])

@@ -37,9 +37,9 @@ class Lane(IntEnum):
 #            and if it runs a command: its place in its message, the time, the command
 #   "output", the call's place in its message, its status
 Entry = list[Any]
-# A shell command: its message, its place there, the time, its text. One with no text takes back the one
-# at that place, which was refused.
-Run = tuple[int, int, int | None, str]
+# A shell command: its message, its place there, the time, its text, "done". One with no text says that the
+# call at that place "failed" or was "refused".
+Run = tuple[int, int, int | None, str, str]
 
 
 class Damaged(Exception):
@@ -86,9 +86,9 @@ class Block:
         found: list[Run] = []
         for entry in self.entries if self.lane == Lane.TOOLS else ():
             if entry[2] == "input" and len(entry) > 7:
-                found.append((entry[1], entry[7], entry[8], entry[9]))
-            elif entry[2] == "output" and entry[4] == "refused":
-                found.append((entry[1], entry[3], None, ""))
+                found.append((entry[1], entry[7], entry[8], entry[9], "done"))
+            elif entry[2] == "output" and entry[4] != "done":
+                found.append((entry[1], entry[3], None, "", entry[4]))
         return found
 
     def pack(self) -> bytes:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ccfind.index import folders, schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
+from ccfind.index.origins import Origin
 from ccfind.index.stored import StoredBlocks
 from ccfind.model import Identity, Session, project_of
 from ccfind.system.private import is_refusal
@@ -27,6 +28,14 @@ ROW = """number, stamp, stage, text, listed, root, key, agent, id, coalesce(titl
 NUMBER, STAMP, STAGE, TEXT, LISTED, ROOT, KEY, AGENT, ID, TITLE = range(10)
 CWD, PATH, LOST = 11, 16, 18
 NOTED = "SELECT seal, (SELECT seq FROM sqlite_sequence WHERE name = 'unindexed') FROM state"
+# The sessions with evidence of their own, their parents, and those that share a first record.
+LINKED = """WITH marked AS (
+        SELECT number, parent, agent FROM sessions
+        WHERE coalesce(parent, implements, proposes, handed_from) IS NOT NULL)
+    SELECT number FROM marked
+    UNION SELECT s.number FROM marked CROSS JOIN sessions s ON s.id = marked.parent AND s.agent = marked.agent
+    UNION SELECT number FROM sessions WHERE first_record IS NOT NULL AND first_record IN (
+        SELECT first_record FROM sessions WHERE first_record IS NOT NULL GROUP BY 1 HAVING count(*) > 1)"""
 Row = tuple[Any, ...]
 MANY = 500  # from here on, fetching all rows is cheaper than fetching each
 
@@ -61,6 +70,7 @@ class Catalog:
         self.wants_words = False
         self._engines: Engines | None = None
         self._version = 0
+        self.snapshot = object()  # replaced whenever the rows are read anew
         self._rows: dict[Identity, Row] = {}
         self._sessions: dict[str, Session] = {}
         self._has_all_rows = False
@@ -86,6 +96,7 @@ class Catalog:
     def renew(self) -> bool:
         """Read it and the word index as they are now, until the next write. Has another process written?"""
         self._rows, self._sessions, self._has_all_rows, self._flagged = {}, {}, False, {}
+        self.snapshot = object()
         self.release()
         known, self._version = self._version, self._hold()
         while self.wants_words:
@@ -210,6 +221,23 @@ class Catalog:
         """Of the sessions whose key or id starts so."""
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
         return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
+
+    def origins(self, keys: Iterable[str]) -> list[Origin]:
+        """Return the evidence of the sessions that may be linked to others, and of those with the keys."""
+        query = f"SELECT {', '.join(Origin._fields)} FROM sessions WHERE"
+        rows = set(self.database.execute(f"{query} number IN ({LINKED})"))
+        for key in keys:
+            rows.update(self.database.execute(f"{query} key = ?", (key,)))
+        return list(map(Origin._make, rows))
+
+    def all_keys(self) -> set[str]:
+        return self._keys("SELECT key FROM sessions")
+
+    def recorded_remote(self, number: int) -> str | None:
+        found = self.database.execute(
+            "SELECT repository FROM sessions WHERE number = ?", (number,)
+        ).fetchone()
+        return found[0] if found else None
 
     def successors(self, agent: str) -> dict[str, str]:
         """The sessions that went on in another file, and that file."""

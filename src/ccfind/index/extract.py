@@ -17,6 +17,7 @@ from ccfind.index.blocks import (
     dump_json,
     in_blocks,
 )
+from ccfind.index.origins import plan_digest
 from ccfind.index.tally import Tally
 from ccfind.model import FIRST_PROMPT_LENGTH, Launch, Message, ToolCall, leaves
 from ccfind.reading.events import Facts, ToolOutput
@@ -54,6 +55,9 @@ class Summary(NamedTuple):
     repository: str | None = None
     parent: str | None = None
     first_record: str | None = None
+    implements: str | None = None
+    proposes: str | None = None
+    handed_from: str | None = None
     launch: str = "{}"
     labels: str | None = None
     problems: str | None = None
@@ -90,7 +94,7 @@ class Extract:
             elif isinstance(event, ToolOutput):
                 self.tally.end(event)
             else:
-                self.facts = self.facts.updated(event)
+                self._learn(event)
 
     def entries(self) -> Iterator[tuple[Lane, Entry, str]]:
         tally = self.tally
@@ -105,7 +109,7 @@ class Extract:
                     continue
                 event = Message("assistant", "tool", "", None, [ToolCall("tool", None, event.text)])
             elif isinstance(event, Facts):
-                self.facts = self.facts.updated(event)
+                self._learn(event)
                 continue
             tally.count(event)
             role, kind, text, time, calls, _ = event
@@ -120,6 +124,11 @@ class Extract:
                 if tool.output is not None or tool.status != "done":
                     yield tools, [index, index, "output", place, tool.status], tool.output or ""
 
+    def _learn(self, facts: Facts) -> None:
+        if facts.proposed_plan:
+            self.tally.propose(facts.proposed_plan)
+        self.facts = self.facts.updated(facts)
+
     def blocks(self) -> Iterator[Block]:
         return in_blocks(self.entries())
 
@@ -128,7 +137,7 @@ class Extract:
         if not (reader_of(self.agent, self.source).appends and self.reading.marks):
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
-        facts = self.facts._replace(anchors=None)
+        facts = self.facts._replace(anchors=None, proposed_plan=None)
         return compress(dump_json([self.source.path, _values(self.reading), facts, _values(self.tally)]))
 
     def summary(self) -> Summary:
@@ -158,6 +167,9 @@ class Extract:
             repository=facts.repository or None,
             parent=facts.parent or None,
             first_record=facts.first_record or None,
+            implements=plan_digest(facts.plan or "") or tally.implements,
+            proposes=" ".join(tally.proposes) or None,
+            handed_from=tally.handed_from,
             launch=dump_json(
                 Launch(argv, facts.hint, bool(facts.remote), bool(facts.desktop))._asdict()
             ).decode(),

@@ -24,7 +24,7 @@ CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
     title, label, opening, first_prompt, cwd, branch, created_ms, updated_ms, message_count, yolo, lost,
-    kept, model, size, automated, repository, parent, first_record,
+    kept, model, size, automated, repository, parent, first_record, implements, proposes, handed_from,
     launch, labels, problems, successor, UNIQUE (id, agent));
 CREATE INDEX states ON sessions (agent, id, stage, stamp, path);
 CREATE INDEX digests ON sessions (digest, key);
@@ -33,6 +33,9 @@ CREATE INDEX by_key ON sessions (key);
 CREATE INDEX by_text ON sessions (text, key, created_ms, updated_ms, message_count);
 CREATE INDEX with_labels ON sessions (updated_ms) WHERE labels IS NOT NULL;
 CREATE INDEX with_successors ON sessions (agent, id, successor) WHERE successor IS NOT NULL;
+CREATE INDEX by_first_record ON sessions (first_record) WHERE first_record IS NOT NULL;
+CREATE INDEX with_origins ON sessions (parent, agent)
+    WHERE coalesce(parent, implements, proposes, handed_from) IS NOT NULL;
 CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """

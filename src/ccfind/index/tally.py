@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ccfind.index.blocks import WINDOW
+from ccfind.index.origins import brief_source, implemented_plan, plan_digest, plans_in
 from ccfind.model import FIRST_PROMPT_LENGTH, FileTouch, Message, ToolCall
 from ccfind.reading.events import ToolOutput
 from ccfind.reading.files import without_verbatim_prefix
 
 TERSE = 8  # characters: a number from a menu, or "yes"
 MOST_FILES = 20_000
+MOST_PLANS = 20
 MOST_AWAITED = 16 * WINDOW
 
 
@@ -26,6 +28,9 @@ class Tally:
     last_command: str | None = None
     answered_command: str | None = None  # it set the model to work before any prompt did
     first_brief: str | None = None  # of a subagent
+    implements: str | None = None  # see `Origin` for these three
+    proposes: list[str] = field(default_factory=list)
+    handed_from: str | None = None
     first_ms: int | None = None
     last_ms: int | None = None
     files: dict[str, bool] = field(default_factory=dict)
@@ -54,10 +59,19 @@ class Tally:
             self.first_brief = self.first_brief or text[:FIRST_PROMPT_LENGTH]
             return
         self.has_substance = True
+        for plan in plans_in(message):
+            self.propose(plan)
         if self.first_prompt is None and kind == "prompt":
             self.first_prompt = text[:FIRST_PROMPT_LENGTH]
+            self.implements, self.handed_from = implemented_plan(text), brief_source(text)
         elif self.first_prompt is None and (self.last_command or "").startswith("/"):
             self.answered_command = self.answered_command or self.last_command
+
+    def propose(self, plan: str) -> None:
+        """Note a plan that the session wrote."""
+        digest = plan_digest(plan)
+        if digest and digest not in self.proposes:
+            self.proposes = [*self.proposes, digest][-MOST_PLANS:]
 
     def end(self, output: ToolOutput) -> list[Any] | None:
         """The call that this is the output of, if it is awaited."""

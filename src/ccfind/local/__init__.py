@@ -106,6 +106,11 @@ class Local:
     def has_copy(self, session: Session) -> bool:
         return any(extension.has_copy(session) for extension in self.extensions)
 
+    def threads(self) -> Mapping[str, str]:
+        """Map a session's key to that of the first session of its thread, for threads of two or more."""
+        index = self.index
+        return next(filter(None, (extension.threads(index) for extension in self.extensions)), {})
+
     def ask(
         self,
         question: Callable[[Selection], T],

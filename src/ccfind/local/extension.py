@@ -1,6 +1,6 @@
 """The seam between the core and a part: what the core asks of each part, without knowing it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ccfind.index import Index, Setup
@@ -30,6 +30,10 @@ class Extension:
     def reranker(self, is_required: bool) -> "Reranker | None":
         """Return another score for a search. `is_required` is true under --semantic."""
         return None
+
+    def threads(self, index: Index) -> Mapping[str, str]:
+        """Return what `Local.threads` does, if this part links sessions."""
+        return {}
 
     def has_copy(self, session: Session) -> bool:
         """Tell whether the session would survive its agent's clean-up."""

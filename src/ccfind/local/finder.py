@@ -69,7 +69,8 @@ class Finder:
         self, text: str, options: SearchOptions, given: Options, note: Callable[[str], object]
     ) -> list[Hit]:
         """Parse the query, bring the word index up to date, and rank this machine's sessions."""
-        from ccfind.search.answer import Search, answer
+        from ccfind.search.answer import USUAL_LIMIT, Search, answer
+        from ccfind.search.order import reordered
         from ccfind.search.query import parse_query
 
         query, filters = parse_query(text, self.filters(given, lost=None), agents.TABLE)
@@ -84,14 +85,25 @@ class Finder:
             elif not query.pattern:
                 index.sync(provisional=not options.wait)
 
-        return self.local.ask(lambda selection: answer(selection, search, note), filters, sync)
+        def ranked(selection: Selection) -> list[Hit]:
+            hits, limit = answer(selection, search, note), selection.filters.last
+            if not (query.words and hits):
+                return hits
+            threads = self.local.threads()
+            may_give_way = any(hit.session.automated or hit.session.key in threads for hit in hits)
+            if may_give_way and options.wait and len(hits) == limit and len(hits) < USUAL_LIMIT:
+                # The session that should come first may be just beyond the limit.
+                wider = Selection(selection.index, selection.filters._replace(last=USUAL_LIMIT))
+                hits = answer(wider, search, do_nothing)
+            return reordered(hits, threads)[:limit]
 
-    def commands(self, words: str, given: Options) -> list[Command]:
-        from ccfind.search.commands import CommandSearch
-        from ccfind.search.pattern import Pattern
+        return self.local.ask(ranked, filters, sync)
+
+    def commands(self, words: str, given: Options, only_failed: bool = False) -> list[Command]:
+        from ccfind.search.commands import CommandSearch, patterns_in
 
         filters = self.filters({**given, "by": given.get("by") or "active"}, lost=None)
-        search = CommandSearch([Pattern(word) for word in words.split()])
+        search = CommandSearch(patterns_in(words), only_failed)
         return self.local.ask(search.run, filters, do_nothing)
 
     def session(self, name: str, provisional: bool = False) -> Session:
@@ -123,6 +135,12 @@ class Finder:
             kept=bool(session.kept),
             automated=bool(session.automated),
         )
+
+    def with_thread(self, session: Session) -> Session:
+        """Fill in a session's `thread`, from what is indexed so far."""
+        if session.host:
+            return session._replace(thread=session.thread or session.key)
+        return session._replace(thread=self.local.threads().get(session.key, session.key))
 
     def unread_agents(self, found_any: bool) -> str:
         """Say what to do about agents that the last question named, but that may not be read."""

@@ -43,6 +43,7 @@ class Facts(NamedTuple):
     repository: str | None = None  # the URL of the git remote
     first_record: str | None = None  # an id of its first message, which only its forks share
     plan: str | None = None  # the text of the plan that it was opened to implement
+    proposed_plan: str | None = None  # the text of a plan that it wrote, if no message shows it to be one
 
     def updated(self, later: "Facts") -> "Facts":
         return Facts._make(old if new is None else new for old, new in zip(self, later, strict=True))

@@ -49,6 +49,8 @@ def stats(report: dict[str, Any], paint: Paint) -> Iterator[str]:
     counts = (_counted(report["sessions"], "session"), _counted(report["messages"], "message"))
     yield ", ".join([*counts, size(report["bytes"])])
     yield from ("", *table("Agent", report["agents"], paint), "")
+    if set(report["models"]) != {"-"}:
+        yield from (*table("Model", report["models"], paint), "")
     projects = list(report["projects"].items())
     yield from table("Project", dict(projects[:SHOWN_PROJECTS]), paint)
     if len(projects) > SHOWN_PROJECTS:

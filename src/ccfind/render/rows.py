@@ -37,6 +37,7 @@ COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
 SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
     "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost", "kept", "host",
+    "model", "bytes", "automated", "thread",
 )  # fmt: skip
 HIT_FIELDS = (*SESSION_FIELDS, "snippet", "matched_messages")
 RANK_FIELDS = ("score", "missing", "by_meaning")
@@ -45,11 +46,15 @@ FIELDS = (*SESSION_FIELDS, "created", "updated", "snippet", "matched_messages", 
 SESSIONS = RowType(COLUMNS, SESSION_FIELDS, FIELDS)
 HITS = RowType((*COLUMNS, "snippet"), HIT_FIELDS, FIELDS)
 RANKED_HITS = HITS._replace(json=(*HIT_FIELDS, *RANK_FIELDS))
+_COMMAND = ("key", "index", "updated", "project", "command", "failed")
 COMMANDS = RowType(
-    ("key", "index", "updated", "project", "command"),
-    ("key", "index", "updated", "project", "command", "updated_ms", "agent", "id", "title", "cwd", "branch"),
-    (*SESSION_FIELDS, "created", "updated", "index", "command"),
-    cells={"command": lambda found: _with_words(command_on_one_line(found.command), found.matched)},
+    _COMMAND,
+    (*_COMMAND, "updated_ms", "agent", "id", "title", "cwd", "branch"),
+    (*SESSION_FIELDS, "created", "updated", "index", "command", "failed"),
+    cells={
+        "command": lambda found: _with_words(command_on_one_line(found.command), found.matched),
+        "failed": lambda found: Cell("failed" if found.failed else ""),
+    },
 )
 _LINK = ("spec", "type", "confidence")
 LINKS = RowType(_LINK, _LINK, _LINK, cells={"confidence": lambda link: Cell(f"{link.confidence:.2f}")})
@@ -60,6 +65,7 @@ DERIVED: dict[str, Callable[[Any], object]] = {
     "yolo": lambda found: None if (yolo := _attribute(found, "yolo")) is None else bool(yolo),
     "lost": lambda found: bool(_attribute(found, "lost")),
     "kept": lambda found: bool(_attribute(found, "kept")),
+    "automated": lambda found: bool(_attribute(found, "automated")),
     "snippet": lambda found: one_line(_attribute(found, "snippet") or "") or None,
 }
 CELLS: dict[str, Callable[[Any], Cell]] = {

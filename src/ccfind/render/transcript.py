@@ -15,6 +15,7 @@ from ccfind.render.times import age, local
 
 Numbered = tuple[int, Message]
 MOST_HIT_LINES = 5
+MOST_NEIGHBOURS = 3
 INPUT_MARGIN, OUTPUT_MARGIN = "      ", "    │ "  # a command is copied, and a bar would go with it
 
 
@@ -23,6 +24,8 @@ class Heading(NamedTuple):
     length: int  # all its messages, as they are numbered; `message_count` is of prompts and replies only
     changed_files: Sequence[str] = ()
     notes: Sequence[str] = ()
+    before: Sequence[Session] = ()  # the rest of its thread, oldest first
+    after: Sequence[Session] = ()
 
     def facts(self) -> Iterator[tuple[str, str]]:
         session, files = self.session, self.changed_files
@@ -34,6 +37,11 @@ class Heading(NamedTuple):
             yield "branch", one_line(session.branch)
         yield "created", local(session.created_ms)
         yield "updated", f"{local(session.updated_ms)} ({age(session.updated_ms, time.time())})"
+        for name, nearest_first in (("before", self.before[::-1]), ("after", self.after)):
+            for other in nearest_first[:MOST_NEIGHBOURS]:
+                yield name, f"{other.key} · {TABLE[other.agent].label} · {shown_title(other)}"
+            if len(nearest_first) > MOST_NEIGHBOURS:
+                yield name, f"{len(nearest_first) - MOST_NEIGHBOURS} more: ccfind list --thread {session.key}"
         if files:
             yield "changed", one_line(", ".join(files))
 

@@ -20,6 +20,8 @@ SPELLINGS = {
     "folder_parts": "dir:",
     "files": "--file (or file:)",
     "changed": "--changed",
+    "models": "--model (or model:)",
+    "automated": "--automated or --no-automated",
     "excluded": "--exclude",
     "spec": "--spec",
 }

@@ -20,6 +20,7 @@ def stats(selection: Selection) -> dict[str, Any] | None:
         **_totals(index, sessions, lambda _: "all")["all"],
         "agents": _totals(index, sessions, lambda session: session.agent),
         "projects": _totals(index, sessions, lambda session: session.project or "-"),
+        "models": _totals(index, sessions, lambda session: session.model or "-"),
         "days": dict(sorted(Counter(time.strftime("%Y-%m-%d", moment) for moment in moments).items())),
         "hours": [hours[hour] for hour in range(24)],
     }

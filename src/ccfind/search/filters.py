@@ -29,6 +29,9 @@ class Filters(NamedTuple):
     files: Sequence[str] = ()
     changed: Sequence[str] = ()
     excluded: Collection[Identity] = ()
+    models: Sequence[str] = ()  # each must be in the model's name
+    automated: bool | None = None
+    thread: str | None = None  # the key of one of its sessions
     spec: str | None = None
     keys: Collection[str] | None = None  # only these: what `spec` comes to
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
@@ -48,6 +51,8 @@ class Filters(NamedTuple):
             and (self.until is None or first <= self.until)
             and (session.agent, session.id) not in self.excluded
             and (self.agents is None or session.agent in self.agents)
+            and (self.automated is None or session.automated == self.automated)
+            and all(part.lower() in (session.model or "").lower() for part in self.models)
             and (self.keys is None or session.key in self.keys)
             and all(session.branch == branch for branch in self.branches)
             and all(composed(p).lower() in composed(session.cwd or "").lower() for p in self.folder_parts)

@@ -34,6 +34,9 @@ class Options(TypedDict, total=False):
     file: str | os.PathLike[str] | None
     changed: str | os.PathLike[str] | None
     exclude: str | Session | Iterable[str | Session] | None
+    model: str | None
+    automated: bool | None
+    thread: str | Session | None
     spec: str | None
     lost: bool
 
@@ -75,6 +78,7 @@ def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None
     last = given.get("last") if given.get("limit") is None else given["limit"]
     if last is not None and not (isinstance(last, int) and last >= 0):
         raise Error(f"the limit {last!r} is not a count")
+    model, thread = given.get("model"), given.get("thread")
     return Filters(
         since=_ms(given.get("since")),
         until=_ms(given.get("until"), end_of_day=True),
@@ -85,6 +89,9 @@ def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None
         files=(os.fspath(file),) if (file := given.get("file")) else (),
         changed=(os.fspath(file),) if (file := given.get("changed")) else (),
         excluded=tuple(_excluded(given.get("exclude") or (), find)),
+        models=(model,) if model else (),
+        automated=given.get("automated"),
+        thread=_session(thread, find).key if thread else None,
         spec=given.get("spec"),
         lost=lost if given.get("lost") is None else given["lost"],
         last=last,
@@ -113,8 +120,13 @@ def _excluded(
                 (agent, id) for agent, variable in variables if (id := os.environ.get(variable or ""))
             )
         else:
-            session = name if isinstance(name, Session) else find(name.partition("\t")[0].strip())
+            session = _session(name, find)
             yield session.agent, session.id
+
+
+def _session(name: str | Session, find: Callable[[str], Session]) -> Session:
+    """Return the session that a key, an id or a row names."""
+    return name if isinstance(name, Session) else find(name.partition("\t")[0].strip())
 
 
 def _ms(time: "str | int | date | None", end_of_day: bool = False) -> int | None:

@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ccfind.model import Error
@@ -14,9 +15,16 @@ LIFE_SECONDS = 86_400  # OpenCode reads the file again at every turn
 
 def path_for(key: str) -> str:
     """Each brief has a folder of its own, since some agents must be allowed a whole folder."""
+    (folder,) = keys_by_folder([key])
+    return os.path.join(_root(), folder, NAME)
+
+
+def keys_by_folder(keys: Iterable[str]) -> dict[str, str]:
+    """Map the name of the folder that each session's brief would have to the session's key."""
     from zlib import crc32
 
-    return os.path.join(_root(), f"{crc32(os.fsencode(os.path.expanduser('~') + key)):08x}", NAME)
+    home = os.path.expanduser("~")
+    return {f"{crc32(os.fsencode(home + key)):08x}": key for key in keys}
 
 
 def write(path: str, text: str) -> None:

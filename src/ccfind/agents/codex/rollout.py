@@ -163,6 +163,7 @@ class Rollout:
                 yield from self._reply(said_in(record), time)
             case "Plan":
                 yield from self._reply(text(item.get("text")), time)
+                yield Facts(proposed_plan=text(item.get("text")))
             case "exec_command_end" | "CommandExecution":
                 yield from self.calls.command_ended(item, time)
             case "patch_apply_end" | "FileChange":

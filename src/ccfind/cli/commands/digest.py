@@ -3,7 +3,8 @@ import click
 from ccfind.cli import options
 from ccfind.cli.app import App
 from ccfind.cli.output import lines_of, require_any
-from ccfind.digest.render import WORK, by_project, markdown, page
+from ccfind.digest.outline import by_project
+from ccfind.digest.render import WORK, markdown, page
 from ccfind.search.workspace import repository_of
 
 
@@ -15,13 +16,15 @@ from ccfind.search.workspace import repository_of
 )
 @click.argument("day", required=False, shell_complete=options.Time().shell_complete)
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print a list that is ready to paste, masked.")
+@click.option("--prompts", is_flag=True, help="Add what was asked and the files that were changed.")
 @options.filters
 @options.output(WORK)
-def command(app: App, day: str | None, as_markdown: bool, filters: options.Values) -> None:
-    """Print what was asked, changed and committed today, by project.
+def command(app: App, day: str | None, as_markdown: bool, prompts: bool, filters: options.Values) -> None:
+    """Print what was done today and what was left open, by project.
 
     For another span, give a DAY such as yesterday, friday, 'last week' or a date, or --since and --until.
-    Each session that was active then is listed, with the work of that span alone.
+    Each thread that was active then is listed, with the commits and pull requests of that span alone, and
+    automated runs are counted. A pipe gets a row for each session.
     """
     if as_markdown and (app.as_json or app.fields):
         raise click.UsageError("Give --markdown, or --json and --fields, not both.")
@@ -29,9 +32,12 @@ def command(app: App, day: str | None, as_markdown: bool, filters: options.Value
     has_span = day or filters["since"] or filters["until"]
     require_any(app, works, sought=day if has_span else "today")
     app.masks_by_default |= as_markdown
-    if as_markdown:
-        app.print(markdown(by_project(list(app.masked_rows(works)), repository_of)))
-    elif (cells := app.columns) and not (app.as_json or app.fields):
-        app.print(page(by_project(list(app.masked_rows(works)), repository_of), app.paint, cells))
-    else:
+    if not as_markdown and (app.as_json or app.fields or not app.columns):
         app.print(lines_of(app, works, WORK))
+        return
+    shown = list(app.masked_rows(works))
+    projects = by_project(shown, app.local.threads(), repository_of, folds_automated=not filters["automated"])
+    if as_markdown:
+        app.print(markdown(projects, prompts))
+    else:
+        app.print(page(projects, app.paint, app.columns or 80, prompts))

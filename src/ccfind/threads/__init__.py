@@ -1,0 +1,1 @@
+"""Threads: the sessions that make up one piece of work."""
