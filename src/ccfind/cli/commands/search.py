@@ -34,7 +34,7 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
     WORDS may be a sentence, keywords or a pasted error. A session need not have them all, and they may be
     unfinished, misspelt, or part of a name or path. A time, such as "last week" or "in March", favours the
     sessions of then. WORDS may hold "quoted phrases", not:WORD, the filters agent:, dir:, branch:, file:,
-    since: and until:, or re:PATTERN.
+    model:, since: and until:, or re:PATTERN.
 
     What is not indexed yet is indexed first. After `ccfind index --semantic`, meaning counts too.
     """
