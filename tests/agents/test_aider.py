@@ -51,6 +51,7 @@ def test_files_are_found_in_this_repository_and_in_the_folders_of_sessions(home,
 
 def test_projects_below_an_added_folder(home):
     Chat(home / "src/team/api").user("deep")
+    claude.Chat(home).user("hello")
     ccfind("config", "--add-path", str(home / "src"))
     assert aider_titles() == ["deep"]
     ccfind("config", "--remove-path", str(home / "src"))

@@ -12,7 +12,8 @@ from stores.codex import Rollout
 
 
 @pytest.fixture
-def run():
+def run(home):
+    (home / ".claude/projects").mkdir(parents=True, exist_ok=True)
     app = App(io.StringIO(), io.StringIO())
     commands = InProcessRunner(app)
     yield lambda *argv, isolated=False: commands.run(argv)
