@@ -90,6 +90,23 @@ def test_choosing_a_retention_later_erases_only_what_the_agent_still_has(home, c
     assert "quokka" not in archived_text() and "long ago" in archived_text()
 
 
+def test_disabling_an_agent_erases_only_what_it_still_has(home, chat):
+    expired = Chat(home).user("long ago")
+    age(expired.path, 31)
+    call()
+    expired.path.unlink()
+    ccfind("config", "--disable", "claude")
+    assert "quokka" not in archived_text() and "long ago" in archived_text()
+    ccfind("config", "--enable", "claude")
+    assert call() == {chat.id: False, expired.id: True} and "quokka" in archived_text()
+
+
+def test_deleting_the_whole_store_erases_its_copies(home, chat):
+    call()
+    shutil.rmtree(home / ".claude")
+    assert ccfind("list", status=None).out == "" and archived_text() == ""
+
+
 def test_no_keep_keeps_nothing(chat):
     write_settings("keep = false\nbackground_index = false\n")
     call()

@@ -35,6 +35,14 @@ class Backlog:
         if offered and not self.waiting:
             self.settle()
 
+    @staticmethod
+    def discard(archive: Archive) -> None:
+        """Have every source offered again."""
+        with suppress(OSError):
+            for name in os.listdir(archive.cache):
+                if name.startswith("offered-"):
+                    os.unlink(os.path.join(archive.cache, name))
+
     def settle(self, left: Collection[Identity] = ()) -> None:
         """Record that all but `left` have been offered. Half a file only makes for more work."""
         with suppress(OSError):

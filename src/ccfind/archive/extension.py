@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ccfind.agents import TABLE
 from ccfind.archive import Archive, notice
 from ccfind.archive.keeper import Keeper
-from ccfind.archive.listing import ArchiveStore
+from ccfind.archive.listing import ArchiveStore, agents_in
 from ccfind.archive.policy import keep_setting
 from ccfind.index import KEY_LENGTH, Index, Setup, digest_of
 from ccfind.local.extension import Extension
@@ -40,6 +40,15 @@ class ArchiveExtension(Extension):
 
     def catch_up(self, has_builder: bool) -> bool:
         return not self.local.demo and self._keeper().catch_up(has_builder)
+
+    def erase_forgotten(self) -> None:
+        setup = self.local.setup()
+        archive = Archive(setup.data_folder, setup.cache_folder)
+        for agent in agents_in(archive):
+            if not setup.settings.of(agent).enabled:
+                from ccfind.archive.forgetting import withdraw_agent
+
+                withdraw_agent(archive, agent)
 
     def warnings(self, index: Index) -> Iterable[str]:
         refusal = _archive_of(index).refusal()

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 
 from ccfind.agents import TABLE
 from ccfind.archive import MANIFEST, Archive, comparing, frames, manifest, remove_tree
+from ccfind.archive.backlog import Backlog
 from ccfind.archive.expiry import changed_before
 from ccfind.archive.holdings import located
 from ccfind.archive.unpacking import clear_scratch
 from ccfind.index import KEY_LENGTH, digest_of
 from ccfind.model import Error, Identity, Session
 from ccfind.reading.files import open_regular, stamp_of
-from ccfind.reading.scan import Source
+from ccfind.reading.scan import Scan, Source
 from ccfind.system.private import flush_folder
 
 
@@ -72,6 +73,18 @@ def erase_if_unchanged(archive: Archive, stamps: Mapping[str, str]) -> None:
                 if stamp_of(os.stat(os.path.join(folder, MANIFEST))) == stamp:
                     _erase(archive, folder)
     clear_scratch(archive.scratch)
+
+
+def withdraw_agent(archive: Archive, agent: str) -> None:
+    """Erase the default copies of a disabled agent, except those that may be all that a clean-up has left."""
+    with archive.writing():
+        for folder, kept in list(manifest.all_of(archive, agent)):
+            if not kept.by_default:
+                continue
+            is_whole_in_store = not kept.is_ahead and kept.stamp.startswith(Scan("").stamp(kept.location))
+            if is_whole_in_store or changed_before(kept.expires_ms, kept.location, kept.store):
+                _erase(archive, folder)
+    Backlog.discard(archive)
 
 
 def withdraw_default_copy(archive: Archive, session: Session, source: Source, is_unwanted: bool) -> None:

@@ -80,7 +80,10 @@ class Local:
             index = Index(self.setup(), lambda: self.checkpoint())
             complaint = absence.no_store(index)
             if complaint and self.needs_store():
-                index.close()
+                self._index = index
+                for extension in self.extensions:  # a part may still hold text of a store that was deleted
+                    extension.catch_up(has_builder=False)
+                self.drop()
                 raise NoSuchSession(complaint)
             self._index = index
         elif self._is_released:
