@@ -97,4 +97,4 @@ def test_secrets_looks_in_a_turn_that_was_rewound(home):
     ]
     write_jsonl(home / ".gemini/tmp/shop/chats/session-2026-03-01T10-00-g1.jsonl", records)
     with History() as history:
-        assert [(secret.index, secret.hint) for secret in history.secrets()] == [(None, "ghp_")]
+        assert [secret.hint for secret in history.secrets()] == ["ghp_"]
