@@ -42,7 +42,7 @@ LogLevel ERROR
 ENTER = """
 cd {folder}/"$FAR_NAME" || exit
 echo >> logins
-exec env -i HOME="$PWD" PATH=/usr/bin:/bin LANG=C.UTF-8 TZ=UTC TERM="$TERM" \
+exec env -i CCFIND_NO_KEEP=1 HOME="$PWD" PATH=/usr/bin:/bin LANG=C.UTF-8 TZ=UTC TERM="$TERM" \
   "$(cat shell)" -c "$SSH_ORIGINAL_COMMAND"
 """
 
