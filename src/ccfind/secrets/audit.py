@@ -17,8 +17,15 @@ from ccfind.secrets.mask import Masker, mask, masked_title
 from ccfind.secrets.values import Finding
 
 LONGEST_HINT = 60
+LONGEST_NAMED = 400  # a longer text is the same whatever its field is called
 # What agents store in these fields is the model's own, and looks random.
 OPAQUE_FIELDS = {"signature", "thoughtSignature", "encrypted_content", "reasoningOpaque", "base64"}
+# These only link or count records, and are most of a store's fields.
+BOOKKEEPING_FIELDS = {
+    "uuid", "parentUuid", "sessionId", "requestId", "promptId", "tool_use_id", "toolUseID", "parentToolUseID",
+    "sourceToolAssistantUUID", "call_id", "timestamp", "usage", "total_token_usage", "last_token_usage",
+}  # fmt: skip
+SKIPPED_FIELDS = OPAQUE_FIELDS | BOOKKEEPING_FIELDS
 TEXT_FILES = (".txt", ".md", ".log")
 
 
@@ -37,20 +44,22 @@ SECRETS = RowType(_COLUMNS, _JSON, (*_JSON, "title", "created", "created_ms", "l
 
 
 class _Collector(Masker):
-    """Notes where each value is first seen. A store repeats most texts, and each is read once."""
+    """Notes where each value is first seen. A store repeats most texts, and a clean one is read once."""
 
     def __init__(self) -> None:
         super().__init__(self._note)
         self.index: int | None = None
         self.found: dict[str, tuple[int | None, Finding]] = {}
-        self._seen: set[int] = set()
+        self._clean: set[int] = set()
 
     def text(self, text: str, names: Sequence[str] = ()) -> str:
-        if len(text) > 20:
-            if hash(text) in self._seen and (len(text) > 200 or not names):
-                return ""
-            self._seen.add(hash(text))
-        return super().text(text, names)
+        identity = hash((text, *names) if len(text) < LONGEST_NAMED else text)
+        if identity in self._clean:
+            return text
+        copy = super().text(text, names)
+        if copy == text:
+            self._clean.add(identity)
+        return copy
 
     def _note(self, finding: Finding, value: str) -> None:
         # A private key is the same one with other line numbers or escapes around it.
@@ -143,7 +152,7 @@ def _parsed(data: bytes) -> object:
 
 def _readable_fields(fields: dict[str, Any]) -> dict[str, Any]:
     """Drop what is opaque, and unpack tool input that is stored as a string of JSON."""
-    for name in OPAQUE_FIELDS.intersection(fields):
+    for name in fields.keys() & SKIPPED_FIELDS:
         del fields[name]
     if fields.get("type") in ("base64", "redacted_thinking", "image"):
         return {}

@@ -43,6 +43,8 @@ class Masker:
     def value(self, value: Any, names: Sequence[str] = (), program: str = "", depth: int = 0) -> Any:
         if isinstance(value, str):
             return self.text(value, names)
+        if value is None or isinstance(value, bool | float):
+            return value
         if isinstance(value, Session):
             return self._session(value)
         if depth > DEEPEST:
@@ -53,7 +55,7 @@ class Masker:
             return value._make(self.value(item, depth=depth + 1) for item in value)
         if isinstance(value, list | tuple):
             return type(value)(self._items(value, names, program, depth + 1))
-        if names and type(value) is int and self.text(str(value), names) == MASK:
+        if names and type(value) is int and value > 999 and self.text(str(value), names) == MASK:
             return MASK
         return value
 
@@ -67,7 +69,7 @@ class Masker:
 
     def _items(self, items: Sequence[Any], names: Sequence[str], program: str, depth: int) -> list[Any]:
         copies = [self.value(item, names, depth=depth) for item in items]
-        if len(copies) > MOST_ARGUMENTS or not any(isinstance(item, str) for item in copies):
+        if not _may_be_arguments(copies, program):
             return copies
         words = [str(item) if isinstance(item, str | int) else "" for item in copies]
         for at, findings in enumerate(find.in_arguments(words, program)):
@@ -98,6 +100,10 @@ class Masker:
             if self.report:
                 self.report(finding, text[finding.start : position])
         return "".join([*pieces, text[position:]])
+
+
+def _may_be_arguments(items: Sequence[Any], program: str) -> bool:
+    return (1 if program else 2) <= len(items) <= MOST_ARGUMENTS and any(isinstance(i, str) for i in items)
 
 
 def masked_title(session: Session) -> str:

@@ -30,6 +30,10 @@ FOREIGN_SECRETS = (
     "|令牌|トークン|シークレット|キー|토큰|시크릿|api 키"
 )
 WORD = re.compile(f"{FOREIGN_PASSWORDS}|{PASSWORDS}|{FOREIGN_SECRETS}|{SECRETS}")  # in lowered text
+# Looking for each by itself is faster than WORD. A word that starts with another needs no search.
+_WORDS = WORD.pattern.split("|")
+STEMS = [word for word in _WORDS if not any(word != other and word.startswith(other) for other in _WORDS)]
+ASCII_STEMS = [stem for stem in STEMS if stem.isascii()]
 PASSWORD_WORDS = {*PASSWORDS.split("|"), *FOREIGN_PASSWORDS.split("|")}
 FOREIGN_WORDS = {*FOREIGN_PASSWORDS.split("|"), *FOREIGN_SECRETS.split("|")}
 
@@ -103,7 +107,9 @@ class Name(NamedTuple):
 
 def find(text: str, lowered: str) -> Iterator[Finding]:
     position = 0
-    while word := WORD.search(lowered, position):
+    for at in _starts(lowered):
+        if at < position or not (word := WORD.match(lowered, at)):
+            continue
         position = word.end()
         if not (found := ASSIGNMENT.match(text, position)) or ABOUT.search(found["suffix"]):
             continue
@@ -124,6 +130,15 @@ def find(text: str, lowered: str) -> Iterator[Finding]:
             value = VALUE.match(text, following.end(), position + JUDGED) if following else None
             if value and not _stands_alone(value):
                 break
+
+
+def _starts(lowered: str) -> list[int]:
+    starts = []
+    for stem in filter(lowered.__contains__, ASCII_STEMS if lowered.isascii() else STEMS):
+        at = -1
+        while (at := lowered.find(stem, at + 1)) >= 0:
+            starts.append(at)
+    return sorted(starts)
 
 
 def kind_of_title(title: str) -> str | None:

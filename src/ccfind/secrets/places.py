@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ccfind.secrets import names
@@ -118,7 +119,9 @@ PLACES = [
 ]
 # A table's first line: cells of a few words each, one of which may name a secret.
 HEADER = re.compile(r"""(?m)^[\w\ "'|,;\t→()\ufeff.-]{3,300}+\r?\n""")
-HEADER_CUE = re.compile(r"""(?:password|secret|token|key)["' ]{0,20}+[,;|\t\r\n]""")
+HEADER_CUES = [
+    re.compile(word + r"""["' ]{0,20}+[,;|\t\r\n]""") for word in ("password", "secret", "token", "key")
+]
 
 
 def find(text: str, lowered: str) -> Iterator[Finding]:
@@ -130,7 +133,7 @@ def find(text: str, lowered: str) -> Iterator[Finding]:
                 if not REFERENCE.match(value) and (is_random(value) or not place.must_be_random):
                     yield Finding(*found.span(group), place.kind, place.hint)
     starts = set()
-    for cue in HEADER_CUE.finditer(lowered):
+    for cue in chain.from_iterable(pattern.finditer(lowered) for pattern in HEADER_CUES):
         near = max(0, cue.start() - 300)
         starts.add(max(near, text.rfind("\n", near, cue.start()) + 1))
     end = 0

@@ -81,6 +81,13 @@ AWS_REACH = 200  # characters from a key's id to its secret
 
 
 def find(text: str) -> Iterator[Finding]:
+    # Splitting is many times faster than a pattern, and few texts have a token among their long words.
+    if any(_tokens(" ".join({word for word in text.split() if len(word) > 11}))):
+        yield from _tokens(text)
+    yield from _private_keys(text)
+
+
+def _tokens(text: str) -> Iterator[Finding]:
     position = 0
     for candidate in CANDIDATE.finditer(text):
         if candidate.start() < position:
@@ -90,7 +97,6 @@ def find(text: str) -> Iterator[Finding]:
             position = finding.end
             if finding.hint in ("AKIA", "ASIA"):
                 yield from _aws_secrets(text, position)
-    yield from _private_keys(text)
 
 
 def _known(text: str, start: int) -> Finding | None:
