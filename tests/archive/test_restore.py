@@ -141,7 +141,8 @@ def test_another_agent_can_go_on_with_no_restoring(tmp_path, monkeypatch, chat, 
     stubs = Stubs(tmp_path, monkeypatch)
     with Terminal() as terminal:
         terminal.run(f"ccfind resume {chat.id} --with codex")
-        assert "The quokka did it." in stubs.wait_for_call("codex").argv[-1]
+        with open(stubs.wait_for_call("codex").argv[-1].split()[-1]) as brief:
+            assert "The quokka did it." in brief.read()
     assert agents_files() == {}
 
 

@@ -82,7 +82,7 @@ def test_json_is_exact_and_a_row_is_safe(home, commands):
     ran(Chat(home).user("go"), SCRIPT)
     (found,) = commands("--json").objects
     assert (found["command"], found["index"], found["updated_ms"]) == (SCRIPT, 1, START_MS + 1000)
-    assert texts(commands("é")) == ["cat <<'E' > a $(x) \"é\" E"]
+    assert texts(commands("é")) == ["cat <<'E' > a ⏎ $(x) \"é\" ⏎ E"]
     assert commands("--fields", "resume,command", "--json").objects[0]["resume"][0] == "claude"
 
 

@@ -21,7 +21,7 @@ def key(home):
 def test_a_row_for_each_message(key):
     assert ccfind("messages", key).rows == [
         [key, "0", "2026-03-01 10:00", "user", "prompt", "Why does the socket close?"],
-        [key, "1", "2026-03-01 10:00", "assistant", "tool", "Bash cat log"],
+        [key, "1", "2026-03-01 10:00", "assistant", "tool", "Bash cat ⏎ log"],
         [key, "2", "2026-03-01 10:00", "assistant", "tool", "Edit net.py"],
         [key, "3", "2026-03-01 10:00", "assistant", "reply", " ".join(LONG.split())],
         [key, "4", "2026-03-01 10:00", "user", "prompt", "Thanks"],

@@ -43,7 +43,7 @@ def one_line(text: str) -> str:
 
 def command_on_one_line(command: str) -> str:
     """Mark where each line ended: joined by a space, two commands would read as one."""
-    lines = re.split("\r\n|[\n\r]", command.strip())
+    lines = re.split("\r\n|[\n\r]", re.sub(STYLE, "", command).strip())
     return f" {LINE_END} ".join(" ".join(spelled_out(line).split()) for line in lines)
 
 
