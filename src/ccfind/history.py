@@ -7,6 +7,7 @@ from ccfind import agents
 from ccfind.archive.extension import ArchiveExtension
 from ccfind.clones.extension import ClonesExtension
 from ccfind.hosts import MultiHostFinder
+from ccfind.labels.extension import LabelsExtension
 from ccfind.local import Local, do_nothing
 from ccfind.local.conversation import Conversation, scope_options
 from ccfind.local.finder import Finder
@@ -64,10 +65,18 @@ class History:
         self.local = local = Local(demo, everywhere, live, note, progress, checkpoint)
         self.finder: Finder = MultiHostFinder(local)
         self.archive = ArchiveExtension(local)
+        self.labels = LabelsExtension(local)
         self.meaning = MeaningExtension(local)
         self.specs = SpecsExtension(local, self.meaning.spec_links)
         self.threads = ThreadsExtension(local)
-        local.extensions = [self.archive, self.meaning, self.specs, self.threads, ClonesExtension(local)]
+        local.extensions = [
+            self.archive,
+            self.labels,
+            self.meaning,
+            self.specs,
+            self.threads,
+            ClonesExtension(local),
+        ]
 
     def __enter__(self) -> Self:
         return self
@@ -141,7 +150,8 @@ class History:
 
     def count(self) -> int:
         """Count the sessions roughly, without reading any."""
-        return sum(map(len, self.local.current_index().stores.sources.values()))
+        total = sum(map(len, self.local.current_index().stores.sources.values()))
+        return max(0, total - self.labels.count_hidden())
 
     def stats(self, **filters: Unpack[Options]) -> dict[str, Any] | None:
         """Return what `stats --json` prints, or None if no session passes the filters."""
@@ -156,7 +166,9 @@ class History:
         local = self.local
         local.reopen()
         additions = [extension.add_to_doctor for extension in local.extensions]
-        return local.ask(lambda chosen: doctor(chosen.index, fzf, local.status, additions), Filters())
+        return local.ask(
+            lambda chosen: doctor(chosen.index, fzf, local.status, additions), Filters(hidden=None)
+        )
 
     # One session. It is given as a Session, a key or an id.
 
@@ -291,6 +303,27 @@ class History:
         copy: T = masked_result(value, self.read, with_prompt)
         return copy
 
+    def label(
+        self,
+        sessions: Session | str | Iterable[Session | str],
+        *,
+        name: str | None = None,
+        tag: str | Iterable[str] = (),
+        untag: str | Iterable[str] = (),
+        pin: bool | None = None,
+        unpin: bool = False,
+        hide: bool | None = None,
+        unhide: bool = False,
+    ) -> list[Session]:
+        """Name, tag, pin or hide sessions, all or none, and return them as they are then."""
+        from ccfind.labels.store import LabelChange
+
+        given = [sessions] if isinstance(sessions, Session | str) else sessions
+        named = list({session.key: session for session in map(self.local_session, given)}.values())
+        added, removed = ([tags] if isinstance(tags, str) else list(tags) for tags in (tag, untag))
+        change = LabelChange(name, added, removed, False if unpin else pin, False if unhide else hide)
+        return list(map(self.finder.completed, self.labels.edit(named, change)))
+
     def links(
         self, session: Session | str, *, add: Sequence[str] = (), remove: Sequence[str] = ()
     ) -> list["Link"]:
@@ -303,7 +336,8 @@ class History:
 
     def keepable(self, **filters: Unpack[Options]) -> list[Session]:
         """List this machine's sessions, not `full`, with the lost ones whose subagents are left."""
-        return self.archive.keepable(self.finder.filters(filters, lost=None))
+        wanted = self.finder.filters(filters, lost=None)
+        return self.archive.keepable(wanted._replace(hidden=wanted.hidden or None))  # hiding loses nothing
 
     def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "Round":
         """Copy sessions into the archive. One that cannot be copied is among the result's `failures`."""

@@ -51,6 +51,9 @@ def test_json_is_the_contract(chats):
         "yolo": None,
         "lost": False,
         "kept": False,
+        "tags": [],
+        "pinned": False,
+        "hidden": False,
         "host": None,
     }
 

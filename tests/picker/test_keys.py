@@ -72,10 +72,11 @@ def test_a_selection_is_never_given_to_a_shell_function_to_run(chats, terminal):
 @pytest.mark.parametrize("key", ["?", "F1"])
 @pytest.mark.parametrize("style", ["browse", "quick"])
 def test_the_keys_are_listed(chats, terminal, style, key):
-    picker = terminal().start(f"ccfind --style {style}")
+    picker = terminal(80, 36).start(f"ccfind --style {style}")
     picker.wait_for_rows(*TITLES)
     picker.press("Down", key)
     picker.wait_for(*(f"Ctrl-{letter}" for letter in "GRYOFTA/C"), "select or unselect", without=TITLES[0])
+    picker.wait_for("Alt-O, Alt-Z", "Alt-N, Alt-T, Alt-P", "Alt-H, Alt-U")
     picker.wait_for("Alt-A", "Alt-C", "[running]", "[gone]", "[expires 3d]", "[kept]")
     picker.press("Escape")
     picker.wait_for_cursor(TITLES[1], "▸ Bash make")

@@ -175,7 +175,7 @@ class Keeper:
     ) -> "Round":
         from ccfind.archive.rounds import keep_all
 
-        pairs = [(session, self.index.source(session)) for session in sessions]
+        pairs = [(self.index.without_annotations(s), self.index.source(s)) for s in sessions]
         self.index.release()
         done = keep_all(self.archive, pairs, progress, verify, policy)
         self.index.hold()
@@ -225,7 +225,10 @@ class Keeper:
         agents = self._agents()
         sources = {agent: own for agent, own in self.index.stores.sources.items() if agent in agents}
         policy = (self.policy.setting, self.policy.default_stores)
-        return Backlog(self.archive, sources, list(self.index.setup.workspace), policy)
+        scope = self.index.setup.scope
+        return Backlog(
+            self.archive, sources, [*scope.workspace, *(f"not {f}" for f in scope.ignored)], policy
+        )
 
     def _say_that_the_agent_has(self, agent: str, id: str) -> None:
         self.index.with_repair(lambda: self.index.sync_named(id))

@@ -10,6 +10,7 @@ from ccfind.cli.app import App
 from ccfind.cli.output import require_any
 from ccfind.model import Hit, Session
 from ccfind.render.columns import FIRST_ROWS, Columns, Extras
+from ccfind.render.folding import Folding
 from ccfind.render.text import Paint
 from ccfind.search.workspace import repository_of
 
@@ -39,10 +40,27 @@ def in_batches(hits: Sequence[Hit]) -> list[Sequence[Hit]]:
     return [hits[start : start + FIRST_ROWS] for start in range(0, len(hits), FIRST_ROWS)]
 
 
-def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int) -> None:
+def print_sessions_for_fzf(
+    app: App, parts: Iterable[Sequence[Session]], cells: int, folds_automated: bool, limit: int | None
+) -> None:
+    """Print a folded list of at most `limit` rows."""
+    parts = iter(parts)
+    first = next(parts, [])  # reading it brings the index, and so the threads, up to date
+    folding = Folding(app.local.threads())
+    whole: Iterable[Sequence[Session]] = chain([first], parts)
+    if limit:
+        whole = [list(chain.from_iterable(whole))]
+    print_for_fzf(app, (folding.plain_list(part, folds_automated)[:limit] for part in whole), cells, folding)
+
+
+def print_for_fzf(
+    app: App, parts: Iterable[Sequence[Session | Hit]], cells: int, folding: Folding | None = None
+) -> None:
     if app.as_json or app.fields:
         raise click.UsageError("--fzf goes with neither --json nor --fields.")
     parts, layout = iter(parts), columns(app, cells, app.paint)
+    if folding:
+        layout = layout._replace(folded=folding.others)
     first = next(parts, [])
     require_any(app, first)
     for part in chain([first], parts):
@@ -50,3 +68,5 @@ def print_for_fzf(app: App, parts: Iterable[Sequence[Session | Hit]], cells: int
         while some := "".join(islice(rows, 100)):
             app.out.write(some)
         app.out.flush()
+    if folding and folding.notice():
+        app.note(folding.notice())

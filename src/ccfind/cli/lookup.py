@@ -1,6 +1,8 @@
 """Turning what the user gave into sessions: SESSION, rows on stdin, or -s, -g and -q."""
 
+import os
 import re
+import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +19,12 @@ from ccfind.system.settings import LOCAL
 
 def is_piped() -> bool:
     return sys.stdin is not None and not sys.stdin.isatty()
+
+
+def has_piped_rows() -> bool:
+    """Tell whether stdin is a pipe or a file, and not a terminal or /dev/null."""
+    mode = os.fstat(0).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
 
 
 def sessions_named(app: App, given: Sequence[str], provisional: bool = False) -> Iterator[Session]:

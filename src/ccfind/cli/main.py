@@ -20,7 +20,7 @@ GROUPS = {
     "For pipelines": ("list", "grep", "show", "resume-cmd"),
     "Finding": ("blame", "commands", "links"),
     "Reading": ("read", "messages", "digest", "watch", "stats", "secrets"),
-    "Carrying on": ("brief", "keep", "restore"),
+    "Carrying on": ("brief", "label", "keep", "restore"),
     "Setting up": ("config", "doctor", "index", "mcp"),
 }
 PUBLIC = tuple(name for names in GROUPS.values() for name in names)

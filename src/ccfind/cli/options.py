@@ -234,6 +234,11 @@ for_fzf = click.option(
     metavar="WIDTH",
     help="Print the picker's rows in that width, for `fzf --ansi --read0 -d '\\t' --with-nth 3..`.",
 )
+fold = click.option(
+    "--fold",
+    type=click.Choice(["threads", "all"]),
+    help="With --fzf: one row for each thread. With all, a plain list also only counts automated sessions.",
+)
 parts = click.option(
     "--in", "parts", type=Names(PARTS), metavar="PARTS", help="Look only in these: prompts, replies, tools."
 )
@@ -313,6 +318,10 @@ filters = together(
         shell_complete=complete_session,
         help="Only this session's thread: its forks, plans, continuations and hand-overs.",
     ),
+    _filter("--tag", multiple=True, metavar="TAG", help="Only sessions with this tag."),
+    _filter("--pinned", is_flag=True, help="Only pinned sessions."),
+    _filter("--hidden", is_flag=True, help="Only hidden sessions, which are otherwise in no answer."),
+    _filter("--only", metavar="KEY[,KEY]", help="Only the sessions with these keys, hidden or not."),
     _filter("--spec", metavar="NAME", help="Only sessions linked to this spec."),
     everywhere,
 )

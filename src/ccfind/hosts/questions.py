@@ -15,6 +15,8 @@ SESSION = (
     "created_ms", "updated_ms", "message_count", "path", "yolo", "lost", "kept",
 )  # fmt: skip
 
+LABELS = ("tags", "pinned", "hidden")  # an older host knows neither these fields nor their filters
+
 
 class Question(NamedTuple):
     command: str
@@ -61,6 +63,9 @@ def filter_options(given: Options, wanted: Filters, confinement: str | None) -> 
         "no-automated": wanted.automated is False,
         "thread": wanted.thread and wanted.thread.partition("@")[0],
         "spec": wanted.spec,
+        "tag": tuple(wanted.tags),
+        "pinned": wanted.pinned,
+        "hidden": bool(wanted.hidden),
     }
 
 
@@ -72,7 +77,9 @@ def _words(options: Mapping[str, object]) -> Iterator[str]:
             value = _portable(value)
         elif name == "in" and isinstance(value, set):
             value = ",".join(sorted(lane.name.lower() for lane in value))
-        if value is not None and value is not False:
+        if isinstance(value, tuple):
+            yield from (f"--{name}={item}" for item in value)
+        elif value is not None and value is not False:
             yield f"--{name}" if value is True else f"--{name}={value}"
 
 

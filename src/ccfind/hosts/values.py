@@ -49,6 +49,9 @@ def session(record: Json, host: str) -> Session | None:
         bytes=number(get("bytes"), 1 << 60) or 0,
         automated=get("automated") is True,
         thread=f"{thread}@{host}" if KEY.fullmatch(thread) else None,
+        tags=[tag for tag in map(_name, items(get("tags"))[:200]) if tag],
+        pinned=get("pinned") is True,
+        hidden=get("hidden") is True,
         host=host,
     )
 

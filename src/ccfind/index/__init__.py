@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ccfind.index import folders, schema
 from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messages_in
-from ccfind.index.catalog import NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
+from ccfind.index.catalog import KEY, NUMBER, ROOT, STAMP, TEXT, Catalog, Outline, Row
 from ccfind.index.health import Health
 from ccfind.index.keys import KEY_LENGTH, digest_of
 from ccfind.index.origins import Origin
@@ -57,8 +57,14 @@ FIRST_PART = 100
 class Index:
     """Every session there is, as of one listing of the stores."""
 
-    def __init__(self, setup: Setup, checkpoint: Callable[[], object] = lambda: None) -> None:
-        self.setup, self.checkpoint = setup, checkpoint
+    def __init__(
+        self,
+        setup: Setup,
+        checkpoint: Callable[[], object] = lambda: None,
+        annotate: Callable[[list[Session]], list[Session]] = lambda sessions: sessions,
+    ) -> None:
+        """Open the index. `annotate` adds to sessions what the stores do not know of them."""
+        self.setup, self.checkpoint, self._annotate = setup, checkpoint, annotate
         self._catalog = Catalog(setup.index_folder)
         self._twin: Index | None = None
         self.with_repair(self._list_stores, sync=False)
@@ -143,7 +149,7 @@ class Index:
         `literals` are texts without which, in some case, the probe finds nothing.
         """
         self._sync.open_words()
-        return self._sync.scan(probe, wanted, literals)
+        return self._sync.scan(probe, lambda session: wanted(self._annotate([session])[0]), literals)
 
     def sync_words(self, progress: Progress, wait: bool = True) -> None:
         """Make `words` cover every session. Unless it may `wait`, only if that is next to no work."""
@@ -260,13 +266,25 @@ class Index:
     def identities(self) -> set[Identity] | None:
         """Of all sessions, also those that are unread or not for this call. None if that is not sure."""
         known = {(session.agent, session.id) for session in self._catalog.sessions()}
-        return None if self._catalog.refusal else known | self._sync.behind.keys() | self._sync.hidden
+        if self._catalog.refusal:
+            return None
+        return (known | self._sync.behind.keys() | self._sync.hidden) - self._sync.ignored()
 
     # Questions about sessions.
 
     def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
         """All, or those with the keys, newest first."""
-        return sorted(self._sync.shown(self._catalog.sessions(keys)), key=NEWNESS, reverse=True)
+        found = self._sync.shown(self._catalog.sessions(keys))
+        return self._annotate(sorted(found, key=NEWNESS, reverse=True))
+
+    def without_annotations(self, session: Session) -> Session:
+        """Return a session as its store has it."""
+        stored = self.with_repair(lambda: self._catalog.sessions([session.key]))
+        return stored[0] if stored else session
+
+    def keys_of(self, identities: Collection[Identity]) -> list[str]:
+        self._catalog.expect(len(identities))
+        return [row[KEY] for row in map(self._catalog.row, identities) if row]
 
     def named(self, name: str) -> list[Session]:
         """The sessions with this key or id, or else those whose key or id starts with it."""

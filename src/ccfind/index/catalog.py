@@ -224,6 +224,11 @@ class Catalog:
         """Return the `repository` column by key, where it is set."""
         return dict(self.database.execute("SELECT key, repository FROM sessions WHERE repository != ''"))
 
+    def indexed_folders(self) -> list[str]:
+        """Return the folders of the sessions of which more than the folder is known."""
+        query = "SELECT DISTINCT cwd FROM sessions WHERE stamp != '' OR text > 0"
+        return [cwd for (cwd,) in self.database.execute(query) if isinstance(cwd, str)]
+
     def keys_starting(self, start: str) -> set[str]:
         """Of the sessions whose key or id starts so."""
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"

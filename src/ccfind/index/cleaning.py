@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ccfind.index import folders
 from ccfind.index.catalog import Catalog
+from ccfind.index.setup import Scope
 from ccfind.index.text_writer import TextWriter
 from ccfind.index.word_writer import WordWriter
 
@@ -13,7 +14,7 @@ def clean_up(
 ) -> None:
     """With the builder's lock held. Unless it `is_thorough`, a session must have gone for it to erase."""
     catalog.release()
-    execute, texts = catalog.database.execute, TextWriter(catalog, ())
+    execute, texts = catalog.database.execute, TextWriter(catalog, Scope())
     (deleted,) = execute("SELECT deleted FROM state").fetchone()
     texts.remove([text for (text,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")])
     (replaced,) = execute("SELECT replaced FROM state").fetchone()

@@ -7,7 +7,7 @@ from ccfind.agents import reader_of
 from ccfind.index.blocks import Block
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
-from ccfind.model import is_within
+from ccfind.index.setup import Scope
 from ccfind.reading.files import Problem, reason_for
 from ccfind.reading.lines import StartOver
 from ccfind.reading.scan import Source
@@ -52,16 +52,16 @@ def glancing(job: Job) -> Job:
     return job._replace(ends_only=True, cursor=None, cost=GLANCE_COST) if is_worth_it else job
 
 
-def save(catalog: Catalog, workspace: Sequence[str], outcomes: Sequence[Outcome]) -> None:
+def save(catalog: Catalog, scope: Scope, outcomes: Sequence[Outcome]) -> None:
     for summary, continued, glanced, *_ in outcomes:
         if summary:
             stage = Stage.GLANCED if glanced else Stage.SUMMARISED
-            catalog.save(confined(summary, workspace), stage, None, continued)
+            catalog.save(confined(summary, scope), stage, None, continued)
 
 
-def confined(summary: Summary, workspace: Sequence[str]) -> Summary:
-    """Of another workspace's session, only the folder is kept: enough not to open it again."""
-    if not workspace or is_within(summary.cwd, workspace):
+def confined(summary: Summary, scope: Scope) -> Summary:
+    """Of a session outside the scope, only the folder is kept: enough not to open it again."""
+    if scope.includes(summary.cwd):
         return summary
     stamp = "" if summary.cwd else f"elsewhere {summary.stamp}"
     return Summary(summary.agent, summary.id, summary.root, summary.path, stamp, cwd=summary.cwd)

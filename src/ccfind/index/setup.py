@@ -12,6 +12,19 @@ from ccfind.system.machine import Machine
 from ccfind.system.settings import Settings
 
 
+class Scope(NamedTuple):
+    """The folders whose sessions may be indexed."""
+
+    workspace: Sequence[str] = ()  # if any, only these
+    ignored: Sequence[str] = ()
+
+    def ignores(self, cwd: str | None) -> bool:
+        return bool(self.ignored) and is_within(cwd, self.ignored)
+
+    def includes(self, cwd: str | None) -> bool:
+        return (not self.workspace or is_within(cwd, self.workspace)) and not self.ignores(cwd)
+
+
 class Setup(NamedTuple):
     machine: Machine
     settings: Settings
@@ -23,6 +36,12 @@ class Setup(NamedTuple):
     @property
     def index_folder(self) -> str:
         return folders.index_folder(self.cache_folder)
+
+    @property
+    def scope(self) -> Scope:
+        ignored = self.settings.ignore
+        # An agent may have recorded a folder with its symlinks resolved.
+        return Scope(self.workspace, list(dict.fromkeys([*ignored, *map(os.path.realpath, ignored)])))
 
     def list_stores(self, recall: Recall, cwds: Iterable[str] = ()) -> StoreListing:
         """`cwds` are the folders of known sessions, where Aider may have been used too."""

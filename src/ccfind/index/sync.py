@@ -49,6 +49,7 @@ class Sync:
         self, setup: Setup, catalog: Catalog, listing: StoreListing, checkpoint: Callable[[], object]
     ) -> None:
         self.setup, self.catalog, self.listing, self.checkpoint = setup, catalog, listing, checkpoint
+        self.scope = setup.scope
         self.behind: dict[Identity, Source] = {}  # the index lacks their present text
         self.hidden: set[Identity] = set()  # in the catalog, but not for this call
         self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
@@ -57,6 +58,8 @@ class Sync:
             if scan.learned:
                 catalog.write(partial(catalog.remember, store.agent, store.root, scan.remembered))
         self.compare()
+        if self.scope.ignored:
+            self._erase_ignored()
         if gone := [row for who in self.hidden if (row := catalog.row(who)) and self._is_gone(row)]:
             catalog.write(partial(catalog.forget, gone))
             self._erase_if_cheap()
@@ -85,6 +88,12 @@ class Sync:
                 else:
                     behind[agent, id] = source
         self.behind, self.hidden = behind, hidden
+
+    def ignored(self) -> set[Identity]:
+        """Return the sessions of the folders that the user ignores."""
+        if not self.scope.ignored:
+            return set()
+        return {who for who in self.hidden if (row := self.catalog.row(who)) and self.scope.ignores(row[CWD])}
 
     def open_words(self) -> None:
         if not self.catalog.wants_words:
@@ -146,7 +155,7 @@ class Sync:
         for small in (jobs, [job for job in jobs if job.cost < job.source.size]):  # all, or else the appends
             if small and sum(job.cost + OPENING_COST for job in small) <= SMALL_CHANGE:
                 with self._writing():
-                    writer = TextWriter(self.catalog, self.setup.workspace)
+                    writer = TextWriter(self.catalog, self.scope)
                     writer.store(small)
                     writer.remove([job.text for job in small if job.text], most_blocks=FEW_BLOCKS)
                 return
@@ -161,10 +170,10 @@ class Sync:
         batches, done, total = in_batches(jobs), 0, sum(job.cost for job in jobs)
         self.catalog.release()
         if self.catalog.folder:
-            store = partial(store_in, self.catalog.folder, wait_seconds, self.setup.workspace)
+            store = partial(store_in, self.catalog.folder, wait_seconds, self.scope)
             stored = in_parallel(store, batches)
         else:
-            stored = ((b, TextWriter(self.catalog, self.setup.workspace).store(b)) for b in batches)
+            stored = ((b, TextWriter(self.catalog, self.scope).store(b)) for b in batches)
         try:
             with closing(stored):
                 for batch, failures in stored:
@@ -193,7 +202,7 @@ class Sync:
         try:
             with closing(in_parallel(partial(jobs.summarise, probe, literals), batches)) as summarised:
                 for batch, outcomes in summarised:
-                    catalog.write(partial(jobs.save, catalog, self.setup.workspace, outcomes))
+                    catalog.write(partial(jobs.save, catalog, self.scope, outcomes))
                     for job, outcome in zip(batch, outcomes, strict=True):
                         if outcome.failure:
                             self.failures[job.agent, job.source.id] = outcome.failure
@@ -231,6 +240,24 @@ class Sync:
         row = self.catalog.row(who)
         return row[STAGE] if row and (row[STAMP], row[PATH]) == (source.stamp, source.path) else -1
 
+    def _erase_ignored(self) -> None:
+        """Reduce each indexed session of an ignored folder to a row that has only that folder."""
+        if not any(map(self.scope.ignores, self.catalog.indexed_folders())):
+            return
+        from ccfind.index.extract import Summary
+
+        catalog = self.catalog
+        rows = [r for r in catalog.rows().values() if (r[STAMP] or r[TEXT]) and self.scope.ignores(r[CWD])]
+
+        def erase() -> None:
+            catalog.forget(rows)
+            for row in rows:
+                bare = Summary(row[AGENT], row[ID], row[ROOT], row[PATH], "", cwd=row[CWD])
+                catalog.save(bare, Stage.STORED, text=0)
+
+        catalog.write(erase)
+        self._erase_if_cheap()
+
     def _erase_if_cheap(self) -> None:
         with self._writing():
             if not self.catalog.refusal and self.catalog.count("blocks") <= FEW_BLOCKS:
@@ -252,6 +279,8 @@ class Sync:
         self.compare()
 
     def _is_elsewhere(self, agent: str, source: Source, row: Row | None) -> bool:
+        if row and row[PATH] == source.path and self.scope.ignores(row[CWD]):
+            return True
         workspace = self.setup.workspace
         if not workspace:
             return False

@@ -10,6 +10,7 @@ from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress, dump_js
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
 from ccfind.index.jobs import Job, confined
+from ccfind.index.setup import Scope
 from ccfind.index.terms import SEPARATOR
 from ccfind.model import Identity
 from ccfind.reading.files import Problem, reason_for
@@ -50,8 +51,8 @@ class Draft:
 
 
 class TextWriter:
-    def __init__(self, catalog: Catalog, workspace: Sequence[str]) -> None:
-        self.catalog, self.database, self.workspace = catalog, catalog.database, workspace
+    def __init__(self, catalog: Catalog, scope: Scope) -> None:
+        self.catalog, self.database, self.scope = catalog, catalog.database, scope
         self.drafts: list[Draft] = []
         self.buffered = 0
 
@@ -88,7 +89,7 @@ class TextWriter:
         except BaseException:
             self.drafts = [other for other in self.drafts if other is not draft]
             raise
-        draft.summary, draft.cursor = confined(extract.summary(), self.workspace), extract.cursor()
+        draft.summary, draft.cursor = confined(extract.summary(), self.scope), extract.cursor()
         draft.sampled = extract.reading.sampled
 
     def _joined_to_last(self, draft: Draft, block: Block) -> Block:
@@ -161,11 +162,9 @@ class TextWriter:
             self.database.executemany(f"DELETE FROM {table} WHERE block = ?", zip(blocks))
 
 
-def store_in(
-    folder: str, wait_seconds: float, workspace: Sequence[str], jobs: Sequence[Job]
-) -> dict[Identity, Problem]:
+def store_in(folder: str, wait_seconds: float, scope: Scope, jobs: Sequence[Job]) -> dict[Identity, Problem]:
     """`store`, in any process."""
     if not os.path.exists(os.path.join(folder, folders.FILE)):
         raise OSError("it was deleted while it was being built")
     with closing(Catalog.writable(folder, wait_seconds)) as catalog:
-        return TextWriter(catalog, workspace).store(jobs)
+        return TextWriter(catalog, scope).store(jobs)

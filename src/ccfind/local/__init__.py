@@ -47,6 +47,7 @@ class Local:
         self.extensions: list[Extension] = []
         self.needs_store: Callable[[], bool] = lambda: True  # is a machine with no store an error?
         self.last_filters = Filters()
+        self.unanswered: Callable[[Selection], object] | None = None  # the last question, if it found nothing
         self._index: Index | None = None
         self._status: Status | None = None
         self._is_released = self._has_changed = False
@@ -55,6 +56,9 @@ class Local:
     def settings(self) -> settings.Settings:
         return settings.Settings() if self.demo else load_settings()
 
+    def data_folder(self) -> str:
+        return os.path.join(settings.cache_folder(), "demo") if self.demo else settings.data_folder()
+
     def setup(self, reread: bool = False) -> Setup:
         """Return what this call may read, and where it keeps its files."""
         if reread:
@@ -62,7 +66,7 @@ class Local:
         if self.demo:
             from ccfind.stores import demo
 
-            folder = os.path.join(settings.cache_folder(), "demo")
+            folder = self.data_folder()
             setup = Setup(Machine(demo.home(folder), {}, "linux"), self.settings, folder, folder)
         else:
             setup = Setup(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
@@ -77,7 +81,7 @@ class Local:
     def index(self) -> Index:
         """The index as of the last refresh. It is opened on first use."""
         if self._index is None:
-            index = Index(self.setup(), lambda: self.checkpoint())
+            index = self._new_index()
             complaint = absence.no_store(index)
             if complaint and self.needs_store():
                 self._index = index
@@ -90,6 +94,14 @@ class Local:
             self._has_changed |= self._index.hold()
         self._is_released = False
         return self._index
+
+    def _new_index(self) -> Index:
+        return Index(self.setup(), lambda: self.checkpoint(), self._annotate)
+
+    def _annotate(self, sessions: list[Session]) -> list[Session]:
+        for extension in self.extensions:
+            sessions = extension.annotate(sessions)
+        return sessions
 
     def current_index(self) -> Index:
         """Return the index, after a look for changes if this history is `live`."""
@@ -129,7 +141,9 @@ class Local:
 
         self.checkpoint()
         index, self.last_filters = self.current_index(), filters
-        return index.with_repair(answer)
+        found = index.with_repair(answer)
+        self.unanswered = None if found else question
+        return found
 
     def narrowed(self, index: Index, filters: Filters) -> Filters:
         """Return the filters with what each part adds to them."""
@@ -194,6 +208,8 @@ class Local:
         if self._index and setup != self._index.setup:
             self.reopen()
         has_changed = bool(self._index and self._index.refresh()) or self._has_changed
+        for extension in self.extensions:
+            has_changed |= extension.refresh()
         self._has_changed = self._is_released = False
         return has_changed
 
@@ -206,7 +222,7 @@ class Local:
     def reopen(self) -> None:
         """Open the index afresh, even on a machine that has no store."""
         self.drop()
-        self._index, self._has_changed = Index(self.setup(), lambda: self.checkpoint()), True
+        self._index, self._has_changed = self._new_index(), True
 
     def drop(self) -> None:
         """Close the index without a word. The next question opens it again."""

@@ -159,7 +159,7 @@ class LocalConversation(Conversation):
         )
 
     def _known_folders(self) -> Iterable[str]:
-        sessions = self.local.ask(Selection.sessions, Filters(), sync_roughly)
+        sessions = self.local.ask(Selection.sessions, Filters(hidden=None), sync_roughly)
         return [session.cwd for session in sessions if session.cwd]
 
 

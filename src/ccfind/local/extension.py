@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ccfind.index import Index, Setup
-from ccfind.model import Session
-from ccfind.search.filters import Filters
+from ccfind.model import Hit, Session
+from ccfind.search.filters import Filters, Selection
 from ccfind.stores.local import ExtraStore
 
 if TYPE_CHECKING:
     from ccfind.local import Local
-    from ccfind.search.answer import Reranker
+    from ccfind.search.answer import Reranker, Search
     from ccfind.search.query import Query
 
 
@@ -35,6 +35,26 @@ class Extension:
     def threads(self, index: Index) -> Mapping[str, str]:
         """Return what `Local.threads` does, if this part links sessions."""
         return {}
+
+    def annotate(self, sessions: list[Session]) -> list[Session]:
+        """Return the index's sessions with this part's fields filled in. There may be 20,000 of them."""
+        return sessions
+
+    def refresh(self) -> bool:
+        """Take in what has changed in this part's own files. Return whether anything had."""
+        return False
+
+    def count_hidden(self) -> int:
+        """Return how many sessions `annotate` may mark as hidden."""
+        return 0
+
+    def has_word(self, word: str) -> bool:
+        """Tell whether this part finds sessions by a word, which is then not corrected as a typo."""
+        return False
+
+    def revise_hits(self, selection: Selection, search: "Search", hits: list[Hit]) -> list[Hit]:
+        """Return the hits of a ranked search, with those that only this part can find."""
+        return hits
 
     def has_copy(self, session: Session) -> bool:
         """Tell whether the session would survive its agent's clean-up."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -37,13 +38,19 @@ class Finder:
 
     def sessions(self, words: str, given: Options, host: Names = None) -> list[Session]:
         filters = self.filters(given)
-        found = self.local.ask(Selection.sessions, filters)
-        if words.strip():
-            from ccfind.search.names import named
+        if not words.strip():
+            return self.local.ask(Selection.sessions, filters)[: filters.last]
+        from ccfind.search.names import has_words, named
 
-            found, is_fuzzy = named(found, words)
+        def with_words(selection: Selection) -> list[Session]:
+            found, is_fuzzy = named(selection.sessions(), words)
             if is_fuzzy:
                 self.local.note(f"no session has {words!r}; these are fuzzy matches")
+            return found
+
+        found = self.local.ask(with_words, filters)
+        if not found:  # near matches among the hidden sessions are not worth a word
+            self.local.unanswered = lambda selection: any(has_words(s, words) for s in selection.sessions())
         return found[: filters.last]
 
     def sessions_in_parts(self, given: Options, provisional: bool) -> Iterator[list[Session]]:
@@ -52,6 +59,7 @@ class Finder:
         if filters != Filters(last=filters.last):
             return iter([self.sessions("", given)])
         parts = self.local.ask(lambda chosen: chosen.sessions_in_parts(provisional), filters, do_nothing)
+        self.local.unanswered = Selection.sessions  # whether the parts are empty shows only later
         if filters.last is None:
             return parts
         return iter([list(islice(chain.from_iterable(parts), filters.last))])
@@ -77,6 +85,9 @@ class Finder:
         query, filters = parse_query(text, self.filters(given, lost=None), agents.TABLE)
         reranker = self._reranker(query, options.semantic)
         search = Search(query, lanes_of(options.parts), options.all_words, reranker, options.full)
+        extensions = self.local.extensions
+        search = search._replace(is_known=lambda word: any(part.has_word(word) for part in extensions))
+        note_once = cache(note)  # `why_nothing` may ask again
 
         def sync(index: Index) -> None:
             if query.words or query.banned:
@@ -87,7 +98,7 @@ class Finder:
                 index.sync(provisional=not options.wait)
 
         def ranked(selection: Selection) -> list[Hit]:
-            hits, limit = answer(selection, search, note), selection.filters.last
+            hits, limit = answer(selection, search, note_once), selection.filters.last
             if not (query.words and hits):
                 return hits
             threads = self.local.threads()
@@ -98,7 +109,13 @@ class Finder:
                 hits = answer(wider, search, do_nothing)
             return reordered(hits, threads)[:limit]
 
-        return self.local.ask(ranked, filters, sync)
+        def revised(selection: Selection) -> list[Hit]:
+            hits = ranked(selection)
+            for extension in extensions:
+                hits = extension.revise_hits(selection, search, hits)
+            return hits
+
+        return self.local.ask(revised, filters, sync)
 
     def commands(self, words: str, given: Options, only_failed: bool = False) -> list[Command]:
         from ccfind.search.commands import CommandSearch, patterns_in
@@ -134,6 +151,7 @@ class Finder:
             yolo=None if session.yolo is None else bool(session.yolo),
             lost=bool(session.lost),
             kept=bool(session.kept),
+            tags=list(session.tags),
             automated=bool(session.automated),
         )
 
@@ -150,12 +168,14 @@ class Finder:
 
     def why_nothing(self) -> str:
         """Return what can be added to "no sessions found" about the last question."""
-        asked = self.local.last_filters
+        asked, question = self.local.last_filters, self.local.unanswered
 
         def with_clones(index: Index) -> Filters:
             narrowed = self.local.narrowed(index, asked)
             return asked._replace(clone_keys=narrowed.clone_keys, clone_paths=narrowed.clone_paths)
 
+        if question and asked.hidden is False and self._has_hidden_answer(question, asked):
+            return ": only hidden sessions match; --hidden shows them"
         return self.local.ask(
             lambda chosen: absence.why_nothing(chosen.index, with_clones(chosen.index)),
             Filters(),
@@ -188,6 +208,11 @@ class Finder:
     def notices(self) -> list[str]:
         """Say which machines are late, or cannot be asked."""
         return []
+
+    def _has_hidden_answer(self, question: Callable[[Selection], object], filters: Filters) -> bool:
+        if not any(extension.count_hidden() for extension in self.local.extensions):
+            return False
+        return bool(self.local.ask(question, filters._replace(hidden=True), do_nothing))
 
     def _reranker(self, query: "Query", semantic: bool | None) -> "Reranker | None":
         if semantic is False:

@@ -17,7 +17,7 @@ KEYS = (
     "enter", "esc", "tab", "btab", "f1", "left", "right", "?", "/", "q", "j", "k", "ctrl-space",
     "ctrl-a", "ctrl-b", "ctrl-d", "ctrl-e", "ctrl-f", "ctrl-g", "ctrl-j", "ctrl-k", "ctrl-n", "ctrl-o",
     "ctrl-p", "ctrl-r", "ctrl-t", "ctrl-u", "ctrl-x", "ctrl-y", "alt-a", "alt-c", "alt-m",
-    "alt-up", "alt-down",
+    "alt-up", "alt-down", "alt-h", "alt-n", "alt-o", "alt-p", "alt-t", "alt-u", "alt-z",
 )  # fmt: skip
 LETTERS = "j,k,q,/"  # are text while there is a box to type in
 MOVES = {

@@ -183,7 +183,7 @@ class PickerView:
             self, query=press.query, cursor=press.row if rows else None, limit=page.limit, notice=""
         )
 
-    def leave(self, _: KeyPress) -> "PickerView | Choice":
+    def leave(self, press: KeyPress) -> "PickerView | Choice":
         return self.back or Choice("quit")
 
 

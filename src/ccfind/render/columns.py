@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -59,6 +59,7 @@ class Columns(NamedTuple):
     cells: int
     paint: Paint
     extras: Extras
+    folded: Mapping[str, Sequence[Session]] = {}  # the others of a thread, by the key of its row
 
     def for_fzf(self, results: Sequence[Session | Hit]) -> Iterator[str]:
         """Yield a row for each result: the key, a tab, an empty place, a tab, the text and a NUL.
@@ -76,6 +77,8 @@ class Columns(NamedTuple):
                 found.project,
                 found.branch,
                 found.host,
+                *found.tags,
+                *(other.title for other in self.folded.get(found.key, ())),
             )
             unseen = one_line(" ".join(name for name in names if name and name not in text))
             tail = OFF_SCREEN + unseen if unseen else ""
@@ -126,6 +129,8 @@ class Columns(NamedTuple):
         mark = mark if len(mark) < cells // 3 else mark.partition(",")[0]  # the preview says the rest
         warning = cut(f" [{mark}]", cells // 2) if mark else ""
         cells -= len(warning)
+        labels = self._labels(session, cells // 2)
+        cells -= width(labels) if labels else 0
         # A fork begins as its parent does, so it is told by where it went.
         last = self.extras.last_prompt(session) if has_twin else ""
         if last and not last.startswith((session.first_prompt or "")[:100]):
@@ -135,7 +140,20 @@ class Columns(NamedTuple):
             )
         else:
             title = padded(title, cells)
+        if labels:
+            title += self.paint(labels, CYAN)
         return title + self.paint(warning, RED)
+
+    def _labels(self, session: Session, cells: int) -> str:
+        """Return what follows a title: the size of its thread, its pin and its tags."""
+        others = self.folded.get(session.key)
+        if not (others or session.pinned or session.tags):
+            return ""
+        words = [f"[{len(others) + 1} sessions]"] if others else []
+        if session.pinned:
+            words.append("[pinned]")
+        words += [f"#{tag}" for tag in session.tags]
+        return cut(f" {unglued(one_line(' '.join(words)))}", cells)
 
     def _why(self, hit: Hit, cells: int) -> str:
         remark = cut(one_line(_remark(hit)), cells // 2)

@@ -36,6 +36,7 @@ class RowType(NamedTuple):
 COLUMNS = ("key", "updated", "project", "title", "agent", "branch")
 SESSION_FIELDS = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "project", "branch",
+    "tags", "pinned", "hidden",
     "created_ms", "updated_ms", "message_count", "path", "resume", "yolo", "lost", "kept", "host",
     "model", "bytes", "automated", "thread",
 )  # fmt: skip
@@ -66,6 +67,7 @@ DERIVED: dict[str, Callable[[Any], object]] = {
     "lost": lambda found: bool(_attribute(found, "lost")),
     "kept": lambda found: bool(_attribute(found, "kept")),
     "automated": lambda found: bool(_attribute(found, "automated")),
+    "tags": lambda found: list(_attribute(found, "tags") or ()),
     "snippet": lambda found: one_line(_attribute(found, "snippet") or "") or None,
 }
 CELLS: dict[str, Callable[[Any], Cell]] = {

@@ -24,6 +24,9 @@ SPELLINGS = {
     "automated": "--automated or --no-automated",
     "excluded": "--exclude",
     "spec": "--spec",
+    "tags": "--tag (or tag:)",
+    "pinned": "--pinned",
+    "hidden": "--hidden",
 }
 
 
@@ -61,7 +64,7 @@ def unread_agents(index: Index, filters: Filters, found_any: bool, is_demo: bool
 
 def why_nothing(index: Index, filters: Filters) -> str:
     """Return what to add to "no sessions found": the filter that emptied the result, and how to lift it."""
-    sessions = [s for s in index.sessions() if filters.lost in (None, s.lost)]
+    sessions = [s for s in index.sessions() if filters.lost in (None, s.lost) and not s.hidden]
     confined = _confinement(index)
     reason = confined + _narrowing(index, filters, len(sessions))
     has_none = not any(filters.agents is None or s.agent in filters.agents for s in sessions)

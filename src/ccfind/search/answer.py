@@ -40,6 +40,7 @@ class Search(NamedTuple):
     all_words: bool = False
     reranker: Reranker | None = None
     every_message: bool = False
+    is_known: Callable[[str], bool] = lambda word: False  # outside the index, so that it is no typo
 
 
 def answer(selection: Selection, search: Search, note: Callable[[str], object]) -> list[Hit]:
@@ -106,7 +107,8 @@ def match(index: Index, session: Session, query: Query, wanted: "MessageRange | 
         return Match()
     index = index.with_words_of(session)
     keys = [same.key for same in index.named(session.id) if same.agent == session.agent]
-    if not (ranker := _ranker(Selection(index, Filters(keys=keys, lost=None)), Search(query), 1, None)):
+    selection = Selection(index, Filters(keys=keys, lost=None, hidden=None))
+    if not (ranker := _ranker(selection, Search(query), 1, None)):
         return Match()
     evidence, spans = ranker.evidence, ranker.query.spans
     if wanted and (text := index.text_id(session, even_if_behind=True)):
@@ -144,7 +146,7 @@ def _ranker(
     meant = {}
     # While indexing is under way, the word as typed may yet turn up.
     for word in () if index.has_backlog() else query.distinctive:
-        if not index.texts_named(word.typed):
+        if not (index.texts_named(word.typed) or search.is_known(word.typed)):
             meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
         if word in meant and meant[word].parts != word.parts:
             query = query._replace(

@@ -35,6 +35,9 @@ class Filters(NamedTuple):
     thread: str | None = None  # the key of one of its sessions
     spec: str | None = None
     keys: Collection[str] | None = None  # only these: what `spec` comes to
+    tags: Sequence[str] = ()  # a session must have each, in any letter case
+    pinned: bool = False
+    hidden: bool | None = False  # only hidden sessions, none of them, or (None) both kinds
     lost: bool | None = False  # only lost sessions, none of them, or (None) both kinds
     last: int | None = None  # to be applied once the results are in order
     here: Sequence[str] = ()  # the one of `workspaces` that is the current repository
@@ -52,6 +55,9 @@ class Filters(NamedTuple):
         last = session.created_ms if self.by == "created" else session.updated_ms
         return (
             (self.lost is None or session.lost == self.lost)
+            and (self.hidden is None or session.hidden == self.hidden)
+            and (session.pinned or not self.pinned)
+            and (not self.tags or _has_tags(session, self.tags))
             and (self.since is None or last >= self.since)
             and (self.until is None or first <= self.until)
             and (session.agent, session.id) not in self.excluded
@@ -100,7 +106,9 @@ class Selection:
     def _passing(self, sessions: list[Session]) -> list[Session]:
         index, filters = self.index, self.filters
         if not (self._is_narrow or filters.excluded):  # the usual case, made cheap
-            return sessions if filters.lost is None else [s for s in sessions if s.lost == filters.lost]
+            if filters.lost is None:
+                return [s for s in sessions if not s.hidden]
+            return [s for s in sessions if s.lost == filters.lost and not s.hidden]
         sessions = list(filter(filters.accepts, sessions))
         for file in (*filters.files, *filters.changed):
             sessions = _touching(
@@ -128,6 +136,11 @@ class Selection:
     def scan(self, probe: "Probe[T]", literals: Sequence[str] = ()) -> dict[str, T]:
         """Sync the index and probe what it lacks: see `Index.sync_and_scan`."""
         return self.index.sync_and_scan(probe, self.filters.accepts, literals)
+
+
+def _has_tags(session: Session, tags: Sequence[str]) -> bool:
+    own = {tag.casefold() for tag in session.tags}
+    return all(tag.casefold() in own for tag in tags)
 
 
 def _was_active(index: Index, session: Session, since: int, until: int) -> bool:

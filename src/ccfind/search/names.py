@@ -1,4 +1,4 @@
-"""Finding sessions by what their row shows: title, first prompt, project and branch."""
+"""Finding sessions by what their row shows: title, first prompt, project, branch and tags."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ def has_words(session: Session, query: str) -> bool:
 
 def _name_of(s: Session) -> str:
     title = s.title.removesuffix("…")  # plain ASCII folds many times as fast
-    return folded(f"{title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}")
+    return folded(f"{title}\n{s.first_prompt or ''}\n{s.project or ''}\n{s.branch or ''}\n{' '.join(s.tags)}")
 
 
 def slips_allowed(word: str) -> int:

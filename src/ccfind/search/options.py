@@ -38,6 +38,10 @@ class Options(TypedDict, total=False):
     automated: bool | None
     thread: str | Session | None
     spec: str | None
+    tag: str | Iterable[str] | None
+    pinned: bool
+    hidden: bool
+    only: Names  # keys
     lost: bool
 
 
@@ -81,6 +85,10 @@ def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None
     workspaces = _workspaces(given)
     branch, file, changed = given.get("branch"), given.get("file"), given.get("changed")
     model, thread = given.get("model"), given.get("thread")
+    tags = _texts(given.get("tag"))
+    if "" in tags:
+        raise Error("invalid value for '--tag': it is empty")
+    keys = {key for text in _texts(given.get("only")) for key in text.split(",")}
     return Filters(
         since=_ms(given.get("since")),
         until=_ms(given.get("until"), end_of_day=True),
@@ -96,6 +104,10 @@ def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None
         automated=given.get("automated"),
         thread=_session(thread, find).key if thread else None,
         spec=given.get("spec"),
+        keys=keys or None,
+        tags=tags,
+        pinned=bool(given.get("pinned")),
+        hidden=None if keys and not given.get("hidden") else bool(given.get("hidden")),
         lost=lost if given.get("lost") is None else given["lost"],
         last=last,
     )
@@ -111,6 +123,10 @@ def names_in(given: Names, known: Collection[str]) -> list[str]:
     if unknown := [name for name in names if name not in known]:
         raise Error(f"{unknown[0]!r} is not one of {', '.join(known)}")
     return names
+
+
+def _texts(given: Names) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def _excluded(

@@ -13,7 +13,7 @@ from ccfind.search.words import SHORTEST_INSIDE, Word, parts_of, spans_of
 if TYPE_CHECKING:
     from ccfind.search.pattern import Pattern
 
-FILTER = r'(?<!\S)(agent|dir|branch|file(?!://)|model|since|until|not):(?:"([^"]*)"?|(\S*))'
+FILTER = r'(?<!\S)(agent|dir|branch|file(?!://)|model|since|until|tag|not):(?:"([^"]*)"?|(\S*))'
 LANGUAGE = r"[A-Za-z][+#]+"  # C++ and F#: without its sign, the letter starts a great many words
 # One of these is in every phrase that names a time. Looking for the phrases themselves takes far longer.
 TIMELY = frozenset(
@@ -144,6 +144,8 @@ def _narrowed(filters: Filters, name: str, value: str, agent_names: Collection[s
             return filters._replace(files=[*filters.files, value])
         case "model":
             return filters._replace(models=[*filters.models, value])
+        case "tag":
+            return filters._replace(tags=[*filters.tags, value])
         case "since":
             return filters._replace(since=max(parse_time(value), filters.since or 0))
         case _:

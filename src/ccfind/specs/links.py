@@ -73,7 +73,7 @@ def _surest(links: Iterable[Link]) -> list[Link]:
 
 
 def _references(index: Index, sessions: Sequence[Session], spec: str | None) -> dict[str, list[Link]]:
-    selection = Selection(index, Filters(keys={session.key for session in sessions}, lost=None))
+    selection = Selection(index, Filters(keys={session.key for session in sessions}, lost=None, hidden=None))
     if len(sessions) == 1 and not index.text_id(sessions[0]):  # no reason to read any other
         return {sessions[0].key: _references_in(index.blocks(sessions[0]))}
     found = selection.scan(_references_in) if len(sessions) > 1 else {}

@@ -2,14 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
 from ccfind.model import Error, Session
-from ccfind.system.private import private_file
+from ccfind.system import user_database
 
 FILE = "links.db"
-# The file's user_version is the number of these that have been run. Only ever add to the list.
 MIGRATIONS = ["CREATE TABLE links (agent TEXT, id TEXT, spec TEXT, PRIMARY KEY (agent, id, spec))"]
 
 
@@ -35,27 +34,5 @@ def edit(folder: str, session: Session, add: Iterable[str], remove: Iterable[str
         database.executemany("REPLACE INTO links VALUES (?, ?, ?)", [(*who, spec) for spec in add])
 
 
-@contextmanager
-def _opened(folder: str) -> Iterator[sqlite3.Connection]:
-    path = os.path.join(folder, FILE)
-    try:
-        with closing(
-            sqlite3.connect(private_file(folder, FILE), timeout=30, isolation_level=None)
-        ) as database:
-            if _version(database) > len(MIGRATIONS):
-                raise Error(f"{path} was written by a newer ccfind; upgrade to use manual links")
-            if _version(database) < len(MIGRATIONS):
-                database.execute("BEGIN IMMEDIATE")
-                if _version(database) < 1 and database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    raise sqlite3.DatabaseError("it is not a file of links")
-                for migration in MIGRATIONS[_version(database) :]:
-                    database.execute(migration)
-                database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-                database.commit()
-            yield database
-    except (OSError, sqlite3.Error) as error:
-        raise Error(f"cannot use the manual links in {path}, which is left as it is: {error}") from error
-
-
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
+def _opened(folder: str) -> AbstractContextManager[sqlite3.Connection]:
+    return user_database.opened(folder, FILE, MIGRATIONS, "manual links")

@@ -17,6 +17,7 @@ TOP_KEYS = {
     "background_index": bool,
     "model": str,
     "fzf_options": list,
+    "ignore": list,
     "keep": bool,
     "all_hosts": bool,
 }
@@ -63,6 +64,7 @@ class Settings(NamedTuple):
     background_index: bool = True
     model: str | None = None
     fzf_options: Sequence[str] = ()
+    ignore: Sequence[str] = ()  # folders whose sessions are not listed, indexed or kept
     keep: bool | None = None  # None keeps what an agent would delete by its own default
     all_hosts: bool = False
     agents: Mapping[str, AgentSettings] = {}
@@ -150,6 +152,7 @@ def load(agent_names: Collection[str]) -> Settings:
             raise _mistake(source, ["moved", old], 'must be like "/old/folder" = "/new/folder"')
         top["moved"][old] = _expanded(new)
     top.pop("version", None)
+    top["ignore"] = tuple(filter(None, map(_expanded, top.get("ignore", ()))))
     return Settings(**top, agents=agents, hosts=hosts)
 
 

@@ -90,6 +90,16 @@ class WithPlaces(click.Command):
     help="Stop reading this agent, and remove it from the index.",
 )
 @click.option(
+    "--ignore",
+    type=click.Path(file_okay=False, readable=False),
+    multiple=True,
+    metavar="DIR",
+    help="Do not list, index or newly keep the sessions in or below this folder; erase them from the index.",
+)
+@click.option(
+    "--unignore", type=click.Path(readable=False), multiple=True, metavar="DIR", help="Undo --ignore."
+)
+@click.option(
     "--workspace-only/--no-workspace-only", default=None, help="Make --here the default, or stop that."
 )
 @click.option(
@@ -117,6 +127,8 @@ def command(
     remove_moved: Sequence[str],
     enable: Sequence[str],
     disable: Sequence[str],
+    ignore: Sequence[str],
+    unignore: Sequence[str],
     workspace_only: bool | None,
     keep: bool | None,
     add_host: Sequence[str],
@@ -140,6 +152,8 @@ def command(
     if path:
         changes |= _with_path(app, os.path.abspath(path), agent)
     changes |= _with_extra_paths(app, add_path, remove_path, agent)
+    if ignore or unignore:
+        changes |= _with_ignored(app, ignore, unignore)
     for name in enable:
         changes |= _enabled(app, name)
     is_interview = not (auto or changes or disable or add_host)
@@ -157,6 +171,7 @@ def command(
     elif keep is not None:
         app.note("what has been kept stays, until `ccfind keep --forget SESSION`")
     app.print(_row(place) for place in app.local.places() if place.exists())
+    app.print(f"folder\tignored\t{one_line(folder)}" for folder in app.local.settings.ignore)
     app.print(f"host\tadded\t{name}" for name in app.local.settings.hosts)
     moves = app.local.settings.moved
     app.print(f"moved\t{one_line(old)}\t{one_line(new)}" for old, new in moves.items())
@@ -184,6 +199,21 @@ def _enabled(app: App, agent: str) -> Changes:
         if any(TABLE[agent].editor_places(Machine.current())):
             changes["agents", agent, "editor"] = True
     return changes
+
+
+def _with_ignored(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
+    if "" in (*add, *remove):  # an unset variable in a script must not mean the current folder
+        raise Error("the folder to ignore or unignore is empty")
+    folders = list(app.local.settings.ignore)
+    for folder in (os.path.abspath(os.path.expanduser(given)) for given in remove):
+        others = [other for other in folders if os.path.realpath(other) != os.path.realpath(folder)]
+        if others == folders:
+            raise Error(
+                f"{folder} is not among the ignored folders: {', '.join(folders) or 'there are none'}"
+            )
+        folders = others
+    folders += [os.path.abspath(os.path.expanduser(given)) for given in add]
+    return {("ignore",): list(dict.fromkeys(folders)) or None}
 
 
 def _with_hosts(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:

@@ -28,13 +28,16 @@ from ccfind.render.rows import RANKED_HITS
 @options.host
 @options.output(RANKED_HITS)
 @options.for_fzf
-def command(app: App, words: Sequence[str], filters: options.Values, cells: int | None, **how: Any) -> None:
+@options.fold
+def command(
+    app: App, words: Sequence[str], filters: options.Values, cells: int | None, fold: str | None, **how: Any
+) -> None:
     """Print the 50 sessions that answer WORDS best, best first.
 
     WORDS may be a sentence, keywords or a pasted error. A session need not have them all, and they may be
     unfinished, misspelt, or part of a name or path. A time, such as "last week" or "in March", favours the
     sessions of then. WORDS may hold "quoted phrases", not:WORD, the filters agent:, dir:, branch:, file:,
-    model:, since: and until:, or re:PATTERN.
+    model:, tag:, since: and until:, or re:PATTERN.
 
     What is not indexed yet is indexed first. After `ccfind index --semantic`, meaning counts too.
     """
@@ -46,8 +49,13 @@ def command(app: App, words: Sequence[str], filters: options.Values, cells: int 
         return hits
 
     if cells is None:
+        if fold:
+            raise click.UsageError("--fold goes with --fzf.")
         print_found(app, ask, RANKED_HITS)
     else:
         from ccfind.cli.columns import in_batches, print_for_fzf
+        from ccfind.render.folding import Folding
 
-        print_for_fzf(app, in_batches(ask()), cells)
+        hits = ask()
+        folding = Folding(app.local.threads() if fold else {})
+        print_for_fzf(app, in_batches(folding.by_thread(hits)), cells, folding)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import groupby
 
 from ccfind.picker.view import Ask, Key, KeyPress, Page, PageRequest, PickerView
 
@@ -30,7 +31,9 @@ class Help(PickerView):
         return "help", self.back
 
     def page(self, ask: Ask, request: PageRequest) -> Page:
-        keys = [*((key.names, key.meaning) for key in self.back.keymap() if key.meaning), *EVERYWHERE]
+        # Neighbouring keys with one explanation share a line.
+        groups = groupby((key for key in self.back.keymap() if key.meaning), key=lambda key: key.meaning)
+        keys = [*((" ".join(key.names for key in group), meaning) for meaning, group in groups), *EVERYWHERE]
         entries = [(", ".join(map(_label, names.split())), meaning) for names, meaning in keys]
         entries += self.back.marks
         cells = max(len(name) for name, _ in entries)

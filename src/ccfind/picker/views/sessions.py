@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from ccfind.agents import TABLE
 from ccfind.picker.view import (
@@ -22,12 +23,18 @@ from ccfind.picker.view import (
 )
 from ccfind.picker.views.details import Details
 from ccfind.picker.views.help import help_key
+from ccfind.picker.views.labelling import LabelPrompt, is_set, label
 from ccfind.picker.views.reader import Reader
 from ccfind.picker.views.resuming import resuming_keys
+from ccfind.render.folding import count_in_threads
 from ccfind.search.options import names_in
 
 BROWSE, FILTER, SEARCH = "", "filter> ", "search> "
 MOST_AT_ONCE = 10_000  # sessions; all of 50,000 would take fzf 400 MB
+
+FOLDING = "open the thread; show or fold automated sessions"
+LABELLING = "name; tag; pin or unpin"
+HIDING = "hide; undo hiding"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +47,9 @@ class Sessions(PickerView):
     agent: str = ""
     chosen: tuple[RowId, ...] = ()
     turn_on_meaning: Callable[[], object] | None = None  # while search by meaning is on offer
+    shows_automated: bool = False
+    edit_count: int = 0  # changes of labels, each of which outdates the cached pages
+    hidden: tuple[tuple[RowId, ...], ...] = ()  # what each press of the key hid, for undoing
 
     is_live = True
     marks = (
@@ -48,6 +58,8 @@ class Sessions(PickerView):
         ("[expires 3d]", "its agent deletes it soon; see `ccfind keep`"),
         ("[kept]", "only the archive has it; resuming restores it"),
         ("[lost]", "only its prompts are left; it cannot be resumed"),
+        ("[3 sessions]", "the row stands for so many of one thread"),
+        ("[pinned] #tag", "your own labels"),
         ("title ↳ text", "the last prompt, where two rows look alike"),
         ("lacks WORD", "the session does not have that word"),
         ("only by meaning", "the session has none of the words"),
@@ -69,6 +81,8 @@ class Sessions(PickerView):
     @property
     def notices(self) -> list[str]:
         only = []
+        if self.back:
+            only.append("one thread (esc goes back)")
         if self.is_here:
             only.append("this repository (^T for all)")
         if self.agent:
@@ -120,23 +134,30 @@ class Sessions(PickerView):
                 "select or unselect",
                 self._select,
             ),
+            Key("alt-o", FOLDING, self._open_thread),
+            Key("alt-z", FOLDING, self._toggle_automated),
+            Key("alt-n", LABELLING, partial(self._ask_label, "name")),
+            Key("alt-t", LABELLING, partial(self._ask_label, "tag")),
+            Key("alt-p", LABELLING, self._pin),
+            Key("alt-h", HIDING, self._hide),
+            Key("alt-u", HIDING, self._undo_hiding),
             Key("esc", "quit" if self.is_quick else "clear the query, or quit", self._escape),
             *([] if self.is_quick else [Key("q", "quit", self.leave)]),
             help_key(self),
         ]
 
     def page_key(self, query: str) -> Hashable:
-        return self._words(query), self._names(query), *self._filters()
+        return self._words(query), self._names(query), self.edit_count, *self._folding(), *self._filters()
 
     def stream(self, cells: int) -> list[str]:
         is_whole = not (self._is_long or self._words(self.query))
-        return ["list", f"--fzf={cells}", *self._filters()] if is_whole else []
+        return ["list", f"--fzf={cells}", *self._folding(), *self._filters()] if is_whole else []
 
     def page(self, ask: Ask, request: PageRequest) -> Page:
         if words := self._words(request.query):
             return self._hits(ask, request, words)
         names, (limit, is_all) = self._names(request.query), limit_of(3 * request.limit, self.filters)
-        how = [f"--fzf={request.cells}"]
+        how = [f"--fzf={request.cells}", *self._folding()]
         if self._is_long:
             how.append(f"--last={limit}")
         results = self._named(ask, names, how)
@@ -169,7 +190,7 @@ class Sessions(PickerView):
 
     def _hits(self, ask: Ask, request: PageRequest, words: str) -> Page:
         limit, is_all = limit_of(request.limit, self.filters)
-        how = [f"--fzf={request.cells}", *self._filters(), f"--last={limit}"]
+        how = [f"--fzf={request.cells}", *self._folding(), *self._filters(), f"--last={limit}"]
         if not request.waits:
             how.append("--no-wait")
         is_unrefined = not (request.waits or request.refines)
@@ -181,7 +202,7 @@ class Sessions(PickerView):
         return Page(
             lines,
             notes,
-            has_more=len(lines) == limit and not is_all,
+            has_more=len(lines) + count_in_threads(notes) == limit and not is_all,
             is_provisional=not request.waits,
             is_unrefined=is_unrefined,
         )
@@ -196,6 +217,12 @@ class Sessions(PickerView):
 
     def _words(self, query: str) -> str:
         return query.strip() if self.mode == SEARCH else ""
+
+    def _folding(self) -> list[str]:
+        """Return the option that folds the rows. Sessions that were asked for one by one are not folded."""
+        if any(word.startswith(("--thread=", "--only=")) for word in self.filters):
+            return []
+        return ["--fold=threads" if self.shows_automated or "--automated" in self.filters else "--fold=all"]
 
     def _filters(self) -> list[str]:
         given = [word for word in self.filters if not (self.agent and word.startswith("--agent="))]
@@ -240,7 +267,62 @@ class Sessions(PickerView):
         chosen = others if row in self.chosen else (*others, row)
         return replace(self.at(press), chosen=chosen, cursor=rows[min(position + 1, len(rows) - 1)])
 
+    def _open_thread(self, press: KeyPress) -> PickerView:
+        row, here = press.row, self.at(press)
+        if self.back:
+            return here
+        only_thread = f"--thread={row.key}"
+        keys = press.ask("list", only_thread, "--fields=key", "--color=never", "--host=local").out.split()
+        if len(keys) < 2:
+            return replace(here, notice="This session is in no thread with others.")
+        return replace(
+            here, back=here, filters=(only_thread,), count=len(keys), query="", is_here=False, agent=""
+        )
+
+    def _toggle_automated(self, press: KeyPress) -> PickerView:
+        return self._with(press, shows_automated=not self.shows_automated)
+
+    def _edited(self, press: KeyPress, **changes: Any) -> PickerView:
+        """Return this view as it should be after a change of labels."""
+        return replace(self.at(press), edit_count=self.edit_count + 1, chosen=(), **changes)
+
+    def _ask_label(self, kind: Literal["name", "tag"], press: KeyPress) -> PickerView:
+        rows = self.chosen if self.chosen and kind == "tag" else (press.row,)
+        return LabelPrompt(kind=kind, rows=rows, back=self.at(press), after=self._edited(press))
+
+    def _pin(self, press: KeyPress) -> PickerView:
+        rows, after = self.chosen or (press.row,), self._edited(press)
+        option = "--unpin" if is_set(press.ask, rows[0], "pinned") else "--pin"
+        return replace(after, notice=label(press.ask, rows, option))
+
+    def _hide(self, press: KeyPress) -> PickerView:
+        rows, (_, listed, position) = self.chosen or (press.row,), press.listing
+        was_hidden = is_set(press.ask, rows[0], "hidden")
+        if failure := label(press.ask, rows, "--unhide" if was_hidden else "--hide"):
+            return replace(self.at(press), notice=failure)
+        nearest = (row for row in (*listed[position:], *reversed(listed[:position])) if row not in rows)
+        cursor = next(nearest, None)
+        if was_hidden:
+            return self._edited(press, cursor=cursor, notice="No longer hidden.")
+        return self._edited(
+            press, cursor=cursor, hidden=(*self.hidden, rows), notice="Hidden (alt-u undoes it)."
+        )
+
+    def _undo_hiding(self, press: KeyPress) -> PickerView:
+        here = self.at(press)
+        if not self.hidden:
+            return replace(here, notice="Nothing to undo; `ccfind --hidden` lists what is hidden.")
+        rows = self.hidden[-1]
+        if failure := label(press.ask, rows, "--unhide"):
+            return replace(here, notice=failure)
+        return self._edited(press, cursor=rows[0], hidden=self.hidden[:-1])
+
+    def leave(self, press: KeyPress) -> PickerView | Choice:
+        if isinstance(self.back, Sessions):  # what was done within the thread still holds
+            return replace(self.back, edit_count=self.edit_count, hidden=self.hidden, chosen=self.chosen)
+        return super().leave(press)
+
     def _escape(self, press: KeyPress) -> PickerView | Choice:
-        if self.is_quick or self.mode == BROWSE:
+        if self.is_quick or self.mode == BROWSE or (self.back and not press.query):
             return self.leave(press)
         return replace(self, mode=BROWSE, query="", cursor=None, notice="")

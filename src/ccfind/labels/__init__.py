@@ -1,0 +1,1 @@
+"""The names, tags, pins and hidden marks that the user gives to sessions."""
