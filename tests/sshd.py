@@ -43,7 +43,7 @@ ENTER = """
 cd {folder}/"$FAR_NAME" || exit
 echo >> logins
 exec env -i CCFIND_NO_KEEP=1 HOME="$PWD" PATH=/usr/bin:/bin LANG=C.UTF-8 TZ=UTC TERM="$TERM" \
-  "$(cat shell)" -c "$SSH_ORIGINAL_COMMAND"
+  SHELL="$(cat shell)" "$(cat shell)" -c "$SSH_ORIGINAL_COMMAND"
 """
 
 

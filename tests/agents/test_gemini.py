@@ -195,7 +195,9 @@ def test_retention(home, rule, days):
         home / ".gemini/settings.json", {"url": "http://x", "general": {"sessionRetention": rule}}
     )
     settings.write_text(f"// mine\n{settings.read_text()} /* end */")
-    expected = days and Retention(days, f"general.sessionRetention in {settings}", from_last_message=True)
+    expected = days and Retention(
+        days, f"general.sessionRetention in {settings}", from_last_message=True, is_default=not rule
+    )
     assert load("gemini").retention(str(home / ".gemini")) == expected
 
 

@@ -302,7 +302,7 @@ def test_a_workspace_has_exactly_the_sessions_in_or_below_it(home, sessions, dat
         return own
 
     own = check(folder, isolated=True)
-    kept = b"".join(path.read_bytes() for path in (folder / "cache").iterdir())
+    kept = b"".join(path.read_bytes() for path in (folder / "cache").rglob("*") if path.is_file())
     assert {f"topic {n}" for n in range(len(sessions)) if b"topic %d" % n in kept} == own
     for isolated in (True, False, True):
         check(folder, isolated)

@@ -168,3 +168,15 @@ def test_what_the_far_shell_prints_as_it_starts_does_no_harm(host):
     box.chat("there"), (box.home / ".zshenv").write_text("printf 'Welcome {'; echo oops >&2")
     done = ccfind("list", "--host", "box")
     assert (done.titles, done.err) == (["there"], "")
+
+
+def test_a_host_has_the_stores_and_the_path_of_its_users_shell(host):
+    box = host(shell="bash")
+    there = box.chat("there")
+    (box.home / ".claude").rename(box.home / "moved")
+    box.program.with_name("claude").unlink()
+    (box.home / ".profile").write_text("export CLAUDE_CONFIG_DIR=~/moved")
+    (box.home / ".bashrc").write_text(f"case $- in *i*) PATH={box.stubs.folder}:/usr/bin:/bin ;; esac")
+    with Terminal() as terminal:
+        terminal.run(f"ccfind resume {key_on('box')}")
+        assert box.stubs.wait_for_call().argv == ["-r", there.id]

@@ -16,7 +16,12 @@ def run(home):
     (home / ".claude/projects").mkdir(parents=True, exist_ok=True)
     app = App(io.StringIO(), io.StringIO())
     commands = InProcessRunner(app)
-    yield lambda *argv, isolated=False: commands.run(argv)
+
+    def run(*argv, isolated=False):
+        app.history.refresh()
+        return commands.run(argv)
+
+    yield run
     app.close()
 
 

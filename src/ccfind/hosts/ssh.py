@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from ccfind.hosts.frames import ASKED
 from ccfind.resume.quoting import BARE, quoted
 from ccfind.system.settings import HostSettings
+from ccfind.system.shell_environment import SWITCH
 
-# A shell that is not interactive often lacks these, and both ccfind and the agents are installed there.
-WIDER_PATH = 'env PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"'
+# ssh starts no login shell. ccfind is mostly in one of these folders, and then asks that shell for the rest.
+ENVIRONMENT = f'env {SWITCH}=1 PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"'
 # Nobody is there to type a password, and a question needs no way back to this machine. A connection that
 # others shared would end with ours, so one is joined but never offered.
 UNATTENDED = (
@@ -30,12 +31,12 @@ def for_questions(name: str, own: HostSettings) -> list[str]:
     limit = f"ConnectTimeout={2 * own.timeout}"  # for when we are no longer there to end it
     options = [word for option in (*UNATTENDED, limit) for word in ("-o", option)]
     script = f"sh -c {quoted(ANSWERING)} sh {_program(own)} {quoted(os.path.expanduser('~'))}"
-    return [*_ssh(), "-T", *options, "--", name, f"{WIDER_PATH} {ASKED}=1 {script}"]
+    return [*_ssh(), "-T", *options, "--", name, f"{ENVIRONMENT} {ASKED}=1 {script}"]
 
 
 def with_terminal(name: str, own: HostSettings, arguments: Sequence[str]) -> list[str]:
     words = (word if re.fullmatch(BARE, word) else quoted(word) for word in arguments)
-    command = " ".join([WIDER_PATH, _program(own), *words])
+    command = " ".join([ENVIRONMENT, _program(own), *words])
     return [*_ssh(), "-t", "-o", "RemoteCommand=none", "--", name, command]
 
 

@@ -1,10 +1,10 @@
-"""The variables of the user's shell, for a call that cron, a hook or an MCP client starts without them."""
+"""The variables of the user's shell, for a call that cron, a hook, ssh or an MCP client starts without them."""
 
 import os
 import sys
 from contextlib import suppress
 
-SWITCH = "CCFIND_SHELL_ENV"  # 0 turns this off
+SWITCH = "CCFIND_SHELL_ENV"  # 0 turns this off, and 1 asks for it
 UNATTENDED_COMMANDS = ("mcp", "keep")
 PATIENCE_SECONDS = 8  # Codex waits ten for a server
 OF_ONE_SHELL = ("PWD", "OLDPWD", "SHLVL", "_", "PS1")
@@ -13,7 +13,11 @@ PRINT = r'printf "\000"; /usr/bin/env -0'  # the first NUL ends whatever the sta
 
 def is_wanted(command: str) -> bool:
     """Return whether this call may lack what the user's start-up files set."""
-    if sys.platform == "win32" or os.environ.get(SWITCH) == "0" or any(map(os.isatty, (0, 1, 2))):
+    if sys.platform == "win32" or os.environ.get(SWITCH) == "0":
+        return False
+    if os.environ.get(SWITCH) == "1":
+        return True
+    if any(map(os.isatty, (0, 1, 2))):
         return False
     is_cron = os.environ.get("SHELL") == "/bin/sh" and "TERM" not in os.environ
     return is_cron or command in UNATTENDED_COMMANDS

@@ -16,9 +16,9 @@ from ccfind.reading.scan import Source
 from ccfind.reading.values import content_text, items, obj, text, unix_ms
 
 SILENT = frozenset({
-    "assistant", "ContextualHookInvoked", "interaction_resolved", "pending_interaction", "session_event",
-    "session_metadata", "session_start", "steering_inclusion", "sub_agent_complete", "sub_agent_start",
-    "system", "tombstone", "turn_end", "turn_start", "usage_summary", "user",
+    "agent_note", "assistant", "ContextualHookInvoked", "interaction_resolved", "pending_interaction",
+    "session_event", "session_metadata", "session_start", "steering_inclusion", "sub_agent_complete",
+    "sub_agent_start", "system", "tombstone", "turn_end", "turn_start", "usage_summary", "user",
 })  # fmt: skip
 
 
