@@ -1,4 +1,4 @@
-"""The variables of the user's shell, for a call that cron, a hook, ssh or an MCP client starts without them."""
+"""The variables of the user's shell, for a call that cron, a hook, ssh or MCP starts without them."""
 
 import os
 import sys
