@@ -197,7 +197,9 @@ TABLE = {
         ],
     ),
     "droid": Listing("Droid", 166, lambda m: [m.home(".factory")]),
-    "continue": Listing("Continue", 109, lambda m: [m.var("CONTINUE_GLOBAL_DIR") or m.home(".continue")]),
+    "continue": Listing(
+        "Continue", 109, lambda m: [m.var("CONTINUE_GLOBAL_DIR") or m.home(".continue")], built_on="kiro"
+    ),
     # Most of Aider's files are in projects: see stores/projects.py.
     "aider": Listing("Aider", 35, lambda m: [m.var("AIDER_CHAT_HISTORY_FILE"), m.home(AIDER_HISTORY)]),
     "goose": Listing(
