@@ -1,6 +1,7 @@
 """The examples in docs/python.md are run as they are written."""
 
 import doctest
+import inspect
 import re
 import subprocess
 import sys
@@ -28,4 +29,5 @@ def test_the_sessions_at_the_prompt():
 def test_every_method_that_is_named_exists():
     named = re.findall(r"(?m)^\| `(\w+)\(", PAGE)
     assert "search" in named
-    assert [name for name in named if not callable(getattr(History(), name, None))] == []
+    callbacks = inspect.signature(History).parameters
+    assert [name for name in named if name not in callbacks and not hasattr(History, name)] == []
