@@ -23,7 +23,7 @@ class Error(Exception):
 
 
 class NoSuchSession(Error):
-    """Nothing on this machine has that key or id."""
+    """No session on this machine has the given key or id."""
 
 
 class Cancelled(Exception):
@@ -58,12 +58,12 @@ class ToolCall(NamedTuple):
 
     @property
     def took_effect(self) -> bool:
-        """A command that fails has still run."""
+        """Whether the call may have changed something. A command that fails has still run."""
         return self.status == "done" or (self.status == "failed" and self.action == "run")
 
 
 class Message(NamedTuple):
-    """One turn, or one step of a turn."""
+    """One message of a session: a whole turn, or one step of a turn."""
 
     role: Role
     kind: Kind
@@ -74,11 +74,13 @@ class Message(NamedTuple):
     index: int = 0  # type: ignore[assignment]
 
     def texts(self) -> list[str]:
-        """All that is searched: its own text, then the input and the output of each call."""
+        """Return a message's searchable texts: its own, then the input and the output of each call."""
         return [self.text, *(t for call in self.tool_calls for t in (leaves(call.input), call.output or ""))]
 
 
 class Session(NamedTuple):
+    """One conversation with an agent, as it is listed. `History.messages` gives its text."""
+
     key: str
     agent: str
     id: str
@@ -113,7 +115,7 @@ class Session(NamedTuple):
 
 @cache
 def project_of(cwd: str | None) -> str | None:
-    """The last part of a folder, whichever system recorded it."""
+    """Return the last part of a folder's path, whichever system recorded it."""
     return composed(cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd) if cwd else None
 
 
@@ -130,13 +132,16 @@ class Hit(NamedTuple):
 
 
 class Match(NamedTuple):
-    """What a search finds in one session."""
+    """The messages and the spans of text that a search matches in one session."""
 
     messages: Sequence[int] = ()
     spans: Callable[[str], Sequence[tuple[int, int]]] = lambda text: ()  # the matched parts of any text
 
     def best_place(self, texts: Sequence[str]) -> tuple[int, Sequence[tuple[int, int]], int]:
-        """Where most of the match is close together: which text, its spans from there on, and how much."""
+        """Find where the most matched words are close together in any of the texts.
+
+        Return that text's position, its spans from there on, and the total length of those words.
+        """
         best: tuple[int, Sequence[tuple[int, int]], int] = (0, (), 0)
         for number, text in enumerate(texts):
             spans = self.spans(text)
@@ -203,7 +208,7 @@ class Made(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What one session did within the span."""
+    """The prompts, changes and commits of one session within a digest's span of time."""
 
     session: Session
     prompts: Sequence[str]
@@ -218,7 +223,7 @@ class Work(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """What a reader says about resuming a session."""
+    """The command and the conditions for resuming a session, as its agent's reader gives them."""
 
     argv: Sequence[str] = ()
     hint: str | None = None  # what is left to do by hand
@@ -244,7 +249,7 @@ def comparable_path(path: str) -> str:
 
 
 def composed(path: str) -> str:
-    """The form in which to compare it: on macOS, "é" may be two characters on disk and one in a store."""
+    """Return a path in NFC, for comparing: on macOS, "é" may be two characters on disk and one in a store."""
     if path.isascii():
         return path
     from unicodedata import normalize
@@ -253,7 +258,7 @@ def composed(path: str) -> str:
 
 
 def leaves(value: object) -> str:
-    """The strings and numbers of any value, one to a line and unescaped: the form that is searched."""
+    """Return the strings and numbers in any value, one to a line and unescaped: the form that is searched."""
     found: list[str] = []
     stack = [value]
     while stack:

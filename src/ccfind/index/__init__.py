@@ -1,4 +1,9 @@
-"""The index, and its one door. Only the methods under "Writing" change it; questions read."""
+"""The index's public interface. Only the methods under "Writing" change it; the others read.
+
+A store is an agent's own folder of sessions. The catalog has a row for each session, and its stored text, in
+blocks, under a text id. The word index is built from that text. A session is "behind" while the index lacks
+its current text. The builder is the process that brings the whole index up to date.
+"""
 
 import sqlite3
 from collections import deque
@@ -50,12 +55,12 @@ __all__ = [
 ]
 
 T = TypeVar("T")
-NEWNESS = attrgetter("updated_ms", "key")
-FIRST_PART = 100
+BY_RECENCY = attrgetter("updated_ms", "key")
+FIRST_PART = 100  # how many of the newest sessions `sync_in_parts` reads before the rest
 
 
 class Index:
-    """Every session there is, as of one listing of the stores."""
+    """The index of all sessions, as of one listing of the stores."""
 
     def __init__(
         self,
@@ -63,27 +68,34 @@ class Index:
         checkpoint: Callable[[], object] = lambda: None,
         annotate: Callable[[list[Session]], list[Session]] = lambda sessions: sessions,
     ) -> None:
-        """Open the index. `annotate` adds to sessions what the stores do not know of them."""
+        """Open the index, and list the stores.
+
+        `checkpoint` is called often during long work, and may raise to cancel that work.
+        `annotate` adds to sessions what the stores do not know of them.
+        """
         self.setup, self.checkpoint, self._annotate = setup, checkpoint, annotate
         self._catalog = Catalog(setup.index_folder)
-        self._twin: Index | None = None
+        self._memory_index: Index | None = None
         self.with_repair(self._list_stores, sync=False)
 
     def close(self) -> None:
         self._catalog.close()
 
     def release(self) -> None:
-        """Call before a long wait: while the index is being read, its log can only grow."""
+        """End the read transaction.
+
+        Call this before a long wait, since SQLite's log grows while it is open.
+        """
         self._catalog.release()
 
     def hold(self) -> bool:
-        """Take up reading again after `release`. The result is whether another process has written."""
+        """Start reading again after `release`. Return whether another process has written meanwhile."""
         if has_changed := self.with_repair(lambda: self._catalog.has_changed()):
             self.with_repair(lambda: self._sync.compare())
         return has_changed
 
     def refresh(self) -> bool:
-        """List the stores again. The result is whether they or the index have changed."""
+        """List the stores again. Return whether they or the index have changed."""
         self.release()
         listing = self.with_repair(lambda: self._listing())
         is_same = (listing.sources, listing.places) == (self.stores.sources, self.stores.places)
@@ -95,7 +107,7 @@ class Index:
         return True
 
     def with_repair(self, question: Callable[[], T], sync: bool = True) -> T:
-        """The answer to a question, asked again of a new index if this one turns out to be damaged."""
+        """Call `question` and return its result. If the index is damaged, rebuild it and call again."""
         try:
             return question()
         except (Damaged, sqlite3.Error) as error:
@@ -105,7 +117,10 @@ class Index:
     # Writing.
 
     def sync(self, provisional: bool = False) -> None:
-        """Make every session's row true. A `provisional` one may have the wrong title."""
+        """Bring every session's row up to date.
+
+        A `provisional` row is quicker, but may have the wrong title.
+        """
         was_behind = bool(self._sync.behind)
         self._sync.catch_up(self._sync.behind, provisional)
         if was_behind and self.stores.places:
@@ -116,7 +131,7 @@ class Index:
                 self._sync.catch_up(self._sync.behind, provisional)
 
     def sync_named(self, name: str, provisional: bool = False) -> None:
-        """The same for the sessions whose key or id starts so."""
+        """Bring up to date the rows of the sessions whose key or id starts with `name`."""
         named = (w for w in self._sync.behind if w[1].startswith(name) or digest_of(*w).startswith(name))
         self._sync.catch_up(named, provisional)
         if not provisional:
@@ -127,7 +142,7 @@ class Index:
         behind, early = self._sync.behind, []
         if len(behind) > 3 * FIRST_PART:
             newest = sorted(behind, key=lambda who: behind[who].modified_ms, reverse=True)
-            # No message is later than its file, so none of the rest can belong above these.
+            # No message is newer than its file, so no unread session can sort above those past this time.
             horizon = behind[newest[FIRST_PART]].modified_ms
             self.with_repair(lambda: self._sync.catch_up(newest[:FIRST_PART], provisional))
             early = [session for session in self.with_repair(self.sessions) if session.updated_ms > horizon]
@@ -143,8 +158,9 @@ class Index:
     def sync_and_scan(
         self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str] = ()
     ) -> dict[str, T]:
-        """What a probe finds, by key, in the wanted sessions whose text is not indexed. One reading of
-        them serves both it and their rows; `words` can then be asked about the others.
+        """Run `probe` on each wanted session whose text is not indexed, and return the results by key.
+
+        The same reading updates those sessions' rows. `words` covers the other sessions afterwards.
 
         `literals` are texts without which, in some case, the probe finds nothing.
         """
@@ -152,7 +168,7 @@ class Index:
         return self._sync.scan(probe, lambda session: wanted(self._annotate([session])[0]), literals)
 
     def sync_words(self, progress: Progress, wait: bool = True) -> None:
-        """Make `words` cover every session. Unless it may `wait`, only if that is next to no work."""
+        """Make the word index cover every session. Without `wait`, do so only if little is missing."""
         if wait and self._catalog.refusal and is_busy(self._catalog.refusal):
             self._replace(Catalog(self.setup.index_folder, PATIENCE_SECONDS))
             self._list_stores(self.stores)
@@ -167,21 +183,21 @@ class Index:
                 make_searchable(self._sync, progress, wait)
 
     def with_words_of(self, session: Session) -> "Index":
-        """An index whose `words` cover the session: this one if it can be had at once, else one in memory."""
-        if self._twin and self._twin.knows(session):
-            return self._twin
+        """Return an index whose `words` cover the session: this one if that is quick, else one in memory."""
+        if self._memory_index and self._memory_index.knows(session):
+            return self._memory_index
         if not self._catalog.refusal:
             self.sync_words(lambda *_: None, wait=False)
-        if (text := self.text_id(session)) and self.words and not self._catalog.is_unindexed(text):
+        if (text_id := self.text_id(session)) and self.words and not self._catalog.is_unindexed(text_id):
             return self
         from copy import copy
 
-        twin = copy(self)
-        twin._catalog = Catalog(None)
-        twin._list_stores(self.stores.only((session.agent, session.id)))
-        twin.sync_words(lambda *_: None)
-        self._twin = twin
-        return twin
+        memory_index = copy(self)
+        memory_index._catalog = Catalog(None)
+        memory_index._list_stores(self.stores.only((session.agent, session.id)))
+        memory_index.sync_words(lambda *_: None)
+        self._memory_index = memory_index
+        return memory_index
 
     @staticmethod
     def build(
@@ -190,10 +206,14 @@ class Index:
         anew: bool = False,
         in_background: bool = False,
     ) -> bool:
-        """Bring all up to date, and erase what is gone. In the background, False if another is at it."""
+        """Bring the whole index up to date, and erase what is gone.
+
+        With `in_background`, return False at once if another builder is running.
+        """
         from ccfind.index.build import build
 
-        with folder_lock(folder := current_setup().index_folder, wait=not in_background) as has_lock:
+        folder = current_setup().index_folder
+        with folder_lock(folder, wait=not in_background) as has_lock:
             if has_lock:
                 if anew:
                     folders.discard(folder)
@@ -224,13 +244,13 @@ class Index:
 
     @property
     def fault(self) -> str | None:
-        """Why nothing can be saved, unless it is only another process's turn."""
+        """The reason why the index cannot be written, if any. Another process's lock does not count."""
         refusal = self._catalog.refusal
         return reason_for(refusal) if refusal and not is_busy(refusal) else None
 
     @property
     def words(self) -> "Words | None":
-        """None before any were indexed, and until a `sync_words` or `sync_and_scan`."""
+        """The word index. It is None until words are indexed and `sync_words` or `sync_and_scan` has run."""
         return self._catalog.words
 
     @property
@@ -239,32 +259,36 @@ class Index:
         return self._catalog.snapshot
 
     def waiting(self) -> int:
-        """How many sessions have text that is not stored."""
+        """Count the sessions whose current text is not in the index."""
         return len(self._sync.behind)
 
     def behind(self) -> Collection[Identity]:
+        """Return the sessions whose current text is not in the index."""
         return self._sync.behind.keys()
 
     def has_backlog(self) -> bool:
-        """Whether a `sync_words` that may not wait leaves sessions out."""
+        """Return whether so much is unindexed that `sync_words(wait=False)` would leave sessions out."""
         return not self.fault and has_backlog(self._sync)
 
     def needs_builder(self) -> bool:
-        """Whether enough has changed to be worth a builder's time, and none is at work."""
+        """Return whether there is enough work for a background builder, and none is running."""
         catalog = self._catalog
         has_leftovers = catalog.has("state WHERE deleted") or catalog.count("texts") > catalog.count(
             "sessions WHERE text > 0"
         )
-        has_work = not self.fault and (
-            has_leftovers or catalog.has("texts WHERE sampled") or self.has_backlog()
-        )
+        if self.fault:
+            return False
+        has_work = has_leftovers or catalog.has("texts WHERE sampled") or self.has_backlog()
         return has_work and not is_locked(self.setup.index_folder)
 
     def health(self) -> Health:
         return Health(self._sync)
 
     def identities(self) -> set[Identity] | None:
-        """Of all sessions, also those that are unread or not for this call. None if that is not sure."""
+        """Return the agent and id of every session, also unread and hidden ones.
+
+        Return None if the index cannot be written, since the set may then be incomplete.
+        """
         known = {(session.agent, session.id) for session in self._catalog.sessions()}
         if self._catalog.refusal:
             return None
@@ -273,9 +297,9 @@ class Index:
     # Questions about sessions.
 
     def sessions(self, keys: Collection[str] | None = None) -> list[Session]:
-        """All, or those with the keys, newest first."""
+        """Return all sessions, or those with the given keys, newest first."""
         found = self._sync.shown(self._catalog.sessions(keys))
-        return self._annotate(sorted(found, key=NEWNESS, reverse=True))
+        return self._annotate(sorted(found, key=BY_RECENCY, reverse=True))
 
     def without_annotations(self, session: Session) -> Session:
         """Return a session as its store has it."""
@@ -287,7 +311,7 @@ class Index:
         return [row[KEY] for row in map(self._catalog.row, identities) if row]
 
     def named(self, name: str) -> list[Session]:
-        """The sessions with this key or id, or else those whose key or id starts with it."""
+        """Return the sessions with this key or id, or else those whose key or id starts with `name`."""
         found = self.sessions(self._catalog.keys_starting(name))
         return [session for session in found if name in (session.key, session.id)] or found
 
@@ -308,42 +332,43 @@ class Index:
     def all_keys(self) -> set[str]:
         return self._catalog.all_keys()
 
-    def outlines(self, texts: Iterable[int]) -> list[Outline]:
-        return self._catalog.outlines(texts)
+    def outlines(self, text_ids: Iterable[int]) -> list[Outline]:
+        return self._catalog.outlines(text_ids)
 
     def texts_named(self, name: str) -> set[int]:
-        """Of the sessions whose key or id starts so."""
+        """Return the text ids of the sessions whose key or id starts with `name`."""
         sessions = self.sessions(self._catalog.keys_starting(name))
-        return {text for session in sessions if (text := self.text_id(session, even_if_behind=True))}
+        return {text_id for session in sessions if (text_id := self.text_id(session, even_if_behind=True))}
 
-    def size_of(self, text: int) -> int:
-        """In bytes."""
-        return self._catalog.blocks.size_of(text)
+    def size_of(self, text_id: int) -> int:
+        """Return the size of a session's stored text, in bytes."""
+        return self._catalog.blocks.size_of(text_id)
 
-    def names_of(self, text: int) -> list[str]:
-        return self._catalog.names_of(text)
+    def names_of(self, text_id: int) -> list[str]:
+        return self._catalog.names_of(text_id)
 
     def texts_between(self, start_ms: int, end_ms: int) -> list[int]:
-        """Of the sessions that began before the end and went on after the start."""
+        """Return the text ids of the sessions that overlap a span of time."""
         return self._catalog.texts_between(start_ms, end_ms)
 
     def blocks_by_text(self, blocks: Collection[int] | None, lanes: Collection[int]) -> dict[int, list[int]]:
         return self._catalog.blocks.by_text(blocks, lanes)
 
-    def blocks_holding(self, text: int, lane: int, messages: Sequence[int]) -> list[int]:
-        return self._catalog.blocks.holding(text, lane, messages)
+    def blocks_holding(self, text_id: int, lane: int, messages: Sequence[int]) -> list[int]:
+        return self._catalog.blocks.holding(text_id, lane, messages)
 
     def block(self, number: int) -> Block | None:
-        """None if it has been replaced since the word index took it in."""
+        """Return a block by its number, or None if it was replaced after its words were indexed."""
         self.checkpoint()
         return found[1] if (found := self._catalog.blocks.with_text(number)) else None
 
-    def runs(self, text: int) -> list[Run]:
+    def runs(self, text_id: int) -> list[Run]:
+        """Return the shell commands in a session's stored text."""
         self.checkpoint()
-        return self._catalog.blocks.runs(text)
+        return self._catalog.blocks.runs(text_id)
 
     def with_file_named(self, name: str, sessions: Iterable[Session]) -> list[Session]:
-        """Those that touched a file whose path ends in `name`."""
+        """Return the sessions that touched a file whose path ends in `name`."""
         numbers = self._catalog.numbers_with_file(name)
         return [session for session in sessions if self._row(session)[NUMBER] in numbers]
 
@@ -353,31 +378,33 @@ class Index:
         return bool(self._catalog.row((session.agent, session.id)))
 
     def text_id(self, session: Session, even_if_behind: bool = False) -> int | None:
-        """The number of its text in the index, unless that is behind the store."""
+        """Return the id of a session's stored text, or None if it has none or that is out of date."""
         who = (session.agent, session.id)
         is_behind = who in self._sync.behind and who not in self.failures
-        return None if is_behind and not even_if_behind else self._row(session)[TEXT] or None
+        if is_behind and not even_if_behind:
+            return None
+        return self._row(session)[TEXT] or None
 
     def blocks(
         self, session: Session, lanes: Collection[int] = tuple(Lane), start: int = 0
     ) -> Iterator[Block]:
-        """At least those that hold message `start` or a later one."""
-        if text := self.text_id(session):
+        """Yield a session's blocks in these lanes: at least those with message `start` or a later one."""
+        if text_id := self.text_id(session):
             return (
                 block
                 for lane in sorted(lanes)
-                for block in self._catalog.blocks.lane(text, lane, ALL[start:])
+                for block in self._catalog.blocks.lane(text_id, lane, ALL[start:])
             )
         return (block for block in self._from_store(session, lambda i: i.blocks()) if block.lane in lanes)
 
     def messages(
         self, session: Session, start: int = 0, only: Sequence[int] = ()
     ) -> Iterator[tuple[int, Message]]:
-        """Numbered: those from `start` on, or `only` these, which are in order."""
+        """Yield a session's messages with their indexes: from `start` on, or `only` these sorted indexes."""
         wanted = set(only) or ALL[start:]
         try:
-            if text := self.text_id(session):
-                lanes = [self._catalog.blocks.lane(text, lane, only or ALL[start:]) for lane in Lane]
+            if text_id := self.text_id(session):
+                lanes = [self._catalog.blocks.lane(text_id, lane, only or ALL[start:]) for lane in Lane]
                 for index, message in messages_in(lanes, wanted):
                     self.checkpoint()
                     yield index, message
@@ -391,15 +418,15 @@ class Index:
         )
 
     def length(self, session: Session) -> int:
-        """How many messages it has, of every kind."""
-        if text := self.text_id(session):
-            return self._catalog.blocks.length(text)
-        entries = self._from_store(session, lambda intake: intake.entries())
+        """Count a session's messages, of every kind."""
+        if text_id := self.text_id(session):
+            return self._catalog.blocks.length(text_id)
+        entries = self._from_store(session, lambda extract: extract.entries())
         return sum(entry[2] == "message" for _, entry, _ in entries)
 
     def last_prompts(self, session: Session, count: int | None) -> list[tuple[int, Message]]:
-        if text := self.text_id(session):
-            blocks = self._catalog.blocks.lane(text, Lane.PROMPTS, backwards=True)
+        if text_id := self.text_id(session):
+            blocks = self._catalog.blocks.lane(text_id, Lane.PROMPTS, backwards=True)
         else:
             blocks = reversed(deque(self.blocks(session, [Lane.PROMPTS]), count and count + 1))
         newest_first = (pair for block in blocks for pair in reversed(list(messages_in([[block]]))))
@@ -409,15 +436,15 @@ class Index:
         return Launch(**self.with_repair(lambda: self._catalog.launch(self._row(session)[NUMBER])))
 
     def is_remote(self, session: Session) -> bool:
-        """Whether its folder is on another machine."""
+        """Return whether a session's folder is on another machine."""
         return session.key in self.with_repair(lambda: self._catalog.flagged("remote"))
 
     def is_desktop(self, session: Session) -> bool:
-        """Whether it was started, or last continued, in its agent's desktop app."""
+        """Return whether a session was started, or last continued, in its agent's desktop app."""
         return session.key in self.with_repair(lambda: self._catalog.flagged("desktop"))
 
     def files(self, session: Session) -> dict[str, bool]:
-        """The files that its tools touched, and whether they changed each."""
+        """Map each file that a session's tools touched to whether they changed it."""
         lines = self.with_repair(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
         return {line[1:]: line[0] == "w" for line in lines if line}
 
@@ -429,11 +456,11 @@ class Index:
         return str(self._row(session)[ROOT])
 
     def stamp(self, session: Session) -> str:
-        """It changes whenever the session does."""
+        """Return a value that changes whenever the session does."""
         return str(self._row(session)[STAMP])
 
     def source(self, session: Session) -> Source | None:
-        """None while its store cannot be read."""
+        """Return where a session is stored, or None while its store cannot be read."""
         return self.stores.sources.get(session.agent, {}).get(session.id)
 
     def _row(self, session: Session) -> Row:
@@ -452,7 +479,7 @@ class Index:
 
     def _list_stores(self, listing: StoreListing | None = None) -> None:
         listing = listing or self._listing()
-        self._sync, self._twin = Sync(self.setup, self._catalog, listing, self.checkpoint), None
+        self._sync, self._memory_index = Sync(self.setup, self._catalog, listing, self.checkpoint), None
 
     def _listing(self) -> StoreListing:
         return self.setup.list_stores(self._catalog.recall, self._catalog.folders())

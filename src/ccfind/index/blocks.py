@@ -26,6 +26,8 @@ ALL = range(1 << 30)  # messages
 
 
 class Lane(IntEnum):
+    """A kind of text that is stored in blocks of its own, so that a search can skip the other kinds."""
+
     PROMPTS = 0
     REPLIES = 1
     TOOLS = 2
@@ -33,7 +35,7 @@ class Lane(IntEnum):
 
 # One per text: [the newest message so far, the message it belongs to, its part, *details], where the part is
 #   "message", role, kind, time
-#   "input", the tool's name, its input, its action, the key of its telling argument,
+#   "input", the tool's name, its input, its action, the key of its main argument,
 #            and if it runs a command: its place in its message, the time, the command
 #   "output", the call's place in its message, its status
 Entry = list[Any]
@@ -47,6 +49,11 @@ class Damaged(Exception):
 
 
 class Block:
+    """About BLOCK_SIZE bytes of one lane's texts, with an Entry that describes each.
+
+    A text's `place` is its position in the block.
+    """
+
     def __init__(self, lane: int, text: bytes, entries: list[Entry] | bytes, messages: bytes = b"") -> None:
         self.lane, self.text, self._entries, self._messages = lane, text, entries, messages
 
@@ -59,17 +66,20 @@ class Block:
         return self._entries
 
     def message_at(self, place: int) -> int:
-        """The index of the message that a text belongs to."""
+        """Return the index of the message that the text at `place` belongs to."""
         return self.messages(place, 1)[0]
 
     def messages(self, place: int, count: int) -> list[int]:
-        """Those of so many texts. They are packed apart, since a search needs nothing else of the entries."""
+        """Return the message indexes of `count` texts from `place` on.
+
+        They are packed apart from the entries, since a search needs nothing else of those.
+        """
         if self._messages:
             return list(map(int, self._messages.split(b" ", place + count)[place : place + count]))
         return [entry[1] for entry in self.entries[place : place + count]]
 
     def place_at(self, byte: int) -> int:
-        """That of the text which this byte belongs to."""
+        """Return the position in the block of the text that contains this byte."""
         return bisect_left(self._ends, byte)
 
     @cached_property
@@ -118,7 +128,7 @@ def in_blocks(entries: Iterable[tuple[Lane, Entry, str]]) -> Iterator[Block]:
 def messages_in(
     lanes: Iterable[Iterable[Block]], wanted: Container[int] = ALL
 ) -> Iterator[tuple[int, Message]]:
-    """The numbered messages, put together from the blocks of each lane."""
+    """Yield messages with their indexes, put together from the blocks of each lane."""
     entries = (_entries_in(blocks, wanted) for blocks in lanes)
     return assemble(heapq.merge(*entries, key=lambda pair: pair[0][0]))
 
@@ -170,7 +180,7 @@ def _plainer(value: object) -> object:
 
 
 class _Zstd(threading.local):
-    """Making a context takes a fifth as long as unpacking a block, and threads cannot share one."""
+    """Zstandard contexts for each thread. Making one takes a fifth as long as unpacking a block."""
 
     @cached_property
     def compressor(self) -> "ZstdCompressor":

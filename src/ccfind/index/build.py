@@ -1,4 +1,4 @@
-"""Bringing the whole index up to date, in front or behind."""
+"""Bringing the whole index up to date, in the foreground or the background."""
 
 import sqlite3
 from collections.abc import Callable, Collection
@@ -18,7 +18,10 @@ WAIT_SECONDS = 60
 
 
 def build(current_setup: Callable[[], Setup], progress: Progress, reads: bool, is_thorough: bool) -> None:
-    """Call with the builder's lock held. `current_setup` is asked often, so new settings apply at once."""
+    """Bring the whole index up to date. The caller must hold the builder's lock.
+
+    `current_setup` is called often, so that new settings apply at once.
+    """
     for is_last_try in (False, True):
         try:
             tried: set[Identity] = set()
@@ -75,7 +78,10 @@ def _reset_rewritten(setup: Setup) -> bool:
 def _store_some(
     current_setup: Callable[[], Setup], progress: Progress, tried: set[Identity], reads: bool
 ) -> bool:
-    """Whether there may be more to do. No session is tried twice, or a live one would keep it going."""
+    """Store the sessions that are behind, and return whether there may be more to do.
+
+    No session is tried twice, or a live one would keep the builder going for ever.
+    """
     setup = current_setup()
     with closing(Catalog.writable(setup.index_folder, WAIT_SECONDS)) as catalog:
         listing = setup.list_stores(catalog.recall, catalog.folders())

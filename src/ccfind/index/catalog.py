@@ -41,15 +41,17 @@ MANY = 500  # from here on, fetching all rows is cheaper than fetching each
 
 
 class Stage(IntEnum):
-    GLANCED = 0  # from both ends of the file: the title is provisional
-    SUMMARISED = 1
+    """How much of a session the index has."""
+
+    PROVISIONAL = 0  # from both ends of the file: the title is provisional
+    SUMMARISED = 1  # the whole file was read, and the row is final
     STORED = 2  # its text is in the index too
 
 
 class Outline(NamedTuple):
-    """Enough of a session to rank it."""
+    """The few fields of a session that ranking needs."""
 
-    text: int
+    text: int  # the id of the session's stored text
     key: str
     created_ms: int
     updated_ms: int
@@ -57,7 +59,11 @@ class Outline(NamedTuple):
 
 
 class Catalog:
-    """With no folder it is in memory, and so are its rows once the cache has refused a write."""
+    """The index's SQLite database: a row for each session, and its stored text.
+
+    With no folder, it is in memory. The rows also move to memory once the cache has refused a write, and
+    `refusal` is then that error.
+    """
 
     def __init__(self, folder: str | None, wait_seconds: float = 0.3, refusal: Exception | None = None):
         self.folder, self.refusal = folder, refusal
@@ -87,14 +93,17 @@ class Catalog:
         self.words = self._engines = None
 
     def is_in_place(self) -> bool:
-        """False once its file has been deleted or replaced."""
+        """Return whether the database file is still the one that was opened, and not deleted or replaced."""
         return self._file == self._file_now()
 
     def wait_for_others(self, seconds: int) -> None:
         self.database.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
 
     def renew(self) -> bool:
-        """Read it and the word index as they are now, until the next write. Has another process written?"""
+        """Take a new snapshot of the catalog and the word index.
+
+        Return whether another process has written.
+        """
         self._rows, self._sessions, self._has_all_rows, self._flagged = {}, {}, False, {}
         self.snapshot = object()
         self.release()
@@ -110,7 +119,7 @@ class Catalog:
         return known != self._version
 
     def has_changed(self) -> bool:
-        """After a `release`: whether others have written. If not, reading goes on as before."""
+        """Start reading again after `release`, and return whether another process has written meanwhile."""
         return self._hold() != self._version
 
     def release(self) -> None:
@@ -124,7 +133,7 @@ class Catalog:
             yield
 
     def write(self, change: Callable[[], object]) -> None:
-        """Make a change to summaries or memos: in the cache if it will have it, else in memory."""
+        """Change summaries or memos: on disk if the cache accepts the write, else in memory."""
         try:
             with self.transaction():
                 change()
@@ -153,14 +162,14 @@ class Catalog:
         return bool(self.database.execute(f"SELECT 1 FROM {rows} LIMIT 1", parameters).fetchone())
 
     def rows(self) -> dict[Identity, Row]:
-        """Rows are fetched when they are first asked for: most calls need few of them."""
+        """Return every session's row. They are fetched on first use, since most calls need few of them."""
         if not self._has_all_rows:
             self._fetch("1")
             self._has_all_rows = True
         return self._rows
 
     def expect(self, count: int) -> None:
-        """So many rows are about to be asked for."""
+        """Prepare for `count` lookups of rows, by fetching all rows at once if that is cheaper."""
         if count > MANY:
             self.rows()
 
@@ -178,33 +187,36 @@ class Catalog:
             self._fetch(f"key IN ({','.join('?' * len(missing))})", *missing)
         return [self._sessions[key] for key in keys if key in self._sessions]
 
-    def outlines(self, texts: Iterable[int]) -> list[Outline]:
+    def outlines(self, text_ids: Iterable[int]) -> list[Outline]:
         query = (
-            f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({','.join(map(str, texts))})"
+            f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({','.join(map(str, text_ids))})"
         )
         return list(map(Outline._make, self.database.execute(query)))
 
     def texts_between(self, start_ms: int, end_ms: int) -> list[int]:
         query = "SELECT text FROM sessions WHERE text > 0 AND updated_ms >= ? AND created_ms <= ?"
-        return [text for (text,) in self.database.execute(query, (start_ms, end_ms))]
+        return [text_id for (text_id,) in self.database.execute(query, (start_ms, end_ms))]
 
-    def names_of(self, text: int) -> list[str]:
-        """The title, project and branch of the session that has this text, if one has."""
+    def names_of(self, text_id: int) -> list[str]:
+        """Return the title, project and branch of the session with this text id, if there is one."""
         query = f"SELECT {schema.NAMES.format('sessions')} FROM sessions WHERE text = ?"
-        found = self.database.execute(query, (text,))
+        found = self.database.execute(query, (text_id,))
         return [f"{title} · {project_of(cwd) or ''} · {branch or ''}" for _, title, cwd, branch in found]
 
     def is_stored(self, summary: "Summary") -> bool:
         same = f"sessions WHERE (agent, id, stamp, path, stage) = (?, ?, ?, ?, {Stage.STORED}) AND text"
         return self.has(same, summary.agent, summary.id, summary.stamp, summary.path)
 
-    def is_unindexed(self, text: int) -> bool:
+    def is_unindexed(self, text_id: int) -> bool:
         blocks = "SELECT block FROM blocks WHERE text = ?1"
         is_its_item = f"CASE WHEN part < {schema.Part.NAMES} THEN item IN ({blocks}) ELSE item = ?1 END"
-        return self.has(f"unindexed WHERE {is_its_item}", text)
+        return self.has(f"unindexed WHERE {is_its_item}", text_id)
 
     def states(self, agent: str) -> set[tuple[str, str, str]]:
-        """The id, stamp and path of each session; no stamp unless its text is stored."""
+        """Return the id, stamp and path of an agent's sessions.
+
+        The stamp is None unless the text is stored.
+        """
         stamp = f"CASE stage WHEN {Stage.STORED} THEN stamp END"
         return set(self.database.execute(f"SELECT id, {stamp}, path FROM sessions WHERE agent = ?", (agent,)))
 
@@ -230,7 +242,7 @@ class Catalog:
         return [cwd for (cwd,) in self.database.execute(query) if isinstance(cwd, str)]
 
     def keys_starting(self, start: str) -> set[str]:
-        """Of the sessions whose key or id starts so."""
+        """Return the keys of the sessions whose key or id starts with `start`."""
         query = "SELECT key FROM sessions WHERE id BETWEEN ?1 AND ?2 OR digest BETWEEN ?1 AND ?2"
         return self._keys(query, _storable(start), f"{_storable(start)}\U0010ffff")
 
@@ -252,18 +264,18 @@ class Catalog:
         return found[0] if found else None
 
     def successors(self, agent: str) -> dict[str, str]:
-        """The sessions that went on in another file, and that file."""
+        """Map the id of each session that went on in another file to that file."""
         query = "SELECT id, successor FROM sessions INDEXED BY with_successors WHERE successor IS NOT NULL"
         return dict(self.database.execute(f"{query} AND agent = ?", (agent,)))
 
     def path_if_untitled(self, key: str) -> str | None:
-        """Only if it has messages by which another file could give it a title."""
+        """Return the path of an untitled session, if another file could give it a title."""
         query = "SELECT path FROM sessions JOIN details USING (number) WHERE key = ? AND anchors != ''"
         found = self.database.execute(f"{query} AND coalesce(title, label) IS NULL", (key,)).fetchone()
         return found[0] if found else None
 
     def flagged(self, flag: str) -> set[str]:
-        """The keys of the sessions whose Launch has it set."""
+        """Return the keys of the sessions whose Launch has `flag` set."""
         if flag not in self._flagged:
             query = "SELECT key FROM sessions WHERE instr(launch, ?)"
             self._flagged[flag] = self._keys(query, f'"{flag}":true')
@@ -296,15 +308,18 @@ class Catalog:
         self.database.execute("REPLACE INTO memos VALUES (?, ?, ?)", (agent, root, compress(dump_json(memo))))
 
     def save(
-        self, summary: "Summary", stage: Stage, text: int | None = None, continued: bool = False
+        self, summary: "Summary", stage: Stage, text_id: int | None = None, continued: bool = False
     ) -> None:
-        """Without `text`, the session keeps the text that it had, for a later extract to go on from."""
+        """Save a session's summary.
+
+        Without `text_id` it keeps its old text, which a later read can extend.
+        """
         digest = digest_of(summary.agent, summary.id)
         *described, files, anchors = summary
-        values = (*described, stage, digest, digest[:KEY_LENGTH], text)
+        values = (*described, stage, digest, digest[:KEY_LENGTH], text_id)
         self.database.execute(_upsert(summary._fields[:-2]), values)
         self._give_keys(digest)
-        if stage > Stage.GLANCED:
+        if stage > Stage.PROVISIONAL:
             self.database.execute(
                 "INSERT INTO details SELECT number, ?1, ?2 FROM sessions WHERE agent = ?3 AND id = ?4 "
                 "ON CONFLICT (number) DO UPDATE "
@@ -346,12 +361,12 @@ class Catalog:
         return self.folder and os.path.join(self.folder, folders.WORDS + name)
 
     def engines(self) -> "Engines":
-        """Those on disk are opened anew; those in memory are made once."""
+        """Return the Tantivy indexes. Those on disk are opened anew; those in memory are made once."""
         from ccfind.index.words.engines import open_all
 
         if self.folder or not self._engines:
-            (seal,) = self.database.execute("SELECT seal FROM state").fetchone()
-            self._engines = open_all(self.words_folder(), _parsed(seal))
+            (stamps,) = self.database.execute("SELECT seal FROM state").fetchone()
+            self._engines = open_all(self.words_folder(), _parsed(stamps))
         return self._engines
 
     def _open_words(self) -> None:
@@ -380,7 +395,7 @@ class Catalog:
         self._sessions.update({row[KEY]: Session(*row[KEY:]) for row in rows if row[LISTED]})
 
     def _give_keys(self, digest: str) -> None:
-        """To the sessions that could collide with this one."""
+        """Give the shortest unique key to each session whose digest starts like this one."""
         query = "SELECT digest, key FROM sessions WHERE digest BETWEEN ?1 AND ?1 || '~'"
         keys = dict(self.database.execute(query, (digest[:KEY_LENGTH],)))
         lengths = lengths_of(list(keys))
@@ -406,7 +421,7 @@ def _upsert(described: tuple[str, ...]) -> str:
 
 
 def _storable(typed: str) -> str:
-    """An argument may hold bytes that are not UTF-8."""
+    """Return text that SQLite accepts: an argument may hold bytes that are not UTF-8."""
     return typed.encode(errors="replace").decode()
 
 

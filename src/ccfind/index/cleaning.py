@@ -12,11 +12,14 @@ from ccfind.index.word_writer import WordWriter
 def clean_up(
     catalog: Catalog, progress: Callable[[int, int], object] = lambda *_: None, is_thorough: bool = True
 ) -> None:
-    """With the builder's lock held. Unless it `is_thorough`, a session must have gone for it to erase."""
+    """Index the last words, and erase deleted text. The caller must hold the builder's lock.
+
+    Unless `is_thorough`, replaced text is erased only when a session has been deleted too.
+    """
     catalog.release()
-    execute, texts = catalog.database.execute, TextWriter(catalog, Scope())
+    execute, writer = catalog.database.execute, TextWriter(catalog, Scope())
     (deleted,) = execute("SELECT deleted FROM state").fetchone()
-    texts.remove([text for (text,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")])
+    writer.remove([text_id for (text_id,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")])
     (replaced,) = execute("SELECT replaced FROM state").fetchone()
     words = WordWriter(catalog)
     words.update(progress)

@@ -32,7 +32,7 @@ TYPED = ("prompt", "command")
 
 
 class Summary(NamedTuple):
-    """All that the catalog holds about a session, apart from its text."""
+    """Everything that the catalog holds about a session, apart from its text."""
 
     agent: str
     id: str
@@ -69,17 +69,17 @@ class Summary(NamedTuple):
 
 
 class Extract:
+    """One pass over a session's files, which gives its blocks of text and its Summary."""
+
     def __init__(
         self, agent: str, source: Source, cursor: bytes | None = None, ends_only: bool = False
     ) -> None:
-        """With the `cursor` of an earlier extract, it goes on from there if the files have only grown."""
+        """Prepare to read a source. An earlier `cursor` is continued from if the files have only grown."""
         self.agent, self.source = agent, source
-        self.reading, self.facts, self.tally, self.cost = (
-            Reading(ends_only=ends_only),
-            Facts(),
-            Tally(),
-            source.size,
-        )
+        self.reading = Reading(ends_only=ends_only)
+        self.facts = Facts()
+        self.tally = Tally()
+        self.cost = source.size  # the bytes left to read
         if cursor:
             path, earlier, facts, tally = unpack_cursor(cursor)
             earlier.sampled = False
@@ -89,7 +89,7 @@ class Extract:
                 self.reading, self.facts, self.tally, self.cost = earlier, facts, tally, unread
 
     def run(self) -> None:
-        """Read for the summary alone."""
+        """Read the session for its summary alone, and build no text."""
         for event in reader_of(self.agent, self.source).events(self.source, self.reading):
             if isinstance(event, Message):
                 self.tally.count(event)
@@ -135,7 +135,7 @@ class Extract:
         return in_blocks(self.entries())
 
     def cursor(self) -> bytes | None:
-        """What a later extract needs to go on from here."""
+        """Return the packed state from which a later Extract can continue, if the agent only appends."""
         if not (reader_of(self.agent, self.source).appends and self.reading.marks):
             return None
         # Anchors are many, and the catalog adds each pass's to those that it has.
@@ -205,7 +205,7 @@ def _one_line(text: str) -> str:
 
 
 def _input_of(call: ToolCall) -> tuple[object, str]:
-    """What is kept of a call's input, and what is searched."""
+    """Return a call's input in two forms: the one that is stored, and the text that is searched."""
     try:  # nearly every input is a few named strings
         return call.input, "\n".join(call.input.values())  # type: ignore[attr-defined]
     except (AttributeError, TypeError):

@@ -1,4 +1,4 @@
-"""What was skipped, and why."""
+"""The files and sessions that indexing skipped, and why."""
 
 from collections import defaultdict
 
@@ -35,7 +35,7 @@ class Health:
             self.problems[row[AGENT]].append(Problem(row[PATH], NO_CONVERSATION))
 
     def understood_nothing(self, store: Place) -> bool:
-        """Whether it has what look like sessions, and none could be read."""
+        """Return whether a store has files that look like sessions, none of which could be read."""
         scan = self.sync.listing.scans.get(store)
         if scan is None or (store.agent, store.root) in self.understood or self.sync.setup.workspace:
             return False

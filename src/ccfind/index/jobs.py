@@ -18,49 +18,53 @@ Probe = Callable[[Iterator[Block]], T]  # must pickle: it runs in another proces
 
 BATCH_COST = 24 << 20
 OPENING_COST = 20_000  # opening a session takes as long as reading this many bytes of it
-GLANCE_COST = 200_000
+PROVISIONAL_COST = 200_000  # reading both ends of a file counts as this many bytes
 
 
 class Job(NamedTuple):
+    """One session to read from its store, with what the index already has of it."""
+
     agent: str
     source: Source
     cost: int  # in bytes
-    text: int | None = None  # what the index holds of it, and where that ends
+    text_id: int | None = None  # the session's stored text, if it has one
     version: int | None = None
-    cursor: bytes | None = None
-    ends_only: bool = False  # a glance at both ends of its file is enough
+    cursor: bytes | None = None  # where in the files the stored text ends
+    ends_only: bool = False  # read only both ends of the file, for a provisional summary
 
 
 class Outcome(NamedTuple):
+    """The result of reading one session: its summary and what a probe found, or a failure."""
+
     summary: Summary | None
     continued: bool = False
-    glanced: bool = False
+    provisional: bool = False
     finding: Any = None
     failure: Problem | None = None
 
 
-def job_for(catalog: Catalog, agent: str, source: Source, text: int | None) -> Job:
+def job_for(catalog: Catalog, agent: str, source: Source, text_id: int | None) -> Job:
     query = "SELECT version, cursor FROM texts WHERE text = ?"
-    for version, cursor in catalog.database.execute(query, (text,)).fetchall() if text else ():
-        return Job(agent, source, Extract(agent, source, cursor).cost, text, version, cursor)
+    for version, cursor in catalog.database.execute(query, (text_id,)).fetchall() if text_id else ():
+        return Job(agent, source, Extract(agent, source, cursor).cost, text_id, version, cursor)
     return Job(agent, source, source.size)
 
 
-def glancing(job: Job) -> Job:
-    """A session that has only grown is cheap to read exactly, and so is a tiny one."""
-    is_worth_it = job.cost == job.source.size and job.cost > GLANCE_COST // 10
-    return job._replace(ends_only=True, cursor=None, cost=GLANCE_COST) if is_worth_it else job
+def as_provisional(job: Job) -> Job:
+    """Make a job read only both ends of its file, unless the session is tiny or has only grown."""
+    is_worth_it = job.cost == job.source.size and job.cost > PROVISIONAL_COST // 10
+    return job._replace(ends_only=True, cursor=None, cost=PROVISIONAL_COST) if is_worth_it else job
 
 
 def save(catalog: Catalog, scope: Scope, outcomes: Sequence[Outcome]) -> None:
-    for summary, continued, glanced, *_ in outcomes:
+    for summary, continued, provisional, *_ in outcomes:
         if summary:
-            stage = Stage.GLANCED if glanced else Stage.SUMMARISED
+            stage = Stage.PROVISIONAL if provisional else Stage.SUMMARISED
             catalog.save(confined(summary, scope), stage, None, continued)
 
 
 def confined(summary: Summary, scope: Scope) -> Summary:
-    """Of a session outside the scope, only the folder is kept: enough not to open it again."""
+    """Return the summary to save. Outside the scope that is only the folder: enough not to open it again."""
     if scope.includes(summary.cwd):
         return summary
     stamp = "" if summary.cwd else f"elsewhere {summary.stamp}"
@@ -68,7 +72,7 @@ def confined(summary: Summary, scope: Scope) -> Summary:
 
 
 def summarise(probe: Probe[Any] | None, literals: Sequence[str], jobs: Sequence[Job]) -> list[Outcome]:
-    """A session that plainly lacks one of the `literals` is passed over."""
+    """Read each job's session, and run the probe on it. Skip one that plainly lacks one of the `literals`."""
     words = distinctive_words(literals)
     return [
         _summarise(probe, job)

@@ -18,7 +18,7 @@ def digest_of(agent: str, id: str) -> str:
 
 
 def lengths_of(digests: list[str]) -> dict[str, int]:
-    """How much of each digest it takes to tell it from the rest, where that is more than usual."""
+    """Map each digest that needs more than KEY_LENGTH characters to be unique to the length that it needs."""
     lengths: dict[str, int] = {}
     for length in range(KEY_LENGTH, DIGEST_LENGTH):
         starts = [digest[:length] for digest in digests]

@@ -11,7 +11,7 @@ from ccfind.system.private import is_busy, is_refusal, private_file
 
 
 class Part(IntEnum):
-    """Of the word index. The first three hold the passages of the lanes; the others, a session each."""
+    """A part of the word index. The first three hold each lane's passages; the others, whole sessions."""
 
     PROMPTS = 0
     REPLIES = 1
@@ -58,6 +58,7 @@ CREATE TABLE runs (block INTEGER PRIMARY KEY, packed);
 -- What the word index has yet to take in: a block for the part of a lane, and else a text.
 CREATE TABLE unindexed (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
 CREATE TABLE vocabulary (of_hashes, packed);
+-- `seal`: the stamps of the word index's files, as JSON. `is_listed`: the vocabulary is complete.
 -- `deleted` and `replaced` count the sessions and the texts of which traces may remain.
 CREATE TABLE state (name, seal, is_listed, deleted, replaced);
 INSERT INTO state VALUES (lower(hex(randomblob(4))), '{{}}', 1, 0, 0);
@@ -74,7 +75,7 @@ CREATE TRIGGER session_removed AFTER DELETE ON sessions
 
 
 def is_damage(error: BaseException) -> bool:
-    """Only this is reason to discard the index: not a question that it cannot answer, nor a bug."""
+    """Return whether an error shows that the index is damaged. A failed query or a bug does not."""
     signs = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
     name = getattr(error, "sqlite_errorname", None)
     # Overwritten bytes can come back as text that is not UTF-8, which SQLite's own checks let pass.
@@ -83,7 +84,10 @@ def is_damage(error: BaseException) -> bool:
 
 
 def connect(folder: str, wait_seconds: float) -> sqlite3.Connection:
-    """The index, made anew if it is missing, damaged or of another version. May raise a refusal."""
+    """Open the index's database, made anew if it is missing, damaged or of another version.
+
+    Raises OSError or sqlite3.Error if the cache cannot be written.
+    """
     if _was_overwritten(folder):
         discard(folder)
     for attempts_left in reversed(range(10)):

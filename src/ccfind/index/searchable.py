@@ -8,7 +8,7 @@ from ccfind.model import Progress
 from ccfind.system.private import folder_lock
 
 MOST_TURNS = 3  # other commands may store more meanwhile, and a live session may never be caught up with
-PATIENCE_SECONDS = 5  # with another process that is writing
+PATIENCE_SECONDS = 5  # how long to wait for another process that is writing
 
 
 def _is_whole(sync: Sync) -> bool:
@@ -18,7 +18,7 @@ def _is_whole(sync: Sync) -> bool:
 
 
 def has_backlog(sync: Sync) -> bool:
-    """Whether it lacks more than a search takes in without being noticed."""
+    """Return whether the index lacks more than a search can add without a noticeable delay."""
     catalog = sync.catalog
     return (
         bool(sync.unread)
@@ -28,7 +28,10 @@ def has_backlog(sync: Sync) -> bool:
 
 
 def make_searchable(sync: Sync, progress: Progress, wait: bool) -> None:
-    """Unless it may `wait`, only if that is next to no work. Raises the cache's refusal."""
+    """Index the words of every session. Without `wait`, do so only if little is missing.
+
+    Raises the cache's error if it cannot be written.
+    """
     catalog = sync.catalog
     if wait:
         catalog.wait_for_others(PATIENCE_SECONDS)
@@ -67,7 +70,7 @@ def _index_all(sync: Sync, progress: Progress) -> None:
 
 
 def _follow_builder(sync: Sync, progress: Progress) -> None:
-    """Wait a moment, and show how far it has got."""
+    """Wait a moment for the builder in another process, and show its progress."""
     catalog = sync.catalog
     catalog.release()
     time.sleep(0.1)

@@ -50,7 +50,7 @@ class Sync:
     ) -> None:
         self.setup, self.catalog, self.listing, self.checkpoint = setup, catalog, listing, checkpoint
         self.scope = setup.scope
-        self.behind: dict[Identity, Source] = {}  # the index lacks their present text
+        self.behind: dict[Identity, Source] = {}  # sessions whose current text is not in the index
         self.hidden: set[Identity] = set()  # in the catalog, but not for this call
         self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
         self._tried: set[Identity] = set()  # already stored by this call, or found too large
@@ -66,7 +66,7 @@ class Sync:
 
     @property
     def unread(self) -> list[Identity]:
-        """Those that are behind and could be read."""
+        """The sessions whose current text is not in the index, less those that failed to be read."""
         return [who for who in self.behind if who not in self.failures]
 
     def compare(self) -> None:
@@ -82,7 +82,7 @@ class Sync:
                 source, row = sources.get(id), catalog.row((agent, id))
                 is_real = source and (source.rank >= 0 or not row or row[LOST])
                 if row and not is_real and self.listing.is_unreadable(row[PATH]):
-                    continue  # it may well be there still
+                    continue  # the session may still exist
                 if source is None or self._is_elsewhere(agent, source, row):
                     hidden.add((agent, id))
                 else:
@@ -108,14 +108,14 @@ class Sync:
         return [s for s in sessions if is_within(s.cwd, workspace)] if workspace else sessions
 
     def catch_up(self, identities: Iterable[Identity], provisional: bool) -> None:
-        """Make the catalog's rows for these sessions true, or with `provisional` nearly so."""
+        """Bring the rows of these sessions up to date. With `provisional`, their titles may be wrong."""
         identities = list(identities)
         self.store_small_changes(identities)
-        enough = Stage.GLANCED if provisional else Stage.SUMMARISED
-        self._summarise([who for who in identities if self._stage(who) < enough], glance=provisional)
+        enough = Stage.PROVISIONAL if provisional else Stage.SUMMARISED
+        self._summarise([who for who in identities if self._stage(who) < enough], provisional=provisional)
 
     def fetch_labels(self, keys: Collection[str]) -> None:
-        """An untitled session's title may be in a file beside its own, which has not been read yet."""
+        """Read the unread files beside a single untitled session, since one of them may hold its title."""
         if not self.behind or len(keys) != 1 or not (path := self.catalog.path_if_untitled(*keys)):
             return
         beside = (who for who, source in self.behind.items() if dirname(source.path) == dirname(path))
@@ -157,11 +157,11 @@ class Sync:
                 with self._writing():
                     writer = TextWriter(self.catalog, self.scope)
                     writer.store(small)
-                    writer.remove([job.text for job in small if job.text], most_blocks=FEW_BLOCKS)
+                    writer.remove([job.text_id for job in small if job.text_id], most_blocks=FEW_BLOCKS)
                 return
 
     def store_all(self, identities: Iterable[Identity], wait_seconds: float) -> Iterator[tuple[int, int]]:
-        """Newest first, on every core. After each batch it yields the bytes done, and in all."""
+        """Store these sessions' text, newest first, on every core. Yield bytes done and in all, per batch."""
         from ccfind.index.jobs import in_batches
         from ccfind.index.text_writer import TextWriter, store_in
         from ccfind.system.workers import in_parallel
@@ -178,7 +178,8 @@ class Sync:
             with closing(stored):
                 for batch, failures in stored:
                     self.failures |= failures
-                    yield (done := done + sum(job.cost for job in batch)), total
+                    done += sum(job.cost for job in batch)
+                    yield done, total
         finally:
             self.compare()
 
@@ -187,16 +188,16 @@ class Sync:
         identities: Sequence[Identity],
         probe: "Probe[T] | None" = None,
         literals: Sequence[str] = (),
-        glance: bool = False,
+        provisional: bool = False,
     ) -> dict[Identity, T]:
-        """Read these from their stores, and return what the probe finds in each on the way."""
+        """Read sessions from their stores, save their rows, and return what the probe finds in each."""
         if not (identities := [who for who in identities if who not in self.failures]):
             return {}
         from ccfind.index import jobs
         from ccfind.system.workers import in_parallel
 
         catalog, findings = self.catalog, {}
-        todo = [jobs.glancing(job) if glance else job for job in self._jobs(identities)]
+        todo = [jobs.as_provisional(job) if provisional else job for job in self._jobs(identities)]
         batches = jobs.in_batches(sorted(todo, key=lambda job: -job.cost))
         catalog.release()
         try:
@@ -215,7 +216,10 @@ class Sync:
         return findings
 
     def _sources(self, agent: str) -> dict[str, Source]:
-        """Only a session's text names its successor, so the listing's stamp knows nothing of that."""
+        """Return an agent's sources by id, with stamps that include each session's successor.
+
+        Only a session's text names its successor, so the listing's own stamp cannot.
+        """
         sources = self.listing.sources.get(agent, {})
         successors = self.catalog.successors(agent) if sources else {}
         restamped = {
@@ -234,7 +238,7 @@ class Sync:
         ]
 
     def _stage(self, who: Identity) -> int:
-        """How much is known of a session as it is now; -1 for nothing."""
+        """Return the Stage that the index has reached for a session's current content, or -1 for none."""
         if not (source := self.behind.get(who)):
             return Stage.STORED
         row = self.catalog.row(who)
@@ -253,7 +257,7 @@ class Sync:
             catalog.forget(rows)
             for row in rows:
                 bare = Summary(row[AGENT], row[ID], row[ROOT], row[PATH], "", cwd=row[CWD])
-                catalog.save(bare, Stage.STORED, text=0)
+                catalog.save(bare, Stage.STORED, text_id=0)
 
         catalog.write(erase)
         self._erase_if_cheap()
@@ -269,7 +273,7 @@ class Sync:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """If the cache will not have it, the answers come from the stores."""
+        """Wrap a write to the index. If the cache refuses it, go on in memory and answer from the stores."""
         try:
             yield
         except (sqlite3.Error, OSError) as error:

@@ -20,10 +20,10 @@ MOST_AWAITED = 16 * WINDOW
 
 @dataclass(slots=True)
 class Tally:
-    """It is kept as JSON, for the next pass to go on from."""
+    """Running totals over a session's messages. They are saved as JSON, for the next pass to continue."""
 
     messages: int = 0
-    spoken: int = 0
+    spoken: int = 0  # prompts and replies
     has_substance: bool = False
     first_prompt: str | None = None
     first_command: str | None = None
@@ -56,7 +56,8 @@ class Tally:
             return
         if time and time > (self.last_ms or 0):
             self.last_ms = time
-        self.spoken += kind == "prompt" or kind == "reply"
+        if kind in ("prompt", "reply"):
+            self.spoken += 1
         if kind == "subagent":
             # A command may hand all its work to one. The client's own warm-ups begin before any command.
             self.has_substance |= self.first_brief is None and self.first_command is not None
@@ -78,7 +79,7 @@ class Tally:
             self.proposes = [*self.proposes, digest][-MOST_PLANS:]
 
     def end(self, output: ToolOutput) -> list[Any] | None:
-        """The call that this is the output of, if it is awaited."""
+        """Record a tool's output, and return the awaited call that it belongs to, if any."""
         call = self.awaited.pop(output.call_id, None)
         if folder := self.git_calls.pop(output.call_id, None):
             self._note_remotes(folder, output.text)
@@ -88,14 +89,14 @@ class Tally:
         return call
 
     def opening(self) -> str:
-        """The words that say best what the session set out to do."""
+        """Return the prompt or command that says best what the session set out to do."""
         command, prompt = self.answered_command or "", self.first_prompt or ""
         if " " in command or (command and len(prompt) < TERSE):  # the prompt only answers what it asked
             return command
         return prompt or self.first_command or self.last_command or self.first_brief or ""
 
     def touched(self) -> dict[str, bool]:
-        """Whether each file was changed. A call that has not ended is taken at its word."""
+        """Map each touched file to whether it was changed. An unfinished call is assumed to succeed."""
         files = dict(self.files)
         for path, changed in (file for call in self.awaited.values() for file in call[3]):
             files[path] = changed or files.get(path, False)

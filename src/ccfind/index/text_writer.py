@@ -22,6 +22,8 @@ SMALL_BLOCK = BLOCK_SIZE // 2
 
 
 class Packed(NamedTuple):
+    """A compressed block, ready to be written."""
+
     lane: int
     last_message: int
     size: int
@@ -42,9 +44,9 @@ class Draft:
 
     def __init__(self, job: Job, continued: bool) -> None:
         self.job, self.continued = job, continued
-        self.text = job.text if continued else None
+        self.text_id = job.text_id if continued else None
         self.blocks: list[Packed] = []
-        self.replaced: list[int] = []  # blocks that new ones take in
+        self.replaced: list[int] = []  # old blocks whose text is now part of new ones
         self.summary: Summary | None = None
         self.cursor: bytes | None = None
         self.sampled = False
@@ -57,7 +59,7 @@ class TextWriter:
         self.buffered = 0
 
     def store(self, jobs: Sequence[Job]) -> dict[Identity, Problem]:
-        """Those that cannot be read stay behind, and are tried again by the next call."""
+        """Store the text of each job's session. Return those that failed, which the next call tries again."""
         failures = {}
         for job in jobs:
             try:
@@ -82,7 +84,8 @@ class TextWriter:
                 if draft.continued and block.lane not in begun:
                     begun.add(block.lane)
                     block = self._joined_to_last(draft, block)
-                draft.blocks.append(packed := Packed.of(block))
+                packed = Packed.of(block)
+                draft.blocks.append(packed)
                 self.buffered += len(packed.data)
                 if self.buffered > BUFFER_SIZE and not draft.continued:
                     self._flush()
@@ -93,9 +96,9 @@ class TextWriter:
         draft.sampled = extract.reading.sampled
 
     def _joined_to_last(self, draft: Draft, block: Block) -> Block:
-        """Without this, a live session would turn into thousands of blocks of one line."""
+        """Join a block to its lane's last one, if that is small, so a live session makes few blocks."""
         query = "SELECT max(block), size FROM blocks WHERE text = ? AND lane = ?"
-        number, size = self.database.execute(query, (draft.text, block.lane)).fetchone()
+        number, size = self.database.execute(query, (draft.text_id, block.lane)).fetchone()
         if number is None or size > SMALL_BLOCK:
             return block
         last = self.catalog.blocks.block(number)
@@ -114,22 +117,22 @@ class TextWriter:
         execute, summary = self.database.execute, draft.summary
         if summary and not summary.listed:
             # Nothing to search. Text 0 is the empty one.
-            self.catalog.save(summary, Stage.STORED, text=0)
+            self.catalog.save(summary, Stage.STORED, text_id=0)
             return
         if draft.continued:
             query = "UPDATE texts SET version = version + 1 WHERE text = ? AND version = ?"
-            if not execute(query, (draft.text, draft.job.version)).rowcount:
-                return  # another process took in the same lines first
-        elif draft.text is None:
+            if not execute(query, (draft.text_id, draft.job.version)).rowcount:
+                return  # another process stored the same lines first
+        elif draft.text_id is None:
             if summary and self.catalog.is_stored(summary):
-                return  # another process took in the same session first
-            draft.text = execute("INSERT INTO texts (version) VALUES (0)").lastrowid
-        elif not execute("SELECT 1 FROM texts WHERE text = ? AND version = 0", (draft.text,)).fetchone():
+                return  # another process stored the same session first
+            draft.text_id = execute("INSERT INTO texts (version) VALUES (0)").lastrowid
+        elif not execute("SELECT 1 FROM texts WHERE text = ? AND version = 0", (draft.text_id,)).fetchone():
             draft.blocks.clear()
-            return  # a builder took its first blocks for leftovers; the session stays behind
+            return  # a builder removed its first blocks as leftovers; the session stays behind
         self._remove_blocks(draft.replaced)
         for lane, last_message, size, data, runs in draft.blocks:
-            row = (draft.text, lane, last_message, size)
+            row = (draft.text_id, lane, last_message, size)
             block = execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             execute("INSERT INTO contents VALUES (?, ?)", (block, data))
             if runs:
@@ -137,24 +140,26 @@ class TextWriter:
         draft.blocks.clear()
         if summary:
             query = "UPDATE texts SET cursor = ?, sampled = sampled OR ? WHERE text = ?"
-            execute(query, (draft.cursor, draft.sampled, draft.text))
-            self.catalog.save(summary, Stage.STORED, draft.text, draft.continued)
+            execute(query, (draft.cursor, draft.sampled, draft.text_id))
+            self.catalog.save(summary, Stage.STORED, draft.text_id, draft.continued)
 
-    def remove(self, texts: Iterable[int], most_blocks: float = float("inf")) -> None:
-        """Those that no session has: of deleted and rewritten ones, or of a builder killed or at work."""
+    def remove(self, text_ids: Iterable[int], most_blocks: float = float("inf")) -> None:
+        """Delete those of the stored texts that no session refers to.
+
+        They belong to deleted or rewritten sessions, or to a builder that was killed or is still running.
+        """
         query = "SELECT block FROM blocks WHERE text = ? ORDER BY block LIMIT 200"
-        for text in texts:
-            while self.catalog.count("blocks WHERE text = ?", text) <= most_blocks:
+        for text_id in text_ids:
+            while self.catalog.count("blocks WHERE text = ?", text_id) <= most_blocks:
                 with self.catalog.transaction():
-                    if self.catalog.has("sessions WHERE text = ?", text):
+                    if self.catalog.has("sessions WHERE text = ?", text_id):
                         break
                     # First, so that an append which began earlier finds its text gone.
-                    self.database.execute("UPDATE texts SET version = NULL WHERE text = ?", (text,))
-                    self._remove_blocks(
-                        blocks := [block for (block,) in self.database.execute(query, (text,))]
-                    )
+                    self.database.execute("UPDATE texts SET version = NULL WHERE text = ?", (text_id,))
+                    blocks = [block for (block,) in self.database.execute(query, (text_id,))]
+                    self._remove_blocks(blocks)
                     if not blocks:
-                        self.database.execute("DELETE FROM texts WHERE text = ?", (text,))
+                        self.database.execute("DELETE FROM texts WHERE text = ?", (text_id,))
                         break
 
     def _remove_blocks(self, blocks: Sequence[int]) -> None:
@@ -163,7 +168,7 @@ class TextWriter:
 
 
 def store_in(folder: str, wait_seconds: float, scope: Scope, jobs: Sequence[Job]) -> dict[Identity, Problem]:
-    """`store`, in any process."""
+    """Open the index in `folder` and store the jobs' text there. A worker process can call this."""
     if not os.path.exists(os.path.join(folder, folders.FILE)):
         raise OSError("it was deleted while it was being built")
     with closing(Catalog.writable(folder, wait_seconds)) as catalog:

@@ -1,6 +1,6 @@
 """Making the word index follow the stored text.
 
-Triggers note every change in the table `unindexed`. A note is crossed off only once the engine has committed
+Triggers note every change in the table `unindexed`. A note is deleted only once the engine has committed
 its work, and doing that work twice is harmless, so a kill at any moment costs only time.
 """
 
@@ -17,25 +17,25 @@ from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
 from ccfind.index.terms import beyond_ascii, encode
-from ccfind.index.words.engines import schema_of, seal_of, segments_of, translating
+from ccfind.index.words.engines import schema_of, file_stamps, segments_of, translating
 from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
 from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
 
-# What was said comes first: it is searchable long before the tool text is.
+# Prompts and replies come first, so they are searchable long before the tool text is.
 ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.ABOUT, Part.TOOLS)
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
 CONVERSATION_PER_COMMIT = 50_000_000  # bytes: the engine queues documents in memory, whatever their size
-FEW_NOTES = 150  # the words of so few are added to the vocabulary; after more, it is listed anew
+FEW_NOTES = 150  # up to this many changes extend the vocabulary; more rebuild it
 TINY = 200_000  # bytes of text
 CHAPTER = 2 << 20  # a longer conversation is several documents
 MANY_PASSAGES = 300_000
-FEW_BLOCKS = 1000  # so many are looked at at once, when erasing
+FEW_BLOCKS = 1000  # `erase` looks at this many blocks at a time
 
 
 class WordWriter:
-    """Use it with the lock of the word index held."""
+    """Updates the word index from the stored text. The caller must hold the builder's lock."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.database = catalog, catalog.database
@@ -64,7 +64,7 @@ class WordWriter:
             with self._writer(part) as writer:
                 for some in self._batches(part, own):
                     self._rewrite(writer, part, some, lambda: progress(next(done), len(notes)))
-                    self._cross_off(part, through=own[some[-1]])
+                    self._mark_indexed(part, through=own[some[-1]])
         if not is_small:
             self._list_vocabulary()
 
@@ -96,7 +96,7 @@ class WordWriter:
                 writer.wait_merging_threads()
             self.engines[part].reload()
         with self.catalog.transaction():
-            self._seal()
+            self._save_file_stamps()
 
     def _items(self, part: Part) -> list[int]:
         query = (
@@ -123,7 +123,7 @@ class WordWriter:
         items: Sequence[int],
         advance: Callable[[], object] = lambda: None,
     ) -> None:
-        """In one commit, so that a kill leaves either their old words or the new."""
+        """Index the items again in one commit, so that a kill leaves either their old words or the new."""
         writer.delete_documents_by_query(Query.term_set_query(schema_of(part), "item", items))
         for item in items:
             self._add(writer, part, item)
@@ -131,13 +131,13 @@ class WordWriter:
         writer.commit()
 
     def _add(self, writer: IndexWriter, part: Part, item: int) -> None:
-        """Nothing, if it is no longer there."""
-        for text, start, length, words in self._passages(part, item):
+        """Add a document for each passage of an item. An item that was removed has none."""
+        for text_id, start, length, words in self._passages(part, item):
             document = Document()
             document.add_text("words", words.decode())
             letters = () if words.isascii() else beyond_ascii(words)
             document.add_text("letters", " ".join([EVERY_DOCUMENT, *letters]))
-            document.add_unsigned("text", text)
+            document.add_unsigned("text", text_id)
             document.add_unsigned("item", item)
             document.add_unsigned("start", start)
             document.add_unsigned("length", length)
@@ -154,14 +154,14 @@ class WordWriter:
             if about := about_of(self.catalog, item):
                 yield item, 0, 0, words_of(about)
         elif found := self.catalog.blocks.with_text(item):
-            text, block = found
+            text_id, block = found
             for start, end in spans_in(block.text, TOOL_SIZE if part == Part.TOOLS else SAID_SIZE):
-                yield text, start, end - start, words_of(block.text[start:end])
+                yield text_id, start, end - start, words_of(block.text[start:end])
 
-    def _chapters(self, text: int) -> Iterator[bytes]:
+    def _chapters(self, text_id: int) -> Iterator[bytes]:
         chapter = bytearray()
         for lane in (Lane.PROMPTS, Lane.REPLIES):
-            for block in self.catalog.blocks.lane(text, lane):
+            for block in self.catalog.blocks.lane(text_id, lane):
                 for start, end in spans_in(block.text, 20 * TOOL_SIZE):
                     chapter += b" " + words_of(block.text[start:end])
                     if len(chapter) > CHAPTER:
@@ -170,7 +170,7 @@ class WordWriter:
         if chapter:
             yield bytes(chapter)
 
-    def _cross_off(self, part: Part, through: int) -> None:
+    def _mark_indexed(self, part: Part, through: int) -> None:
         with self.catalog.transaction():
             self.database.execute("DELETE FROM unindexed WHERE part = ? AND note <= ?", (part, through))
             if self.new_words is None:
@@ -178,11 +178,11 @@ class WordWriter:
             else:
                 add_words(self.database, map(bytes.decode, self.new_words))
                 self.new_words.clear()
-            self._seal()
+            self._save_file_stamps()
 
-    def _seal(self) -> None:
+    def _save_file_stamps(self) -> None:
         if self.folder:
-            self.database.execute("UPDATE state SET seal = ?", (json.dumps(seal_of(self.folder)),))
+            self.database.execute("UPDATE state SET seal = ?", (json.dumps(file_stamps(self.folder)),))
 
     def _list_vocabulary(self) -> None:
         searchers = [self.engines[part].searcher() for part in Part if part < Part.CONVERSATION]
@@ -211,7 +211,7 @@ class WordWriter:
 
 
 def _words_in(searchers: Sequence[Searcher]) -> Iterator[list[str]]:
-    """A first letter at a time, or two in a large index: there may be millions of hashes."""
+    """Yield all indexed words in batches by first letter, or first two: there may be millions of hashes."""
     beyond = {letter for each in searchers for letter, _ in each.terms_with_prefix("letters", "")}
     letters = sorted({*beyond, *string.digits, *string.ascii_lowercase} - {EVERY_DOCUMENT})
     is_large = sum(each.num_docs for each in searchers) > MANY_PASSAGES

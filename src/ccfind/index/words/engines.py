@@ -15,12 +15,12 @@ from ccfind.index.schema import Part
 from ccfind.index.terms import stemmer
 
 Engines = dict[Part, tantivy.Index]
-Seal = dict[str, list[int]]  # by path in the folder, the size and mtime of each file that never changes
+FileStamps = dict[str, list[int]]  # by path in the folder, the size and mtime of each file that never changes
 
 
 @cache
 def schema_of(part: Part) -> tantivy.Schema:
-    """All have the same fields in the same order, so one query serves any of them."""
+    """Return a part's Tantivy schema. All parts have the same fields in order, so one query serves any."""
     builder = tantivy.SchemaBuilder()
     # grep needs words as they are written, so only whole conversations are stemmed here.
     tokenizer = "stems" if part >= Part.CONVERSATION else "whitespace"
@@ -36,15 +36,18 @@ def schema_of(part: Part) -> tantivy.Schema:
     return builder.build()
 
 
-def open_all(folder: str | None, seal: Seal) -> Engines:
-    """With no folder, new ones in memory. With no seal, what is missing is made."""
+def open_all(folder: str | None, stamps: FileStamps) -> Engines:
+    """Open each part's Tantivy index, in memory if there is no folder.
+
+    With no stamps, create missing ones.
+    """
     engines = {}
     if folder:
-        _check_seal(folder, seal)
+        _check_stamps(folder, stamps)
     with translating(Damaged):
         for part in Part:
             path = folder and os.path.join(folder, part.name.lower())
-            if path and seal:
+            if path and stamps:
                 engine = tantivy.Index.open(path)
             else:
                 for private in (folder, path) if folder and path else ():
@@ -56,12 +59,14 @@ def open_all(folder: str | None, seal: Seal) -> Engines:
     return engines
 
 
-def seal_of(folder: str) -> Seal:
-    """Of the committed segments: a merge may be writing others, and deleting any, at this moment.
+def file_stamps(folder: str) -> FileStamps:
+    """Return the size and mtime of each file of the committed segments.
+
+    Other files are left out, since a merge may be writing or deleting them at this moment.
 
     Also makes the files private: Tantivy leaves that to the umask.
     """
-    seal = {}
+    stamps = {}
     for part in Part:
         committed = tuple(segment["segment_id"].replace("-", "") for segment in segments_of(folder, part))
         for entry in os.scandir(os.path.join(folder, part.name.lower())):
@@ -69,8 +74,8 @@ def seal_of(folder: str) -> Seal:
                 if (status := entry.stat()).st_mode & 0o077:
                     os.chmod(entry.path, 0o600)
                 if entry.name.startswith(committed):
-                    seal[f"{part.name.lower()}/{entry.name}"] = [status.st_size, status.st_mtime_ns]
-    return seal
+                    stamps[f"{part.name.lower()}/{entry.name}"] = [status.st_size, status.st_mtime_ns]
+    return stamps
 
 
 def segments_of(folder: str, part: Part) -> list[dict[str, Any]]:
@@ -80,9 +85,9 @@ def segments_of(folder: str, part: Part) -> list[dict[str, Any]]:
         return list(json.load(file)["segments"])
 
 
-def _check_seal(folder: str, seal: Seal) -> None:
-    """Tantivy does not check what it reads, so an overwritten file would give wrong answers."""
-    for name, stamp in seal.items():
+def _check_stamps(folder: str, stamps: FileStamps) -> None:
+    """Raise Damaged if a file was overwritten. Tantivy does not check, and would give wrong answers."""
+    for name, stamp in stamps.items():
         try:
             status = os.stat(os.path.join(folder, name))
         except FileNotFoundError:
@@ -93,7 +98,7 @@ def _check_seal(folder: str, seal: Seal) -> None:
 
 @contextmanager
 def translating(otherwise: type[Exception]) -> Iterator[None]:
-    """Tantivy raises ValueError for everything. A system's refusal becomes the OSError that it was."""
+    """Turn Tantivy's ValueError into the OSError that caused it, or else into `otherwise`."""
     try:
         yield
     except ValueError as error:

@@ -8,10 +8,10 @@ from ccfind.index.terms import HUMP, SEPARATOR, composed, spaced
 SAID_SIZE, TOOL_SIZE = 700, 2800  # bytes: about 120 and 350 words
 OVERLAP = 100  # where a text is cut, so that a few words in a row are always together in some passage
 LONGEST_TERM = 255
-HEAD = 64  # of a longer one, so much is indexed
+HEAD = 64  # this many bytes of a longer term are indexed
 OVERLONG = "\u2026"  # the term that stands for all longer ones; no text can produce it
 
-BREAK = re.compile(rb"[\0-/:-@]|\xe3\x80\x82")  # which no word spans. The last is the CJK full stop
+BREAK = re.compile(rb"[\0-/:-@]|\xe3\x80\x82")  # no word spans these. The last is the CJK full stop
 CROSSED_OUT = b"x" * 32 + b" " + b"x" * 223
 # A regex finds one letter twice as fast as any capital, so humps are looked for in the shape of the text.
 SHAPE = bytes(
@@ -22,7 +22,7 @@ LATER_PART = re.compile(HUMP.pattern.replace(b"[A-Z]", b"A") + rb"(?:[a0]+|[A0]*
 
 
 def spans_in(text: bytes, size: int) -> Iterator[tuple[int, int]]:
-    """The start and end of each passage. It ends with a text if it can, and else with a line."""
+    """Yield the start and end of each passage. A passage ends with a text if it can, and else with a line."""
     start = 0
     while len(text) - start > size + size // 3:
         least, most = start + size // 2, start + size
@@ -43,7 +43,10 @@ def _next_break(text: bytes, position: int) -> int:
 
 
 def words_of(passage: bytes) -> bytes:
-    """In order and between spaces. After them come the later parts of names: `parseXmlFile` adds two."""
+    """Return a passage's words in order, separated by spaces.
+
+    The later parts of camel-case names follow at the end: `parseXmlFile` adds `xml` and `file`.
+    """
     words = spaced(passage).replace(SEPARATOR, b" ")
     if not words.isascii() and (whole := composed(words)) != words:
         words = b" ".join([whole, words])  # grep looks for the pieces

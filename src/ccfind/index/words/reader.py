@@ -16,15 +16,15 @@ from ccfind.index.words.vocabulary import Vocabulary
 
 Condition = Query
 EVERY_DOCUMENT = "."  # in the field of letters
-USUAL_HITS = 2000  # more are counted first
-FEW_TERMS = 100  # so few are read in step with the rest of a query; more are read whole, into a set
+USUAL_HITS = 2000  # a search with more hits than this counts them first
+FEW_TERMS = 100  # up to this many terms are a boolean query; more are a term set, which is read whole
 
 
 class Passage(NamedTuple):
-    """Where words were found. Of a session's names or whole conversation, there is only the text."""
+    """A place in a block where words were found. A hit on names or a whole conversation has no place."""
 
     part: Part
-    text: int
+    text: int  # the id of the session's stored text
     block: int
     start: int
     length: int
@@ -54,11 +54,14 @@ class Words:
         return Query.regex_query(self._schema, "words", f"{start}.*")
 
     def in_a_row(self, words: Sequence[str]) -> Condition:
-        """Not for tool text, whose order is not indexed."""
+        """Return a condition for the words as a phrase.
+
+        Tool text has no positions, and cannot be asked this.
+        """
         return Query.phrase_query(self._schema, "words", [*words]) if words[1:] else self.any_word(words)
 
-    def of_texts(self, texts: Collection[int]) -> Condition:
-        return self._any("text", texts)
+    def of_texts(self, text_ids: Collection[int]) -> Condition:
+        return self._any("text", text_ids)
 
     def of_blocks(self, blocks: Collection[int]) -> Condition:
         return self._any("item", blocks)
@@ -76,7 +79,10 @@ class Words:
     def best(
         self, part: Part, weights: Mapping[str, float], count: int, condition: Condition | None = None
     ) -> list[Passage]:
-        """By BM25, with each word's weight in place of its rarity. With a condition, they need have none."""
+        """Return the best passages by BM25, with each word's weight in place of its rarity.
+
+        With a `condition`, every passage that meets it qualifies, even one with none of the words.
+        """
         searcher, scored = self._searchers[part], []
         for word, weight in weights.items():
             if holders := searcher.doc_freq("words", word):
@@ -115,19 +121,20 @@ class Words:
         return set(searcher.fast_field_values("item", [address for _, address in hits]))  # type: ignore[arg-type]
 
     def holders(self, part: Part, word: str) -> int:
+        """Count the documents of a part that contain a word."""
         return self._searchers[part].doc_freq("words", word)
 
     @staticmethod
     def rarity(holders: int, size: int) -> float:
-        """BM25's inverse document frequency."""
+        """Return BM25's inverse document frequency for a word in `holders` of `size` documents."""
         return math.log(1 + (max(0, size - holders) + 0.5) / (holders + 0.5))
 
     def _starting(self, part: Part, start: str) -> Counter[str]:
-        """The words that start so, and how many passages have each."""
+        """Map each word that begins with `start` to the number of passages that have it."""
         return Counter(dict(self._searchers[part].terms_with_prefix("words", start)))
 
     def _size(self, part: Part) -> int:
-        """Deleted documents count, as they do among the holders of a word."""
+        """Count a part's documents, including deleted ones, as `holders` does."""
         return self._searchers[part].doc_freq("letters", EVERY_DOCUMENT)
 
     def _any(self, field: str, terms: Collection[str] | Collection[int]) -> Condition:

@@ -9,7 +9,7 @@ from ccfind.index.blocks import compress, decompress
 HEXADECIMAL = "0123456789abcdef"
 LONG_LIST = 150_000  # words
 SHORT_LIST = 16_000  # packed bytes: such a list takes in the words of a small update
-MOST_LISTS = 500  # those repeat each other's words, so many of them are made into few again
+MOST_LISTS = 500  # short lists repeat each other's words, so this many are merged
 
 
 class Vocabulary:
@@ -20,19 +20,21 @@ class Vocabulary:
 
     @cached_property
     def is_whole(self) -> bool:
-        """Not while a large update is under way."""
+        """Whether the vocabulary lists every indexed word. It does not while a large update is under way."""
         return bool(self._database.execute("SELECT is_listed FROM state").fetchone()[0])
 
     @cached_property
     def spellings(self) -> frozenset[str]:
-        """The words that a misspelt one could have been."""
+        """All indexed words except hashes: the candidates for correcting a misspelt word."""
         return frozenset(self._lists(False).decode().split())
 
     def _holding(self, fragment: str, at_end: bool, most: float) -> set[str] | None:
         """The words that hold a fragment, or None if they are too many to be of use, or not known."""
         if not self.is_whole:
             return None
-        needle, found = fragment.encode() + b" " * at_end, set()
+        needle, found = fragment.encode(), set()
+        if at_end:
+            needle += b" "
         # Hashes are most of the vocabulary, and few fragments could be part of one.
         for words in map(self._lists, (False,) if fragment.strip(HEXADECIMAL) else (False, True)):
             position = words.find(needle)
@@ -59,8 +61,9 @@ def add_words(database: sqlite3.Connection, words: Iterable[str]) -> None:
 
 
 def packed_lists(words: Iterable[str]) -> list[tuple[bool, bytes]]:
-    """Rows for the table. In a list, each word is followed by a space."""
-    kinds: tuple[list[str], list[str]] = ([], [])
+    """Pack words into rows of the `vocabulary` table, hashes apart. Each word is followed by a space."""
+    kinds: dict[bool, list[str]] = {False: [], True: []}
     for word in words:
-        kinds[not word.strip(HEXADECIMAL) and not word.isalpha()].append(word)
-    return [(bool(n), compress(" ".join([*some, ""]).encode())) for n, some in enumerate(kinds) if some]
+        is_hash = not word.strip(HEXADECIMAL) and not word.isalpha()
+        kinds[is_hash].append(word)
+    return [(is_hash, compress(" ".join([*some, ""]).encode())) for is_hash, some in kinds.items() if some]
