@@ -31,7 +31,7 @@ from ccfind.specs.extension import SpecsExtension
 from ccfind.threads.extension import ThreadsExtension
 
 if TYPE_CHECKING:
-    from ccfind.archive.rounds import Round
+    from ccfind.archive.rounds import KeepReport
     from ccfind.resume.checks import Ask
     from ccfind.resume.plan import Plan
     from ccfind.secrets.audit import Secret
@@ -339,7 +339,7 @@ class History:
         wanted = self.finder.filters(filters, lost=None)
         return self.archive.keepable(wanted._replace(hidden=wanted.hidden or None))  # hiding loses nothing
 
-    def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "Round":
+    def keep(self, sessions: Iterable[Session | str], *, verify: bool = False) -> "KeepReport":
         """Copy sessions into the archive. One that cannot be copied is among the result's `failures`."""
         named = [s if isinstance(s, Session) and not s.host else self.local_session(s) for s in sessions]
         return self.archive.keep(named, verify)

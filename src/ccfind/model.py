@@ -200,8 +200,8 @@ class BlamedLine(NamedTuple):
     evidence: Sequence[str]
 
 
-class Made(NamedTuple):
-    """A commit, as the session that made it saw it."""
+class SessionCommit(NamedTuple):
+    """A commit that a session made, as its tool calls show it."""
 
     hash: str  # as short as git printed it; empty if it printed none
     subject: str
@@ -214,7 +214,7 @@ class Work(NamedTuple):
     prompts: Sequence[str]
     changed: Sequence[str]  # those inside its folder are relative to that
     commits: Sequence[str]  # the hashes, as short as git printed them
-    committed: Sequence[Made]  # with their subjects, and also those whose hash git did not print
+    committed: Sequence[SessionCommit]  # with their subjects, and also those whose hash git did not print
     first_ms: int
     last_ms: int
     pull_requests: Sequence[str] = ()  # their URLs
@@ -232,7 +232,7 @@ class Launch(NamedTuple):
 
 
 def is_within(path: str | None, folders: Sequence[str]) -> bool:
-    """Whether `path` is one of the folders or below one, whichever system recorded it."""
+    """Return whether `path` is one of the folders or below one, whichever system recorded it."""
     if not path:
         return False
     inner = comparable_path(path)

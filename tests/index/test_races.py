@@ -83,7 +83,7 @@ def test_a_block_is_replaced_while_the_word_index_is_being_opened(home, monkeypa
 def test_a_session_grows_while_its_words_are_being_written(home, monkeypatch):
     live = Chat(home, "live").user("heron")
     grow = lambda: (live.user("kingfisher"), ccfind("list"))  # noqa: E731
-    pending = once_before(monkeypatch, word_writer.WordWriter, "_cross_off", grow)
+    pending = once_before(monkeypatch, word_writer.WordWriter, "_mark_indexed", grow)
     with History() as history:
         history.search("heron")
     assert not pending

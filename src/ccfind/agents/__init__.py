@@ -253,5 +253,5 @@ def command_of(agent: str, call: ToolCall) -> str | None:
 
 
 def edits_of(agent: str, call: ToolCall) -> list[Edit]:
-    """What a call changed. One that failed or was refused changed nothing."""
+    """Return the edits that a call made. A call that failed or was refused made none."""
     return load(agent).tools.edits(call) if call.action else []

@@ -70,7 +70,7 @@ class Aider(Agent):
 
 
 def _histories_below(scan: Scan) -> Iterator[str]:
-    """Every call walks this way, so it does not go into a repository, nor deeper than DEPTH."""
+    """Find Aider's histories below a folder. Every call does this, so it stops at a repository or DEPTH."""
     folders = [(scan.root, 0)]
     for folder, depth in folders:
         yield os.path.join(folder, AIDER_HISTORY)
@@ -105,7 +105,7 @@ def _local_ms(started: str) -> int | None:
 
 
 def _with_authors(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """A reply may have headings and quotes too, but only Aider ends its lines with two spaces.
+    """Pair lines with who wrote them. A reply may have headings too, but only Aider's end in two spaces.
 
     A notice of several lines has the mark on its first and the spaces on its last. It is told from a
     quote by having no blank line before it, unless it is the command line, which opens the run.
@@ -164,7 +164,7 @@ def _facts(notices: list[str], is_in_project: bool) -> Iterator[Facts]:
 
 
 def _reply(said: str, notices: list[str]) -> Message:
-    """The edits that were applied leave the text and become calls, as do the commands that were run."""
+    """Build a reply, in which the applied edits and the commands that were run become tool calls."""
     calls: list[ToolCall] = []
     commits = [notice for notice in notices if re.match(r"Commit [0-9a-f]{7,} ", notice)]
     for notice in notices:

@@ -194,15 +194,15 @@ class Agent(ABC):
         return [*resume, *self.fork_flags] if self.fork_flags else None
 
     def holdings(self, source: Source) -> Holdings | None:
-        """What to keep of a session. None if it lives in a database: then only the conversation is kept."""
+        """Return a session's files to keep, or None if it is in a database: then only its text is kept."""
         return None
 
     def has_subagents_left(self, source: Source) -> bool:
-        """Whether a lost session still has subagents, which the next clean-up would take too."""
+        """Return whether a lost session still has subagents, which the next clean-up would take too."""
         return source.orphan
 
     def stores(self, scan: Scan) -> list[str]:
-        """`scan.root`, and any folder that the settings there send sessions to."""
+        """Return `scan.root`, and any folder that the settings there send sessions to."""
         return [scan.root]
 
     def renew(self, source: Source, retention: Retention | None, updated_ms: int) -> str | None:
@@ -217,24 +217,24 @@ class Agent(ABC):
         return folder
 
     def is_store(self, root: str) -> bool:
-        """Whether `root` is a store, and not just a folder in which the agent never kept a session."""
+        """Return whether `root` is a store, and not just a folder in which the agent never kept a session."""
         return True
 
     def may_hold(self, source: Source, words: Sequence[bytes]) -> bool:
-        """Whether a session may contain all the words, judging by its raw bytes: see `sieve`."""
+        """Return whether a session may contain all the words, judging by its raw bytes: see `sieve`."""
         return True
 
     def may_label(self, source: Source) -> bool:
-        """Whether reading a session could give a title to another session: see `Facts.labels`."""
+        """Return whether reading a session could give a title to another session: see `Facts.labels`."""
         return False
 
     def may_be_in(self, source: Source, folder: str) -> bool:
-        """Whether a session may be in or below `folder`, judging by the store's layout alone."""
+        """Return whether a session may be in or below `folder`, judging by the store's layout alone."""
         cwd = self.listed_cwd(source)
         return not cwd or is_within(cwd, [folder])
 
     def listed_cwd(self, source: Source) -> str | None:
-        """A session's folder, if listing the store has told."""
+        """Return a session's folder, if listing the store has revealed it."""
         return None
 
     def environment(self, root: str) -> dict[str, str]:

@@ -145,7 +145,7 @@ def _typed(stored: str, time: int | None) -> Message:
 
 
 def _calls(block: Json) -> list[ToolCall]:
-    """One use of `run_commands` holds several commands, and each becomes a call of its own."""
+    """Split a tool use into calls: one use of `run_commands` holds several commands."""
     name, arguments, id = block.get("name"), block.get("input"), text(block.get("id"))
     given = arguments.get("commands") if isinstance(arguments, dict) else arguments
     if name != "run_commands" or not given:

@@ -91,7 +91,10 @@ def _listed(source: Source, reading: Reading) -> Json:
 
 
 def _first_exchange(folder: str, history: list[Json]) -> str | None:
-    """Messages have no ids and a fork has no mark, but it copies the first reply down to its token counts."""
+    """Return a digest of a session's first exchange, by which its forks are recognised.
+
+    Messages have no ids and a fork has no mark, but it copies the first reply down to its token counts.
+    """
     from hashlib import sha256
 
     messages = [obj(item, "message") for item in history]

@@ -80,7 +80,7 @@ class Crush(Agent):
 
 
 def _data_folders(scan: Scan) -> dict[str, str | None]:
-    """Each folder that may hold a database, with the project that it serves."""
+    """List the folders that may hold a database, each with the project that it serves."""
     index = os.path.join(scan.root, "projects.json")
     if scan.stat(index) and (listed := scan.remember(index, partial(_listed_folders, index))):
         return listed
@@ -93,7 +93,7 @@ def _data_folders(scan: Scan) -> dict[str, str | None]:
 
 
 def _listed_folders(index: str) -> dict[str, str | None]:
-    """Each listed data folder with its project: the one that holds the folder, or else the last used."""
+    """List the known data folders, each with the project that holds it, or else the last that used it."""
     candidates = []
     for project in objects(obj(read_json(index)).get("projects")):
         cwd = text(project.get("path"))

@@ -176,7 +176,7 @@ def _is_typed(message: Json) -> bool:
 
 
 def _opens_turn(message: Json) -> bool:
-    """Whether a message starts a turn. What is typed while a turn runs belongs to that turn."""
+    """Return whether a message starts a turn. What is typed while a turn runs belongs to that turn."""
     return _is_typed(message) and not obj(message, "origin").get("inTurn")
 
 

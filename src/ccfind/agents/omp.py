@@ -22,7 +22,7 @@ SECTION = r"(?m)^(?:\[|¶)(.+?)#[0-9A-Fa-f]{3,8}\]?[ \t]*$"  # a path with the t
 
 
 def _edits(arguments: Json) -> Iterator[Edit]:
-    """The edit tool takes replacements, a diff, a patch, or new lines for places that it names by a hash."""
+    """Return a call's edits, which may be replacements, a diff, a patch, or new lines at hashed places."""
     script = text(arguments.get("input"))
     _, *sections = re.split(SECTION, script)
     for path, body in zip(sections[::2], sections[1::2], strict=True):
@@ -93,7 +93,7 @@ class Omp(Agent):
 
 
 def _subagent_logs(scan: Scan, folder: str) -> list[str]:
-    """The folder `local` holds files that the model wrote, not logs."""
+    """Find a session's subagent logs. The folder `local` is skipped: it holds files that the model wrote."""
     scratch = os.path.join(folder, "local", "")
     return [path for path in scan.files_below(folder, ".jsonl") if not path.startswith(scratch)]
 

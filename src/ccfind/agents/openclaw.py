@@ -112,7 +112,7 @@ class OpenClaw(Agent):
 
 
 def _facts(key: str, label: str, is_present: bool) -> Facts:
-    """OpenClaw opens a chat by its key, and a chat has one session at a time."""
+    """Return a session's facts. OpenClaw opens a chat by its key, and a chat has one session at a time."""
     target = ["--session", key] if key else []
     return Facts(title=label.strip() or None, target=target, hint=None if is_present else REPLACED)
 

@@ -169,7 +169,7 @@ def _parent_id(header: Json) -> str | None:
 
 
 def tree_entries(path: str, reading: Reading) -> Iterator[tuple[Json, bool]]:
-    """Each entry, and whether it leads to the last one."""
+    """Yield each entry of a session's tree, and whether it is on the path to the last entry."""
     continued = path in reading.state
     state = reading.state.setdefault(path, {})
     if state.get("outdated"):
@@ -202,7 +202,7 @@ def _abandoned(path: str) -> tuple[set[str], str | None]:
 
 
 def _links(path: str) -> Iterator[tuple[str, str | None]]:
-    """Each entry's id and parent. Most lines give them away without being decoded."""
+    """Yield each entry's id and parent. Most lines reveal them without being decoded."""
     entry_start = re.compile(ENTRY_START)
     with open_regular(path) as file:
         for line in filter(None, split_lines(file)):

@@ -125,7 +125,7 @@ def _chats(scan: Scan, home: str, folder: str, subagents: dict[str, list[str]]) 
 def _timed_events(
     path: str, home: str, reading: Reading, subagent: bool = False, is_orphan: bool = False
 ) -> Iterator[tuple[int, Event]]:
-    """Each event after a time that never runs backwards."""
+    """Yield each event with a time to merge it by. The times never run backwards."""
     clock = 0
     for record in reading.follow(path):
         time = unix_ms(record.get("timestamp"))

@@ -14,12 +14,16 @@ from ccfind.reading.scan import Source
 
 
 class Backlog:
-    """The file has a heading, a digest of all sources if none is waiting, and a mark for each offered one."""
+    """A file that records which sources the keep policy has already been applied to.
+
+    It has a heading, a digest of all sources if none is waiting, and a mark for each source that was offered
+    to the policy.
+    """
 
     def __init__(
         self, archive: Archive, sources: Mapping[str, Mapping[str, Source]], workspace: object, policy: object
     ) -> None:
-        # A call that is confined to a workspace offers only the sessions of that.
+        # A call that is confined to a workspace offers only that workspace's sessions.
         self._path = os.path.join(archive.cache, f"offered-{digest(workspace)}")
         self._archive, self._sources, self._policy = archive, sources, policy
         states = "".join([source.path + source.stamp for own in sources.values() for source in own.values()])
@@ -37,14 +41,14 @@ class Backlog:
 
     @staticmethod
     def discard(archive: Archive) -> None:
-        """Have every source offered again."""
+        """Delete the backlog, so that the policy is applied to every source again."""
         with suppress(OSError):
             for name in os.listdir(archive.cache):
                 if name.startswith("offered-"):
                     os.unlink(os.path.join(archive.cache, name))
 
     def settle(self, left: Collection[Identity] = ()) -> None:
-        """Record that all but `left` have been offered. Half a file only makes for more work."""
+        """Record that the policy has seen every source but `left`. A half-written file only costs time."""
         with suppress(OSError):
             make_folders(os.path.dirname(self._path))
             with open(self._path, "wb", opener=private) as file:

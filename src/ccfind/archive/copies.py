@@ -22,7 +22,7 @@ DOCUMENT_GENERATIONS, LOG_GENERATIONS = 2, 8
 
 
 class CopyRules(NamedTuple):
-    """How files are copied. The two questions read the whole session, so they are asked late."""
+    """The rules for copying a session's files. Its two callbacks read the whole session, so they run late."""
 
     by_default: bool  # nobody asked for what is added now
     verify: bool  # trust no stamp
@@ -52,7 +52,7 @@ class Copies:
         return [*self.earlier, *self.current.values()]
 
     def follow_move(self, transcript: str, paths: Collection[str]) -> None:
-        """Take in that the session now has these paths. A file that kept its name keeps its copy."""
+        """Record that the session has moved to these paths. A file that kept its name keeps its copy."""
         vanished = [path for path in self.current if path not in paths]
         names = Counter(map(basename, vanished))
         appeared = {basename(path): path for path in paths if path not in self.current}
@@ -64,10 +64,10 @@ class Copies:
             elif path == transcript:
                 self._erase_if_edited(path)
                 if path in self.current:
-                    self._retire(path)  # or two transcripts would be restored
+                    self._retire(path)  # otherwise two transcripts would be restored
 
     def take(self, path: str, file: BufferedReader, shared: bool, verify: bool = False) -> None:
-        """Make the copy called `path` hold what the file does, unless that is only the copy's start."""
+        """Update the copy called `path` from the file, unless the file is only the start of the copy."""
         status, old = os.fstat(file.fileno()), self.current.get(path)
         size, stamp = status.st_size, stamp_of(status)
         verify = verify or self.rules.verify
@@ -116,7 +116,7 @@ class Copies:
                 self.current[path] = copy._replace(shared=old.shared, source_size=copy.size)
 
     def keep_for_good(self) -> None:
-        """Count all that is held as asked for, so that no later change of the source erases it."""
+        """Mark all copied bytes as kept on request, so that no later change of the source erases them."""
         self.current = {path: copy._replace(default_size=0) for path, copy in self.current.items()}
 
     def _erase_if_edited(self, path: str) -> Copy | None:

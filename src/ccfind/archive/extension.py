@@ -1,4 +1,4 @@
-"""The seam of the archive: to the core it is one more store."""
+"""Where the archive plugs into the core, which sees it as one more store."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,12 +14,12 @@ from ccfind.model import Session
 from ccfind.search.filters import Filters, Selection
 
 if TYPE_CHECKING:
-    from ccfind.archive.rounds import Round
+    from ccfind.archive.rounds import KeepReport
     from ccfind.resume.checks import Ask
 
 
 class ArchiveExtension(Extension):
-    _was_asked = False  # to keep sessions, so that the user needs no notice in this call
+    _was_asked = False  # the user asked to keep sessions in this call, and so needs no notice
 
     def stores(self, setup: Setup) -> Sequence[ArchiveStore]:
         return [ArchiveStore(setup.data_folder, setup.cache_folder)]
@@ -65,7 +65,7 @@ class ArchiveExtension(Extension):
         found = self.local.ask(Selection.sessions, filters)
         return self._keeper().keepable(found)[: filters.last]
 
-    def keep(self, sessions: Sequence[Session], verify: bool) -> "Round":
+    def keep(self, sessions: Sequence[Session], verify: bool) -> "KeepReport":
         self.local.current_index()
         self._was_asked = True
         return self._keeper().keep(sessions, verify)

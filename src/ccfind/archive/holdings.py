@@ -1,4 +1,4 @@
-"""Which files make up a session, by their paths below its store."""
+"""Finding the files that make up a session, by their paths below its store."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from ccfind.agents.base import Holdings
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Scan
 
-# What says that a process has the session open would be a lie once it is put back.
+# A file that marks the session as open in a process would be wrong after a restore.
 LIVE_PREFIXES, LIVE_SUFFIXES = ("inuse.",), (".lock", ".pid", "-shm")
 
 

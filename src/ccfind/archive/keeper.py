@@ -18,11 +18,11 @@ from ccfind.reading.files import BadFile, reason_for
 from ccfind.system.private import folder_lock, is_locked
 
 if TYPE_CHECKING:
-    from ccfind.archive.rounds import Round
+    from ccfind.archive.rounds import KeepReport
 
-# What a command keeps by itself, rather than leave it to the background.
+# The limits of what a command keeps itself, instead of leaving it to the background builder.
 FEW_SESSIONS, FEW_BYTES = 50, 16 << 20
-URGENT_DAYS = 7  # by default, a command itself keeps only what expires within so many days
+URGENT_DAYS = 7  # by default, a command itself keeps only what expires within this many days
 
 
 class Keeper:
@@ -39,7 +39,7 @@ class Keeper:
         self.index, self.archive, self.note, self.progress = index, archive, note, progress
         self.policy = KeepPolicy(index, setting)
 
-    def keep(self, sessions: Sequence[Session], verify: bool = False) -> "Round":
+    def keep(self, sessions: Sequence[Session], verify: bool = False) -> "KeepReport":
         """Keep sessions that the user asked for."""
         return self._run(sessions, partial(self.progress, "Keeping"), verify, None)
 
@@ -172,7 +172,7 @@ class Keeper:
         progress: Callable[[int, int], object],
         verify: bool,
         policy: KeepPolicy | None,
-    ) -> "Round":
+    ) -> "KeepReport":
         from ccfind.archive.rounds import keep_all
 
         pairs = [(self.index.without_annotations(s), self.index.source(s)) for s in sessions]

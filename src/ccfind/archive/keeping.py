@@ -26,7 +26,7 @@ class KeepRequest(NamedTuple):
     session: Session
     source: Source
     expires_ms: int | None = None  # if it is kept by default: when its agent may delete it
-    other_paths: Collection[str] = ()  # of the session's diverged copies, which have folders of their own
+    other_paths: Collection[str] = ()  # the session's diverged copies, each with its own folder
 
 
 class KeepResult(NamedTuple):
@@ -38,12 +38,12 @@ class KeepResult(NamedTuple):
 
 
 def keep(archive: Archive, request: KeepRequest, verify: bool = False) -> KeepResult:
-    """Bring one copy up to date. On OSError or BadFile it is as it was. To `verify` is to trust no stamp."""
+    """Bring a session's copy up to date. OSError or BadFile leaves it as it was; `verify` ignores stamps."""
     session = request.session
     with archive.writing():
         folder = _folder_for(archive, request)
         old = _load_or_set_aside(archive, session.agent, folder)
-        if old and session.lost and not old.is_lost:  # its remains must not take the place of all of it
+        if old and session.lost and not old.is_lost:  # its remains must not replace the full copy
             return KeepResult(False, old.restorable, False, False, ())
         target = folder if old else archive.draft
         os.makedirs(target, 0o700, exist_ok=True)
@@ -178,7 +178,10 @@ class SessionCopier:
         return sorted(folders - {dirname(self.transcript)})
 
     def _was_edited(self) -> bool:
-        """A clean-up never comes early, and never changes text in the middle of a conversation."""
+        """Tell whether the user, and not the agent's clean-up, changed the session.
+
+        A clean-up never comes early, and never changes text in the middle of a conversation.
+        """
         if not self.old or changed_before(self.old.expires_ms, self.source.path, self.store):
             return True
         latest = self.old._replace(files=self.old.generation())

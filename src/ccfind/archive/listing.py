@@ -25,7 +25,7 @@ READER = "ccfind.archive.reader"
 
 
 class Kept(NamedTuple):
-    """The `extra` of a source in the archive."""
+    """What a Source in the archive carries as its `extra`."""
 
     agent: str
     scratch: str
@@ -35,7 +35,7 @@ class Kept(NamedTuple):
 
 
 class ManifestOutline(NamedTuple):
-    """What the listing remembers of a manifest between calls."""
+    """The fields of a manifest that the listing caches between calls."""
 
     id: str
     store: str
@@ -60,7 +60,7 @@ class ArchiveScan(Scan):
 
 
 class ArchiveStore(NamedTuple):
-    """The archive as one more store of each agent, for what the agent's own have lost."""
+    """The archive as one more store of each agent, which supplies the sessions that its own have lost."""
 
     data_folder: str
     cache_folder: str
@@ -122,7 +122,7 @@ def _sources(scan: ArchiveScan, live: Mapping[str, Source], roots: Mapping[str, 
             continue
         if kept.store in roots:
             is_listed = roots[kept.store]
-        else:  # a store that only this call's variables lead away from may well have it still
+        else:  # it may still be in a store that this call's environment hides
             is_listed = verdict in ("stub", "empty") or not os.path.exists(kept.location)
         if not is_listed:
             continue

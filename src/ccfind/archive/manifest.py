@@ -27,11 +27,11 @@ FACTS = {
 
 
 class Newer(BadFile):
-    """A manifest of a later ccfind, which is not damaged and not ours to touch."""
+    """Raised for a manifest that a later ccfind wrote. It is not damaged, and must be left alone."""
 
 
 class Copy(NamedTuple):
-    """One generation of one file."""
+    """The archive's copy of one file, in one generation. Each rewrite of the file starts a generation."""
 
     path: str  # below the store, with forward slashes
     data: str  # the file of zstd frames, beside the manifest
@@ -40,8 +40,8 @@ class Copy(NamedTuple):
     packed_size: int = 0  # anything after this was left by a writer that was killed
     earlier: bool = False  # a later generation has taken its place
     shared: bool = False  # the session needs it, and others do too
-    default_size: int = 0  # so many bytes at its end were kept by default, and go if the user removes them
-    restored_size: int = 0  # of the file that `restore --earlier` made of it
+    default_size: int = 0  # bytes at the end that were kept by default; erased if the user removes them
+    restored_size: int = 0  # the size of the file that `restore --earlier` made of it
     # The rest only saves work: how both files looked last time.
     stamp: str = ""
     source_size: int = 0
@@ -61,12 +61,12 @@ class Manifest(NamedTuple):
     id: str
     store: str
     transcript: str
-    restorable: bool  # or else the transcript is CONVERSATION
+    restorable: bool  # if False, only the conversation was kept, in the file CONVERSATION
     last_resort: bool  # its source had a rank below 0
     modified_ms: int
     stamp: str
-    facts: Mapping[str, Any]  # as it was listed: many come from files that sessions share
-    excerpts: Mapping[str, str]  # its part of such files, by path
+    facts: Mapping[str, Any]  # the session's Facts when listed: many come from shared files
+    excerpts: Mapping[str, str]  # the session's part of those shared files, by path
     files: Sequence[Copy]
     by_default: bool = False  # nobody asked for any of it, so it goes if the user deletes the session
     expires_ms: int = 0  # when the agent may delete what was kept by default
@@ -118,7 +118,7 @@ class Manifest(NamedTuple):
 
     @property
     def depth(self) -> int:
-        """How many earlier generations there are."""
+        """The number of earlier generations of the session."""
         return max(len(copies) - 1 for copies in self._histories())
 
     def generation(self, back: int = 0) -> list[Copy]:

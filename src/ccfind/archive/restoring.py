@@ -27,20 +27,21 @@ class Restored(NamedTuple):
 
 
 class Destination(NamedTuple):
-    """What is known of the agent's side, none of it from the archive."""
+    """The agent's stores and transcripts that a restore must fit into. None of it is from the archive."""
 
-    roots: Sequence[str]  # that may be used, whether or not they exist
+    roots: Sequence[str]  # the stores that may be used, whether or not they exist
     present: str | None  # the session's file, if one of them has it
     others: Sequence[str]  # the transcripts of all sessions there
 
 
 class Bounds(NamedTuple):
-    """Where files may be written."""
+    """The folders in which a restore may write files."""
 
     store: str
     linked: str | None  # its folder of all sessions, if the user has made that a link, as to another disk
 
     def hold(self, path: str) -> bool:
+        """Tell whether a path is inside these folders."""
         return any(path == folder or is_inside(path, folder) for folder in self if folder)
 
 
@@ -79,7 +80,7 @@ def restore(archive: Archive, agent: str, folder: str, destination: Destination,
         for holder, copy in _longest(archive, agent, folder, copies):
             unpacking.write(root, copy.path, frames.unpacked(holder, copy))
         paths, advice = _prepare(kept, root, bounds)
-        if back:  # or the next keep would take the old text for the newest
+        if back:  # otherwise the next keep would take the old text for the newest
             sizes = {c.data: os.path.getsize(located(c.path, root)) for c in copies if c.earlier}
             files = [c._replace(restored_size=sizes.get(c.data, c.restored_size)) for c in saved.files]
             manifest.save(folder, saved._replace(files=files))
@@ -95,7 +96,7 @@ def restore(archive: Archive, agent: str, folder: str, destination: Destination,
         target = located(path, store)
         if bounds.hold(target):
             with suppress(OSError):
-                os.utime(target)  # or what was left of it would be the next to be cleaned up
+                os.utime(target)  # otherwise the agent's next clean-up would delete what was left of it
     return Restored(transcript, len(paths & missing), advice)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ccfind.reading.files import MIB
 
-MOST_TEXTS = 500_000  # that are held in memory, as hashes
+MOST_TEXTS = 500_000  # at most this many texts are held in memory, as hashes
 MOST_LOST = 4 * MIB
 # What changes at every save and says nothing: a time, or JSON's punctuation with the numbers in it.
 NOISE = re.compile(

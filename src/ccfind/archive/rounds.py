@@ -1,4 +1,4 @@
-"""Keeping many sessions, and saying how that went."""
+"""Keeping many sessions at once, and reporting the result."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -17,10 +17,12 @@ from ccfind.reading.scan import Source
 MOST_NAMED = 5
 
 
-class Round(NamedTuple):
+class KeepReport(NamedTuple):
+    """The result of keeping several sessions: which were kept, and which were not."""
+
     kept: list[Session]  # the sessions that the archive now has in full
-    copied: list[Session]  # of them, those that were new or had changed
-    unrestorable: list[Session]  # and those of which it has only the conversation
+    copied: list[Session]  # the kept sessions that were new or had changed
+    unrestorable: list[Session]  # the kept sessions of which it has only the conversation
     failures: dict[Session, str]
     remarks: list[str]
 
@@ -38,13 +40,13 @@ def keep_all(
     progress: Callable[[int, int], object],
     verify: bool = False,
     policy: KeepPolicy | None = None,
-) -> Round:
+) -> KeepReport:
     """Keep the sessions, or with a `policy` those that it keeps by default.
 
     One that fails does not stop the rest. The oldest come first: they are the next to be deleted.
     """
     archive.check_version()
-    result = Round([], [], [], {}, [])
+    result = KeepReport([], [], [], {}, [])
     done, total = 0, sum(source.size for _, source in sessions if source)
     for session, source in sorted(sessions, key=lambda pair: pair[0].updated_ms):
         progress(done, total)
@@ -70,7 +72,12 @@ def keep_all(
 
 
 def _keep_copies(
-    archive: Archive, session: Session, source: Source, verify: bool, policy: KeepPolicy | None, result: Round
+    archive: Archive,
+    session: Session,
+    source: Source,
+    verify: bool,
+    policy: KeepPolicy | None,
+    result: KeepReport,
 ) -> None:
     main, *others = (copy for copy in separate(source) if not is_kept(copy))
     copies = [main, *(copy for copy in others if agents.load(session.agent).holdings(copy))]

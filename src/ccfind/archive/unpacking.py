@@ -74,7 +74,8 @@ def stand_in_for(store: str, folder: str) -> str:
 
 
 def write(root: str, path: str, data: Iterable[bytes]) -> None:
-    os.makedirs(os.path.dirname(target := located(path, root)), exist_ok=True)
+    target = located(path, root)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
     with open(target, "wb", opener=private) as file:
         file.writelines(data)
 

@@ -19,7 +19,7 @@ LONGEST_CALL_MS = 900_000  # it may wait for consent, and then for the hooks
 FAR = 100  # messages: it is cheaper to seek than to read through so many
 
 
-class Evidence(NamedTuple):
+class CallEvidence(NamedTuple):
     """One call that wrote some of the target's lines, made its commit or opened its pull request."""
 
     kind: Kind
@@ -56,7 +56,7 @@ def _authored_ms(commit: Commit) -> int:
     return commit.authored_ms
 
 
-def evidence_for(selection: Selection, target: Target, project: Project | None) -> Iterator[Evidence]:
+def evidence_for(selection: Selection, target: Target, project: Project | None) -> Iterator[CallEvidence]:
     """Yield the evidence of all selected sessions."""
     if not (target.lines or target.commits or target.pull_request):
         return
@@ -92,7 +92,7 @@ def _messages_at(index: Index, session: Session, numbers: Iterable[int]) -> Iter
 
 def _evidence_in(
     tracer: Tracer, commits: CommitTable, session: Session, message: Message, traces: list[Trace]
-) -> Iterator[Evidence]:
+) -> Iterator[CallEvidence]:
     target, project = tracer.target, tracer.project
     time, where = message.timestamp_ms, (session, message.index, message.timestamp_ms)
     for call in (call for call in message.tool_calls if call.took_effect):
@@ -104,14 +104,14 @@ def _evidence_in(
             if not commit or (time or session.created_ms) <= commit.committed_ms + SKEW_MS:
                 lines[position] = confidence
         if lines:
-            yield Evidence("lines", *where, lines)
+            yield CallEvidence("lines", *where, lines)
         for made in commits_by(session.agent, call):
             found = commits.with_hash(made.hash)
             alike = [] if time is None else commits.with_subject(made.subject, time)
             # Another project may get a commit with the same subject at the same time.
             if alike and project and project.is_related(session.cwd) is not False:
                 found += alike
-            yield from (Evidence("commit", *where, {}, commit) for commit in dict.fromkeys(found))
+            yield from (CallEvidence("commit", *where, {}, commit) for commit in dict.fromkeys(found))
         if target.pull_request and any(
             _is_wanted(
                 opened,
@@ -121,7 +121,7 @@ def _evidence_in(
             )
             for opened in pull_requests_by(session.agent, call)
         ):
-            yield Evidence("pull_request", *where, {})
+            yield CallEvidence("pull_request", *where, {})
 
 
 def _is_wanted(opened: PullRequest, wanted: PullRequest, target: Target, folder: str | None) -> bool:

@@ -45,7 +45,7 @@ class Commit(NamedTuple):
     committed_ms: int
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     """The commit that a line came from."""
 
     commit: Commit
@@ -124,7 +124,8 @@ class Repository:
         try:
             if revision:
                 return decoded(self._output("cat-file", "blob", f"{revision}:{path}"))
-            if not os.path.isfile(working := os.path.join(self.root, path)):
+            working = os.path.join(self.root, path)
+            if not os.path.isfile(working):
                 return ""
             with open(working, "rb") as file:
                 return decoded(file.read())
@@ -165,7 +166,7 @@ class Repository:
             if re.search(subject, message.partition("\n")[0]) or re.search(trailer, message, re.MULTILINE)
         ]
 
-    def origins(self, path: str, first: int, last: int) -> dict[int, Origin]:
+    def origins(self, path: str, first: int, last: int) -> dict[int, LineOrigin]:
         """Return the origin of each committed line of the working file, by line number."""
         # To compare the working file, git would pass it through the filters that its attributes name.
         filters = [entry.partition("\n")[0] for entry in self._settings(r"^filter\.")]
@@ -175,7 +176,7 @@ class Repository:
         except GitError:  # it is not tracked, or its history is not here
             return self._latest_origins(path)
         commits: dict[str, Commit] = {}
-        origins: dict[int, Origin] = {}
+        origins: dict[int, LineOrigin] = {}
         for hash, start, count, details, name in re.findall(
             r"(?ms)^([0-9a-f]{40,}) \d+ (\d+) (\d+)\n(.*?)^filename ([^\n]*)", report
         ):
@@ -184,11 +185,11 @@ class Repository:
                 times = _ms(fields["author-time"]), _ms(fields["committer-time"])
                 commits[hash] = Commit(hash, fields["summary"], *times)
             if hash.strip("0"):
-                origin = Origin(commits[hash], _unquoted(name), not self._is_boundary(hash))
+                origin = LineOrigin(commits[hash], _unquoted(name), not self._is_boundary(hash))
                 origins |= dict.fromkeys(range(int(start), int(start) + int(count)), origin)
         return origins
 
-    def _latest_origins(self, path: str) -> dict[int, Origin]:
+    def _latest_origins(self, path: str) -> dict[int, LineOrigin]:
         """Date the lines that HEAD has by the file's last commit, which a clone without old files knows."""
         try:
             commits = self._commits("--max-count=1", "HEAD", "--", path)
@@ -196,7 +197,7 @@ class Repository:
             return {}
         committed = {line.strip() for line in self.text_id(path, "HEAD").split("\n")}
         return {
-            number: Origin(commit, path, is_exact=False)
+            number: LineOrigin(commit, path, is_exact=False)
             for commit in commits
             for number, line in enumerate(self.text_id(path).split("\n"), 1)
             if line.strip() in committed

@@ -48,7 +48,10 @@ def target_named(name: str, folder: str) -> Target:
         return _file(name, path)
     for spelling in (name, re.sub(COLUMN, "", name, count=1)):
         place = re.fullmatch(PLACE, spelling)
-        if place and os.path.isfile(file := os.path.join(folder, os.path.expanduser(place[1]))):
+        if not place:
+            continue
+        file = os.path.join(folder, os.path.expanduser(place[1]))
+        if os.path.isfile(file):
             return _file(place[1], file, int(place[2]), int(place[3] or place[2]))
     if re.match("https?://", name):
         if not (named := pull_requests_in(name)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from ccfind.blame.evidence import Evidence, evidence_for
+from ccfind.blame.evidence import CallEvidence, evidence_for
 from ccfind.blame.git import Commit
 from ccfind.blame.project import Project
 from ccfind.blame.target import Target
@@ -26,14 +26,14 @@ ASSENT = rf"(?i)(\W*\b({AGREEING})\b)+\W*"
 
 class ScoredSession(NamedTuple):
     score: float
-    main: Evidence  # the call that its row points at
-    evidence: Sequence[Evidence]
+    main: CallEvidence  # the call that its row points at
+    evidence: Sequence[CallEvidence]
 
 
 def blame(selection: Selection, target: Target) -> list[Blame]:
     """Return the sessions that wrote the target, likeliest first."""
     evidence, writers = _gather(selection, target)
-    by_session: dict[Session, list[Evidence]] = {}
+    by_session: dict[Session, list[CallEvidence]] = {}
     for item in evidence:
         by_session.setdefault(item.session, []).append(item)
     scored = filter(None, map(Scorer(target, writers).score, by_session.values()))
@@ -66,14 +66,14 @@ def annotate(selection: Selection, target: Target) -> list[BlamedLine]:
     return [BlamedLine(n, text, *known.get(n, (None, None, []))) for n, text in (target.text or {}).items()]
 
 
-def _gather(selection: Selection, target: Target) -> tuple[list[Evidence], dict[int, Evidence]]:
+def _gather(selection: Selection, target: Target) -> tuple[list[CallEvidence], dict[int, CallEvidence]]:
     """Return all the evidence, and the call that wrote each line, by the line's position in the target.
 
     That call is the last before the line's commit, from a folder named like this project if any is.
     """
     project = Project(selection.index, target, target.repository) if target.repository else None
     evidence = list(evidence_for(selection, target, project))
-    best: dict[int, tuple[tuple[bool, bool, float, int, int], Evidence]] = {}
+    best: dict[int, tuple[tuple[bool, bool, float, int, int], CallEvidence]] = {}
     for item in evidence:
         is_here = bool(project and project.is_named_in(item.session.cwd or ""))
         for position, confidence in item.lines.items():
@@ -87,7 +87,7 @@ def _gather(selection: Selection, target: Target) -> tuple[list[Evidence], dict[
 class Scorer:
     """Scores sessions against one target."""
 
-    def __init__(self, target: Target, writers: dict[int, Evidence]) -> None:
+    def __init__(self, target: Target, writers: dict[int, CallEvidence]) -> None:
         self.target, self.writers = target, writers
         self.weight_by_commit: Counter[Commit | None] = Counter()
         for line in target.lines:
@@ -96,7 +96,7 @@ class Scorer:
         self.merged = set(target.merged)
         self.first_authored_ms = min((commit.authored_ms for commit in target.commits), default=inf)
 
-    def score(self, evidence: Sequence[Evidence]) -> ScoredSession | None:
+    def score(self, evidence: Sequence[CallEvidence]) -> ScoredSession | None:
         """Score the evidence of one session. Return None if it is no more than chance."""
         credit: dict[int, float] = {}
         by_message: Counter[int] = Counter()
@@ -130,16 +130,16 @@ class Scorer:
         return 1.0 if commits - self.merged else of_merged
 
 
-def _priority(item: Evidence) -> tuple[int, int]:
+def _priority(item: CallEvidence) -> tuple[int, int]:
     """Return a key that prefers the later call, and an original to its fork, which went on for longer."""
     return _time(item), -item.session.updated_ms
 
 
-def _time(item: Evidence) -> int:
+def _time(item: CallEvidence) -> int:
     return item.time_ms or item.session.created_ms
 
 
-def _prompt_for(index: Index, item: Evidence) -> str:
+def _prompt_for(index: Index, item: CallEvidence) -> str:
     """Return the prompt that led to a call. Time counts too: a subagent may be listed after later prompts."""
     earlier = [
         prompt.text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ccfind import agents
 from ccfind.calls.shell import pipelines
-from ccfind.model import Made, ToolCall
+from ccfind.model import SessionCommit, ToolCall
 
 GIT = r"\bgit(?:\.exe)?(?:\s+-[cC]\s+(?:\"[^\"]*\"|\S+)|\s+--\S+)*\s+"
 COMMITS = rf"{GIT}(?:commit|ci|cherry-pick|revert|merge|rebase)(?![\w-])"
@@ -26,7 +26,7 @@ class PullRequest(NamedTuple):
     number: int
 
 
-def commits_by(agent: str, call: ToolCall) -> list[Made]:
+def commits_by(agent: str, call: ToolCall) -> list[SessionCommit]:
     """Return the commits that a call made, as far as its command and output show them."""
     command, output = agents.command_of(agent, call), call.output or ""
     if not command or not re.search(COMMITS, command):
@@ -35,13 +35,13 @@ def commits_by(agent: str, call: ToolCall) -> list[Made]:
     for hash, subject in re.findall(ANNOUNCED, output):
         found[hash] = found.get(hash) or subject
     if found:
-        return [Made(hash, subject or "".join(typed[-1:])) for hash, subject in found.items()]
+        return [SessionCommit(hash, subject or "".join(typed[-1:])) for hash, subject in found.items()]
     if call.status != "done" or re.search(NOT_MADE, output):
         return []
     # A quiet commit is often followed by a look at it.
     listed = re.findall(LISTED, output)[: len(typed)] if re.search(ASKS_FOR_HEAD, command) else []
     hashes = {subject or typed[-1]: hash for hash, subject in reversed(listed)}
-    return [Made(hashes.get(subject, ""), subject) for subject in typed]
+    return [SessionCommit(hashes.get(subject, ""), subject) for subject in typed]
 
 
 def _subjects_in(command: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ccfind import agents
-from ccfind.calls.shell import Stage, pipelines
+from ccfind.calls.shell import PipelineStage, pipelines
 from ccfind.model import Edit, ToolCall
 from ccfind.reading.tools import located
 
@@ -41,7 +41,7 @@ def edits_in(command: str) -> Iterator[Edit]:
                 yield edit._replace(path=located(edit.path, folder))
 
 
-def _edits_of_pipeline(stages: Sequence[Stage]) -> Iterator[Edit]:
+def _edits_of_pipeline(stages: Sequence[PipelineStage]) -> Iterator[Edit]:
     text = ""  # what flows through it, where that is known
     for stage in stages:
         program, operands, text = stage.program, stage.operands, stage.stdin or text

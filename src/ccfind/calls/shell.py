@@ -19,7 +19,7 @@ ENDS = (";", "&", "&&", "||", "\n", "(", ")")
 PREFIX = r"(do|then|else|sudo|\{)$|\w+="
 
 
-class Stage(NamedTuple):
+class PipelineStage(NamedTuple):
     """One program of a pipeline."""
 
     words: Sequence[str]  # a here-document within a word takes that word's place
@@ -35,7 +35,7 @@ class Stage(NamedTuple):
         return [word for word in self.words[1:] if not re.fullmatch(r"(-[\w-]+)?", word)]
 
 
-def pipelines(command: str) -> Iterator[list[Stage]]:
+def pipelines(command: str) -> Iterator[list[PipelineStage]]:
     """Split a command line into its pipelines, each a list of programs."""
     bodies: list[str] = []
 
@@ -56,7 +56,7 @@ def pipelines(command: str) -> Iterator[list[Stage]]:
             stages[-1].append(token)
 
 
-def _stage(tokens: Sequence[str], bodies: Sequence[str]) -> Stage:
+def _stage(tokens: Sequence[str], bodies: Sequence[str]) -> PipelineStage:
     words, stdin, outputs = [], "", []
     remaining = iter(tokens)
     for token in remaining:
@@ -70,7 +70,7 @@ def _stage(tokens: Sequence[str], bodies: Sequence[str]) -> Stage:
             stdin += bodies[int(body[1])]
         else:
             words.append(bodies[int(body[1])])
-    return Stage(words, stdin, outputs)
+    return PipelineStage(words, stdin, outputs)
 
 
 def _unquoted(word: str) -> str:

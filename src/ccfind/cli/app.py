@@ -28,7 +28,7 @@ def is_run_by_agent() -> bool:
 
 
 class NothingFound(Exception):
-    """Exit status 1. A message, if there is one, goes to stderr."""
+    """A command found nothing. The exit status is 1, and any message goes to stderr."""
 
 
 class App:
@@ -81,7 +81,7 @@ class App:
 
     @property
     def needs_all(self) -> bool:
-        """Whether what is printed needs `full` answers."""
+        """Whether the output has fields that are only computed when a question is asked with `full`."""
         costly = {"resume", "thread", "matched_messages"}
         return not costly.isdisjoint(self.fields) if self.fields else self.as_json
 
@@ -105,7 +105,7 @@ class App:
         self._bar.update(max(0, done - self._bar.pos))
 
     def is_being_read(self) -> bool:
-        """For a command that waits: so that `watch | head -1` need not wait for a second row."""
+        """Return whether stdout still has a reader, so that `watch | head -1` ends without a second row."""
         import select
 
         self.out.flush()

@@ -14,7 +14,7 @@ from ccfind.render.folding import Folding
 from ccfind.render.text import Paint
 from ccfind.search.workspace import repository_of
 
-MOST_TOLD_APART = 100  # each costs a read
+MOST_TOLD_APART = 100  # telling two alike sessions apart costs a read of each
 
 
 def columns(app: App, cells: int, paint: Paint) -> Columns:

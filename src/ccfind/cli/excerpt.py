@@ -19,7 +19,7 @@ WHOLE = slice(0, None)
 
 
 class View(NamedTuple):
-    """Which messages to show, and how."""
+    """The options of `show`: which messages to print, and how."""
 
     prompts: int | None  # 0 for all of them
     span: slice
@@ -49,7 +49,7 @@ def messages_in(app: App, session: Session, view: View, hits: Sequence[int]) -> 
 
 
 def _layout(app: App, view: View, match: Match) -> Layout:
-    """fzf cuts off what is too wide for its preview, where a terminal wraps it."""
+    """Return the layout for a transcript. fzf cuts off wide lines in its preview, where a terminal wraps."""
     if columns := view.width or from_fzf("COLUMNS"):
         return Layout(app.paint, columns, match)
     columns = app.columns and min(WIDEST, app.columns)
@@ -62,7 +62,7 @@ def from_fzf(measure: str) -> int | None:
 
 
 def page_of(app: App, session: Session, view: View, matches: Callable[[Session], Match]) -> Iterable[str]:
-    """Another host lays out its own previews, which saves round trips."""
+    """Return the lines that show a session. Another host lays out its own previews, to save round trips."""
     is_plain = view.form == "text" and view.has_header and not (app.masks or view.tools)
     if not (view.is_brief and is_plain and view.span == WHOLE and view.context is None):
         return lines_of(app, session, view, matches(session))

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from ccfind.picker.view import Choice
 
 
-class Way(NamedTuple):
-    """How to resume, and where."""
+class ResumeMode(NamedTuple):
+    """How to resume a session: with which options, and whether here, in tmux or as a printed command."""
 
     options: Mapping[str, Any] = {}
     prints: bool = False  # for a shell function to evaluate
     tmux: str | None = None
 
 
-USUAL = Way()
+DEFAULT_MODE = ResumeMode()
 
 
 def pick(
@@ -35,34 +35,39 @@ def pick(
     filters: Values,
     style: str | None,
     query: str = "",
-    way: Way | None = None,
+    resume_mode: ResumeMode | None = None,
     searches: bool = False,
 ) -> None:
     """Let the user choose a session, and act on it. With `searches`, the query is a search in any style.
 
-    Unless a `way` to resume is given, the quick style starts no agent inside `$(...)` or a pipe.
+    Unless a `resume_mode` is given, the quick style starts no agent inside `$(...)` or a pipe.
     """
     from ccfind.cli import picking
     from ccfind.picker.views.sessions import BROWSE, FILTER, SEARCH, Sessions
 
     first = []
-    if not app.history.finder.hosts():  # for which the picker does not wait
+    if not app.history.finder.hosts():  # the picker does not wait for other hosts
         first = next(app.history.finder.sessions_in_parts(cast(Options, filters), provisional=True), [])
         require_any(app, first)
     is_quick = style == "quick" if style else app.local.settings.quick
-    mode = SEARCH if is_quick or searches else FILTER if query else BROWSE
-    is_here = bool(filters.get("here"))  # a key can lift it
+    if is_quick or searches:
+        mode = SEARCH
+    elif query:
+        mode = FILTER
+    else:
+        mode = BROWSE
+    is_here = bool(filters.get("here"))  # a key in the picker can lift this filter
     arguments = tuple(picking.as_arguments({**filters, "here": False}))
     count = len(first) if arguments and not is_here else app.history.count()
     view = Sessions(
         is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments, is_here=is_here
     )
     choice = picking.choose(app, view, "`ccfind list`, `grep` or `search`")
-    is_captured = way is None and is_quick and not app.out.isatty()
+    is_captured = resume_mode is None and is_quick and not app.out.isatty()
     if is_captured and choice.action in ("resume", "fork", "hand over"):
         _print_command(app, choice)
     else:
-        act_on(app, choice, way or USUAL)
+        act_on(app, choice, resume_mode or DEFAULT_MODE)
 
 
 def _print_command(app: App, choice: "Choice") -> None:
@@ -84,7 +89,7 @@ def pick_command(app: App, filters: Values, query: str, visible: bool) -> None:
     act_on(app, choice)
 
 
-def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
+def act_on(app: App, choice: "Choice", resume_mode: ResumeMode = DEFAULT_MODE) -> None:
     if choice.action == "quit":
         raise Cancelled
     if choice.action == "take":
@@ -92,17 +97,19 @@ def act_on(app: App, choice: "Choice", way: Way = USUAL) -> None:
         return
     app.history.refresh()
     sessions = [_chosen(app, key) for key in choice.values]
-    out = app.err if way.prints else app.out  # what `resume --print` prints is run
+    out = app.err if resume_mode.prints else app.out  # what `resume --print` prints is run
     if choice.action == "print":
         print(*lines_of(app, sessions, SESSIONS), sep="\n", file=out)
     elif choice.action == "hand over":
-        resume_options = {**way.options, "fork": False, "with_agent": _other_agent(app, sessions[0])}
-        resume(app, sessions[0], way._replace(options=resume_options))
+        resume_options = {**resume_mode.options, "fork": False, "with_agent": _other_agent(app, sessions[0])}
+        resume(app, sessions[0], resume_mode._replace(options=resume_options))
     elif choice.action != "copy":
         forks = {"fork": True} if choice.action == "fork" else {}
-        resume(app, sessions[0], way._replace(options={**way.options, **forks}))
-    elif not copy(app, line := app.history.resume_command(sessions[0], **way.options)):
-        print(line, file=out)
+        resume(app, sessions[0], resume_mode._replace(options={**resume_mode.options, **forks}))
+    else:
+        line = app.history.resume_command(sessions[0], **resume_mode.options)
+        if not copy(app, line):
+            print(line, file=out)
 
 
 def _chosen(app: App, key: str) -> Session:
@@ -113,7 +120,10 @@ def _chosen(app: App, key: str) -> Session:
 
 
 def _other_agent(app: App, session: Session) -> str:
-    """One that is installed, by a menu: the brief goes to its vendor. The session's own comes last."""
+    """Ask which installed agent gets a session's brief. The session's own agent is offered last.
+
+    There is always a menu, because the brief goes to that agent's vendor.
+    """
     from ccfind.picker import menu
     from ccfind.resume.handover import installed_starters
 
@@ -125,7 +135,7 @@ def _other_agent(app: App, session: Session) -> str:
 
 
 def copy(app: App, text: str) -> bool:
-    """Whether it is known to be on the clipboard."""
+    """Copy text to the clipboard and say so. Return whether it is known to have arrived."""
     from ccfind.resume import clipboard
 
     outcome = clipboard.copy(text)
@@ -138,10 +148,10 @@ def copy(app: App, text: str) -> bool:
     return outcome == "copied"
 
 
-def resume(app: App, session: Session, way: Way) -> None:
+def resume(app: App, session: Session, resume_mode: ResumeMode) -> None:
     from ccfind.resume import handover, tmux
 
-    if (plan := app.history.resume_plan(session, partial(_ask, app), **way.options)) is None:
+    if (plan := app.history.resume_plan(session, partial(_ask, app), **resume_mode.options)) is None:
         return
     if app.local.demo:
         app.note(f"outside the demo, this would run: {command_line(plan)}")
@@ -149,10 +159,10 @@ def resume(app: App, session: Session, way: Way) -> None:
     program, advice = handover.find_program(plan, session.agent), list(map(one_line, plan.advice))
     for sentence in advice:
         app.note(sentence)
-    if way.prints:
+    if resume_mode.prints:
         app.print([command_line(plan)])
-    elif way.tmux:
-        tmux.start(plan, program, way.tmux, session.project or session.agent)
+    elif resume_mode.tmux:
+        tmux.start(plan, program, resume_mode.tmux, session.project or session.agent)
         if advice:
             tmux.announce("; ".join(advice))
     else:

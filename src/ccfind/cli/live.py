@@ -1,4 +1,4 @@
-"""Following the history as it changes: the sessions that do, and the messages that arrive in one."""
+"""Following the history: the sessions that change, and the messages that arrive in one."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -10,14 +10,14 @@ from ccfind.stores.watching import paths_of, ticks
 
 # For what sends no event: a store that does not exist yet, or a network disk.
 LOOK_ANYWAY_SECONDS = 3
-STILL_GROWING = 64  # of a session's last messages, so many may yet be added to
+STILL_GROWING = 64  # this many of a session's last messages may still grow
 
-Going = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
-Screen = Callable[[Message], Message]  # changes a whole message, before what is new in it is cut out
+IsWanted = Callable[[], bool]  # asked several times a second while waiting: is anybody still listening?
+Mask = Callable[[Message], Message]  # hides a whole message's secrets, before its new part is cut out
 
 
-def changes(history: History, is_wanted: Going) -> Iterator[None]:
-    """Once now, and again whenever the history has taken in a change."""
+def changes(history: History, is_wanted: IsWanted) -> Iterator[None]:
+    """Yield at once, and again whenever the history has changed."""
     yield
     while True:
         watched = paths_of(history.local.index.stores)
@@ -36,17 +36,18 @@ def changes(history: History, is_wanted: Going) -> Iterator[None]:
             history.release()
 
 
-def changed_sessions(history: History, is_wanted: Going, **filters: Any) -> Iterator[list[Session]]:
-    """The `last` ones at first, and then those that have appeared or changed; the newest of each lot last."""
+def changed_sessions(history: History, is_wanted: IsWanted, **filters: Any) -> Iterator[list[Session]]:
+    """Yield the `last` sessions, and then each batch of new or changed ones, oldest first."""
     count, known = filters.pop("last", None) or 0, None
     for _ in changes(history, is_wanted):
         sessions = history.sessions(**filters)
-        yield (sessions[:count] if known is None else [s for s in sessions if s not in known])[::-1]
+        batch = sessions[:count] if known is None else [s for s in sessions if s not in known]
+        yield batch[::-1]
         known = set(sessions)
 
 
 class Shown(NamedTuple):
-    """How much of a message has been printed. Agents add to a message, and a rewind replaces it."""
+    """A record of how much of a message was printed. Agents add to a message, and a rewind replaces it."""
 
     timestamp_ms: int | None
     length: int
@@ -64,18 +65,18 @@ class Shown(NamedTuple):
 
 
 def arriving(
-    history: History, is_wanted: Going, session: Session, span: slice, with_output: bool, screen: Screen
+    history: History, is_wanted: IsWanted, session: Session, span: slice, with_output: bool, mask: Mask
 ) -> Iterator[tuple[int, Message]]:
-    """The messages of the span, numbered, and then whatever is added to them or follows."""
+    """Yield the messages of the span with their indexes, and then whatever is added to them or follows."""
     shown: dict[int, Shown] = {}
     for _ in changes(history, is_wanted):
         if not (current := history.finder.again(session)):
             raise Error(f"session {session.key} has been deleted")
-        start = end = _where_to_reread(history, current, shown, span.start, screen)
+        start = end = _where_to_reread(history, current, shown, span.start, mask)
         for index, whole in history.read(current, start):
             if span.stop is not None and index >= span.stop:
                 return
-            message = screen(whole)
+            message = mask(whole)
             for news in _news(message, shown.get(index), with_output):
                 yield index, news
             shown[index], end = Shown.of(message), index + 1
@@ -85,14 +86,14 @@ def arriving(
 
 
 def _where_to_reread(
-    history: History, session: Session, shown: dict[int, Shown], first: int, screen: Screen
+    history: History, session: Session, shown: dict[int, Shown], first: int, mask: Mask
 ) -> int:
-    """Only the last messages still grow, unless the conversation was rewound past them."""
+    """Return the index to read from again. Only the last messages grow, unless a rewind went past them."""
     start = max(shown, default=0) - STILL_GROWING
     if start not in shown:
         return first
     there = next(history.read(session, start), None)
-    return start if there and shown[start].is_start_of(screen(there[1])) else first
+    return start if there and shown[start].is_start_of(mask(there[1])) else first
 
 
 def _news(message: Message, shown: Shown | None, with_output: bool) -> Iterator[Message]:

@@ -32,17 +32,17 @@ def sessions_named(app: App, given: Sequence[str], provisional: bool = False) ->
 
 
 def names_given(given: Sequence[str]) -> list[str]:
-    """As `sessions_named`, for what may not be listed."""
+    """Return the session names in the arguments or on stdin, without looking the sessions up."""
     return [name for name, _ in _names(given)]
 
 
 def session_named(app: App, name: str | None, command: str) -> Session:
-    """For a command that takes only one."""
+    """Return the session that the user named, for a command that takes exactly one."""
     return message_named(app, name, command)[0]
 
 
 def message_named(app: App, name: str | None, command: str) -> tuple[Session, int | None]:
-    """One session, and the index of a message if the row or JSON line names one."""
+    """Return the one session that the user named, and a message's index if the piped row has one."""
     (first, index), *others = _names([name] if name else [])
     if others:
         raise Error(f"{command} takes one session, and was given {1 + len(others)}")
@@ -50,7 +50,7 @@ def message_named(app: App, name: str | None, command: str) -> tuple[Session, in
 
 
 def is_wanted(wanted: Values) -> bool:
-    """Whether -s, -g or -q was given."""
+    """Return whether -s, -g or -q was given."""
     return any(value not in (None, False) for value in wanted.values())
 
 
@@ -84,7 +84,10 @@ def _without_automated(app: App, filters: Values) -> Values:
 
 
 def _guesses(app: App, sought: str, filters: Values, results: Sequence[Session | Hit]) -> list[Session | Hit]:
-    """What to offer if there is no exact match, and a terminal to ask on: near names, then ranked hits."""
+    """Return sessions to offer when none matches exactly: similar names, then ranked hits.
+
+    There are none without a terminal to ask on.
+    """
     from ccfind.picker import fzf, menu
     from ccfind.search.names import has_words
 
@@ -109,12 +112,15 @@ def _from_menu(app: App, results: Sequence[Session | Hit], question: str) -> int
         return 0
     top = results[: menu.MOST_CHOICES]
     rows = columns(app, menu.cells(), Paint(app.allows_colour)).texts(top)
-    note = f"{len(results) - len(top)} more not shown" * (len(results) > len(top))
+    note = f"{len(results) - len(top)} more not shown" if len(results) > len(top) else ""
     return menu.choose(question, list(rows), app.allows_colour, note)
 
 
 def _names(given: Sequence[str]) -> list[tuple[str, int | None]]:
-    """With `-`, or with nothing given and a pipe, each line of stdin is one."""
+    """Return each session name given, with its message index if any.
+
+    With `-`, or with no argument and a pipe, each line of stdin is a name.
+    """
     if not given and not is_piped():
         raise click.UsageError("Name a session, or pipe in rows from `ccfind list`.")
     texts = [line for text in given or ["-"] for line in (_stdin() if text == "-" else text).split("\n")]

@@ -30,7 +30,7 @@ BARE = "bare"  # ccfind with no command
 
 
 def run(argv: Sequence[str]) -> int:
-    """The exit status: 0 found, 1 nothing found, 2 trouble, 130 cancelled."""
+    """Run a command line and return its exit status: 0 found, 1 nothing found, 2 trouble, 130 cancelled."""
     streams.prepare()
     trouble = shell_environment.adopt() if shell_environment.is_wanted(split_command(argv)[0]) else None
     briefs.remove_old()
@@ -83,7 +83,7 @@ def dispatch(app: App, argv: Sequence[str]) -> int:
 
 
 def split_command(argv: Sequence[str]) -> tuple[str, Sequence[str]]:
-    """The command's name and its arguments. Only --demo may stand before the name."""
+    """Return the command's name and its arguments. Only --demo may stand before the name."""
     place = 1 if argv[:1] == ["--demo"] else 0
     if len(argv) > place and argv[place] in COMMANDS:
         return argv[place], [*argv[:place], *argv[place + 1 :]]

@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
-Values = dict[str, Any]  # of a group of options, by name: what a method of History takes as keywords
+Values = dict[str, Any]  # a group of options by name, as History's methods take them
 MOST_COMPLETED = 30
 
 
 def subcommand(
     name: str, *examples: str, cls: type[click.Command] = click.Command
 ) -> Callable[[Function], click.Command]:
-    """A command that is given the App, takes --demo, and ends its help with examples."""
+    """Declare a command that is given the App, takes --demo, and ends its help with examples."""
     epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
 
     def decorate(function: Function) -> click.Command:
@@ -54,7 +54,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def group(name: str) -> Function:
-    """Like `click.option`, for options that reach the command together, as the `Values` of that name."""
+    """Make a `click.option` whose options reach the command together, as the `Values` called `name`."""
 
     def store(context: click.Context, option: click.Parameter, value: object) -> None:
         context.params.setdefault(name, {})[option.name] = value
@@ -63,7 +63,7 @@ def group(name: str) -> Function:
 
 
 def _on(owner: str) -> Callable[..., Callable[[Any], Any]]:
-    """Like `click.option`, for one that sets an attribute of the App or its history instead."""
+    """Make a `click.option` whose options set an attribute of the App or its history."""
 
     def store(context: click.Context, option: click.Parameter, value: object) -> None:
         if value and context.obj:
@@ -73,7 +73,7 @@ def _on(owner: str) -> Callable[..., Callable[[Any], Any]]:
 
 
 class Names(click.ParamType[str]):
-    """Some of a fixed set of names, separated by commas."""
+    """An option's value that lists some of a fixed set of names, separated by commas."""
 
     name = "names"
 
@@ -111,7 +111,7 @@ class AgentNames(Names):
 
 
 class Time(click.ParamType[int]):
-    """As Unix ms, so that "1h" stays the same moment while a command runs."""
+    """An option's value that is a time. It becomes Unix ms, so "1h" stays one moment while a command runs."""
 
     name = "time"
 
@@ -129,14 +129,14 @@ class Time(click.ParamType[int]):
 
 
 class Folder(click.Path):
-    """With other hosts it may be on one of them, and is checked once the session is known."""
+    """An option's value that is a folder. With other hosts, it is checked only once the session is known."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return value if load_settings().hosts else super().convert(value, param, ctx)
 
 
 class WithExtraArguments(click.Command):
-    """What follows `--` is for the agent, and is one of the `resume_options`."""
+    """A command that passes whatever follows `--` to the agent, as one of the `resume_options`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
@@ -245,7 +245,7 @@ parts = click.option(
 
 
 def output(row_type: RowType) -> Decorator:
-    """For a command that prints rows of this type."""
+    """Add --json, --fields and the colour and mask options to a command that prints rows of this type."""
     names = Names(row_type.fields, as_list=True)
     fields = _on("obj")("--fields", type=names, metavar="A,B", help="Print these columns, named as in JSON.")
     return together(as_json, fields, colour, mask)

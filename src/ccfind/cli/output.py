@@ -14,7 +14,7 @@ def print_rows(app: App, results: Sequence[object], row_type: RowType, what: str
 
 
 def print_in_parts(app: App, parts: Iterator[Sequence[object]], row_type: RowType) -> None:
-    """A pipe need not wait for the later parts. On a terminal, every row has a say in the widths."""
+    """Print rows as each part arrives. A terminal waits for all parts, which decide the column widths."""
     print_rows(app, [*chain.from_iterable(parts)] if app.columns else next(parts, []), row_type)
     app.out.flush()
     app.print(lines_of(app, chain.from_iterable(parts), row_type))
@@ -35,7 +35,8 @@ def print_found(app: App, ask: Callable[[], Sequence[Session | Hit]], row_type: 
         printed.update(keyed)
 
     finder.early = print_new
-    require_any(app, results := ask())
+    results = ask()
+    require_any(app, results)
     print_new(results)
 
 
@@ -59,6 +60,5 @@ def require_any(app: App, results: Sized, sought: str | None = None, what: str =
             raise Error(advice)
         app.note(advice)
     if not results:
-        raise NothingFound(
-            f"no {what} found{f' for {sought!r}' if sought else ''}{app.history.finder.why_nothing()}"
-        )
+        for_query = f" for {sought!r}" if sought else ""
+        raise NothingFound(f"no {what} found{for_query}{app.history.finder.why_nothing()}")

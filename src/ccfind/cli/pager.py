@@ -24,6 +24,6 @@ def page(app: App, lines: Iterator[str]) -> None:
         app.print(lines)
         return
     assert pager.stdin
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the pager's
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the pager handles Ctrl-C
     with pager:
         pager.stdin.writelines(f"{line}\n" for line in lines)

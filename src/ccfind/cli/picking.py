@@ -26,7 +26,7 @@ from ccfind.system import settings
 from ccfind.system.machine import own_argv
 
 CHECK_SECONDS = 1.0
-REDRAW_SECONDS = 60  # "5m ago" ages
+REDRAW_SECONDS = 60  # times such as "5m ago" go out of date
 
 
 def choose(app: App, view: PickerView, instead: str) -> Choice:
@@ -121,7 +121,7 @@ class InProcessRunner:
                         out, err = process.communicate(timeout=0.01)
                         return _printed(process.returncode, out, err)
             finally:
-                if process.returncode is None:  # with its workers
+                if process.returncode is None:  # stop it, and its workers too
                     os.killpg(process.pid, signal.SIGKILL)
 
     def has_changed(self) -> bool:

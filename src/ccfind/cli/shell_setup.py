@@ -24,19 +24,19 @@ READ_BASHRC = b"case ${BASH-} in */bash) if [ -f ~/.bashrc ]; then . ~/.bashrc; 
 
 
 def bundled(folder: str, name: str) -> str:
-    """A wheel has these files inside the package; a checkout has them at its top."""
+    """Read a file that ships with ccfind: inside the package in a wheel, or at the top of a checkout."""
     package = Path(__file__).resolve().parents[1]
     top = package if (package / folder).is_dir() else package.parents[1]
     return (top / folder / name).read_text("utf-8")
 
 
 def script(shell: str | None) -> str:
-    """With no shell named it is for $SHELL, or else for bash."""
+    """Return the set-up script for a shell. The default is $SHELL, or else bash."""
     return "\n".join(bundled("shell", name) for name in FILES.get(shell or _login_shell(), FILES["bash"]))
 
 
 def install(shell: str | None) -> Iterator[str]:
-    """Put the script into the shell's rc file, and tell of it."""
+    """Put the script into the shell's rc file, and yield lines that say what was done."""
     if (shell := shell or _login_shell()) not in FILES:
         raise Error(f"there is no set-up for {shell}; choose with --shell bash, zsh or fish")
     for path, text in _blocks(shell).items():
@@ -45,7 +45,8 @@ def install(shell: str | None) -> Iterator[str]:
             replace_file(str(path), after)
         reload = f"tmux source-file {path}" if shell == "tmux" else "open a new shell"
         yield f"{path} is up to date" if after == before else f"added to {path}; to use it, {reload}"
-    if not which(program := "ccfind-tmux" if shell == "tmux" else "ccfind"):
+    program = "ccfind-tmux" if shell == "tmux" else "ccfind"
+    if not which(program):
         yield f"warning: this needs {program} on PATH; install it, or add a checkout's bin/ to PATH"
 
 
@@ -54,7 +55,7 @@ def _login_shell() -> str:
 
 
 def _blocks(shell: str) -> dict[Path, bytes]:
-    """What goes into which file."""
+    """Map each rc file to the text that goes into it."""
     path, text = _rc_file(shell), script(shell).encode()
     if shell != "bash" or sys.platform != "darwin" or path.exists():
         return {path: text}
@@ -82,7 +83,7 @@ def _rc_file(shell: str) -> Path:
 
 
 def _zdotdir() -> str | None:
-    """Only zsh can tell: .zshenv may set it without exporting it."""
+    """Ask zsh for its ZDOTDIR, since .zshenv may set that without exporting it."""
     zsh = os.environ["SHELL"] if _login_shell() == "zsh" and which(os.environ["SHELL"]) else "zsh"
     ask = [zsh, "-c", r'builtin printf "\0%s\0" "${ZDOTDIR-}"']  # .zshenv may print something, too
     with suppress(OSError, subprocess.TimeoutExpired, IndexError):

@@ -65,7 +65,7 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
 
 
 def _follow(app: App, session: Session, view: View, match: Match) -> None:
-    """With --json, each message is a line of its own."""
+    """Print a session's messages as they arrive. With --json, each message is a line of its own."""
     from ccfind.cli.live import arriving
 
     recent = app.history.conversation(session).prompts(view.prompts) if view.prompts else None

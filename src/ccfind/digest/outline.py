@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ccfind.digest.links import commit_url
-from ccfind.model import Made, Work
+from ccfind.model import SessionCommit, Work
 from ccfind.render.columns import project_name
 from ccfind.render.rows import shown_title
 from ccfind.render.text import counted
@@ -30,8 +30,8 @@ class Item:
         return shown_title(self.latest.session)
 
     @property
-    def commits(self) -> dict[Made, str | None]:
-        """Each commit, with its web address if that is known."""
+    def commits(self) -> dict[SessionCommit, str | None]:
+        """The item's commits, each with its web address if that is known."""
         return {
             made: commit_url(work.repository_url, made.hash) if work.repository_url and made.hash else None
             for work in self.works
@@ -52,7 +52,7 @@ class Item:
 
     @property
     def left_open(self) -> Sequence[str]:
-        """What the latest session left open. It took over from the earlier ones."""
+        """The unfinished work of the item's latest session, which took over from the earlier ones."""
         return () if self.is_automated else self.latest.left_open
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from ccfind.digest.outline import Item, Projects
-from ccfind.model import Made
+from ccfind.model import SessionCommit
 from ccfind.render.markdown import fenced
 from ccfind.render.rows import COLUMNS, SESSION_FIELDS, Cell, RowType, painted
 from ccfind.render.text import BLUE, BOLD, DIM, GREEN, Paint, counted, cut, one_line, width
@@ -95,7 +95,7 @@ def _markdown_line(item: Item, with_subjects: bool) -> str:
     return line
 
 
-def _markdown_commit(made: Made, url: str | None, with_subject: bool) -> str:
+def _markdown_commit(made: SessionCommit, url: str | None, with_subject: bool) -> str:
     subject = _escaped(one_line(made.subject))
     if not made.hash:
         return subject
@@ -103,7 +103,7 @@ def _markdown_commit(made: Made, url: str | None, with_subject: bool) -> str:
     return f"{name} {subject}".rstrip() if with_subject else name
 
 
-def _commit(made: Made) -> str:
+def _commit(made: SessionCommit) -> str:
     return one_line(" ".join(made).strip())
 
 

@@ -8,7 +8,7 @@ from ccfind.calls.edits import edits_by
 from ccfind.digest.links import pull_request_urls, repository_url
 from ccfind.digest.open_ends import OpenEnds
 from ccfind.index import Index
-from ccfind.model import Error, Made, Message, Session, Work
+from ccfind.model import Error, Message, Session, SessionCommit, Work
 from ccfind.search.filters import Filters, Selection, absolute
 from ccfind.search.times import parse_time
 
@@ -59,7 +59,7 @@ def _unseen(session: Session, selection: Selection, seen: set[int]) -> Iterator[
 def _work(index: Index, session: Session, messages: Iterable[tuple[int, Message]]) -> Work | None:
     times, prompts, paths, pull_requests = [], [], [], []
     open_ends = OpenEnds()
-    commits: dict[str, Made] = {}
+    commits: dict[str, SessionCommit] = {}
     for moment, message in messages:
         if message.kind != "command":  # to open a chat and type /exit is no work
             times.append(moment)

@@ -19,7 +19,9 @@ def clean_up(
     catalog.release()
     execute, writer = catalog.database.execute, TextWriter(catalog, Scope())
     (deleted,) = execute("SELECT deleted FROM state").fetchone()
-    writer.remove([text_id for (text_id,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")])
+    writer.remove(
+        [text_id for (text_id,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")]
+    )
     (replaced,) = execute("SELECT replaced FROM state").fetchone()
     words = WordWriter(catalog)
     words.update(progress)

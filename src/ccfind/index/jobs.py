@@ -88,7 +88,8 @@ def _summarise(probe: Probe[Any] | None, job: Job) -> Outcome:
     finding = None
     try:
         if probe:
-            finding = probe(blocks := extract.blocks())
+            blocks = extract.blocks()
+            finding = probe(blocks)
             for _ in blocks:  # the probe may have stopped early
                 pass
         else:

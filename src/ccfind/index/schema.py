@@ -116,7 +116,7 @@ def in_memory() -> sqlite3.Connection:
 
 
 def _was_overwritten(folder: str) -> bool:
-    """Whether something other than SQLite wrote to the index last, which it might never notice itself.
+    """Return whether something other than SQLite wrote to the index last, which it might never notice itself.
 
     SQLite writes only while it has a log beside the file, and removing that log touches the folder.
     """
@@ -133,7 +133,7 @@ def _was_overwritten(folder: str) -> bool:
 
 
 def _prepare(database: sqlite3.Connection) -> bool:
-    """Whether the database is, or has now been made, an index of this version."""
+    """Return whether the database is, or has now been made, an index of this version."""
     if _version(database) == 0 and not database.execute("SELECT 1 FROM sqlite_master").fetchone():
         database.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")

@@ -26,6 +26,8 @@ class Scope(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The settings and folders of one call, from which the index lists the stores."""
+
     machine: Machine
     settings: Settings
     cache_folder: str
@@ -44,7 +46,10 @@ class Setup(NamedTuple):
         return Scope(self.workspace, list(dict.fromkeys([*ignored, *map(os.path.realpath, ignored)])))
 
     def list_stores(self, recall: Recall, cwds: Iterable[str] = ()) -> StoreListing:
-        """`cwds` are the folders of known sessions, where Aider may have been used too."""
+        """List the sessions in all stores.
+
+        `cwds` are known sessions' folders, where Aider may have run too.
+        """
         found = [*places(self.machine, self.settings), *self.project_places(cwds)]
         return StoreListing(dict.fromkeys(found), recall, self.extra_stores)
 
@@ -57,5 +62,5 @@ class Setup(NamedTuple):
 
     @property
     def vectors_folder(self) -> str:
-        """It exists while search by meaning is on."""
+        """The folder of the embeddings. It exists only while search by meaning is on."""
         return os.path.join(self.cache_folder, "vectors")

@@ -43,7 +43,7 @@ STATE = attrgetter("id", "stamp", "path")
 
 
 class Sync:
-    """One listing of the stores, and where the catalog differs from it."""
+    """A comparison of the catalog with one listing of the stores, and the means to remove the differences."""
 
     def __init__(
         self, setup: Setup, catalog: Catalog, listing: StoreListing, checkpoint: Callable[[], object]

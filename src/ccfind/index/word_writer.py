@@ -17,7 +17,7 @@ from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
 from ccfind.index.terms import beyond_ascii, encode
-from ccfind.index.words.engines import schema_of, file_stamps, segments_of, translating
+from ccfind.index.words.engines import file_stamps, schema_of, segments_of, translating
 from ccfind.index.words.passages import SAID_SIZE, TOOL_SIZE, spans_in, words_of
 from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists

@@ -16,7 +16,7 @@ LONGEST_NAME, LONGEST_TAG = 1000, 100
 
 
 class Label(NamedTuple):
-    """All that the user has said about one session."""
+    """Everything that the user has recorded about one session."""
 
     name: str = ""
     tags: str = ""  # one to a line

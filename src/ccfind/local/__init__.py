@@ -111,7 +111,7 @@ class Local:
 
     @property
     def status(self) -> "Status":
-        """What is running, gone or about to expire, as of the last refresh."""
+        """The sessions that are running, gone or about to expire, as of the last refresh."""
         from ccfind.resume.status import Status
 
         if self._status is None:

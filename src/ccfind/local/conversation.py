@@ -22,7 +22,7 @@ Numbered = tuple[int, Message]
 
 
 class Conversation(ABC):
-    """What can be asked about one session, whichever machine has it."""
+    """The questions that can be asked about one session, whichever machine has it."""
 
     session: Session
 

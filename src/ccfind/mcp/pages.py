@@ -16,27 +16,27 @@ PAGE_LENGTH = 6000  # characters of messages
 PROMPT_LENGTH = 500
 
 
-class Window(NamedTuple):
-    """Which of the sessions found are on the page."""
+class PageRange(NamedTuple):
+    """The part of the search results that one page shows."""
 
     offset: int
     limit: int
     callers: Collection[str]  # the ids of the caller's own session, which is left out
 
 
-def search(history: History, query: str, window: Window, **filters: Any) -> str:
+def search(history: History, query: str, window: PageRange, **filters: Any) -> str:
     hits = history.search(query, full=False, **_asked(filters, window))
     call = {"query": query, **filters}
     return _hits(history, hits, excerpts.of_hit, "search", call, window)
 
 
-def grep(history: History, pattern: str, regex: bool, window: Window, **filters: Any) -> str:
+def grep(history: History, pattern: str, regex: bool, window: PageRange, **filters: Any) -> str:
     hits = history.grep(pattern, regex=regex, full=False, **_asked(filters, window))
     call = {"pattern": pattern, "regex": regex, **filters}
     return _hits(history, hits, excerpts.of_hit, "grep", call, window)
 
 
-def blame(history: History, target: str, window: Window) -> str:
+def blame(history: History, target: str, window: PageRange) -> str:
     history.finder.heeds_default = False  # the target is on this machine
     hits = history.blame(target, full=False, **_asked({}, window))
     return _hits(history, hits, excerpts.of_edit, "blame", {"target": target}, window)
@@ -84,7 +84,7 @@ def _texts(
 
 
 def _matches(history: History, session: Session, start: int, match: str) -> Iterator[MessageHit]:
-    """The first page opens with the best hit. The others follow in the order of the conversation."""
+    """Yield a session's matches from `start` on, in order. The first page opens with the best one."""
     best = [] if start else list(history.outline(session, match, best=True))[:1]
     yield from best
     for hit in history.outline(session, match, span=slice(start, None)):
@@ -92,7 +92,7 @@ def _matches(history: History, session: Session, start: int, match: str) -> Iter
             yield hit
 
 
-def _asked(filters: dict[str, Any], window: Window) -> dict[str, Any]:
+def _asked(filters: dict[str, Any], window: PageRange) -> dict[str, Any]:
     """Ask for one more than the page holds, which tells whether there is another."""
     given = {name: value for name, value in filters.items() if value}
     return given | {"limit": window.offset + window.limit + len(window.callers) + 1}
@@ -104,7 +104,7 @@ def _hits(
     excerpt: Callable[[History, Any], tuple[int, str]],
     tool: str,
     call: dict[str, Any],
-    window: Window,
+    window: PageRange,
 ) -> str:
     if advice := history.finder.unread_agents(found_any=bool(hits)):
         if not hits:

@@ -48,7 +48,7 @@ def serve(demo: bool, everywhere: bool) -> None:
     tool, turn = server.tool(annotations=only_reads, structured_output=False), threading.Lock()
 
     def answer(page: Callable[..., str], **arguments: Any) -> str:
-        """Each call has a History of its own, and so the settings and stores as they are now."""
+        """Answer one tool call with a new History, so that it sees the current settings and stores."""
         notes: list[str] = []
         history = History(demo=demo, everywhere=everywhere, live=False, note=notes.append)
         try:
@@ -146,8 +146,8 @@ def serve(demo: bool, everywhere: bool) -> None:
     server.run("stdio")
 
 
-def _window(context: Context, limit: int, offset: int) -> pages.Window:
+def _window(context: Context, limit: int, offset: int) -> pages.PageRange:
     """A client may keep its variables from a server, and name its session in each call instead."""
     meta = obj(context.request_context.meta)
     ids = (meta.get("threadId"), obj(meta, "x-codex-turn-metadata").get("session_id"))
-    return pages.Window(offset, min(limit, pages.MOST_HITS), set(filter(None, map(text, ids))))
+    return pages.PageRange(offset, min(limit, pages.MOST_HITS), set(filter(None, map(text, ids))))

@@ -54,7 +54,7 @@ SILENT = frozenset({
 
 
 def _edits(arguments: Json) -> list[Edit]:
-    """A change is shown as SEARCH blocks, a patch, a unified diff or the whole new file."""
+    """Return the edits in a change, shown as SEARCH blocks, a patch, a unified diff or the whole new file."""
     path, change = text(arguments.get("path")), text(arguments.get("diff")) or text(arguments.get("content"))
     if change.startswith(BEGIN):
         return list(patch_edits(change))

@@ -43,7 +43,7 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
 
 
 def _is_closed_wal(path: str) -> bool:
-    """Whether a database is in WAL mode, with nobody using it and nothing left in the log."""
+    """Return whether a database is in WAL mode, with nobody using it and nothing left in the log."""
     with open_regular(path) as file:
         is_wal = file.read(20)[18:] == b"\2\2"
     log, shared = (f"{os.path.realpath(path)}-{suffix}" for suffix in ("wal", "shm"))

@@ -128,7 +128,7 @@ def interleaved(own: Iterable[Event], children: Iterable[Iterable[Event]]) -> It
 def read_logs(
     own: str, children: Sequence[str], reading: Reading, read: Callable[[str], Iterator[Event]]
 ) -> Iterator[Event]:
-    """What `read` finds in the log of a session and in those of its subagents."""
+    """Return what `read` finds in the log of a session and in those of its subagents."""
     if reading.continued and reading.marks.keys() - {own, *children}:
         raise StartOver
     others = (if_readable(path, reading, read(path)) for path in children if not reading.ends_only)

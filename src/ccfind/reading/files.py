@@ -51,7 +51,7 @@ def digest(*values: object) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether `path` stays in `folder` once links and `..` are resolved: ask before opening a stored name."""
+    """Return whether `path` stays in `folder` once links and `..` are resolved: ask before opening a stored name."""
     try:
         return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
     except ValueError:  # a NUL in the name
@@ -101,14 +101,14 @@ def read_text(path: str, limit: int = DOCUMENT_LIMIT) -> str:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, unless a byte-order mark says otherwise."""
+    """Decode bytes as UTF-8, unless a byte-order mark says otherwise."""
     import webencodings
 
     return webencodings.decode(data, "utf-8", "replace")[0]
 
 
 def split_lines(file: BufferedReader) -> Iterator[bytes | None]:
-    """Each line with its newline, or None in place of one that is over the limit."""
+    """Yield each line with its newline, or None in place of a line that is over the limit."""
     while line := file.readline(MIB):
         yield line if len(line) < MIB or line[-1] == 10 else _long_line(file, line)
 
@@ -130,7 +130,10 @@ def _long_line(file: BufferedReader, piece: bytes) -> bytes | None:
 
 
 def mentions(path: str, *needles: bytes) -> bool:
-    """Whether a file, plain or `.zst`, has one of the needles. Searching is far cheaper than decoding."""
+    """Return whether a file, plain or `.zst`, has one of the needles.
+
+    Searching is far cheaper than decoding.
+    """
     if path.endswith(".zst"):
         return any(needle in line for line in unpacked_lines(path) if line for needle in needles)
     with open_regular(path) as file:

@@ -35,7 +35,7 @@ class StartOver(Exception):
 
 @dataclass(slots=True)
 class Reading:
-    """One pass over a session's files, which gives a reader its records and keeps its place."""
+    """One pass over a session's files, which gives a reader its records and remembers how far it got."""
 
     continued: bool = False  # this pass goes on from an earlier one
     ends_only: bool = False  # `follow` gives only both ends of a file: enough for a provisional row
@@ -99,7 +99,7 @@ class Reading:
         return self._decode(path, lines, ignore)
 
     def unread_bytes(self) -> int | None:
-        """How much the followed files have grown, or None if one was changed in any other way."""
+        """Return how many bytes the followed files have grown by, or None if one changed in another way."""
         grown = 0
         for path, (offset, fingerprint, size, stamp, crc) in self.marks.items():
             try:
@@ -212,7 +212,7 @@ def _next_batch(file: BufferedReader, size: int) -> tuple[list[bytes | None], bo
 
 
 def _is_unfinished(line: bytes) -> bool:
-    """Whether the agent is still writing this line."""
+    """Tell whether the agent is still writing this line."""
     if line.endswith(b"\n"):
         return False
     try:

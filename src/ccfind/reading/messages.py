@@ -26,7 +26,7 @@ def reply(said: str, time: int | None = None, calls: Sequence[ToolCall] = ()) ->
 
 
 def summary(said: str, is_recap: bool = False) -> Message:
-    """What the model wrote to shorten its context, or as a recap for the person: see `Agent.summary`."""
+    """Build the message for a compaction summary, or for a recap to the person: see `Agent.summary`."""
     return Message("assistant" if is_recap else "system", "summary", said.strip())
 
 
@@ -69,14 +69,14 @@ def failure(output: str, refusal: str) -> tuple[str, Status, str]:
 
 
 def plan_title(plan: str) -> str:
-    """What to call a session that the client opened with an accepted plan."""
+    """Return a title for a session that the client opened with an accepted plan."""
     prose = re.sub(r"(?ms)^ *(```|~~~).*?^ *\1", "", plan)
     heading = re.search(r"(?m)^ {0,3}#+[ \t]+(\S.*?)(?: #+)?\r?$", prose)
     return re.sub(r"(?i)^plan\s*[:–—]\s*(?=\S)", "", heading[1] if heading else plan).strip()
 
 
 def tagged(tag: str, content: str) -> str:
-    """What lies between the first <tag> and the last </tag>."""
+    """Return what lies between the first <tag> and the last </tag>."""
     return content.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 

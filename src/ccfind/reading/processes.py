@@ -12,7 +12,9 @@ SLACK_SECONDS = 5  # `ps` counts whole seconds, and so do some file systems
 
 
 def is_alive(pid: int, note: str, started: str = "") -> bool:
-    """Whether the process that wrote the file `note` still runs. One that started later has reused its pid.
+    """Return whether the process that wrote the file `note` still runs.
+
+    One that started later has reused its pid.
 
     `started` is what the note says: clock ticks on Linux, and elsewhere a time in UTC as `ps` prints it.
     """
@@ -38,7 +40,10 @@ def is_alive(pid: int, note: str, started: str = "") -> bool:
 
 
 def is_locked(path: str, guard: str) -> bool:
-    """Whether a file has a flock on it. Looking takes the lock for a moment, so `guard` is taken first."""
+    """Return whether a file has a flock on it.
+
+    Looking takes the lock for a moment, so `guard` is taken first.
+    """
     if sys.platform == "win32":
         return False
     import fcntl

@@ -37,7 +37,10 @@ def stamp_with_successor(stamp: str, successor: str | None) -> str:
 
 
 def _has_a_message(path: str) -> bool:
-    """Whether a transcript has a message. One with only a title and settings cannot stand for another."""
+    """Return whether a transcript has a message.
+
+    One with only a title and settings cannot stand for another.
+    """
     try:
         with open_regular(path) as file:
             return any(b'"message":' in line for line in iter(lambda: file.readline(1 << 16), b""))
@@ -57,7 +60,7 @@ class Scan:
         self._earlier: dict[str, Any] | None = None
 
     def entries(self, *parts: str) -> list[os.DirEntry[str]]:
-        """What a folder holds; nothing, if there is no such folder."""
+        """List a folder's entries. A missing folder has none."""
         folder = os.path.join(*parts)
         try:
             with os.scandir(folder) as found:
@@ -144,7 +147,7 @@ class Scan:
         return found
 
     def remember(self, path: str, compute: Callable[[], T], stamp: str | None = None) -> T | None:
-        """What `compute` finds in the file `path`, kept between calls until the stamp changes.
+        """Return what `compute` finds in the file `path`. The result is cached until the stamp changes.
 
         The value must survive a trip through JSON. While the file cannot be read, the last value stands;
         if there is none, or the file is malformed, the result is None.

@@ -29,7 +29,7 @@ def distinctive_words(literals: Iterable[str]) -> list[bytes]:
 
 
 def may_hold_any(paths: Iterable[str], words: Collection[bytes]) -> bool:
-    """Whether any of the files may contain any of the words, which must be in lower case."""
+    """Return whether any of the files may contain any of the words, which must be in lower case."""
     for path in paths:
         try:
             with open_regular(path) as file:
@@ -54,7 +54,7 @@ def _lowered(chunk: bytes) -> bytes:
 
 
 def _may_hide_letters(chunk: bytes) -> bool:
-    """Whether a chunk has escapes or UTF-16, in which a search for plain bytes would miss a word."""
+    """Return whether a chunk has escapes or UTF-16, in which a search for plain bytes would miss a word."""
     for found in re.finditer(rb"\\u(?!00[01])", chunk):
         before = chunk[max(0, found.start() - OVERLAP) : found.start()]
         if (len(before) - len(before.rstrip(b"\\"))) % 2 == 0 or not before.strip(b"\\"):

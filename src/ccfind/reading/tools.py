@@ -99,7 +99,7 @@ class Toolbox:
         return _command(self._tool(call.name, call.action), call.input) or None
 
     def edits(self, call: ToolCall) -> list[Edit]:
-        """What a call changed, with paths as the agent wrote them. A command can apply a patch."""
+        """Return what a call changed, with paths as the agent wrote them. A command can apply a patch."""
         if call.action not in ("edit", "run") or not call.took_effect:
             return []
         tool, named = self._tool(call.name, call.action), obj(call.input)

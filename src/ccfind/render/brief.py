@@ -32,7 +32,10 @@ def brief(
     options: Sequence[str],
     masked: Callable[[Any], Any] | None,
 ) -> str:
-    """`options` are added to the commands that give the rest. `masked` hides the secrets in any value."""
+    """Render a session's brief.
+
+    `options` are added to the commands that give the rest. `masked` hides the secrets in any value.
+    """
     if masked:
         session, parts, changed = masked(session), parts.mapped(masked), list(map(masked, changed))
     show = " ".join(["ccfind show", session.key, "--mask", *options])
@@ -77,7 +80,7 @@ def _files(changed: Sequence[str]) -> Iterator[str]:
 
 
 def _last_turns(parts: Essentials, room: int, calls: Calls) -> list[str]:
-    """Of a finished turn, the outcome will do. The last may have been cut off, so its steps are shown."""
+    """Render the last turns. Only the very last shows its steps, since it may have been cut off."""
     last = (_turn(turn, parts.goal, min(room - 2, LAST_TURN), calls) for turn in parts.turns[-1:])
     earlier = (_turn(turn, parts.goal, EARLIER_TURN) for turn in reversed(parts.turns[:-1]))
     return _last_that_fit(filter(None, chain(last, earlier)), room)

@@ -95,7 +95,7 @@ class Columns(NamedTuple):
         branch_cells = self._branch_cells(sessions, title_cells - int(self.cells * TITLE_SHARE) - 1)
         if branch_cells:
             title_cells -= branch_cells + 1
-        paint, now, twins = self.paint, time.time(), _twins(sessions)
+        paint, now, duplicates = self.paint, time.time(), _duplicates(sessions)
 
         @cache
         def place(folder: tuple[str | None, str | None], branch: str | None, agent: str) -> str:
@@ -106,7 +106,7 @@ class Columns(NamedTuple):
             )
 
         for found, session in zip(results, sessions, strict=True):
-            left = self._title(session, session.key in twins, max(8, title_cells))
+            left = self._title(session, session.key in duplicates, max(8, title_cells))
             when = paint(age(session.updated_ms, now).rjust(AGE_CELLS), DIM)
             line = f"{left}  {place((session.host, session.cwd), session.branch, session.agent)} {when}"
             # The space keeps out of sight the sign that fzf draws where it cuts a row short.
@@ -124,7 +124,7 @@ class Columns(NamedTuple):
         name = unglued(project_name(session, self.extras.repository)) or "-"
         return f"{session.host}:{name}" if session.host else name
 
-    def _title(self, session: Session, has_twin: bool, cells: int) -> str:
+    def _title(self, session: Session, has_duplicate: bool, cells: int) -> str:
         title, mark = unglued(shown_title(session)), self.extras.mark(session)
         mark = mark if len(mark) < cells // 3 else mark.partition(",")[0]  # the preview says the rest
         warning = cut(f" [{mark}]", cells // 2) if mark else ""
@@ -132,7 +132,7 @@ class Columns(NamedTuple):
         labels = self._labels(session, cells // 2)
         cells -= width(labels) if labels else 0
         # A fork begins as its parent does, so it is told by where it went.
-        last = self.extras.last_prompt(session) if has_twin else ""
+        last = self.extras.last_prompt(session) if has_duplicate else ""
         if last and not last.startswith((session.first_prompt or "")[:100]):
             title = cut(title, cells // 2)
             title += self.paint(
@@ -193,7 +193,7 @@ def _remark(hit: Hit) -> str:
     return f"  lacks {', '.join(hit.missing)}" if hit.missing else ""
 
 
-def _twins(sessions: Sequence[Session]) -> set[str]:
+def _duplicates(sessions: Sequence[Session]) -> set[str]:
     """Return the keys of the sessions whose rows would look the same as another's."""
     alike: dict[object, list[str]] = {}
     for session in (session for session in sessions if not session.host):  # which would take a round trip

@@ -16,7 +16,7 @@ CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
 TURN_LEVEL = 2  # of the heading that names a speaker
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     kind: str  # fence, code_block or heading_open, as markdown-it names them
     lines: range
     markup: str = ""  # the fence, or the heading's #s or underline
@@ -24,12 +24,14 @@ class Block(NamedTuple):
     content: str = ""
 
 
-def blocks(text: str) -> list[Block]:
+def blocks(text: str) -> list[MarkdownBlock]:
     """Return the text's code blocks and headings, nested ones too."""
     if len(text) > LONGEST:
         return []
     return [
-        Block(token.type, range(*token.map), token.markup, (token.info.split() or [""])[0], token.content)
+        MarkdownBlock(
+            token.type, range(*token.map), token.markup, (token.info.split() or [""])[0], token.content
+        )
         for token in _parser().parse(text)
         if token.map and token.type in ("fence", "code_block", "heading_open")
     ]

@@ -123,7 +123,7 @@ def painted(name: str, cell: Cell, paint: Paint) -> str:
 
 
 def shown_snippet(found: object) -> str:
-    """A hit by meaning has no spans, so its mark moves none."""
+    """Return a hit's snippet, marked if it was found by meaning. Such a hit has no spans to shift."""
     snippet: str = _attribute(found, "snippet") or ""
     return MEANING_MARK + snippet if _attribute(found, "by_meaning") else snippet
 
@@ -140,7 +140,7 @@ def _attribute(found: object, name: str) -> Any:
 
 
 def _usual_row(found: Any) -> str:
-    """Ten times as fast as going cell by cell, which matters at 20,000 rows."""
+    """Format a row with the default columns, ten times as fast as going cell by cell."""
     s = found if isinstance(found, Session) else found.session
     project, title, branch = project_of(s.cwd) or "-", s.title or "-", s.branch or "-"
     if s.lost or s.kept or not f"{project}{title}{branch}".isprintable():

@@ -22,7 +22,7 @@ MATCH = "1;30;43"
 
 
 def safe(text: str) -> str:
-    """Lines and tabs stay; escape sequences go; any other control becomes a space."""
+    """Make text safe to print. Lines and tabs stay, escape sequences go, and other controls become spaces."""
     if text.isprintable():
         return text
     return re.sub(f"[{UNSAFE}]", " ", re.sub(ESCAPE, "", text.replace("\r\n", "\n")))
@@ -108,7 +108,7 @@ def around(text: str, spans: Sequence[Span], cells: int) -> tuple[str, list[Span
 
 
 def shares(room: int, wanted: Sequence[int], weights: Sequence[int]) -> list[int]:
-    """The room, divided by weight. What one does not want goes to the others."""
+    """Divide the room by weight. What one part does not need goes to the others."""
     given, weight_left = [0] * len(wanted), sum(weights)
     for place in sorted(range(len(wanted)), key=lambda place: wanted[place] / weights[place]):
         given[place] = max(0, min(wanted[place], room * weights[place] // weight_left))

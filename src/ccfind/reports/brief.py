@@ -67,7 +67,7 @@ def _is_idle(turn: Turn) -> bool:
 
 
 def _add(steps: deque[Numbered], step: Numbered) -> None:
-    """A long run of tool calls must not push out the last thing that the agent said."""
+    """Add a step to a turn. A long run of tool calls must not push out the agent's last reply."""
     if len(steps) == steps.maxlen and not any(later.text for _, later in [*steps, step][1:]):
         del steps[1]
     steps.append(step)

@@ -24,7 +24,7 @@ class ResumeOptions(NamedTuple):
 
 
 class Resumable(NamedTuple):
-    """All that is known about getting one session back."""
+    """Everything that is needed to plan how one session is resumed."""
 
     session: Session
     launch: Launch
@@ -182,7 +182,10 @@ def _advice(resumable: Resumable, options: ResumeOptions, cwd: str | None) -> It
 
 
 def _passes_for_an_option(session: Session, last: str) -> bool:
-    """The last word names what to open. A store may give another id for that than the session has."""
+    """Tell whether the last word of the command, which names what to open, could be read as an option.
+
+    A store may give another id for that than the session has.
+    """
     is_option = last.startswith("-") and not last.endswith(f"={session.id}")
     return session.id.startswith("-") or (is_option and agents.load(session.agent).resumes_by_id)
 

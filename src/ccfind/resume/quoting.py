@@ -12,7 +12,7 @@ CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcf
 
 
 def command_line(plan: Plan, shell: str = "posix") -> str:
-    """For `posix`, the same line is right in sh, bash, zsh and fish."""
+    """Return a plan as one line for a shell. For `posix`, it is right in sh, bash, zsh and fish."""
     if shell not in SHELLS:
         raise Error(f"the shell {shell!r} is not one of {', '.join(SHELLS)}")
     if shell == "powershell":

@@ -19,7 +19,7 @@ MOST_HOLDERS = 3000  # of a fragment
 FEW_BLOCKS = 4
 
 
-class Finding(NamedTuple):
+class GrepFinding(NamedTuple):
     lane: int
     snippet: str
     spans: list[Span]
@@ -43,7 +43,7 @@ class Grep(NamedTuple):
                 hits.append(Hit(session, found.snippet, found.spans, found.messages))
         return hits
 
-    def find(self, blocks: Iterable[Block], is_sorted: bool = False) -> Finding | None:
+    def find(self, blocks: Iterable[Block], is_sorted: bool = False) -> GrepFinding | None:
         """Return the first match in a prompt, else in a reply, else in tool text."""
         best, messages = None, set()
         for block in blocks:
@@ -53,7 +53,7 @@ class Grep(NamedTuple):
             for place, text in self.pattern.matches(block):
                 if best is None or block.lane < best.lane:
                     snippet, spans = snippet_of(text, self.pattern.spans(text))
-                    best = Finding(block.lane, snippet, spans, [block.message_at(place)])
+                    best = GrepFinding(block.lane, snippet, spans, [block.message_at(place)])
                 if not self.every_message:
                     break
                 messages.add(block.message_at(place))

@@ -17,14 +17,14 @@ Find = Callable[[range], Collection[int]]  # at least the matching messages of t
 
 
 class MessageRange(NamedTuple):
-    """Of the messages `within`: all, or so many around a place."""
+    """A choice of messages: all that are `within` a range, or the `most` that are nearest to `place`."""
 
     within: range = range(sys.maxsize)
     most: int | None = None
     place: int = sys.maxsize
 
     def among(self, indexes: Sequence[int]) -> Sequence[int]:
-        """The indexes are in order, and a range if they are many."""
+        """Return the chosen ones of `indexes`, which must be sorted, and should be a range if they are many."""
         indexes = indexes[bisect_left(indexes, self.within.start) : bisect_left(indexes, self.within.stop)]
         if not self.most:
             return indexes
@@ -32,7 +32,7 @@ class MessageRange(NamedTuple):
         return indexes[max(0, start) :][: self.most]
 
     def found_by(self, find: Find) -> list[int]:
-        """It is asked about no more of a long conversation than it takes."""
+        """Return the chosen messages among those that `find` matches, searching no further than is needed."""
         if not self.most:
             return sorted(find(self.within))
         cut = bisect_left(self.within, self.place)

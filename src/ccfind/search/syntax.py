@@ -24,13 +24,13 @@ DEEPEST = 6  # what is nested deeper is not looked for
 
 
 class Effort(NamedTuple):
-    """From one place in a text of length n, at most `2 ** choices * n ** loops` ways are tried."""
+    """A bound on a regex's backtracking: `2 ** choices * n ** loops` tries per place in a text of length n."""
 
     choices: float = 0
     loops: float = 0
 
     def steps(self, length: int) -> float:
-        """As a power of two."""
+        """Return the base-2 logarithm of the most steps that searching a text of this length can take."""
         return self.choices + (self.loops + 1) * math.log2(2 + length)
 
 
@@ -41,7 +41,10 @@ class Piece(NamedTuple):
 
 
 def analysed(source: str) -> tuple[Needs, Effort]:
-    """Of a valid pattern. Leaving a need out is always safe: it only makes more blocks worth a look."""
+    """Return the literals that a valid regex needs in order to match, and a bound on its backtracking.
+
+    Leaving a literal out is always safe: it only means that more blocks are searched.
+    """
     if re.search(VERBOSE, source):
         return [], Effort(math.inf)
     groups: list[tuple[bool, list[list[Piece]]]] = [(True, [[]])]

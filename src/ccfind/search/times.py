@@ -42,10 +42,11 @@ def parse_time(text: str, end_of_day: bool = False, now: datetime | None = None)
 
 
 def time_in(text: str, now: datetime | None = None) -> tuple[re.Match[str], Span] | None:
-    """Where a sentence names a time, and about when that was."""
+    """Find a time that a sentence names. Return the match, and the span of time that it roughly means."""
+    now = now or datetime.now()
     for found in re.finditer(IN_PASSING, text):
         try:
-            start, end = _span((found["a"] or found["b"]).lower(), now := now or datetime.now())
+            start, end = _span((found["a"] or found["b"]).lower(), now)
         except (ValueError, OverflowError, OSError):
             continue
         if not 0 <= start <= _ms(now):
@@ -60,13 +61,17 @@ def _span(text: str, now: datetime) -> Span:
     if ago := re.fullmatch(r"(\d+) ?(min|[hdwmy])", text) or re.fullmatch(AGO, text):
         count, unit = COUNTS.get(ago[1]) or int(ago[1]), UNITS.get(ago[2], ago[2])
         if unit in SECONDS:
-            return (moment := _ms(now) - count * SECONDS[unit] * 1000), moment
-        return (moment := _ms(_months_before(now, count * (12 if unit == "year" else 1)))), moment
+            moment = _ms(now) - count * SECONDS[unit] * 1000
+        else:
+            moment = _ms(_months_before(now, count * (12 if unit == "year" else 1)))
+        return moment, moment
     if text in ("today", "yesterday"):
-        return _days(today - timedelta(text == "yesterday"))
+        return _days(today - timedelta(1 if text == "yesterday" else 0))
     if weekday := re.fullmatch(WEEKDAY, text):
         back = (today.weekday() - DAYS.index(weekday[2])) % 7
-        return _days(today - timedelta(back or 7 * bool(weekday[1])))
+        if not back and weekday[1]:  # on a Monday, "last monday" is a week ago
+            back = 7
+        return _days(today - timedelta(back))
     if period := re.fullmatch(PERIOD, text):
         back = period[1] == "last"
         if period[2] == "week":

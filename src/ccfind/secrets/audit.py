@@ -82,7 +82,7 @@ def secrets(local: Local, filters: Filters, kept_paths: Callable[[Session], Iter
 
 
 def _own_paths(local: Local, session: Session) -> Iterable[str]:
-    """A lost session's path, or a database's, is shared with other sessions."""
+    """Return the files that only this session has. A lost session's path, or a database's, is shared."""
     source = None if session.lost else local.index.source(session)
     holdings = agents.load(session.agent).holdings(source) if source else None
     return holdings.own if holdings else ()
@@ -119,7 +119,7 @@ def _secrets_of(
 
 
 def _hint(finding: Finding, values: Iterable[str]) -> str:
-    """A name may itself hold a secret, as db_password=password does."""
+    """Return the hint to show for a secret. A name may itself hold one, as db_password=password does."""
     hint = mask(finding.hint)
     return finding.kind if any(value in hint for value in values) else hint[-LONGEST_HINT:]
 
@@ -157,6 +157,7 @@ def _readable_fields(fields: dict[str, Any]) -> dict[str, Any]:
     if fields.get("type") in ("base64", "redacted_thinking", "image"):
         return {}
     for name in ("arguments", "output"):
-        if isinstance(text := fields.get(name), str) and text.startswith("{"):
+        text = fields.get(name)
+        if isinstance(text, str) and text.startswith("{"):
             fields[name] = _parsed(text.encode(errors="replace"))
     return fields

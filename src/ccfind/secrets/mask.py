@@ -61,7 +61,7 @@ class Masker:
 
     def _fields(self, fields: dict[Any, Any], names: Sequence[str], depth: int) -> dict[Any, Any]:
         called = find.names_of_fields(fields, names)
-        programs = [name for key in PROGRAM_FIELDS if isinstance(name := fields.get(key), str)]
+        programs = [name for name in map(fields.get, PROGRAM_FIELDS) if isinstance(name, str)]
         program = programs[0][-100:] if programs else ""
         return {
             self.value(key): self.value(item, called[key], program, depth) for key, item in fields.items()
@@ -80,7 +80,7 @@ class Masker:
         return copies
 
     def _session(self, session: Session) -> Session:
-        """Its title and first prompt may have been cut already, in the middle of a secret."""
+        """Mask a session. Its title and first prompt may already have been cut in the middle of a secret."""
         prompt = session.first_prompt
         if prompt and len(prompt) >= FIRST_PROMPT_LENGTH:
             prompt = _without_last_word(prompt)
@@ -107,7 +107,7 @@ def _may_be_arguments(items: Sequence[Any], program: str) -> bool:
 
 
 def masked_title(session: Session) -> str:
-    """A title that is the start of the first prompt is made again from the masked prompt."""
+    """Mask a title. One that is the start of the first prompt is made again from the masked prompt."""
     title, start = session.title, session.title.rstrip(".…")
     prompt = session.first_prompt or ""
     if not start or not " ".join(prompt.split(None, len(start))).startswith(start):

@@ -167,7 +167,7 @@ def _content(value: re.Match[str]) -> str:
 
 
 def _stands_alone(value: re.Match[str]) -> bool:
-    """What follows an empty value is mostly the next setting, and a line of code is mostly no literal."""
+    """Tell whether a value looks generated, and is not just the next setting or a line of code."""
     is_setting = not value["quoted"] and re.match(r"[\w.-]++(?::|=[^=]|[(\[<])", _content(value))
     return is_generated(_content(value)) and not is_setting
 

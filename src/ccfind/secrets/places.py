@@ -10,7 +10,7 @@ from ccfind.secrets import names
 from ccfind.secrets.values import REFERENCE, Finding, is_generated, is_password_like, is_random
 
 
-class Place(NamedTuple):
+class SecretPattern(NamedTuple):
     hint: str
     cue: str  # a text without it is not searched
     pattern: str  # its last group that matched is the secret
@@ -26,27 +26,27 @@ ARGUMENTS = r"(?: [^\n|;] | (?<=\\)\n ){0,300}?"
 BOUNDARY = r"""(?<=[\s"'])"""
 
 
-def _option(program: str, options: str, kind: str = "password") -> Place:
+def _option(program: str, options: str, kind: str = "password") -> SecretPattern:
     words = GAP.join(program.split())
     pattern = rf"{words} \b {ARGUMENTS} {BOUNDARY} (?:{options}) (?: =[\"']? | {GAP} ) {ARGUMENT}"
-    return Place(program, program.split()[0], pattern, kind)
+    return SecretPattern(program, program.split()[0], pattern, kind)
 
 
 PLACES = [
-    Place(
+    SecretPattern(
         "URL",
         "://",
         r""":// [^\s/:@"'`]{0,200}+ : (?!\d{1,5}[/?\#,])
             ( [^\s@"'`]{1,200}+ (?:@[^\s/@"'`,]{1,200}+(?=@))* ) @\w""",
     ),
-    Place("URL", "://", r":// ( [\w-]{20,200}+ ) :?@\w", "token", True),
-    Place(
+    SecretPattern("URL", "://", r":// ( [\w-]{20,200}+ ) :?@\w", "token", True),
+    SecretPattern(
         "URL", "=", r"[?&] (?:sig|key|X-Amz-Signature|X-Goog-Signature) = ( [\w%+/=-]{20,}+ )", "token", True
     ),
-    Place("DSN", "@tcp(", r""": ( [^\s:@"'`]{1,200}+ ) @tcp\("""),
-    Place("webhook", "hooks.slack", r"hooks\.slack\.com/[a-z]++ / ( [\w/-]{20,}+ )", "token"),
-    Place("webhook", "/webhooks/", r"discord(?:app)?\.com/api/webhooks / ( [\w/-]{20,}+ )", "token"),
-    Place(
+    SecretPattern("DSN", "@tcp(", r""": ( [^\s:@"'`]{1,200}+ ) @tcp\("""),
+    SecretPattern("webhook", "hooks.slack", r"hooks\.slack\.com/[a-z]++ / ( [\w/-]{20,}+ )", "token"),
+    SecretPattern("webhook", "/webhooks/", r"discord(?:app)?\.com/api/webhooks / ( [\w/-]{20,}+ )", "token"),
+    SecretPattern(
         "Authorization",
         "uthorization",
         r"""uthorization [\\"'\]\ :=,]{1,8}+ (?: [A-Za-z]{3,8}+ \  | (?=[\w.~+/=-]{20}) )
@@ -54,33 +54,35 @@ PLACES = [
         "token",
         True,
     ),
-    Place("Bearer", "earer ", r"[Bb]earer\ ( [\w.~+/=|-]{16,}+ )", "token", True),
-    Place(
+    SecretPattern("Bearer", "earer ", r"[Bb]earer\ ( [\w.~+/=|-]{16,}+ )", "token", True),
+    SecretPattern(
         "Cookie", "ookie", r"""[Cc]ookie ["']? :\ ["']? ( [\w.-]{1,100}+ = [^\n"'\\]{16,}+ )""", "token", True
     ),
-    Place(
+    SecretPattern(
         "curl",
         "curl",
         rf"""curl {ARGUMENTS} {BOUNDARY} (?:-u|--user|--proxy-user) (?:=|{GAP})?
              [^\s:]{{0,100}}+ : ( [^\s"']++ )""",
     ),
-    Place("mysql", "mysql", rf"""mysql\w* {ARGUMENTS} {BOUNDARY} -p ["']? ( [^\s"',]++ )"""),
-    Place("mariadb", "mariadb", rf"""mariadb {ARGUMENTS} {BOUNDARY} -p ["']? ( [^\s"',]++ )"""),
-    Place("sshpass", "sshpass", rf"sshpass {GAP} -p (?:{GAP})? {ARGUMENT}"),
-    Place("SQL", "IDENTIFIED", r"""IDENTIFIED (?:\ WITH\ \w+)? \ BY\ ['"] ( [^\n'"]{1,200}+ ) ['"]"""),
-    Place("SQL", "PASSWORD", r"PASSWORD [\ (] ' ( [^\n']{1,200}+ ) '"),
-    Place("openssl", "pass:", r"""-pass(?:in|out|word)?\ ["']?pass: ( [^\s"']++ )"""),
-    Place("htpasswd", "htpasswd", rf"htpasswd\ -\w*b\w*\ \S+\ \S+ {GAP} {ARGUMENT}"),
-    Place(
+    SecretPattern("mysql", "mysql", rf"""mysql\w* {ARGUMENTS} {BOUNDARY} -p ["']? ( [^\s"',]++ )"""),
+    SecretPattern("mariadb", "mariadb", rf"""mariadb {ARGUMENTS} {BOUNDARY} -p ["']? ( [^\s"',]++ )"""),
+    SecretPattern("sshpass", "sshpass", rf"sshpass {GAP} -p (?:{GAP})? {ARGUMENT}"),
+    SecretPattern(
+        "SQL", "IDENTIFIED", r"""IDENTIFIED (?:\ WITH\ \w+)? \ BY\ ['"] ( [^\n'"]{1,200}+ ) ['"]"""
+    ),
+    SecretPattern("SQL", "PASSWORD", r"PASSWORD [\ (] ' ( [^\n']{1,200}+ ) '"),
+    SecretPattern("openssl", "pass:", r"""-pass(?:in|out|word)?\ ["']?pass: ( [^\s"']++ )"""),
+    SecretPattern("htpasswd", "htpasswd", rf"htpasswd\ -\w*b\w*\ \S+\ \S+ {GAP} {ARGUMENT}"),
+    SecretPattern(
         "chpasswd",
         "chpasswd",
         r"""echo\ ["']?\w{1,40}: ( [^\s"']{1,200}+ ) ["']?\ ?\|\ ?(?:sudo\ )?chpasswd""",
     ),
-    Place("pgpass", ":5432:", r""":5432: [\w*-]{1,64} : [\w*.-]{1,64} : ( [^\s"'\\]++ )"""),
-    Place(
+    SecretPattern("pgpass", ":5432:", r""":5432: [\w*-]{1,64} : [\w*.-]{1,64} : ( [^\s"'\\]++ )"""),
+    SecretPattern(
         "auth", "uth", r"""[Aa]uth \ ?=?\ ? \( ["'][^\n"']{1,80}["'],\ ? ["'] ( [^\n"']{4,200}+ ) ["']\)"""
     ),
-    Place(
+    SecretPattern(
         "stdin",
         "|",
         rf"""(?:echo|printf) (?:\ -n|\ ["']?%s["']?)? {GAP} {ARGUMENT} \ ?\|\ ? [^\n|;&]{{0,120}}?
@@ -101,21 +103,21 @@ PLACES = [
     _option("secret set", "-b|--body|--value", "secret"),
     _option("secretsmanager", "--secret-string", "secret"),
     _option("put-parameter", "--value", "secret")._replace(must_be_random=True),
-    Place(
+    SecretPattern(
         "secret",
         "secret",
         rf"secrets?\ (?:set|put|add)\ [\w.:/-]{{1,80}} (?:=[\"']?|{GAP}) {ARGUMENT}",
         "secret",
         True,
     ),
-    Place(
+    SecretPattern(
         "secret",
         "--from-literal",
         rf"secret\ {ARGUMENTS} --from-literal[=\ ][\w.-]+= [\"']? {ARGUMENT}",
         "secret",
         True,
     ),
-    Place("login", " login ", r"(?:vault|wandb)\ login\ ( [\w.-]{16,}+ )", "token", True),
+    SecretPattern("login", " login ", r"(?:vault|wandb)\ login\ ( [\w.-]{16,}+ )", "token", True),
 ]
 # A table's first line: cells of a few words each, one of which may name a secret.
 HEADER = re.compile(r"""(?m)^[\w\ "'|,;\t→()\ufeff.-]{3,300}+\r?\n""")

@@ -20,7 +20,7 @@ JUDGED = 400  # characters of a value
 
 
 class Finding(NamedTuple):
-    """Where a secret is in a text. The hint is its name, its place or its vendor's prefix."""
+    """The position and kind of a secret in a text. The hint is its name, its place or its vendor's prefix."""
 
     start: int
     end: int

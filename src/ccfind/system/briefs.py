@@ -14,7 +14,7 @@ LIFE_SECONDS = 86_400  # OpenCode reads the file again at every turn
 
 
 def path_for(key: str) -> str:
-    """Each brief has a folder of its own, since some agents must be allowed a whole folder."""
+    """Return a path for a brief, in a folder of its own, since some agents must be allowed a whole folder."""
     (folder,) = keys_by_folder([key])
     return os.path.join(_root(), folder, NAME)
 
@@ -50,7 +50,7 @@ def remove_old() -> None:
 
 
 def _root() -> str:
-    """Copilot CLI reads a file without asking only in the project and in the temporary folder."""
+    """Return the folder for briefs. Copilot CLI reads without asking only in the project and in temp."""
     if sys.platform == "win32":
         return os.path.join(os.environ.get("TEMP") or os.path.expanduser("~"), "ccfind-briefs")
     return os.path.join(os.path.abspath(os.environ.get("TMPDIR") or "/tmp"), f"ccfind-briefs-{os.getuid()}")

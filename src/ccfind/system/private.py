@@ -39,7 +39,7 @@ def is_busy(error: Exception) -> bool:
 
 
 def is_refusal(error: Exception) -> bool:
-    """Whether the disk or another process is in the way."""
+    """Tell whether an error means that the disk or another process prevents a write."""
     refusals = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
     name = getattr(error, "sqlite_errorname", "")
     return isinstance(error, OSError) or is_busy(error) or name.startswith(refusals)

@@ -113,7 +113,7 @@ def _children(scan: Scan, log: Source) -> list[str]:
 
 
 def _starts_subagents(step: Json) -> bool:
-    """Whether a step names new subagents. Since 1.1.14, only its text tells."""
+    """Return whether a step names new subagents. Since 1.1.14, only its text tells."""
     if step.get("type") == "GENERIC":
         return bool(re.match(CREATED, text(step.get("content"))))
     return step.get("type") == "INVOKE_SUBAGENT"

@@ -21,7 +21,7 @@ def is_cowork(path: str) -> bool:
 
 
 def is_metadata(path: object) -> bool:
-    """Whether a path is the app's document about one session."""
+    """Return whether a path is the app's document about one session."""
     return isinstance(path, str) and path.endswith(".json") and os.path.basename(path).startswith(PREFIX)
 
 

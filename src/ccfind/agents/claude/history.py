@@ -66,7 +66,7 @@ def _with_subagents_of(other: Source, source: Source) -> Source:
 
 
 def _lines_by_session(path: str, earlier: Json | None) -> Json:
-    """For each session, the time of its last line and where its lines start. Every prompt adds a line."""
+    """Map each session to the time of its last prompt and the offsets of its lines in the history."""
     with open_regular(path) as file:
         has_grown = earlier and earlier["end"] < os.fstat(file.fileno()).st_size
         if not (earlier and has_grown and earlier["checksum"] == checksum(file, earlier["end"])):

@@ -50,7 +50,7 @@ class Queue:
         self.state["dequeued"] = False
 
     def is_new(self, typed: str, attached: bool = False) -> bool:
-        """Whether a prompt with a record of its own has not been shown yet."""
+        """Return whether a prompt with a record of its own has not been shown yet."""
         # Several prompts can leave the queue as one.
         left = [entry for entry in self.waiting if f"\n{entry[0]}\n" in f"\n{typed}\n"]
         twins = [e for e in self.sent if e[0] == typed and (attached or e[1] != "attachment") and not left]

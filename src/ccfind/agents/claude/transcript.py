@@ -61,7 +61,7 @@ class ClaudeTranscript:
         self.anchors = deque[object](maxlen=ANCHOR_LIMIT)
 
     def events(self, is_timed: bool = True) -> Iterator[tuple[int, Event]]:
-        """Each event after a time to merge it by. This loop is most of the cost of reading."""
+        """Yield each event with a time to merge it by. This loop is most of the cost of reading."""
         clock, place = 0, None
         for record in self.reading.follow(self.path, BULK):
             kind = record.get("type")
@@ -321,7 +321,10 @@ class ClaudeTranscript:
 
 
 def _is_only_context(record: Json, content: str) -> bool:
-    """Whether the client added a user record for its model. It marks a channel's messages the same way."""
+    """Return whether the client added a user record for its model.
+
+    It marks a channel's messages the same way.
+    """
     if not record.get("isMeta") or content.startswith(typed.ENVELOPES):
         return False
     return obj(record, "origin").get("kind", "human") in PLAIN_ORIGINS

@@ -48,12 +48,15 @@ def unwrapped(content: str) -> str:
 
 
 def is_added(block: str) -> bool:
-    """Whether a block of text is one that the client puts beside a prompt, in the same message."""
+    """Return whether a block of text is one that the client puts beside a prompt, in the same message."""
     return bool(re.fullmatch(f"({INTERRUPTED})?", unwrapped(block)))
 
 
 def is_prompt(queued: str) -> bool:
-    """Whether something in the queue is a person's words. Commands wait there for a turn of their own."""
+    """Return whether something in the queue is a person's words.
+
+    Commands wait there for a turn of their own.
+    """
     content = unwrapped(queued)
     is_command = re.match(f"{SLASH_COMMAND}|<command-|<bash-", content)
     return bool(content) and not (is_command or _is_notice(content) or _is_from_peer(content))
@@ -69,7 +72,7 @@ def scheduled_task(content: str) -> tuple[str, str] | None:
 
 
 def own_answers(result: Json) -> list[str]:
-    """What the person wrote in reply to multiple-choice questions, beside the options that they picked."""
+    """Return what the person wrote in reply to multiple-choice questions, beside the options that they picked."""
     written = []
     for question in objects(result.get("questions")):
         asked = text(question.get("question"))
@@ -87,7 +90,7 @@ def without_answers(output: str, answers: list[str]) -> str:
 
 
 def events_in(content: str, time: int | None, surely_typed: bool = False) -> Iterator[Event]:
-    """What an `unwrapped` message of the user's stands for."""
+    """Return the events that an `unwrapped` user message stands for."""
     if content.startswith(("<command-name>", "<command-message>")) and "</command-name>" in content:
         name = tagged("command-name", content).removeprefix("/")
         yield command(f"/{name} {tagged('command-args', content)}".strip(), time)
@@ -113,7 +116,10 @@ def peer_message(content: str, time: int | None) -> Iterator[Event]:
 
 
 def reports(content: str, time: int | None) -> Iterator[Event]:
-    """What background tasks handed back. Their own files may be gone, and the rest of a notice is noise."""
+    """Return the results that background tasks handed back, without the rest of the notice.
+
+    The tasks' own files may be gone.
+    """
     for _, notice in re.findall(TASK_NOTICE, content) if NOTICE.match(content) else ():
         if report := tagged("result", notice) or tagged("event", notice):
             summary = tagged("summary", notice.partition("<result>")[0])

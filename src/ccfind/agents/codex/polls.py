@@ -11,7 +11,7 @@ MOST_REMEMBERED = 64
 
 
 class Polls:
-    """Which parts of a polled output are new. `state` is saved between passes, so it holds no text."""
+    """Tracks which parts of a polled output are new. `state` is saved between passes, so it holds no text."""
 
     def __init__(self, state: Json) -> None:
         self.polled: dict[str, str] = state.setdefault("polled", {})  # the process that each call asks after

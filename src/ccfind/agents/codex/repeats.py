@@ -12,7 +12,7 @@ TIME_LENGTH = 13  # the start of a UUIDv7, which sorts by time
 
 
 def inherited_records(path: str) -> int | None:
-    """How many records a subagent's file has before its own. None means that a copy's end is not marked."""
+    """Count the inherited records in a subagent's file, or return None if their end is not marked."""
     records = Reading().records(path)
     header = obj(next(records, None), "payload")
     if not header.get("forked_from_id") or header.get("history_base"):
@@ -37,7 +37,10 @@ def spoken_texts(path: str) -> set[str]:
 
 
 def is_repeat(said: str, earlier: set[str]) -> bool:
-    """Whether a subagent's text is among its parent's. A parent words the JSON of a verdict as prose."""
+    """Return whether a subagent's text is among its parent's.
+
+    A parent words the JSON of a verdict as prose.
+    """
     verdict = obj(embedded(said)) if said.startswith("{") else {}
     explanation = text(verdict.get("overall_explanation")).strip()
     return said.strip() in earlier or bool(explanation and any(explanation in each for each in earlier))

@@ -52,7 +52,7 @@ class Rollout:
         self.eventless: list[str] = reading.state.setdefault("eventless", [])  # such files, by path
 
     def events(self) -> Iterator[tuple[int, Event | None]]:
-        """Each event after a time that never runs backwards."""
+        """Yield each event with a time to merge it by. The times never run backwards."""
         if self.part.settled and self.reading.continued:
             return
         clock = self.part.start_ms
@@ -109,7 +109,7 @@ class Rollout:
                 yield record
 
     def _inherited(self) -> int:
-        """How many of a subagent's records to pass over, because they are a copy of its parent's."""
+        """Count the records at the start of a subagent's file that are a copy of its parent's."""
         count = inherited_records(self.part.path)
         if count is None:  # its messages are compared with the parent's instead
             self.seen["repeats"] = True

@@ -167,7 +167,7 @@ def _links_by_name(folder: str, names: list[str]) -> dict[str, Json | None]:
 
 
 def _links(path: str) -> Json:
-    """What the first line says and the name does not: another id, a parent, or a base to continue."""
+    """Read what only a file's first line says: another id, a parent, or a base to continue."""
     first = _first_record(path)
     header = obj(first, "payload") if first.get("type") == "session_meta" else {}
     links: Json = {}

@@ -39,7 +39,7 @@ def typed_part(sent: str) -> str:
 
 
 def heartbeat_instructions(sent: str) -> str | None:
-    """What a scheduled run was told to do, or None if the message is not the start of such a run."""
+    """Return what a scheduled run was told to do, or None if the message is not the start of such a run."""
     if not re.fullmatch(HEARTBEAT, sent):
         return None
     return tagged("instructions", sent) or re.sub(r"</?\w+>", "", sent).strip()

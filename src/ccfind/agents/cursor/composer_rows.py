@@ -16,7 +16,7 @@ BUBBLE_BYTES = 8192  # typical
 
 
 class Header(NamedTuple):
-    """What the editor's lists add to a chat. They are neither complete nor up to date."""
+    """A chat's entry in the editor's lists, which are neither complete nor up to date."""
 
     title: str = ""
     workspace: str = ""

@@ -24,7 +24,7 @@ BLOB = rf"(?m)^(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{{{BLOB_LENGTH},}}=*$"
 
 
 def typed_prompt(content: str) -> Message | None:
-    """What the person typed, out of a message to the model."""
+    """Return what the person typed, out of a message to the model."""
     content = content.strip()
     # Attached files and rules in front of the query may mention its tags.
     start, end = (
@@ -40,7 +40,7 @@ def typed_prompt(content: str) -> Message | None:
 
 
 def is_notice(content: str) -> bool:
-    """Whether the text of a bubble is Cursor's own request to report on a task that has ended."""
+    """Return whether the text of a bubble is Cursor's own request to report on a task that has ended."""
     bare = after_blocks(content, "system_notification|timestamp").strip()
     return bool(re.match(NOTICE, bare.removeprefix(OPEN).lstrip())) or bool(content and not bare)
 

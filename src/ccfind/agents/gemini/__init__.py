@@ -26,7 +26,7 @@ SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": r
 
 
 class ChatFile(NamedTuple):
-    """One file of a session. Sorted, parts follow each other and a copy follows its original."""
+    """One file of a session. When sorted, parts follow each other and a copy follows its original."""
 
     started_ms: int
     is_log: bool

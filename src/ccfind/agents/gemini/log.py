@@ -22,7 +22,7 @@ MASK = "<tool_output_masked>"
 
 
 class LinePosition(NamedTuple):
-    """Where a message was last written. It is fetched again in its turn, which keeps memory flat."""
+    """The place where a message was last written. Reading it again in its turn keeps memory flat."""
 
     path: str
     offset: int
@@ -36,7 +36,10 @@ def texts(content: object) -> list[str]:
 
 
 def is_snapshot(message: Json) -> bool:
-    """Whether this is the summary that starts a compression. The model may think aloud before it."""
+    """Return whether a message is the summary that starts a compression.
+
+    The model may think aloud before it.
+    """
     said = "".join(texts(message.get("content"))).lstrip() if message.get("type") == "user" else ""
     return said.startswith(("<state_snapshot>", "<scratchpad>")) and "<state_snapshot>" in said
 

@@ -21,7 +21,7 @@ Commands = dict[str, list[tuple[int, str]]]
 
 
 def top(root: str) -> str:
-    """The `.gemini` folder, given it, `tmp`, a project in that, or the project's `chats`."""
+    """Return the `.gemini` folder, given itself, its `tmp`, a project in that, or a project's `chats`."""
     if os.path.isdir(os.path.join(root, "tmp")):
         return root
     folder = root
@@ -62,7 +62,7 @@ class Projects:
         return sorted({(time, typed) for time, typed in logged})
 
     def is_unlogged(self, projects: set[str], session: str) -> bool:
-        """Whether there is an input history, and it lacks the session. Call `commands` first."""
+        """Return whether there is an input history, and it lacks the session. Call `commands` first."""
         histories = [history for project in projects if (history := self._commands[project]) is not None]
         return bool(histories) and not any(session in history for history in histories)
 

@@ -74,7 +74,7 @@ class Kiro(Agent):
 
 
 def _began_in_cli(source: Source) -> bool:
-    """Whether a session began in the CLI, which shows only in an import from its older engine."""
+    """Return whether a session began in the CLI, which shows only in an import from its older engine."""
     return source.id.startswith("cli_")
 
 

@@ -70,7 +70,7 @@ def _conversation(history: list[Json], executions: Executions) -> Iterator[Event
 
 
 def _inline(item: Json, content: object) -> Iterator[Event]:
-    """What the session itself holds of a reply."""
+    """Return the part of a reply that is stored in the session's own file."""
     completions = [text(log.get("completion")) for log in objects(item.get("promptLogs"))]
     choices = (content_text(content), "\n".join(filter(None, completions)))
     said = next((choice for choice in choices if choice.strip() not in STUBS), "")

@@ -32,7 +32,7 @@ def workspace_of(key: str) -> str | None:
 
 
 def may_name(key: str, folder: str) -> bool:
-    """Whether the workspace with this key can be `folder` or lie below it."""
+    """Return whether the workspace with this key can be `folder` or lie below it."""
     if not key.startswith("L") or not folder.startswith("/"):  # not a POSIX path, so case may differ
         return True
     own, beginnings = _keys(folder.rstrip("/").encode(errors="replace"))

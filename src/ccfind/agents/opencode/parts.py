@@ -97,7 +97,7 @@ def with_first_record(events: Iterable[Event]) -> Iterator[Event]:
 
 
 def is_headless(permission: object) -> bool:
-    """Whether a session's rules deny what only a person can answer, as those of `opencode run` do."""
+    """Return whether a session's rules deny what only a person can answer, as those of `opencode run` do."""
     rules = objects(embedded(permission))
     denied = {text(rule.get("permission")) for rule in rules if rule.get("action") == "deny"}
     return {"question", "plan_enter", "plan_exit"} <= denied

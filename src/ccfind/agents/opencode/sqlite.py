@@ -61,7 +61,7 @@ def is_of_v2(path: str) -> bool:
 
 
 def _origin(database: sqlite3.Connection, sessions: str, id: str) -> Facts:
-    """Whether a session was headless, and what it is a fork of, where the table has those columns."""
+    """Return whether a session was headless, and what it is a fork of, where the table has those columns."""
     present = columns(database, sessions)
     wanted = ", ".join(name if name in present else "NULL" for name in ("permission", "fork_session_id"))
     row = database.execute(f"SELECT {wanted} FROM {sessions} WHERE id = ?", (id,)).fetchone()

@@ -16,7 +16,7 @@ def markdown(value: object) -> str:
 
 
 def calls_by_position(parts: list[Json], metadata: Json) -> dict[int, list[ToolCall]]:
-    """Each call once, by the index of the part of the response where it belongs."""
+    """Group a response's calls, each once, by the index of the part where it belongs."""
     shown = {n: part for n, part in enumerate(parts) if _is_call(part)}
     made = _made_calls(metadata)
     changed = {native_path(file.path) for call in made for file in call.files if file.changed}
@@ -32,7 +32,7 @@ def calls_by_position(parts: list[Json], metadata: Json) -> dict[int, list[ToolC
 
 
 def _is_call(part: Json) -> bool:
-    """Whether a part is a call of the model's, and not of an internal tool that another tool uses."""
+    """Return whether a part is a call of the model's, and not of an internal tool that another tool uses."""
     return part.get("kind") == "toolInvocationSerialized" and not text(part.get("toolId")).endswith(
         "_internal"
     )
@@ -50,17 +50,17 @@ def _made_calls(metadata: Json) -> list[ToolCall]:
 
 
 def _pair(shown: dict[int, Json], made: list[ToolCall]) -> tuple[dict[int, ToolCall], list[ToolCall]]:
-    """The made call for each shown one, and those left over. Old builds give the two unrelated ids."""
+    """Pair each shown call with the call that was made, and return the rest. Old builds' ids do not match."""
     positions = {text(part.get("toolCallId")).partition("__vscode")[0]: n for n, part in shown.items()}
-    twins, unshown = {}, []
+    paired, unshown = {}, []
     for call in made:
         if call.id and (position := positions.pop(call.id.partition("__vscode")[0], None)) is not None:
-            twins[position] = call
+            paired[position] = call
         else:
             unshown.append(call)
-    if not twins and len(shown) == len(made):
+    if not paired and len(shown) == len(made):
         return dict(zip(shown, made, strict=True)), []
-    return twins, unshown
+    return paired, unshown
 
 
 def _shown_call(part: Json, twin: ToolCall | None) -> ToolCall:

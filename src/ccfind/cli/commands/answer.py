@@ -21,7 +21,7 @@ QUESTIONS = ("list", "grep", "search", "show", "brief")
 
 
 class Unwanted(BaseException):
-    """Nobody is waiting for this answer any more."""
+    """Raised to abandon a request whose answer nobody is waiting for any more."""
 
 
 class Answerer:
@@ -62,7 +62,8 @@ class Answerer:
     def _answer(self, argv: list[str]) -> bytes:
         if argv[0] not in QUESTIONS:
             return frames.answer(2, notes=f"{argv[0]!r} is not a question")
-        app = App(out := io.StringIO(), err := io.StringIO())
+        out, err = io.StringIO(), io.StringIO()
+        app = App(out, err)
         self.history.local.note, app.history = app.local.note, self.history
         try:
             self._checkpoint()
@@ -78,7 +79,7 @@ class Answerer:
     def _look(self, at_once: bool = False) -> None:
         if at_once or self.poller.is_due():
             self.history.local.checkpoint = lambda: None
-            with suppress(Error, OSError):  # the next question will meet it, and tell
+            with suppress(Error, OSError):  # the next question will hit the same error, and report it
                 self.poller.poll()
                 self.history.local.build_in_background()
             self.history.local.checkpoint = self._checkpoint

@@ -41,5 +41,6 @@ def command(app: App, name: str | None, match: str, **how: Any) -> None:
     session = session_named(app, name, "messages")
     hits = app.history.outline(session, match, **how)
     if not (first := next(hits, None)):
-        raise NothingFound(f"the session has no message{f' that matches {match!r}' * bool(match)}")
+        matching = f" that matches {match!r}" if match else ""
+        raise NothingFound(f"the session has no message{matching}")
     app.print(lines_of(app, chain([first], hits), MESSAGES))

@@ -89,17 +89,17 @@ def command(
         raise click.UsageError("Give --print or --tmux, not both.")
     if tmux and not os.environ.get("TMUX"):
         raise Error("--tmux works only inside tmux")
-    way = handover.Way(resume_options, prints, tmux)
+    resume_mode = handover.ResumeMode(resume_options, prints, tmux)
     if is_wanted(wanted):
-        handover.resume(app, session_wanted(app, filters, **wanted), way)
+        handover.resume(app, session_wanted(app, filters, **wanted), resume_mode)
     elif pick or not (name or is_piped()):
-        handover.pick(app, filters, "quick", way=way)
+        handover.pick(app, filters, "quick", resume_mode=resume_mode)
     else:
-        handover.resume(app, _passing(app, session_named(app, name, "resume"), filters), way)
+        handover.resume(app, _passing(app, session_named(app, name, "resume"), filters), resume_mode)
 
 
 def _passing(app: App, session: Session, filters: options.Values) -> Session:
-    """Filters hold for a session that is named, too."""
+    """Return the named session, or raise if it does not pass the filters."""
     given = [name for name, value in filters.items() if value not in (None, False, ())]
     if given and not session.lost:
         passing = app.history.sessions(full=False, host=session.host or LOCAL, **filters)

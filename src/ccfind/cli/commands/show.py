@@ -23,7 +23,7 @@ BRIEF_ROWS = 60
     is_flag=False,
     flag_value="0",
     metavar="[N]",
-    shell_complete=options.complete_session,  # it need not have its number
+    shell_complete=options.complete_session,  # a session may follow --prompts in place of a number
     help="Only the prompts, or the last N.",
 )
 @click.option("--tools", is_flag=True, help="Tool input and output in full, and what subagents said.")

@@ -13,8 +13,8 @@ def command(app: App, filters: options.Values) -> None:
 
     It runs until it is interrupted. With --last N, it starts with the N newest sessions.
     """
-    lots = changed_sessions(app.history, app.is_being_read, full=app.needs_all, **filters)
-    for count, sessions in enumerate(lots):
+    batches = changed_sessions(app.history, app.is_being_read, full=app.needs_all, **filters)
+    for count, sessions in enumerate(batches):
         if not count:
             app.note("watching for new messages; Ctrl-C stops")
         app.print(lines_of(app, sessions, SESSIONS, is_endless=True))

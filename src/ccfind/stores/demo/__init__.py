@@ -59,7 +59,10 @@ def write_history(home: str, sessions: list[Json]) -> None:
 
 
 def _times(hours_ago: float, count: int) -> list[float]:
-    """What is less than an hour old is today's, even just after midnight: `digest` has something to say."""
+    """Return the times of a demo session's messages.
+
+    A session less than an hour old stays within today, even just after midnight, so `digest` shows it.
+    """
     now = time.time()
     start, step = now - hours_ago * 3600 - STEP_SECONDS * count, float(STEP_SECONDS)
     if hours_ago < 1 and start < (midnight := _midnight()):
