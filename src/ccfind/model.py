@@ -10,11 +10,11 @@ Kind = Literal["prompt", "command", "reply", "tool", "summary", "subagent"]
 Action = Literal["read", "edit", "run"]
 Status = Literal["done", "failed", "refused"]
 
-Identity = tuple[str, str]  # of a session on one machine: its agent and native id
+Identity = tuple[str, str]  # a session's agent and native id, unique on one machine
 Progress = Callable[[str, int, int], object]  # the task, how much of it is done, and how much there is
 
 DAY_MS = 86_400_000
-FIRST_PROMPT_LENGTH = 4000  # characters that a Session has of it
+FIRST_PROMPT_LENGTH = 4000  # a Session holds this many characters of its first prompt
 CLOSE_TOGETHER = 80  # characters
 
 
@@ -128,7 +128,7 @@ class Hit(NamedTuple):
     matched_messages: Sequence[int] = ()  # indexes into the session's messages
     score: float | None = None
     missing: Sequence[str] = ()  # the words of the query that the session lacks, stop words aside
-    by_meaning: bool = False  # it has none of them, and only its meaning is close
+    by_meaning: bool = False  # the session has none of the query's words, only a close meaning
 
 
 class Match(NamedTuple):
@@ -212,9 +212,9 @@ class Work(NamedTuple):
 
     session: Session
     prompts: Sequence[str]
-    changed: Sequence[str]  # those inside its folder are relative to that
+    changed: Sequence[str]  # the changed files; relative if inside the session's folder
     commits: Sequence[str]  # the hashes, as short as git printed them
-    committed: Sequence[SessionCommit]  # with their subjects, and also those whose hash git did not print
+    committed: Sequence[SessionCommit]  # all commits with their subjects, even if git printed no hash
     first_ms: int
     last_ms: int
     pull_requests: Sequence[str] = ()  # their URLs

@@ -16,7 +16,7 @@ Places = Callable[[Machine], Iterable[str | None]]
 
 class Listing(NamedTuple):
     label: str
-    colour: int  # of the 256-colour palette
+    colour: int  # an index into the 256-colour palette
     places: Places  # read with no set-up
     editor_places: Places = lambda m: ()  # hold more than chats, so they need consent
     session_variable: str | None = None  # tells the programs that it runs which session they are run from

@@ -28,7 +28,7 @@ REASONING = r"(?s)<(thinking-content-\w+)>.*?(?:</\1>|\Z)"
 FENCED = r"(?m)^(?:(?P<name>[^\n`]+|`[^\n`]+`)\n)?(?P<fence>`{3,})[^\n`]*\n(?P<body>(?s:.*?))^(?P=fence)$"
 HEADLESS = r" (-m|--msg|--message|--message-file|-f)[ =]"
 HINT = "Aider cannot resume one session: this loads all the chats of this folder"
-DEPTH = 4  # of the projects below a folder that the user has named
+DEPTH = 4  # how deep to look for projects below a folder that the user has named
 NOT_PROJECTS = ("node_modules", "site-packages", "venv", "Library", "AppData")
 TOOLS = Toolbox({"run": runs("command"), "edit": edits("path", "old", "new", each="edits")})
 

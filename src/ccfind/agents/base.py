@@ -66,7 +66,7 @@ class Agent(ABC):
     resumes_anywhere = False  # does it find a session when started in another folder?
     # One that does may still go back to the folder that it recorded, unless this flag names another.
     folder_flag: str | None = None
-    keeps_folder = False  # it has no such flag
+    keeps_folder = False  # True if the agent has no such flag
     appends = False  # can `read` go on from an earlier Reading, once the files it follows have grown?
     # The variable that selects a store, and the folder in the home that is used without it.
     profile: tuple[str, str] | None = None

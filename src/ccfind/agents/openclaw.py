@@ -55,7 +55,7 @@ BUILD = PiBuild(TOOLS, ("leaf", "reset"))
 
 class LogFiles(NamedTuple):
     subagents: list[str]
-    key: str  # of the chat whose present session this is; empty once it has been replaced
+    key: str  # the key of the chat whose current session this is; empty once it has been replaced
     label: str
 
 

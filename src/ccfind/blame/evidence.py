@@ -15,7 +15,7 @@ from ccfind.model import Message, Session, is_within
 from ccfind.search.filters import Selection
 
 Kind = Literal["lines", "commit", "pull_request"]
-LONGEST_CALL_MS = 900_000  # it may wait for consent, and then for the hooks
+LONGEST_CALL_MS = 900_000  # a call may wait for consent, and then for git's hooks
 FAR = 100  # messages: it is cheaper to seek than to read through so many
 
 

@@ -34,7 +34,7 @@ PATCH = (
     "--no-textconv", "--ignore-submodules", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
 )  # fmt: skip
 HEADING = "--format=%x00%H %at %ct %s"
-MOST_COMMITS = 200  # of a range
+MOST_COMMITS = 200  # the most that are read from a range
 MOST_MERGES = 10
 
 
@@ -49,7 +49,7 @@ class LineOrigin(NamedTuple):
     """The commit that a line came from."""
 
     commit: Commit
-    path: str  # which the file had then
+    path: str  # the file's path in that commit
     is_exact: bool = True  # if not, the clone lacks the history, and the line may be older than the commit
 
 

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Words
 
 SKEW_MS = 120_000  # between the clocks of two machines
-MOST_WORDS = 5  # of a line: more would narrow the blocks down no further
-MOST_LINES = 100  # of a commit
+MOST_WORDS = 5  # per line: more would narrow the blocks down no further
+MOST_LINES = 100  # per commit
 MOST_COMMITS = 20
 MOST_DEADLINES = 6
 FEW_PASSAGES = 30
-LINES_PER_STEP = 30  # of a file: each so many allow FEW_PASSAGES more
+LINES_PER_STEP = 30  # every this many lines of a file allow FEW_PASSAGES more
 MOST_PASSAGES = 250  # for the lines of a commit
 MOST_NEAR = 15
 

@@ -12,7 +12,7 @@ from ccfind.model import Edit, Error, composed
 
 PLACE = r"(?s)(.+):(\d{1,18})(?:[-,](\d{1,18}))?"
 COLUMN = r"(?<=\d)(:\d+:?|:)$"  # which a compiler adds
-MOST_FILES, MOST_LINES = 40, 1000  # of a commit: an even sample of a larger one is enough
+MOST_FILES, MOST_LINES = 40, 1000  # per commit: an even sample of a larger one is enough
 
 
 class Line(NamedTuple):

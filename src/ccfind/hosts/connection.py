@@ -15,14 +15,14 @@ from ccfind.hosts.frames import END, GIVEN_UP, INCOMPLETE, NOTES
 from ccfind.hosts.questions import Question
 from ccfind.system.settings import HostSettings
 
-MOST_BYTES = 64 << 20  # of one answer
+MOST_BYTES = 64 << 20  # the limit for one answer
 MOST_NOISE = 1 << 20  # from the far shell's start-up files
 SLOWEST_LINK = 500_000  # bytes a second: a long answer is given more time
 FRESH_SECONDS, INCOMPLETE_SECONDS = 10, 1
 RETRY_SECONDS = 30
 CONNECTING_SECONDS, ANSWERING_SECONDS = 1.5, 2.0
-LEAST_SHARE = 0.15  # of its timeout: so long a host is waited for where it would else be left out
-MOST_ANSWERS = 12  # that are remembered, for each command
+LEAST_SHARE = 0.15  # a host is waited for this share of its timeout before it is left out
+MOST_ANSWERS = 12  # this many answers are cached for each command
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Answer:
     printed: bytes
     notes: list[str]
     fresh_until: float = 0
-    parsed: Any = None  # for whoever reads it, to do that once
+    parsed: Any = None  # set by the first reader, so that parsing happens once
 
 
 class HostConnection:

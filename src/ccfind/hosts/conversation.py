@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 FIRST_PAGE, LONGEST_PAGE, LONGEST_GAP = 16, 1024, 200  # messages
 PAGE_BYTES = 1 << 20  # a page grows until it is about this long
-MOST_BYTES = 1 << 30  # of one session
+MOST_BYTES = 1 << 30  # the limit for one session
 MOST_PREVIEWED = 1 << 20
 
 
@@ -111,7 +111,7 @@ class RemoteConversation(Conversation):
         words += [f"--with={options.with_agent}"] if options.with_agent else []
         words += [f"--cwd={options.cwd}"] if options.cwd else []
         words += ["--", *options.extra] if options.extra else []
-        key = f"{self.key}@{LOCAL}"  # or it might ask its own hosts
+        key = f"{self.key}@{LOCAL}"  # otherwise the host might ask its own hosts
         return Plan(
             ssh.with_terminal(connection.name, connection.own, ["resume", key, "--all", *words]), None
         )

@@ -16,7 +16,7 @@ class Pool:
     def __init__(self, note: Callable[[str], object], checkpoint: Callable[[], object]) -> None:
         self.note, self.checkpoint = note, checkpoint
         self.connections: dict[str, HostConnection] = {}
-        self.sessions: dict[str, Session] = {}  # that were listed, so that a key needs no question
+        self.sessions: dict[str, Session] = {}  # those listed so far, so a key needs no round trip
         # This machine's latest searches, with their notes. A picker merges again as each host answers.
         self.own: dict[object, tuple[list[Hit], list[str]]] = {}
         self.said: set[str] = set()  # about the latest question

@@ -22,7 +22,7 @@ class Question(NamedTuple):
     command: str
     options: tuple[str, ...]  # each as one word: --since=2w
     subject: str = ""
-    fields: tuple[str, ...] = ()  # of each row, if it asks for a list
+    fields: tuple[str, ...] = ()  # the fields of each row, if the question asks for a list
     limit: int | None = None
 
     @property

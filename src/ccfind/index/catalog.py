@@ -188,7 +188,8 @@ class Catalog:
         return [self._sessions[key] for key in keys if key in self._sessions]
 
     def outlines(self, text_ids: Iterable[int]) -> list[Outline]:
-        query = f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({','.join(map(str, text_ids))})"
+        ids = ",".join(map(str, text_ids))
+        query = f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({ids})"
         return list(map(Outline._make, self.database.execute(query)))
 
     def texts_between(self, start_ms: int, end_ms: int) -> list[int]:

@@ -24,14 +24,14 @@ def session_ids(history: History) -> set[str]:
 
 
 def enter_project() -> None:
-    """A desktop client starts its servers in /, and may name the project in a variable."""
+    """Change to the project that a variable names, since a desktop client starts its servers in /."""
     for folder in filter(None, map(os.environ.get, PROJECT_VARIABLES)):
         if _is_at_root() and os.path.isdir(folder):
             os.chdir(folder)
 
 
 def require_project(history: History) -> None:
-    """Every session is below /, so there `workspace_only` would limit nothing."""
+    """Refuse `workspace_only` in /, where it would limit nothing because every session is below it."""
     if history.local.settings.workspace_only and not history.local.everywhere and _is_at_root():
         raise Error(
             "workspace_only is set, and this server was started in /, which is no project. "

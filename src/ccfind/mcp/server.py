@@ -147,7 +147,10 @@ def serve(demo: bool, everywhere: bool) -> None:
 
 
 def _window(context: Context, limit: int, offset: int) -> pages.PageRange:
-    """A client may keep its variables from a server, and name its session in each call instead."""
+    """Return the page that a call asks for, with the ids of the calling session.
+
+    A client may hide its variables from a server, and name its session in each call instead.
+    """
     meta = obj(context.request_context.meta)
     ids = (meta.get("threadId"), obj(meta, "x-codex-turn-metadata").get("session_id"))
     return pages.PageRange(offset, min(limit, pages.MOST_HITS), set(filter(None, map(text, ids))))

@@ -46,7 +46,7 @@ class Pages:
         self.tag = "0"  # ends each row of `shown`, and is new each time that fzf is given rows
         self._typed_at, self._stays_on_top = time.monotonic(), False
         self._refines = False  # typing has paused on this query
-        self._shown_key: Hashable = None  # that `shown` answers
+        self._shown_key: Hashable = None  # the key that `shown` was computed for
         self._cache: dict[Hashable, Page] = {}
         self._matched: tuple[Page | None, str, list[RowId]] = (None, "", [])
 

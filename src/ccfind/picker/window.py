@@ -38,7 +38,7 @@ IDLE_SECONDS = 0.25
 TURN_SECONDS = 0.004
 ECHO_SECONDS = 0.9  # fzf lets the terminal echo what is typed once it has waited for a second
 FEW_ROWS = 2
-TIMEOUT_SECONDS = 10  # with an fzf that does not show what it was given
+TIMEOUT_SECONDS = 10  # how long to wait for fzf to show what it was given
 
 
 class Interrupted(BaseException):

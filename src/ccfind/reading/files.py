@@ -51,7 +51,10 @@ def digest(*values: object) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Return whether `path` stays in `folder` once links and `..` are resolved: ask before opening a stored name."""
+    """Return whether `path` stays in `folder` once links and `..` are resolved.
+
+    Check this before opening a path that was read from a store.
+    """
     try:
         return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
     except ValueError:  # a NUL in the name

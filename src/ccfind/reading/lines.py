@@ -24,7 +24,7 @@ from ccfind.reading.values import Json, loads, prose, read_json
 
 BATCH = 1 << 18
 SMALL_BATCH = 16_384
-CHECKED_WHOLE = 32 * MIB  # of a larger file that has grown, a command looks only at samples
+CHECKED_WHOLE = 32 * MIB  # when a larger file has grown, a command checks only samples of it
 TAIL_BYTES = 16_384
 MOST_REASONS, LONGEST_NAME = 32, 60
 

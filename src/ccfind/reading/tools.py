@@ -9,7 +9,7 @@ from ccfind.model import Action, Edit, FileTouch, Status, ToolCall
 from ccfind.reading.patches import patch_edits, patched_files
 from ccfind.reading.values import Json, embedded, items, obj, objects, text
 
-Keys = Sequence[str]  # of a call's arguments; several where releases differ
+Keys = Sequence[str]  # names of a call's arguments; several where releases differ
 ABSOLUTE = r"[/\\~]|[A-Za-z]:"
 SHELL = r"(?i)(.*[/\\])?((ba|z|da|k|fi)?sh|pwsh|powershell|cmd)(\.exe)?"
 SHELL_FLAG = r"(?i)-[a-z]*c|-command|/c"

@@ -27,9 +27,9 @@ from ccfind.render.text import (
 from ccfind.render.times import age
 
 AGE_CELLS = len("11mo ago")
-FIRST_ROWS = 24  # of a search: what a key press brings
+FIRST_ROWS = 24  # the rows of a search that one key press fetches
 BRANCH_FROM = 90  # cells
-TITLE_SHARE = 5 / 8  # of a row; the branch gets none of it
+TITLE_SHARE = 5 / 8  # the title's share of a row; the branch gets none of it
 WIDEST_PROJECT, NARROWEST_BRANCH = 20, 8
 MATCHED_PROMPT = 500  # a fuzzy pattern matches almost any longer text
 OFF_SCREEN = " " * 30
@@ -49,7 +49,7 @@ class Extras(NamedTuple):
     """The lookups for what a row shows beyond its Session."""
 
     mark: Callable[[Session], str]  # a word on what stands in the way of resuming
-    repository: Callable[[str], str | None]  # of a folder that is in a worktree
+    repository: Callable[[str], str | None]  # finds the repository of a folder in a worktree
     last_prompt: Callable[[Session], str]  # asked only of sessions that look alike
 
 
@@ -196,6 +196,6 @@ def _remark(hit: Hit) -> str:
 def _duplicates(sessions: Sequence[Session]) -> set[str]:
     """Return the keys of the sessions whose rows would look the same as another's."""
     alike: dict[object, list[str]] = {}
-    for session in (session for session in sessions if not session.host):  # which would take a round trip
+    for session in (session for session in sessions if not session.host):  # a host takes a round trip
         alike.setdefault((session.title, session.cwd, session.agent), []).append(session.key)
     return {key for keys in alike.values() if len(keys) > 1 for key in keys}

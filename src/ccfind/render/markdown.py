@@ -13,7 +13,7 @@ LONGEST = 200_000  # a longer text is pasted data, and would take seconds to par
 ACTIVE = r"<(?!https?://[^\s<>`]*>)(?=[A-Za-z/!?])|!\[|\]\((?=[\s<]*(?i:javascript|vbscript|data):)"
 INERT = {"<": "&lt;", "![": "!\\[", "](": "]\\("}
 CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
-TURN_LEVEL = 2  # of the heading that names a speaker
+TURN_LEVEL = 2  # the level of the heading that names a speaker
 
 
 class MarkdownBlock(NamedTuple):

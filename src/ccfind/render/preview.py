@@ -8,9 +8,9 @@ from ccfind.render.text import DIM, counted, cut, shares
 from ccfind.render.transcript import Numbered, Transcript
 
 REACH = 40  # how many messages from either end are worth offering
-LEAST_LINES = 4  # for a message to be worth showing, with those that open it
+LEAST_LINES = 4  # a message is worth showing only with this many lines, counting its opening ones
 MOST_LINES = 150
-END_LENGTH = 4000  # of a very long text, so much is kept of either end
+END_LENGTH = 4000  # this many characters are kept at each end of a very long text
 CRAMPED = 10  # with fewer rows, none is spent between messages
 
 

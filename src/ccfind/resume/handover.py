@@ -38,7 +38,10 @@ def become(plan: Plan, program: str) -> NoReturn:
         if not os.isatty(0):
             with suppress(OSError):
                 os.dup2(_terminal(), 0)
-        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, and that would be inherited
+        for ignored in (
+            signal.SIGPIPE,
+            signal.SIGXFSZ,
+        ):  # Python ignores these, and the agent would inherit that
             signal.signal(ignored, signal.SIG_DFL)
         os.execve(program, plan.argv, variables)
     except OSError as error:

@@ -29,7 +29,7 @@ class Resumable(NamedTuple):
     session: Session
     launch: Launch
     root: str | None  # the store to point the agent at; None in the demo, where nothing is real
-    own: AgentSettings  # of the agent that is to run
+    own: AgentSettings  # the settings of the agent that is to run
     scope: Sequence[str] = ()  # the options with which ccfind finds it from any folder
     moves: Mapping[str, str] = {}
 

@@ -19,7 +19,7 @@ def command_line(plan: Plan, shell: str = "posix") -> str:
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
     words = [word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv]
-    program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # or it could be an assignment
+    program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # unquoted, it is an assignment
     line = " ".join([*assignments, program, *words[1:]])
     if plan.brief_command:
         line = f"{command_line(Plan(list(plan.brief_command), None))} && {line}"

@@ -24,7 +24,7 @@ class MessageRange(NamedTuple):
     place: int = sys.maxsize
 
     def among(self, indexes: Sequence[int]) -> Sequence[int]:
-        """Return the chosen ones of `indexes`, which must be sorted, and should be a range if they are many."""
+        """Return the chosen ones of the sorted `indexes`. Pass a range if they are many."""
         indexes = indexes[bisect_left(indexes, self.within.start) : bisect_left(indexes, self.within.stop)]
         if not self.most:
             return indexes

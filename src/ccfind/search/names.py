@@ -10,7 +10,7 @@ SHORTEST_FUZZY = 3
 
 
 def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]:
-    """The sessions that have all the words, or else those that nearly do; and whether it came to that."""
+    """Return the sessions that have all the words, or else the near matches, and whether they are such."""
     words = folded(query).split()
     pairs = [(session, _name_of(session)) for session in sessions]
     if exact := [session for session, name in pairs if all(word in name for word in words)]:

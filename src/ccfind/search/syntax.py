@@ -24,7 +24,10 @@ DEEPEST = 6  # what is nested deeper is not looked for
 
 
 class Effort(NamedTuple):
-    """A bound on a regex's backtracking: `2 ** choices * n ** loops` tries per place in a text of length n."""
+    """A bound on a regex's backtracking.
+
+    From one place in a text of length n, at most `2 ** choices * n ** loops` ways are tried.
+    """
 
     choices: float = 0
     loops: float = 0
@@ -69,7 +72,7 @@ def analysed(source: str) -> tuple[Needs, Effort]:
 
 
 def with_braces_escaped(source: str) -> str:
-    """`{e}` is plain text to Python, but asks the `regex` package for a fuzzy match."""
+    """Escape literal braces: `{e}` is plain text to Python, but a fuzzy match to the `regex` package."""
     return re.sub(TOKEN, lambda token: r"\{" if token[0] == "{" else token[0], source)
 
 

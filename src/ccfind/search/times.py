@@ -34,7 +34,7 @@ IN_PASSING = (
 
 
 def parse_time(text: str, end_of_day: bool = False, now: datetime | None = None) -> int:
-    """Unix ms. A day, week or month stands for its start, or with `end_of_day` for its last moment."""
+    """Parse a time as Unix ms. A day, week or month means its start, or with `end_of_day` its end."""
     try:
         return _span(" ".join(text.lower().split()), now or datetime.now())[end_of_day]
     except (ValueError, OverflowError, OSError):

@@ -19,7 +19,7 @@ PASTE = r"\[Pasted text #(\d+)[^\]]*\]"
 
 
 class LostSession(NamedTuple):
-    offsets: list[int]  # of its lines in the history
+    offsets: list[int]  # where the session's lines start in the history
     subagents: Sequence[str] = ()
     side_folder: str = ""
 

@@ -72,7 +72,7 @@ def scheduled_task(content: str) -> tuple[str, str] | None:
 
 
 def own_answers(result: Json) -> list[str]:
-    """Return what the person wrote in reply to multiple-choice questions, beside the options that they picked."""
+    """Return what the person wrote in reply to multiple-choice questions, beside the options picked."""
     written = []
     for question in objects(result.get("questions")):
         asked = text(question.get("question"))

@@ -42,7 +42,7 @@ class Sessions(PickerView):
     is_quick: bool
     mode: str
     filters: tuple[str, ...] = ()  # each as one word: --since=2w
-    count: int  # of the sessions, roughly
+    count: int  # roughly how many sessions there are
     is_here: bool = False
     agent: str = ""
     chosen: tuple[RowId, ...] = ()
