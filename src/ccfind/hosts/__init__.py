@@ -17,6 +17,7 @@ from ccfind.local.finder import Finder
 from ccfind.model import Error, Hit, NoSuchSession, Session
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.options import GrepOptions, Names, Options, SearchOptions, lanes_of
+from ccfind.search.workspace import current_workspace
 from ccfind.system.settings import ALL_HOSTS, LOCAL
 
 if TYPE_CHECKING:
@@ -185,8 +186,6 @@ class MultiHostFinder(Finder):
         """Return the folder that the setting workspace_only keeps to, if it applies."""
         if self.local.everywhere or not self.local.settings.workspace_only:
             return None
-        from ccfind.search.workspace import current_workspace
-
         return current_workspace()[0]
 
 

@@ -10,6 +10,7 @@ from ccfind.local.extension import Extension
 from ccfind.model import NoSuchSession, Progress, Session
 from ccfind.reports import absence
 from ccfind.search.filters import Filters, Selection
+from ccfind.search.workspace import current_workspace
 from ccfind.stores.forks import load_settings
 from ccfind.stores.local import Place, places
 from ccfind.system import settings
@@ -71,8 +72,6 @@ class Local:
         else:
             setup = Setup(Machine.current(), self.settings, settings.cache_folder(), settings.data_folder())
         if self.settings.workspace_only and not self.everywhere:
-            from ccfind.search.workspace import current_workspace
-
             setup = setup._replace(workspace=current_workspace())
         stores = [store for extension in self.extensions for store in extension.stores(setup)]
         return setup._replace(extra_stores=stores)

@@ -10,7 +10,10 @@ SHORTEST_FUZZY = 3
 
 
 def named(sessions: Sequence[Session], query: str) -> tuple[list[Session], bool]:
-    """Return the sessions that have all the words, or else the near matches, and whether they are such."""
+    """Return the sessions whose names have all the words, and False; or else the near matches, and True.
+
+    With no near match either, the flag is False.
+    """
     words = folded(query).split()
     pairs = [(session, _name_of(session)) for session in sessions]
     if exact := [session for session, name in pairs if all(word in name for word in words)]:

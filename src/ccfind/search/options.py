@@ -8,6 +8,7 @@ from ccfind.agents import TABLE
 from ccfind.index import Lane
 from ccfind.model import Error, Identity, Session
 from ccfind.search.filters import Filters
+from ccfind.search.workspace import current_workspace, spellings_of
 
 if TYPE_CHECKING:
     from datetime import date
@@ -163,7 +164,5 @@ def _workspaces(given: Options) -> tuple[list[str], ...]:
     folder = given.get("workspace")
     if not (folder or given.get("here")):
         return ()
-    from ccfind.search.workspace import current_workspace, spellings_of
-
     named = [spellings_of(os.fspath(folder))] if folder else []
     return (*named, current_workspace()) if given.get("here") else (*named,)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -118,8 +119,6 @@ class Gemini(Agent):
 
     def renew(self, source: Source, retention: Retention | None, updated_ms: int) -> str | None:
         """Append a record that renews `lastUpdated`, by which Gemini CLI's clean-up goes."""
-        from datetime import UTC, datetime
-
         now = datetime.now(UTC)
         if retention is None or now.timestamp() * 1000 - updated_ms < retention.days * DAY_MS * 3 / 4:
             return None

@@ -7,6 +7,7 @@ from typing import Any
 
 from ccfind.picker.view import Ask, CopyText, Key, KeyPress, NoRow, Page, PageRequest, PickerView, RowId
 from ccfind.render.layout import wrapped
+from ccfind.render.markdown import code_blocks
 from ccfind.render.text import one_line
 
 CopyablePart = tuple[str, str]  # what it is, and its text exactly
@@ -50,8 +51,6 @@ def copy_from(ask: Ask, row: RowId, back: PickerView) -> PickerView | CopyText:
 
 
 def _parts_of(message: dict[str, Any]) -> Iterator[CopyablePart]:
-    from ccfind.render.markdown import code_blocks
-
     yield "message", message["text"]
     yield from (("code block", code) for code in code_blocks(message["text"]))
     yield from (("command", call["command"]) for call in message["tool_calls"])
