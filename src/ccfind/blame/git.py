@@ -119,7 +119,7 @@ class Repository:
         except GitError:
             return []
 
-    def text_id(self, path: str, revision: str | None = None) -> str:
+    def file_text(self, path: str, revision: str | None = None) -> str:
         """Return a file's text at a revision or in the work tree. A file that is not there is empty."""
         try:
             if revision:
@@ -195,11 +195,11 @@ class Repository:
             commits = self._commits("--max-count=1", "HEAD", "--", path)
         except GitError:
             return {}
-        committed = {line.strip() for line in self.text_id(path, "HEAD").split("\n")}
+        committed = {line.strip() for line in self.file_text(path, "HEAD").split("\n")}
         return {
             number: LineOrigin(commit, path, is_exact=False)
             for commit in commits
-            for number, line in enumerate(self.text_id(path).split("\n"), 1)
+            for number, line in enumerate(self.file_text(path).split("\n"), 1)
             if line.strip() in committed
         }
 

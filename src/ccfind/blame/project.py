@@ -112,7 +112,7 @@ class Project:
 
     def _read_version(self, revision: str | None, path: str) -> tuple[set[str], str]:
         """Return the shape of each line of a file, and of its whole text. No revision is the working file."""
-        shape = shape_of(self.repository.text_id(path, revision))
+        shape = shape_of(self.repository.file_text(path, revision))
         return set(shape.split("\n")), shape.replace("\n ", "")
 
     @cached_property
