@@ -12,14 +12,14 @@ CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcf
 
 
 def command_line(plan: Plan, shell: str = "posix") -> str:
-    """For `posix`, the same line is right in sh, bash, zsh and fish."""
+    """Return a plan as one line for a shell. For `posix`, it is right in sh, bash, zsh and fish."""
     if shell not in SHELLS:
         raise Error(f"the shell {shell!r} is not one of {', '.join(SHELLS)}")
     if shell == "powershell":
         return _powershell_line(plan)
     assignments = [f"{name}={quoted(value)}" for name, value in plan.variables.items()]
     words = [word if re.fullmatch(BARE, word) else quoted(word) for word in plan.argv]
-    program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # or it could be an assignment
+    program = quoted(plan.argv[0]) if "=" in words[0] else words[0]  # unquoted, it is an assignment
     line = " ".join([*assignments, program, *words[1:]])
     if plan.brief_command:
         line = f"{command_line(Plan(list(plan.brief_command), None))} && {line}"

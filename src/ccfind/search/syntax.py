@@ -24,13 +24,16 @@ DEEPEST = 6  # what is nested deeper is not looked for
 
 
 class Effort(NamedTuple):
-    """From one place in a text of length n, at most `2 ** choices * n ** loops` ways are tried."""
+    """A bound on a regex's backtracking.
+
+    From one place in a text of length n, at most `2 ** choices * n ** loops` ways are tried.
+    """
 
     choices: float = 0
     loops: float = 0
 
     def steps(self, length: int) -> float:
-        """As a power of two."""
+        """Return the base-2 logarithm of the most steps that searching a text of this length can take."""
         return self.choices + (self.loops + 1) * math.log2(2 + length)
 
 
@@ -41,7 +44,10 @@ class Piece(NamedTuple):
 
 
 def analysed(source: str) -> tuple[Needs, Effort]:
-    """Of a valid pattern. Leaving a need out is always safe: it only makes more blocks worth a look."""
+    """Return the literals that a valid regex needs in order to match, and a bound on its backtracking.
+
+    Leaving a literal out is always safe: it only means that more blocks are searched.
+    """
     if re.search(VERBOSE, source):
         return [], Effort(math.inf)
     groups: list[tuple[bool, list[list[Piece]]]] = [(True, [[]])]
@@ -66,7 +72,7 @@ def analysed(source: str) -> tuple[Needs, Effort]:
 
 
 def with_braces_escaped(source: str) -> str:
-    """`{e}` is plain text to Python, but asks the `regex` package for a fuzzy match."""
+    """Escape literal braces: `{e}` is plain text to Python, but a fuzzy match to the `regex` package."""
     return re.sub(TOKEN, lambda token: r"\{" if token[0] == "{" else token[0], source)
 
 
