@@ -120,7 +120,8 @@ def test_a_row_names_its_session(chats):
 
 def test_failures_and_phrases(home, commands):
     chat = ran(Chat(home).user("go"), "gh create pr")
-    chat.call("Bash", {"command": "gh pr create"}, "bad").result("Exit code 1", "bad", is_error=True)
+    failure = {"type": "tool_result", "tool_use_id": "bad", "content": "Exit code 1", "is_error": True}
+    chat.call("Bash", {"command": "gh pr create"}, "bad").user([failure])
     assert [row[4:] for row in commands().rows] == [["gh pr create", "failed"], ["gh create pr", "-"]]
     assert [found["failed"] for found in commands("--failed", "--json").objects] == [True]
     assert texts(commands('"gh pr create"')) == ["gh pr create"]

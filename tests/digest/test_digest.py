@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from ccfind.digest.links import repository_url
+from ccfind.digest.links import web_address
+from ccfind.reading.remotes import remote_name
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
@@ -150,8 +151,25 @@ def test_a_line_has_links_and_what_was_left_open(home):
         ("https://me:hunter2@example.com/a/b.git", "https://example.com/a/b"),
         ("ssh://git@example.com:2222/a/b/c", "https://example.com/a/b/c"),
         ("/srv/git/b.git", None),
+        ("git@github.com-work:a/b.git", None),
         ("https://example.com/a/b) [x](y", None),
     ],
 )
 def test_a_link_has_only_the_host_and_path_of_a_remote(remote, url):
-    assert repository_url(remote, None) == url
+    assert web_address(remote_name(remote) or "") == url
+
+
+def test_a_gone_folder_gets_its_links_from_what_another_session_pushed(home):
+    pusher = Chat(home, cwd="/gone/shop", start_ms=START_MS - 3 * DAY_MS).user("push it")
+    pusher.tool("Bash", {"command": "git push"}, "To example.com:acme/shop.git\n")
+    worked(Chat(home, cwd="/gone/shop"), 0, "cart")
+    assert "(https://example.com/acme/shop/commit/abcdef7)" in ccfind("digest", DAY, "--markdown").out
+
+
+def test_a_long_digest_leads_with_outcomes(home):
+    for number in range(15):
+        Chat(home, cwd="/src/shop").user(f"question {number} " + "about shipping " * 9)
+    worked(Chat(home, cwd="/src/shop", start_ms=START_MS + 600_000), 0, "cart")
+    lines = ccfind("digest", DAY, "--markdown").out.splitlines()
+    assert lines[2] == "- **Fix cart**: `abcdef7`"
+    assert all(line.endswith(("about…**", "shipping…**")) for line in lines[3:])

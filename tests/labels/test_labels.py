@@ -1,7 +1,10 @@
 """Names, tags, pins and hiding, and the file that holds them."""
 
 import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -135,3 +138,27 @@ def test_concurrent_edits_all_count(file):
     with ThreadPoolExecutor(len(tags)) as pool:
         list(pool.map(add, tags))
     assert store.read(folder, file.name)["claude", "a"].tags.split() == tags
+
+
+# The names outgrow SQLite's page cache, so that the file itself is half written at the kill.
+KILLED_EDIT = """
+import os, signal, sys
+from ccfind.labels import store
+
+def identities():
+    yield from (("claude", str(number)) for number in range(4000))
+    os.kill(os.getpid(), signal.SIGKILL)
+
+store.edit(*sys.argv[1:], identities(), store.LabelChange("x" * 1000, [], [], None, True))
+"""
+
+
+def test_a_killed_edit_changes_nothing(file):
+    place, pin = (str(file.parent), file.name), store.LabelChange(None, [], [], True, None)
+    store.edit(*place, [("claude", "1")], pin)
+    size = file.stat().st_size
+    assert subprocess.run([sys.executable, "-c", KILLED_EDIT, *place]).returncode == -signal.SIGKILL
+    assert file.stat().st_size > size
+    assert store.read(*place) == {("claude", "1"): store.Label(pinned=True)}
+    store.edit(*place, [("claude", "2")], pin)
+    assert len(store.read(*place)) == 2

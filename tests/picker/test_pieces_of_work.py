@@ -1,6 +1,7 @@
 """The keys for labels, threads and automated sessions, and piped rows."""
 
 import json
+import re
 
 from running import ccfind
 from stores.claude import Chat
@@ -83,3 +84,18 @@ def test_piped_rows_are_offered_in_their_order(chats, terminal):
     picker.wait_for_rows(TITLES[2], TITLES[0])
     picker.press("Enter")
     assert chats[2].id in picker.ending()[1]
+
+
+def test_a_typed_path_replaces_a_gone_folder_and_is_remembered(home, stubs, terminal):
+    chat = Chat(home, cwd="/gone/shop").user("Fix the cart")
+    (new := home / "new place").mkdir()
+    shell = terminal()
+    shell.run(f"ccfind resume {chat.id}")
+    menu = shell.wait_for("Another folder", "esc cancels")
+    shell.type(re.search(r"(\d) Another folder", menu)[1])
+    shell.wait_for("Where is /gone/shop now?", "enter accepts")
+    shell.run("~/absent")
+    shell.wait_for("~/absent is not a folder.", "enter accepts")
+    shell.run("~/new place")
+    assert stubs.wait_for_call().cwd == str(new.resolve())
+    assert str(new) in ccfind("resume-cmd", chat.id).out

@@ -6,6 +6,7 @@ import pytest
 
 from ccfind import History
 from ccfind.system.moves import after_moves
+from repositories import Repository
 from running import ccfind, write_settings
 from stores.claude import Chat
 
@@ -76,3 +77,16 @@ def test_a_branch_may_be_a_pattern(home, pattern, expected):
         Chat(home, branch=branch).user("Fix it")
     with History() as history:
         assert {session.branch for session in history.sessions(branch=pattern)} == expected
+
+
+def test_blame_follows_a_move(home):
+    repository = Repository(home / "shop")
+    text = "def backoff_seconds(attempt):\n    return min(ceiling, base_delay * 2**attempt)\n"
+    chat = Chat(home, cwd="/app").user("Add backoff")
+    chat.tool("Write", {"file_path": "/app/retry.py", "content": text}, "ok")
+    repository.commit({"services/api/retry.py": text})
+    with History() as history:
+        assert history.blame("services/api/retry.py:2", cwd=str(repository.folder)) == []
+        ccfind("config", "--moved", "/app", repository.folder / "services/api")
+        found = history.blame("services/api/retry.py:2", cwd=str(repository.folder))
+    assert [blamed.session.id for blamed in found] == [chat.id]

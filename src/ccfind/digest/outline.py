@@ -7,9 +7,10 @@ from ccfind.digest.links import commit_url
 from ccfind.model import SessionCommit, Work
 from ccfind.render.columns import project_name
 from ccfind.render.rows import shown_title
-from ccfind.render.text import counted
+from ccfind.render.text import counted, one_line
 
 NO_PROJECT = "(no project)"
+MINOR_COMMITS = ("chore", "docs", "style", "wip", "Merge ")  # how their subjects start
 
 
 @dataclass
@@ -28,6 +29,17 @@ class Item:
         if self.is_automated:
             return counted(len(self.works), "automated run")
         return shown_title(self.latest.session)
+
+    @property
+    def headline(self) -> str:
+        """The title or, where that is only the opening prompt or command, the subject of its main commit."""
+        session = self.latest.session
+        prompt = " ".join((session.first_prompt or "").split())
+        is_prompt = session.title.startswith("/") or prompt.startswith(session.title.rstrip("…"))
+        if self.is_automated or not is_prompt:
+            return self.title
+        subjects = [one_line(made.subject) for made in self.commits if made.subject]
+        return min(subjects, key=lambda subject: subject.startswith(MINOR_COMMITS), default=self.title)
 
     @property
     def commits(self) -> dict[SessionCommit, str | None]:
@@ -65,7 +77,7 @@ def by_project(
     repository_of: Callable[[str], str | None],
     folds_automated: bool,
 ) -> Projects:
-    """Group work by thread, under the project of the thread's first row. Automated runs come last."""
+    """Group work by thread, under the project of the thread's first row."""
     projects: dict[str, list[Item]] = {}
     items: dict[tuple[bool, str], Item] = {}
     for work in works:
@@ -76,4 +88,10 @@ def by_project(
             items[group] = Item(is_folded)
             projects.setdefault(project, []).append(items[group])
         items[group].works.append(work)
-    return {name: sorted(own, key=lambda item: item.is_automated) for name, own in projects.items()}
+    return {name: sorted(own, key=_place) for name, own in projects.items()}
+
+
+def _place(item: Item) -> tuple[bool, bool, bool]:
+    """Put commits and pull requests first, then other changes, then talk, and automated runs last."""
+    has_landed = bool(item.commits or item.pull_requests)
+    return item.is_automated, not has_landed, not (has_landed or item.changed)

@@ -80,19 +80,36 @@ def markdown(projects: Projects, with_prompts: bool) -> Iterator[str]:
 
 
 def _markdown_line(item: Item, with_subjects: bool) -> str:
-    title = item.title if item.is_automated else f"**{_escaped(cut(item.title, TITLE_CELLS))}**"
-    commits = [_markdown_commit(made, url, with_subjects) for made, url in item.commits.items()]
-    if not with_subjects and len(commits) > MOST_COMMITS:
-        commits[MOST_COMMITS:] = [f"{len(commits) - MOST_COMMITS} more"]
-    outcomes = [*(f"[#{url.rpartition('/')[2]}]({url})" for url in item.pull_requests), *commits]
+    title = item.title if with_subjects else item.headline
+    line = f"- {title}" if item.is_automated else f"- **{_escaped(_cut_at_word(title, TITLE_CELLS))}**"
+    pull_requests = [f"[#{url.rpartition('/')[2]}]({url})" for url in item.pull_requests]
+    outcomes = [*pull_requests, *_markdown_commits(item, with_subjects)]
     if item.changed and not outcomes:
         outcomes = [f"{counted(len(item.changed), 'file')} changed"]
-    line = f"- {title}: {', '.join(outcomes)}" if outcomes else f"- {title}"
+    if outcomes:
+        line += f": {', '.join(outcomes)}"
     if item.left_open:
-        line += f". Open: {_escaped(cut(_shortened(item.left_open)[0], OPEN_CELLS))}"
+        line += f". Open: {_escaped(_cut_at_word(_shortened(item.left_open)[0], OPEN_CELLS))}"
     if len(item.left_open) > 1:
         line += f" (+{len(item.left_open) - 1})"
     return line
+
+
+def _markdown_commits(item: Item, with_subjects: bool) -> list[str]:
+    """Name every commit with its subject, or else a few by their hashes and count the rest."""
+    commits = item.commits
+    shown = list(commits) if with_subjects else [made for made in commits if made.hash][:MOST_COMMITS]
+    texts = [_markdown_commit(made, commits[made], with_subjects) for made in shown]
+    others = len(commits) - len(shown)
+    if others:
+        texts.append(f"{others} more" if shown else counted(others, "commit"))
+    return texts
+
+
+def _cut_at_word(text: str, cells: int) -> str:
+    shortened = cut(text, cells)
+    whole_words = shortened.rpartition(" ")[0].rstrip(" ,.:;-")
+    return f"{whole_words}…" if shortened != text and 2 * width(whole_words) > cells else shortened
 
 
 def _markdown_commit(made: SessionCommit, url: str | None, with_subject: bool) -> str:

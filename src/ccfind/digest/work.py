@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ccfind.calls.commits import commits_by
 from ccfind.calls.edits import edits_by
-from ccfind.digest.links import pull_request_urls, repository_url
+from ccfind.digest.links import RepositoryUrls, pull_request_urls
 from ccfind.digest.open_ends import OpenEnds
 from ccfind.index import Index
 from ccfind.model import Error, Message, Session, SessionCommit, Work
@@ -35,9 +35,8 @@ def digest(selection: Selection) -> list[Work]:
     """Return each session's work: the latest project first, and within one in the order it was done."""
     seen: set[int] = set()
     originals_first = sorted(selection.sessions(), key=lambda session: session.updated_ms)
-    found = [
-        _work(selection.index, session, _unseen(session, selection, seen)) for session in originals_first
-    ]
+    urls = RepositoryUrls(selection.index)
+    found = [_work(session, _unseen(session, selection, seen), urls) for session in originals_first]
     newest = sorted(filter(None, found), key=lambda work: -work.last_ms)[: selection.filters.last]
     projects: dict[str | None, list[Work]] = {}
     for work in newest:
@@ -56,7 +55,7 @@ def _unseen(session: Session, selection: Selection, seen: set[int]) -> Iterator[
     seen |= own
 
 
-def _work(index: Index, session: Session, messages: Iterable[tuple[int, Message]]) -> Work | None:
+def _work(session: Session, messages: Iterable[tuple[int, Message]], urls: RepositoryUrls) -> Work | None:
     times, prompts, paths, pull_requests = [], [], [], []
     open_ends = OpenEnds()
     commits: dict[str, SessionCommit] = {}
@@ -86,7 +85,7 @@ def _work(index: Index, session: Session, messages: Iterable[tuple[int, Message]
         max(times),
         pull_requests=list(dict.fromkeys(pull_requests)),
         left_open=open_ends.texts(),
-        repository_url=repository_url(index.recorded_remote(session), session.cwd) if hashes else None,
+        repository_url=urls.of(session, pull_requests) if hashes else None,
     )
 
 

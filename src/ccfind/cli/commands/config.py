@@ -1,4 +1,4 @@
-"""`ccfind config`: turning its options and the user's answers into changes to the settings."""
+"""`ccfind config`: its options, and the table that it prints."""
 
 import os
 import sys
@@ -7,19 +7,26 @@ from typing import Any
 
 import click
 
-from ccfind.agents import BUILT_IN, TABLE, load
+from ccfind.agents import BUILT_IN
 from ccfind.cli import options
 from ccfind.cli.app import App
+from ccfind.cli.config_changes import (
+    Changes,
+    with_enabled,
+    with_extra_paths,
+    with_hosts,
+    with_ignored,
+    with_path,
+)
+from ccfind.cli.consent import confirm, with_consent
 from ccfind.model import Error
 from ccfind.render.text import one_line
 from ccfind.stores.forks import load_settings
 from ccfind.stores.local import Place, places
-from ccfind.stores.projects import AIDER
 from ccfind.system import settings
 from ccfind.system.machine import Machine
 from ccfind.system.moves import move_changes
 
-Changes = dict[tuple[str, ...], object]
 STATES = {"allowed": "read", "disabled": "disabled", "not asked": "needs consent", "declined": "declined"}
 
 
@@ -147,18 +154,18 @@ def command(
     found = [place for place in app.local.places() if place.exists()]
     switches = {"workspace_only": workspace_only, "keep": keep, "all_hosts": all_hosts}
     changes: Changes = {(name,): value for name, value in switches.items() if value is not None}
-    changes |= _with_hosts(app, add_host, remove_host)
+    changes |= with_hosts(app, add_host, remove_host)
     changes |= move_changes(app.local.settings.moved, moved, remove_moved)
     if path:
-        changes |= _with_path(app, os.path.abspath(path), agent)
-    changes |= _with_extra_paths(app, add_path, remove_path, agent)
+        changes |= with_path(app, os.path.abspath(path), agent)
+    changes |= with_extra_paths(app, add_path, remove_path, agent)
     if ignore or unignore:
-        changes |= _with_ignored(app, ignore, unignore)
+        changes |= with_ignored(app, ignore, unignore)
     for name in enable:
-        changes |= _enabled(app, name)
+        changes |= with_enabled(app, name)
     is_interview = not (auto or changes or disable or add_host)
     if auto or is_interview:
-        changes = _with_consent(app, found, asks=not auto) | changes
+        changes = with_consent(app, found, asks=not auto) | changes
     changes |= {("agents", name, "enabled"): False for name in disable}
     if changes:
         app.local.configure(changes)
@@ -179,124 +186,10 @@ def command(
 
 def _offer_meaning(app: App) -> None:
     question = "Search by meaning finds a session from other words than it used.\nDownload its model (24 MB)?"
-    if _confirm(app, question, default=False):
+    if confirm(app, question, default=False):
         app.history.meaning.turn_on(anew=False)
         app.note("search by meaning is on; `ccfind index` or background indexing embeds your sessions")
 
 
 def _row(place: Place) -> str:
     return f"{place.agent}\t{STATES[place.access]}\t{one_line(place.root)}"
-
-
-def _enabled(app: App, agent: str) -> Changes:
-    """Return the changes for --enable. Undoing --disable neither loses a folder nor gives consent."""
-    changes: Changes = {("agents", agent, "enabled"): True}
-    own = app.local.settings.of(agent)
-    if own.enabled:
-        if own.path and agent in BUILT_IN:
-            app.note(f"{TABLE[agent].label} is no longer read from {own.path}")
-            changes["agents", agent, "path"] = None
-        if any(TABLE[agent].editor_places(Machine.current())):
-            changes["agents", agent, "editor"] = True
-    return changes
-
-
-def _with_ignored(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
-    if "" in (*add, *remove):  # an unset variable in a script must not mean the current folder
-        raise Error("the folder to ignore or unignore is empty")
-    folders = list(app.local.settings.ignore)
-    for folder in (os.path.abspath(os.path.expanduser(given)) for given in remove):
-        others = [other for other in folders if os.path.realpath(other) != os.path.realpath(folder)]
-        if others == folders:
-            raise Error(
-                f"{folder} is not among the ignored folders: {', '.join(folders) or 'there are none'}"
-            )
-        folders = others
-    folders += [os.path.abspath(os.path.expanduser(given)) for given in add]
-    return {("ignore",): list(dict.fromkeys(folders)) or None}
-
-
-def _with_hosts(app: App, add: Sequence[str], remove: Sequence[str]) -> Changes:
-    known = app.local.settings.hosts
-    for name in add:
-        if fault := settings.fault_in_host_name(name):
-            raise Error(f"{name!r} {fault}")
-    for name in remove:
-        if name not in known:
-            choices = f": {', '.join(known)}" if known else ""
-            raise Error(f"{name!r} is not among the hosts{choices}")
-    changes: Changes = {("hosts", name): {} for name in add if name not in known}
-    return changes | {("hosts", name): None for name in remove}
-
-
-def _with_path(app: App, folder: str, named: str | None) -> Changes:
-    from ccfind.stores.recognition import stores_in
-
-    changes: Changes = {}
-    for agent, root in stores_in(folder, [named] if named else BUILT_IN).items():
-        widened = f" (its sessions need more than {folder} holds)" if len(root) < len(folder) else ""
-        app.note(f"{TABLE[agent].label} is read from {root}{widened}, and from no default location")
-        changes |= {("agents", agent, "enabled"): True, ("agents", agent, "path"): root}
-    return changes
-
-
-def _with_extra_paths(app: App, add: Sequence[str], remove: Sequence[str], named: str | None) -> Changes:
-    from ccfind.stores.recognition import stores_in
-
-    paths = {agent: list(own.extra_paths) for agent, own in app.local.settings.agents.items()}
-    changed = set()
-    for folder in map(os.path.abspath, remove):
-        # What was saved may be the store's own root, a little above or below the folder that was named.
-        candidates = [agent for agent in paths if paths[agent] and named in (None, agent)]
-        saved = [
-            (agent, root)
-            for agent in candidates
-            for root in paths[agent]
-            if root in (folder, load(agent).store_for(folder))
-        ]
-        if not saved:
-            known = (
-                ", ".join(sorted({root for agent in candidates for root in paths[agent]})) or "there are none"
-            )
-            raise Error(f"{folder} is not among the added folders: {known}")
-        for agent, root in saved:
-            paths[agent].remove(root)
-            changed.add(agent)
-            app.note(f"{TABLE[agent].label} is no longer read from {root}")
-    for folder in map(os.path.abspath, add):
-        # A folder of projects is worth naming before Aider has been used there.
-        stores = {AIDER: folder} if named == AIDER else stores_in(folder, [named] if named else BUILT_IN)
-        for agent, root in stores.items():
-            paths[agent] = list(dict.fromkeys([*paths.get(agent, ()), root]))
-            changed.add(agent)
-            app.note(f"{TABLE[agent].label} is also read from {root}")
-    return {("agents", agent, "extra_paths"): paths[agent] or None for agent in sorted(changed)}
-
-
-def _with_consent(app: App, found: Sequence[Place], asks: bool) -> Changes:
-    if not found:
-        checked = "".join(f"\n  {p.agent:<12} {p.root}" for p in app.local.places())
-        raise Error(
-            f"no agent's store was found. It checked:{checked}\nName one with `ccfind config --path DIR`."
-        )
-    changes: Changes = {}
-    editors = [place for place in found if place.is_editors and place.access != "disabled"]
-    for agent in dict.fromkeys(place.agent for place in editors):
-        folders = "".join(f"\n  {one_line(place.root)}" for place in editors if place.agent == agent)
-        question = (
-            f"{TABLE[agent].label} keeps its chats, among other things, in:{folders}\nRead the chats there?"
-        )
-        changes["agents", agent, "editor"] = not asks or _confirm(
-            app, question, bool(app.local.settings.of(agent).editor)
-        )
-    return changes
-
-
-def _confirm(app: App, question: str, default: bool) -> bool:
-    while True:
-        print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=app.err, flush=True)
-        if not (answer := sys.stdin.readline()):
-            print(file=app.err)
-            raise Error("no answer, so nothing was changed; `ccfind config --auto` needs none")
-        if (word := answer.strip().lower()) in ("", "y", "yes", "n", "no"):
-            return word.startswith("y") if word else default

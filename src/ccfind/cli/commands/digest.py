@@ -35,7 +35,7 @@ def command(app: App, day: str | None, as_markdown: bool, prompts: bool, filters
     if not as_markdown and (app.as_json or app.fields or not app.columns):
         app.print(lines_of(app, works, WORK))
         return
-    shown = list(app.masked_rows(works))
+    shown = list(map(app.masked, works))
     projects = by_project(shown, app.local.threads(), repository_of, folds_automated=not filters["automated"])
     if as_markdown:
         app.print(markdown(projects, prompts))
