@@ -1,10 +1,12 @@
 """--here and --file find the sessions of other clones, and of no other repository."""
 
+import os
 import shutil
 
 import pytest
 
 from ccfind import History
+from ccfind.index import jobs
 from ccfind.reading.remotes import is_same_remote, remote_name
 from running import write_settings
 from stores.claude import Chat
@@ -78,3 +80,18 @@ def test_a_file_is_found_at_its_place_in_a_clone(home, shop):
     edited = pushing(home, "D:\\shop", SHOP).tool("Edit", {"file_path": "D:\\shop\\src\\cart.py"}, "ok")
     pushing(home, "/gone/shop", SHOP).tool("Edit", {"file_path": "/gone/shop/old/src/cart.py"}, "ok")
     assert found(file="src/cart.py") == found(changed=shop / "src/cart.py") == {edited.id}
+
+
+def test_a_cold_grep_here_reads_each_session_once(home, shop, monkeypatch):
+    monkeypatch.setattr("ccfind.index.sync.SMALL_CHANGE", 0)
+    read, summarise = [], jobs.summarise
+
+    def counted(probe, literals, batch):
+        read.extend(job.source.id for job in batch)
+        return summarise(probe, literals, batch)
+
+    monkeypatch.setattr(jobs, "summarise", counted)
+    ours, other = Chat(home, cwd=os.getcwd()).user("the cart"), Chat(home, cwd="/src/other").user("the cart")
+    with History() as history:
+        assert [hit.session.id for hit in history.grep("cart", here=True)] == [ours.id]
+    assert sorted(read) == sorted([ours.id, other.id])

@@ -168,7 +168,7 @@ def test_a_gone_folder_gets_its_links_from_what_another_session_pushed(home):
 
 def test_a_long_digest_leads_with_outcomes(home):
     for number in range(15):
-        Chat(home, cwd="/src/shop").user(f"question {number} " + "about shipping " * 9)
+        Chat(home, cwd="/src/shop").user(f"question {number} " + "about shipping " * 9).reply("No.")
     worked(Chat(home, cwd="/src/shop", start_ms=START_MS + 600_000), 0, "cart")
     lines = ccfind("digest", DAY, "--markdown").out.splitlines()
     assert lines[2] == "- **Fix cart**: `abcdef7`"

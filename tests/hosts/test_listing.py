@@ -9,6 +9,7 @@ import pytest
 import ccfind as package
 from running import PROGRAM, ccfind, write_settings
 from sshd import free_port
+from stores.claude import Chat
 from terminal import require
 
 ALL = ("--host", "all", "--last", 99)  # with a limit, a long timeout also keeps a busy host from being late
@@ -259,3 +260,13 @@ def test_adding_and_removing_keeps_the_rest_of_the_settings(home):
     assert "not among the hosts: b" in ccfind("config", "--remove-host", "c", status=2).err
     ccfind("config", "--remove-host", "b")
     assert path.read_text().strip() == "# mine\nquick = true"
+
+
+def test_a_host_tells_what_is_automated_and_quick_passes_over_it(host):
+    box = host()
+    typed = box.chat("typed", 2)
+    Chat(box.home, start_ms=typed.clock + 60_000).user("review", entrypoint="sdk-cli")
+    found = ccfind("list", *ALL, "--json").objects
+    assert [(row["automated"], row["bytes"] > 0) for row in found] == [(True, True), (False, True)]
+    assert [row["thread"] for row in found] == [row["key"] for row in found]
+    assert ccfind("-q", "--host", "box").out == ccfind("resume-cmd", found[1]["key"]).out

@@ -162,3 +162,11 @@ def test_a_killed_edit_changes_nothing(file):
     assert store.read(*place) == {("claude", "1"): store.Label(pinned=True)}
     store.edit(*place, [("claude", "2")], pin)
     assert len(store.read(*place)) == 2
+
+
+@pytest.mark.parametrize("query", ["zanzibra", "why did the zanzibra cookie vanish"])
+def test_a_correction_gives_away_no_hidden_word(chats, query):
+    chats[0].user("The zanzibar confession")
+    assert "'zanzibar'" in ccfind("search", query).err
+    ccfind("label", chats[0].id, "--hide")
+    assert "zanzibar" not in ccfind("search", query, status=None).err

@@ -96,3 +96,14 @@ def test_the_header_says_what_came_before_and_after(home, history):
 def test_a_digest_has_one_line_for_a_thread(home, history):
     forked(home)
     assert ccfind("digest", "2026-03-01", "--markdown").out.count("gradient") == 1
+
+
+def test_a_header_does_not_read_a_whole_history(home, history, monkeypatch):
+    monkeypatch.setattr("ccfind.threads.extension.NEAREST", 3)
+    forked(home)
+    for number in range(5):
+        Chat(home, cwd="/src/elsewhere").user(f"question {number}")
+    before, _ = history.neighbours("fork")
+    assert [session.id for session in before] == ["original"]
+    assert history.threads.first_key(history.session("fork")) == before[0].key
+    assert history.local.index.waiting() >= 4

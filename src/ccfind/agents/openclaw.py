@@ -119,7 +119,7 @@ def _facts(key: str, label: str, is_present: bool) -> Facts:
 
 def _file_sources(scan: Scan, folder: str) -> Iterator[Source]:
     index = os.path.join(folder, INDEX)
-    chats = scan.remember(index, partial(_indexed_chats, index)) or {}
+    chats = scan.remember_by_id(index, partial(_indexed_chats, index)) or {}
     logs = []
     for name in sorted(scan.names(folder)):
         named = re.fullmatch(LOG_NAME, name)

@@ -227,7 +227,7 @@ class Keeper:
         policy = (self.policy.setting, self.policy.default_stores)
         scope = self.index.setup.scope
         return Backlog(
-            self.archive, sources, [*scope.workspace, *(f"not {f}" for f in scope.ignored)], policy
+            self.archive, sources, [*scope.workspace, *(f"not {f}" for f in scope.ignore_rule)], policy
         )
 
     def _say_that_the_agent_has(self, agent: str, id: str) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ccfind.model import Edit, Error, is_within
+from ccfind.reading.checkouts import remotes_of
 from ccfind.reading.patches import hunks
 
 EMPTY = "CCFIND_EMPTY"
@@ -84,8 +85,7 @@ class Repository:
     @cached_property
     def remotes(self) -> list[str]:
         """The remotes, each as owner/name in lower case."""
-        urls = (entry.partition("\n")[2] for entry in self._settings(r"^remote\..*\.url$"))
-        return ["/".join(re.split("[/:]", url.lower().rstrip("/").removesuffix(".git"))[-2:]) for url in urls]
+        return ["/".join(re.split("[/:]", name)[-2:]).lower() for name in remotes_of(self.root, every=True)]
 
     @cached_property
     def shallow_commits(self) -> set[str]:

@@ -42,6 +42,7 @@ class App:
         self.colour = "auto"
         self.as_json = False
         self.fields: Sequence[str] | None = None
+        self.answers_host = False  # the rows go to another machine's ccfind
         self._bar: Any = None
         self._showing = ExitStack()
 

@@ -14,7 +14,8 @@ from ccfind.cli.options import Values
 from ccfind.cli.output import require_any
 from ccfind.model import Cancelled, Error, Hit, Session
 from ccfind.render.text import Paint, one_line, safe
-from ccfind.system.settings import LOCAL
+
+FEW_ROWS = 20
 
 
 def is_piped() -> bool:
@@ -58,10 +59,10 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
     if words is not None and pattern is not None:
         raise click.UsageError("Give -s or -g, not both.")
     filters = filters | {"last": 1} if quick else filters
-    if quick and not (words or pattern) and filters.get("automated") is None:
-        filters = _without_automated(app, filters)
     results: Sequence[Session | Hit]
-    if pattern is None:
+    if quick and not (words or pattern) and filters.get("automated") is None:
+        results = _newest_typed(app, filters)
+    elif pattern is None:
         results = app.history.sessions(words or "", full=False, **filters)
     else:
         results = app.history.grep(pattern, full=False, lost=False, **filters)
@@ -75,12 +76,18 @@ def session_wanted(app: App, filters: Values, words: str | None, pattern: str | 
     return found.session if isinstance(found, Hit) else found
 
 
-def _without_automated(app: App, filters: Values) -> Values:
-    """Add a filter against automated runs. An older host would refuse --no-automated, so none is sent it."""
+def _newest_typed(app: App, filters: Values) -> list[Session]:
+    """Return the newest session that is not automated, if there is one."""
     if not app.history.finder.hosts():
-        return filters | {"automated": False}
-    runs = app.history.sessions(full=False, host=LOCAL, automated=True)
-    return filters | {"exclude": [*(filters.get("exclude") or ()), *runs]}
+        filters = filters | {"automated": False}
+        return app.history.sessions(full=False, **filters)
+    for limit in (FEW_ROWS, None):  # an older host would refuse --no-automated
+        filters = filters | {"last": limit}
+        found = app.history.sessions(full=False, **filters)
+        typed = [session for session in found if not session.automated]
+        if typed or len(found) < FEW_ROWS:
+            break
+    return typed[:1]
 
 
 def _guesses(app: App, sought: str, filters: Values, results: Sequence[Session | Hit]) -> list[Session | Hit]:

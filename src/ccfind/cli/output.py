@@ -44,6 +44,8 @@ def lines_of(
     app: App, results: Iterable[object], row_type: RowType, is_endless: bool = False
 ) -> Iterator[str]:
     results = app.masked_rows(results)
+    if app.as_json and app.answers_host:
+        return (json_line(as_object(r, row_type, app.fields) | _unasked_fields(app, r)) for r in results)
     if app.as_json:
         return (json_line(as_object(found, row_type, app.fields)) for found in results)
     if cells := app.columns:
@@ -51,6 +53,21 @@ def lines_of(
 
         return Table(row_type, app.fields, app.paint, cells, is_endless).lines(results)
     return rows(results, row_type, app.fields, app.paint)
+
+
+def _unasked_fields(app: App, found: object) -> dict[str, object]:
+    """Return the fields that another machine cannot ask for, because an older host would refuse them."""
+    session = found.session if isinstance(found, Hit) else found
+    assert isinstance(session, Session)
+    return {
+        "model": session.model,
+        "bytes": session.bytes,
+        "automated": bool(session.automated),
+        "thread": app.local.threads().get(session.key),
+        "tags": list(session.tags),
+        "pinned": session.pinned,
+        "hidden": session.hidden,
+    }
 
 
 def require_any(app: App, results: Sized, sought: str | None = None, what: str = "sessions") -> None:

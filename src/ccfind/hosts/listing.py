@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from ccfind.hosts import merging, troubles, values
 from ccfind.hosts.connection import Answer, HostConnection
 from ccfind.hosts.pool import Pool
-from ccfind.hosts.questions import LABELS, SESSION, Question, question
+from ccfind.hosts.questions import SESSION, Question, question
 from ccfind.model import Error, Hit, Session
 from ccfind.reading.values import Json
 from ccfind.search.filters import Filters
@@ -166,8 +166,6 @@ class MergedListing(NamedTuple):
     def _question(
         self, command: str, subject: str, options: Mapping[str, object], fields: Iterable[str]
     ) -> Question:
-        if self.wanted.tags or self.wanted.pinned or self.wanted.hidden:
-            fields = [*fields, *LABELS]
         asked = question(command, subject, {**options, **(self.filters or {})}, [*SESSION, *fields])
         limit = self.wanted.last if self.wanted.keys is None else None  # keys are compared here
         return asked._replace(limit=limit and min(limit + len(self.wanted.excluded), values.MOST_COUNTED))

@@ -10,12 +10,11 @@ from ccfind.model import Error, is_within
 from ccfind.search.filters import Filters
 from ccfind.search.options import Options
 
+# Every release knows these fields. A newer host adds its further ones unasked.
 SESSION = (
     "key", "agent", "id", "title", "first_prompt", "cwd", "branch",
     "created_ms", "updated_ms", "message_count", "path", "yolo", "lost", "kept",
 )  # fmt: skip
-
-LABELS = ("tags", "pinned", "hidden")  # an older host knows neither these fields nor their filters
 
 
 class Question(NamedTuple):

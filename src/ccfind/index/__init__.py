@@ -5,13 +5,15 @@ blocks, under a text id. The word index is built from that text. A session is "b
 its current text. The builder is the process that brings the whole index up to date.
 """
 
+import os
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
+from heapq import nsmallest
 from itertools import islice
 from operator import attrgetter
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ccfind.index import folders, schema
 from ccfind.index.blocks import ALL, Block, Damaged, Lane, Run, assemble, messages_in
@@ -136,6 +138,21 @@ class Index:
         self._sync.catch_up(named, provisional)
         if not provisional:
             self._sync.fetch_labels(self._catalog.keys_starting(name))
+
+    def sync_around(self, session: Session, most: int | None) -> None:
+        """Give a provisional row to the sessions stored beside one, or to the `most` that are nearest."""
+        behind, folder = self._sync.behind, os.path.dirname(session.path)
+
+        def distance(who: Identity) -> tuple[bool, int]:
+            source = behind[who]
+            return os.path.dirname(source.path) != folder, abs(source.modified_ms - session.updated_ms)
+
+        beside = (who for who, source in behind.items() if os.path.dirname(source.path) == folder)
+        self._sync.catch_up(beside if most is None else nsmallest(most, behind, distance), provisional=True)
+
+    def expect_scan(self, probe: "Probe[Any] | None") -> None:
+        """Have a `sync` run the probe of the coming `sync_and_scan`, so that no file is read twice."""
+        self._sync.expect_scan(probe)
 
     def sync_in_parts(self, provisional: bool) -> Iterator[list[Session]]:
         """Do a `sync`, and yield the sessions in order, so that the newest need not wait for the rest."""
@@ -447,10 +464,6 @@ class Index:
         """Map each file that a session's tools touched to whether they changed it."""
         lines = self.with_repair(lambda: self._catalog.files(self._row(session)[NUMBER])).split("\n")
         return {line[1:]: line[0] == "w" for line in lines if line}
-
-    def recorded_remote(self, session: Session) -> str | None:
-        """Return the URL of the git remote, if the session's store has it."""
-        return self._catalog.recorded_remote(self._row(session)[NUMBER])
 
     def root(self, session: Session) -> str:
         return str(self._row(session)[ROOT])

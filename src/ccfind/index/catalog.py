@@ -256,12 +256,6 @@ class Catalog:
     def all_keys(self) -> set[str]:
         return self._keys("SELECT key FROM sessions")
 
-    def recorded_remote(self, number: int) -> str | None:
-        found = self.database.execute(
-            "SELECT repository FROM sessions WHERE number = ?", (number,)
-        ).fetchone()
-        return found[0] if found else None
-
     def successors(self, agent: str) -> dict[str, str]:
         """Map the id of each session that went on in another file to that file."""
         query = "SELECT id, successor FROM sessions INDEXED BY with_successors WHERE successor IS NOT NULL"

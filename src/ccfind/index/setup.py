@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccfind.index import folders
 from ccfind.model import is_within
 from ccfind.stores.local import ExtraStore, Place, Recall, StoreListing, places
 from ccfind.stores.projects import AIDER, aider_histories
 from ccfind.system.machine import Machine
+from ccfind.system.moves import Moves, after_moves
 from ccfind.system.settings import Settings
+
+IGNORING = "ignoring"  # in a memo: the rule by which sessions were left out of it
 
 
 class Scope(NamedTuple):
@@ -17,9 +20,17 @@ class Scope(NamedTuple):
 
     workspace: Sequence[str] = ()  # if any, only these
     ignored: Sequence[str] = ()
+    moves: Moves | None = None  # a session is ignored by its recorded folder, or by where that is now
+
+    @property
+    def ignore_rule(self) -> list[str]:
+        """Texts that change whenever `ignores` may answer differently."""
+        return [*self.ignored, *(f"{old} to {new}" for old, new in (self.moves or {}).items())]
 
     def ignores(self, cwd: str | None) -> bool:
-        return bool(self.ignored) and is_within(cwd, self.ignored)
+        if not (self.ignored and cwd):
+            return False
+        return is_within(cwd, self.ignored) or is_within(after_moves(cwd, self.moves or {}), self.ignored)
 
     def includes(self, cwd: str | None) -> bool:
         return (not self.workspace or is_within(cwd, self.workspace)) and not self.ignores(cwd)
@@ -41,9 +52,12 @@ class Setup(NamedTuple):
 
     @property
     def scope(self) -> Scope:
-        ignored = self.settings.ignore
+        if not self.settings.ignore:
+            return Scope(self.workspace)
+        named, moves = self.settings.ignore, self.settings.moved
+        ignored = [*named, *(after_moves(folder, moves) for folder in named)]
         # An agent may have recorded a folder with its symlinks resolved.
-        return Scope(self.workspace, list(dict.fromkeys([*ignored, *map(os.path.realpath, ignored)])))
+        return Scope(self.workspace, list(dict.fromkeys([*ignored, *map(os.path.realpath, ignored)])), moves)
 
     def list_stores(self, recall: Recall, cwds: Iterable[str] = ()) -> StoreListing:
         """List the sessions in all stores.
@@ -51,7 +65,13 @@ class Setup(NamedTuple):
         `cwds` are known sessions' folders, where Aider may have run too.
         """
         found = [*places(self.machine, self.settings), *self.project_places(cwds)]
-        return StoreListing(dict.fromkeys(found), recall, self.extra_stores)
+        rule = self.scope.ignore_rule
+
+        def recall_if_complete(agent: str, root: str) -> dict[str, Any]:
+            memo = recall(agent, root)
+            return memo if memo.pop(IGNORING, rule) == rule else {}
+
+        return StoreListing(dict.fromkeys(found), recall_if_complete, self.extra_stores)
 
     def project_places(self, cwds: Iterable[str]) -> list[Place]:
         own = self.settings.of(AIDER)

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from operator import attrgetter
 from os.path import dirname
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ccfind import agents
 from ccfind.agents import reader_of
@@ -26,7 +26,7 @@ from ccfind.index.catalog import (
     Row,
     Stage,
 )
-from ccfind.index.setup import Setup
+from ccfind.index.setup import IGNORING, Setup
 from ccfind.model import Identity, Session, is_within
 from ccfind.reading.files import Problem
 from ccfind.reading.scan import Source, stamp_with_successor
@@ -54,12 +54,13 @@ class Sync:
         self.hidden: set[Identity] = set()  # in the catalog, but not for this call
         self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
         self._tried: set[Identity] = set()  # already stored by this call, or found too large
-        for store, scan in listing.scans.items():
-            if scan.learned:
-                catalog.write(partial(catalog.remember, store.agent, store.root, scan.remembered))
+        self._next_probe: Probe[Any] | None = None
+        self._early_findings: dict[Identity, Any] = {}  # of that probe
+        self._save_memos()
         self.compare()
         if self.scope.ignored:
             self._erase_ignored()
+            self._erase_ignored_from_memos()
         if gone := [row for who in self.hidden if (row := catalog.row(who)) and self._is_gone(row)]:
             catalog.write(partial(catalog.forget, gone))
             self._erase_if_cheap()
@@ -112,7 +113,14 @@ class Sync:
         identities = list(identities)
         self.store_small_changes(identities)
         enough = Stage.PROVISIONAL if provisional else Stage.SUMMARISED
-        self._summarise([who for who in identities if self._stage(who) < enough], provisional=provisional)
+        unread = [who for who in identities if self._stage(who) < enough]
+        if self._next_probe and not provisional:
+            self._early_findings |= self._summarise(unread, self._next_probe)
+        else:
+            self._summarise(unread, provisional=provisional)
+
+    def expect_scan(self, probe: "Probe[Any] | None") -> None:
+        self._next_probe, self._early_findings = probe, {}
 
     def fetch_labels(self, keys: Collection[str]) -> None:
         """Read the unread files beside a single untitled session, since one of them may hold its title."""
@@ -126,8 +134,9 @@ class Sync:
     def scan(
         self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str]
     ) -> dict[str, T]:
-        findings: dict[Identity, T] = {}
-        seen: set[Identity] = set()
+        findings: dict[Identity, T] = self._early_findings if probe == self._next_probe else {}
+        seen = set(findings)
+        self.expect_scan(None)
 
         def wanted_of(identities: Iterable[Identity]) -> dict[Identity, str]:
             keys = [row[KEY] for row in map(self.catalog.row, identities) if row]
@@ -243,6 +252,22 @@ class Sync:
             return Stage.STORED
         row = self.catalog.row(who)
         return row[STAGE] if row and (row[STAMP], row[PATH]) == (source.stamp, source.path) else -1
+
+    def _save_memos(self) -> None:
+        mark = {IGNORING: self.scope.ignore_rule} if self.scope.ignored else {}
+        for store, scan in self.listing.scans.items():
+            if scan.learned:
+                memo = scan.remembered | mark
+                self.catalog.write(partial(self.catalog.remember, store.agent, store.root, memo))
+
+    def _erase_ignored_from_memos(self) -> None:
+        ignored = self.ignored()
+        erased = [
+            scan.forget({id for agent, id in ignored if agent == store.agent})
+            for store, scan in self.listing.scans.items()
+        ]
+        if any(erased):
+            self._save_memos()
 
     def _erase_ignored(self) -> None:
         """Reduce each indexed session of an ignored folder to a row that has only that folder."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ccfind.index import Index, Setup
 from ccfind.local.extension import Extension
@@ -17,6 +17,7 @@ from ccfind.system import settings
 from ccfind.system.machine import Machine
 
 if TYPE_CHECKING:
+    from ccfind.index import Probe
     from ccfind.resume.status import Status
 
 T = TypeVar("T")
@@ -130,10 +131,12 @@ class Local:
         question: Callable[[Selection], T],
         filters: Filters,
         sync: Callable[[Index], object] = Index.sync,
+        probe: "Probe[Any] | None" = None,
     ) -> T:
-        """Put a question to the sessions that pass the filters. One that scans needs no `sync`."""
+        """Put a question to the sessions that pass the filters. One that scans gives its `probe`."""
 
         def answer() -> T:
+            index.expect_scan(probe)  # narrowing may have to read every session
             narrowed = self.narrowed(index, filters)
             sync(index)
             return question(Selection(index, narrowed))

@@ -69,7 +69,9 @@ class Finder:
 
         grep = Grep(options.compile(pattern), lanes_of(options.parts), options.full)
         filters = self.filters(given, lost=None)
-        return self.local.ask(lambda selection: grep.run(selection, filters.last), filters, do_nothing)
+        return self.local.ask(
+            lambda selection: grep.run(selection, filters.last), filters, do_nothing, grep.find
+        )
 
     def search(self, text: str, options: SearchOptions, given: Options, host: Names = None) -> list[Hit]:
         return self.search_here(text, options, given, self.local.note)
@@ -78,7 +80,7 @@ class Finder:
         self, text: str, options: SearchOptions, given: Options, note: Callable[[str], object]
     ) -> list[Hit]:
         """Parse the query, bring the word index up to date, and rank this machine's sessions."""
-        from ccfind.search.answer import USUAL_LIMIT, Search, answer
+        from ccfind.search.answer import Search, answer
         from ccfind.search.order import reordered
         from ccfind.search.query import parse_query
 
@@ -87,7 +89,7 @@ class Finder:
         search = Search(query, lanes_of(options.parts), options.all_words, reranker, options.full)
         extensions = self.local.extensions
         search = search._replace(is_known=lambda word: any(part.has_word(word) for part in extensions))
-        note_once = cache(note)  # `why_nothing` may ask again
+        note_once = cache(note)  # a repair of the index asks again
 
         def sync(index: Index) -> None:
             if query.words or query.banned:
@@ -97,17 +99,20 @@ class Finder:
             elif not query.pattern:
                 index.sync(provisional=not options.wait)
 
+        def may_give_way(session: Session) -> bool:
+            return session.automated or session.key in self.local.threads()
+
         def ranked(selection: Selection) -> list[Hit]:
-            hits, limit = answer(selection, search, note_once), selection.filters.last
+            asked = search._replace(
+                may_give_way=may_give_way if options.wait else None,
+                has_hidden=any(part.count_hidden() for part in extensions),
+            )
+            # `why_nothing` asks again about hidden sessions, whose words a note must not give away.
+            is_as_asked = selection.filters.hidden == filters.hidden
+            hits = answer(selection, asked, note_once if is_as_asked else do_nothing)
             if not (query.words and hits):
                 return hits
-            threads = self.local.threads()
-            may_give_way = any(hit.session.automated or hit.session.key in threads for hit in hits)
-            if may_give_way and options.wait and len(hits) == limit and len(hits) < USUAL_LIMIT:
-                # The session that should come first may be just beyond the limit.
-                wider = Selection(selection.index, selection.filters._replace(last=USUAL_LIMIT))
-                hits = answer(wider, search, do_nothing)
-            return reordered(hits, threads)[:limit]
+            return reordered(hits, self.local.threads())[: selection.filters.last]
 
         def revised(selection: Selection) -> list[Hit]:
             hits = ranked(selection)
@@ -122,7 +127,7 @@ class Finder:
 
         filters = self.filters({**given, "by": given.get("by") or "active"}, lost=None)
         search = CommandSearch(patterns_in(words), only_failed)
-        return self.local.ask(search.run, filters, do_nothing)
+        return self.local.ask(search.run, filters, do_nothing, search.find)
 
     def session(self, name: str, provisional: bool = False) -> Session:
         """Return the one session with this key or id, or the start of either."""

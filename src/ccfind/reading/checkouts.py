@@ -40,14 +40,15 @@ def path_in(file: str) -> str | None:
     return os.path.normpath(os.path.join(os.path.dirname(file), path)) if path else None
 
 
-def remotes_of(top: str) -> list[str]:
-    """Name a checkout's origin and upstream, or else all its remotes.
+def remotes_of(top: str, every: bool = False) -> list[str]:
+    """Name a checkout's origin and upstream, in that order, or all its remotes if it has neither.
 
-    Further remotes are left out because unrelated projects may share one, such as a template.
+    Unless `every` one is wanted, further remotes are left out: unrelated projects may share a template.
     """
     sections = re.findall(REMOTE_SECTION, _text_of(os.path.join(git_folder(top), "config")))
     urls = [(remote, url.strip()) for remote, body in sections for url in re.findall(URL_LINE, body)]
-    chosen = [url for remote, url in urls if remote in MAIN_REMOTES] or [url for _, url in urls]
+    main = [url for wanted in MAIN_REMOTES for remote, url in urls if remote == wanted]
+    chosen = main if main and not every else [url for _, url in urls]
     absolute = (os.path.join(top, url) if url.startswith(".") else url for url in chosen)
     return list(dict.fromkeys(filter(None, map(remote_name, absolute))))
 

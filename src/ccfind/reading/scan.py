@@ -56,6 +56,7 @@ class Scan:
         self.absent: list[str] = []  # what the store lists, but is not there
         self.remembered: dict[str, Any] = {}
         self.learned = False
+        self._by_id: list[dict[str, Any]] = []
         self._recall = recall
         self._earlier: dict[str, Any] | None = None
 
@@ -171,6 +172,23 @@ class Scan:
         self.remembered[path] = known
         value: T | None = known[1]
         return value
+
+    def remember_by_id(
+        self, path: str, compute: Callable[[], dict[str, T]], stamp: str | None = None
+    ) -> dict[str, T] | None:
+        """Remember the user's own words, such as titles, by session id, so that `forget` can erase them."""
+        found = self.remember(path, compute, stamp)
+        if found:
+            self._by_id.append(found)
+        return found and dict(found)
+
+    def forget(self, ids: set[str]) -> bool:
+        """Erase what `remember_by_id` holds of these sessions. Return whether it held anything."""
+        held = [(values, id) for values in self._by_id for id in values.keys() & ids]
+        for values, id in held:
+            values.pop(id, None)
+        self.learned |= bool(held)
+        return bool(held)
 
     def moved_to(self, name: str, setting: Callable[[str], object]) -> str | None:
         """The folder that `setting` finds in the root's file `name`. A relative one is in each project."""

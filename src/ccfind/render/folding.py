@@ -30,13 +30,12 @@ class Folding:
     def by_thread(self, results: Sequence[Found]) -> list[Found]:
         """Return the first result of each thread, and any that is pinned."""
         threads = self.threads
-        if not threads:
-            return list(results)
         rows = []
         for found in results:
             session = found.session if isinstance(found, Hit) else found
             key = session.key
-            row_key = self._rows.setdefault(threads[key], key) if key in threads else key
+            thread = session.thread if session.host else threads.get(key)
+            row_key = self._rows.setdefault(thread, key) if thread else key
             if row_key == key or session.pinned:
                 rows.append(found)
             else:

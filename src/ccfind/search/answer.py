@@ -21,6 +21,7 @@ from ccfind.search.spelling import corrected
 from ccfind.search.words import Word
 
 if TYPE_CHECKING:
+    from ccfind.index import Condition
     from ccfind.search.messages import MessageRange
 
 PHRASE, EVERY_WORD = 2, 1
@@ -41,6 +42,9 @@ class Search(NamedTuple):
     reranker: Reranker | None = None
     every_message: bool = False
     is_known: Callable[[str], bool] = lambda word: False  # outside the index, so that it is no typo
+    # If this holds of a hit, more hits than the limit are returned, since a later one may take its place.
+    may_give_way: Callable[[Session], bool] | None = None
+    has_hidden: bool = False  # the index has words that a correction must not suggest
 
 
 def answer(selection: Selection, search: Search, note: Callable[[str], object]) -> list[Hit]:
@@ -58,6 +62,7 @@ def answer(selection: Selection, search: Search, note: Callable[[str], object]) 
     if not query.words:
         return [Hit(session, "", score=0) for session in selection.sessions()[:limit]]
     hits = _ranked(selection, search, limit, note)
+    limit = max(limit, len(hits))
     if selection.index.has_backlog() and not query.banned and len(search.lanes) == len(Lane):
         score, found = hits[0].score if hits else EVERY_WORD, {hit.session.key for hit in hits}
         waiting = [session for session in _waiting(selection, query) if session.key not in found]
@@ -81,11 +86,14 @@ def _waiting(selection: Selection, query: Query) -> list[Session]:
 
 
 def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[str], object]) -> list[Hit]:
-    if not (ranker := _ranker(selection, search, limit, note)):
+    wider = max(limit, USUAL_LIMIT) if search.may_give_way else limit
+    if not (ranker := _ranker(selection, search, wider, note)):
         return []
     ranked, by_meaning = ranker.run(), dict[int, Hit]()
     if search.reranker:
         ranked, by_meaning = search.reranker(ranker, ranked, note)
+    if search.may_give_way and any(search.may_give_way(c.session) for c in ranked[:limit]):
+        limit = wider
     scores = _scores(ranked[:limit], any(word.is_corrected for word in ranker.distinctive))
     hits = [
         by_meaning.get(c.text_id) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
@@ -132,9 +140,12 @@ def _ranker(
     texts = selection.texts if note and not is_sentence else None
     within = [] if texts is None else [words.of_texts(texts)]
 
+    def count_among(among: "list[Condition]", word: Word) -> int:
+        return sum(words.count(part, words.all_of([lookup.condition(word), *among])) for part in parts)
+
     def count(word: Word) -> int:
         if within:
-            return sum(words.count(part, words.all_of([lookup.condition(word), *within])) for part in parts)
+            return count_among(within, word)
         forms = lookup.forms(word)
         found = [*forms.scored, *forms.others[:50]]
         if (
@@ -148,6 +159,11 @@ def _ranker(
     for word in () if index.has_backlog() else query.distinctive:
         if not (index.texts_named(word.typed) or search.is_known(word.typed)):
             meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
+            may_reveal = search.has_hidden and selection.filters.hidden is False and not within
+            if may_reveal and meant[word].parts != word.parts:
+                shown = (index.text_id(s, even_if_behind=True) for s in index.sessions() if not s.hidden)
+                count_shown = partial(count_among, [words.of_texts(list(filter(None, shown)))])
+                meant[word] = corrected(word, lambda: words.vocabulary.spellings, count_shown, is_sentence)
         if word in meant and meant[word].parts != word.parts:
             query = query._replace(
                 text=query.text.replace(word.typed, respelt := " ".join(meant[word].parts))

@@ -8,6 +8,8 @@ from ccfind.local.extension import Extension
 from ccfind.model import Error, Session
 from ccfind.search.filters import Filters, Selection
 
+NEAREST = 24  # sessions that a header may read: it must not wait for a whole history to be indexed
+
 
 class ThreadsExtension(Extension):
     def __init__(self, local: Local) -> None:
@@ -37,7 +39,7 @@ class ThreadsExtension(Extension):
         if session.host:
             return [], []
         index = self.local.index
-        index.with_repair(lambda: index.sync(provisional=True))
+        index.with_repair(lambda: index.sync_around(session, NEAREST))
         keys = self._members(index, session.key) - {session.key}
         if not keys:
             return [], []
@@ -51,6 +53,21 @@ class ThreadsExtension(Extension):
         )
         before = [other for other in others if place(other) < place(session)]
         return before, others[len(before) :]
+
+    def first_key(self, session: Session) -> str:
+        """Return the key of the first session of a session's thread, reading no more than that takes."""
+        index = self.local.index
+
+        def read_sources() -> None:
+            index.sync_around(session, None)  # a fork that names no parent is stored beside it
+            members = self._members(index, session.key)
+            origins = (origin for origin in index.origins(members) if origin.key in members)
+            if any(origin.parent or origin.implements or origin.handed_from for origin in origins):
+                index.sync()
+
+        if index.waiting():
+            index.with_repair(read_sources)
+        return self.threads(index).get(session.key, session.key)
 
     def _members(self, index: Index, key: str) -> set[str]:
         threads = self.threads(index)

@@ -42,9 +42,10 @@ def metadata_files(scan: Scan, has_cowork: bool) -> dict[str, tuple[str, str]]:
     for top in [scan.root] if has_cowork else _code_folders(scan.root):
         paths = (path for account in _accounts(scan, top) for path in scan.files(account, ".json"))
         for path in filter(is_metadata, paths):
-            id, title = scan.remember(path, partial(_id_and_title, path)) or ("", "")
-            if id and title:
-                found[id] = (path, title)
+            titles = scan.remember_by_id(path, partial(_title_by_id, path)) or {}
+            for id, title in titles.items():
+                if id and title:
+                    found[id] = (path, title)
     return found
 
 
@@ -73,9 +74,9 @@ def _accounts(scan: Scan, top: str) -> list[str]:
     return [*accounts, *(os.path.join(account, "agent") for account in accounts)]
 
 
-def _id_and_title(path: str) -> list[str]:
+def _title_by_id(path: str) -> dict[str, str]:
     document = read_json(path)
-    return [text(obj(document).get("cliSessionId")), _title(document)]
+    return {text(obj(document).get("cliSessionId")): _title(document)}
 
 
 def _title(document: object) -> str:

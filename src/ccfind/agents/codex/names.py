@@ -11,7 +11,7 @@ from ccfind.reading.values import text
 def thread_names(scan: Scan) -> dict[str, str]:
     """The names of sessions by id, from the index, or else from the database, which changes all the time."""
     index = os.path.join(scan.root, "session_index.jsonl")
-    return scan.remember(index, partial(_from_index, index)) or _from_newest_database(scan)
+    return scan.remember_by_id(index, partial(_from_index, index)) or _from_newest_database(scan)
 
 
 def _from_index(path: str) -> dict[str, str]:
@@ -29,7 +29,7 @@ def _from_newest_database(scan: Scan) -> dict[str, str]:
     from ccfind.reading.database import database_stamp
 
     path = versions[max(versions)]
-    return scan.remember(path, partial(_from_database, path), database_stamp(scan, path)) or {}
+    return scan.remember_by_id(path, partial(_from_database, path), database_stamp(scan, path)) or {}
 
 
 def _from_database(path: str) -> dict[str, str]:

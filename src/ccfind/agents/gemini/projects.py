@@ -57,7 +57,7 @@ class Projects:
     def commands(self, projects: set[str], session: str) -> list[tuple[int, str]]:
         for project in projects.difference(self._commands):
             history = os.path.join(project, HISTORY)
-            self._commands[project] = self.scan.remember(history, partial(_slash_commands, history))
+            self._commands[project] = self.scan.remember_by_id(history, partial(_slash_commands, history))
         logged = (entry for project in projects for entry in (self._commands[project] or {}).get(session, ()))
         return sorted({(time, typed) for time, typed in logged})
 

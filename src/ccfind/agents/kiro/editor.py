@@ -47,7 +47,7 @@ def sources(scan: Scan) -> Iterator[Source]:
 def _listed(scan: Scan, folder: str) -> Iterator[Source]:
     """The sessions of one workspace. Only the files count: an id in the index never becomes a path."""
     index = os.path.join(folder, INDEX)
-    entries = scan.remember(index, partial(_read_index, index)) or {}
+    entries = scan.remember_by_id(index, partial(_read_index, index)) or {}
     for path in scan.files(folder, ".json"):
         id = os.path.basename(path).removesuffix(".json")
         entry = Entry(*entries.get(id, ()))

@@ -89,7 +89,7 @@ def _chats(
 def _titles(scan: Scan, storage: str) -> dict[str, str]:
     """The titles in the editor's history list. Renaming a chat that is not open changes only these."""
     path = os.path.join(storage, STATE)
-    return scan.remember(path, partial(_read_titles, path), database_stamp(scan, path)) or {}
+    return scan.remember_by_id(path, partial(_read_titles, path), database_stamp(scan, path)) or {}
 
 
 def _read_titles(path: str) -> dict[str, str]:

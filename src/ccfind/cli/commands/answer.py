@@ -64,6 +64,7 @@ class Answerer:
             return frames.answer(2, notes=f"{argv[0]!r} is not a question")
         out, err = io.StringIO(), io.StringIO()
         app = App(out, err)
+        app.answers_host = True
         self.history.local.note, app.history = app.local.note, self.history
         try:
             self._checkpoint()
