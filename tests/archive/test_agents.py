@@ -27,7 +27,7 @@ def test_a_session_is_the_same_from_the_archive_and_once_restored(agent, home):
         path.unlink()
 
     [kept] = ccfind("list", "--json").objects
-    assert kept == row | {"kept": True, "resume": None, "path": kept["path"]}
+    assert kept == row | {"kept": True, "resume": None, "path": kept["path"], "bytes": kept["bytes"]}
     assert ccfind("show", row["key"], "--json").objects[0]["messages"] == shown["messages"]
 
     if row["path"].endswith(DATABASES):

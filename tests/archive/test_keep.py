@@ -111,7 +111,7 @@ def test_a_kept_session_is_blamed(chat):
     ccfind("keep")
     chat.path.unlink()
     [after] = ccfind("blame", f"{file}:1", "--json").objects
-    assert after == before | {"kept": True, "resume": None, "path": after["path"]}
+    assert after == before | {"kept": True, "resume": None, "path": after["path"], "bytes": after["bytes"]}
 
 
 def test_a_lost_session_is_not_kept(home, chat):

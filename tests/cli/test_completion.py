@@ -23,7 +23,7 @@ def answer(*words):
     ("words", "expected"),
     [
         ([""], list(PUBLIC)),
-        (["--demo", "res"], ["resume-cmd", "resume", "restore"]),
+        (["--demo", "res"], ["resume", "resume-cmd", "restore"]),
         (["--shell-s"], ["--shell-setup"]),
         (["-s", ""], []),
         (["view", "--mark"], ["--markdown"]),
@@ -31,7 +31,7 @@ def answer(*words):
         (["list", "--by", ""], ["updated", "created", "active"]),
         (["list", "--since", "to"], ["today"]),
         (["list", "--agent", ""], list(TABLE)),
-        (["list", "--agent=codex,co"], ["codex,copilot"]),
+        (["list", "--agent=codex,co"], ["codex,copilot", "codex,continue"]),
         (["list", "--agent", "$(x),co"], []),
         (["grep", "--in", "tools,"], ["tools,prompts", "tools,replies"]),
         (["config", "--disable", "ge"], ["gemini"]),

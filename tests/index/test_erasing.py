@@ -77,7 +77,7 @@ def test_nor_while_another_command_has_the_index_open(home, chat):
         try:
             assert b"watching" in watch.stderr.readline()
             ccfind("index")
-            assert "index.db-wal" in os.listdir(home / ".cache/ccfind") and holders(home)
+            assert "index.db-wal" in os.listdir(index_folder()) and holders(home)
             chat.path.unlink()
             ccfind("index")
             assert holders(home) == set()
@@ -87,7 +87,7 @@ def test_nor_while_another_command_has_the_index_open(home, chat):
 
 def test_only_the_segments_that_held_it_are_written_again(home, chat, monkeypatch):
     monkeypatch.setattr(word_writer, "ITEMS_PER_COMMIT", 20)
-    History().index()
+    History().local.build()
     segments = lambda: set(index_folder().glob("words-*/tools/*.term"))  # noqa: E731
     before = segments()
     chat.path.unlink()
@@ -102,8 +102,8 @@ def test_conversations_are_written_and_erased_a_few_at_a_time(home, chat, monkey
     assert segments() == 1
     chat.path.unlink()
     monkeypatch.setattr(word_writer, "CONVERSATION_PER_COMMIT", 2000)
-    History().index()
+    History().local.build()
     assert (segments() > 1, holders(home)) == (True, set())
-    History().index(rebuild=True)
+    History().local.build(rebuild=True)
     assert segments() > 1
     assert len(ccfind("search", "question make", "--all-words", "--last", 99).rows) == 60

@@ -160,9 +160,8 @@ def test_keys_that_act_at_once(chats, terminal, stubs, key, has_details):
     assert picker.ending() == endings[key]
     started = [(call.argv, call.cwd, call.stdin_is_tty) for call in stubs.calls()]
     assert started == [(["-r", chats[1].id], chats[1].cwd, True)] * (key == "C-o")
-    assert not [
-        name for call in stubs.calls() for name in call.environment if re.match("FZF|CCFIND_[^T]", name)
-    ]
+    added = {name for call in stubs.calls() for name in call.environment} - os.environ.keys()
+    assert not [name for name in added if name.startswith(("FZF", "CCFIND_"))]
 
 
 @pytest.mark.parametrize("command", ["ccfind --style quick", "ccfind", "ccfind resume"])

@@ -58,7 +58,7 @@ def test_a_command_is_cut_so_that_the_word_shows(home):
     chat = Chat(home).user("go").tool("Bash", {"command": f"{'cd a && ' * 20}docker ps"}, "")
     chat.tool("Bash", {"command": f"sudo docker run {'--env A=b ' * 20}"}, "")
     early, late = lines_of("commands docker", 80)
-    assert "  sudo docker run --env" in early and late.endswith("docker ps")
+    assert "  sudo docker run --env" in early and late.endswith("docker ps  -")
 
 
 def test_a_hit_names_the_words_that_it_lacks(home):

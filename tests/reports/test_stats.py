@@ -39,6 +39,7 @@ def hours(report):
 def test_the_figures(chats):
     assert stats() == totals(6, *chats) | {
         "agents": {"claude": totals(6, *chats)},
+        "models": {"-": totals(6, *chats)},
         "projects": {"shop": totals(5, *chats[:2]), "修复\x1b[2J": totals(1, chats[2])},
         "days": {"2026-03-01": 2, "2026-03-02": 1, "2026-03-03": 1},
         "hours": [{10: 3, 23: 1}.get(hour, 0) for hour in range(24)],

@@ -1,7 +1,7 @@
 """Copying one session into the archive."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import count
@@ -16,10 +16,13 @@ from ccfind.archive.expiry import changed_before
 from ccfind.archive.holdings import below, files_of, located
 from ccfind.archive.manifest import CONVERSATION, FACTS, Manifest, Newer, load_from, save
 from ccfind.model import Session
+from ccfind.reading.events import Event, Facts
 from ccfind.reading.files import BadFile, Problem, open_regular, reason_for
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 from ccfind.system.private import flush_folder
+
+LINKS = ("parent", "first_record")
 
 
 class KeepRequest(NamedTuple):
@@ -83,6 +86,8 @@ class SessionCopier:
         self.store, self.transcript = self.source.root, CONVERSATION
         self.excerpts = dict(old.excerpts) if old and not old.by_default else {}
         self.missed: list[Problem] = []
+        # What links a session to its thread. A session with files of its own has that in them.
+        self.links = {name: old.facts[name] for name in LINKS if old and name in old.facts}
         rules = CopyRules(
             self.expires_ms is not None, verify, cache(self._was_edited), cache(self._loses_a_message)
         )
@@ -105,7 +110,7 @@ class SessionCopier:
             last_resort=source.rank < 0,
             modified_ms=source.modified_ms,
             stamp=source.stamp,
-            facts=_facts(session),
+            facts=_facts(session) | self.links,
             excerpts=self.excerpts,
             files=self.copies.all(),
             by_default=by_default,
@@ -163,9 +168,16 @@ class SessionCopier:
         self._follow_move([CONVERSATION])
         draft = os.path.join(self.folder, f"{CONVERSATION}.new")
         with open(draft, "wb", opener=private) as lines:
-            lines.writelines(conversation.lines(self.agent.events(self.source, Reading(), summaries=True)))
+            lines.writelines(conversation.lines(self._events()))
         with open_regular(draft) as file:
             self.copies.take(CONVERSATION, file, shared=False, verify=True)
+
+    def _events(self) -> Iterator[Event]:
+        """Yield the session's events, and note on the way what links it to other sessions."""
+        for event in self.agent.events(self.source, Reading(), summaries=True):
+            if isinstance(event, Facts):
+                self.links |= {name: getattr(event, name) for name in LINKS if getattr(event, name)}
+            yield event
 
     def _follow_move(self, paths: list[str]) -> None:
         if self.old and self.old.transcript != self.transcript:

@@ -23,6 +23,10 @@ FACTS = {
     "updated_ms": int,
     "yolo": bool,
     "lost": bool,
+    "model": str,
+    "automated": bool,
+    "parent": str,
+    "first_record": str,
 }
 
 

@@ -11,7 +11,7 @@ from ccfind.reading.events import Event, Facts
 from ccfind.reading.lines import Reading
 from ccfind.reading.scan import Scan, Source
 
-NOT_RESTORABLE = "it was in a database, so it can be read, but not restored"
+NOT_RESTORABLE = "it was in a database or a shared file, so it can be read, but not restored"
 EARLIER = "The transcript was rewritten. What follows was in it before, and comes from the archive."
 
 

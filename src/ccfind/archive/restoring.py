@@ -53,7 +53,8 @@ def restore(archive: Archive, agent: str, folder: str, destination: Destination,
             raise Error("its transcript was gone before it was kept; `ccfind show --tools` has what was left")
         if not kept.restorable:
             label = agents.TABLE[agent].label
-            raise Error(f"{label} had it in a database, so only the conversation is kept, for `ccfind show`")
+            where = f"{label} had it in a database or a shared file"
+            raise Error(f"{where}, so only the conversation is kept, for `ccfind show`")
         if back > kept.depth:
             noun = "generation" if kept.depth == 1 else "generations"
             raise Error(f"it has {kept.depth or 'no'} earlier {noun}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ccfind.index import Index, Setup
 from ccfind.local.extension import Extension
-from ccfind.model import NoSuchSession, Progress, Session
+from ccfind.model import Error, NoSuchSession, Progress, Session
 from ccfind.reports import absence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.workspace import current_workspace
@@ -237,8 +237,16 @@ class Local:
         if self._index:
             for sentence in absence.troubles(self._index):
                 self.note(sentence)
+        if self._index and self._has_readable_settings():
             for extension in self.extensions:
                 for sentence in extension.warnings(self._index):
                     self.note(sentence)
             self.build_in_background()
         self.drop()
+
+    def _has_readable_settings(self) -> bool:
+        """Tell whether the settings load. They may have been broken since the index was opened."""
+        try:
+            return bool(self.settings)
+        except Error:
+            return False

@@ -23,8 +23,9 @@ def private_file(folder: str, name: str) -> str:
 
 def private_folders(folder: str) -> None:
     """Make a folder and any above it. `os.makedirs` would make only the last one private."""
-    if not os.path.lexists(folder):
-        private_folders(os.path.dirname(os.path.abspath(folder)))
+    parent = os.path.dirname(os.path.abspath(folder))
+    if not os.path.lexists(parent):
+        private_folders(parent)
     os.makedirs(folder, 0o700, exist_ok=True)
 
 

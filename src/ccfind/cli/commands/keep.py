@@ -50,7 +50,7 @@ def command(
         app.note(f"{_count(len(done.kept))} in the archive, {len(done.copied)} of them new or changed")
         for agent in dict.fromkeys(session.agent for session in done.unrestorable):
             some = _count(sum(session.agent == agent for session in done.unrestorable))
-            where = f"{TABLE[agent].label} has {some} in a database"
+            where = f"{TABLE[agent].label} has {some} in a database or a shared file"
             app.note(f"{where}: the conversation is kept, but cannot be restored")
     if done.complaint or damaged:
         raise Error("; ".join(filter(None, (done.complaint, *damaged))))
