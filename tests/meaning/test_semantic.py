@@ -13,15 +13,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ccfind import History
+from ccfind.index import Lane
 from ccfind.meaning import PACKAGES
-from ccfind.meaning.passages import SHORTEST, pieces_of
+from ccfind.meaning.passages import SHORTEST, passages_of, pieces_of
 from ccfind.system.private import is_locked
 from running import PROGRAM, ccfind, write_settings
 from stores import START_MS
 from stores.claude import Chat
 from terminal import Terminal, eventually
 
-pytestmark = pytest.mark.skipif(not all(map(find_spec, PACKAGES)), reason="the extra [semantic] is missing")
+pytestmark = pytest.mark.skipif(not all(map(find_spec, PACKAGES)), reason="no onnxruntime here")
 
 QUIET = "background_index = false\n"
 SLOW = "slow page speed"
@@ -180,13 +182,13 @@ def test_nothing_is_written_but_a_private_cache(home, embedded):
     assert {path.name for path in (home / ".cache").iterdir()} <= {"ccfind", "huggingface"}
 
 
-def test_without_vectors_or_the_extra_it_says_what_to_do(home, chats):
+def test_without_vectors_or_the_packages_it_says_what_to_do(home, chats):
     assert "ccfind index --semantic" in ccfind("search", SLOW, "--semantic", status=2).err
     (bare := home / "bare").mkdir()
     (bare / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({PACKAGES}))")
     for _ in ("before there are vectors", "and after"):
         for arguments in (["search", SLOW], ["index"]):
-            assert "'.[semantic]'" in ccfind(*arguments, "--semantic", status=2, PYTHONPATH=bare).err
+            assert "this install lacks" in ccfind(*arguments, "--semantic", status=2, PYTHONPATH=bare).err
         ccfind("index", PYTHONPATH=bare)
         assert ccfind("search", "DKIM", PYTHONPATH=bare).titles == ["Mail"]
         ccfind("search", SLOW, status=1, PYTHONPATH=bare)
@@ -246,6 +248,16 @@ def test_the_end_of_a_long_message_is_found(home):
     talk(home, "Chores", filler + f"{BATTERY} " * 9)
     ccfind("index", "--semantic")
     assert "battery drains" in ccfind("search", "mobile uses too much power at night").rows[0][-1]
+
+
+def test_only_the_reply_that_closes_a_turn_is_embedded(home):
+    chat = talk(home, "Chores", "Tidy the imports.", "First I will read the files.")
+    chat.reply("The imports are sorted.").user("Now the Makefile.").reply("The Makefile is tidy.")
+    with History() as history:
+        (session,) = history.sessions()
+        passages = passages_of(history.local.current_index(), session, with_replies=True)
+        replies = [passage.text for passage in passages if passage.lane == Lane.REPLIES]
+    assert replies == ["The imports are sorted.", "The Makefile is tidy."]
 
 
 @given(st.lists(st.sampled_from(["word", "x" * 700, " ", ". ", "\n", " " * 400, "连接池" * 50]), max_size=60))
@@ -332,7 +344,8 @@ def test_a_progress_bar_and_the_picker(chats):
         terminal.run("ccfind")
         terminal.wait_for("Colours")
         terminal.type(SLOW)
-        terminal.wait_for(SLOW, "Orders", without=["Colours", "Mail"])
+        # No session has any of these words, so only the refinement in the pause can show this row.
+        terminal.wait_for(SLOW, "Orders", "[by meaning]", without=["Colours", "Mail"])
 
 
 def write_spec(folder, text):
@@ -375,4 +388,4 @@ def test_meaning_improves_on_words_in_the_relevance_set():
     script = Path(__file__).parents[2] / "bin/relevance"
     table = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     words, blend = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[3:5])
-    assert blend >= 0.9 and blend > words
+    assert blend >= words + 0.15

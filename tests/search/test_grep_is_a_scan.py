@@ -59,7 +59,7 @@ def history(request, home, monkeypatch):
     for chat, written in chats.items():
         add_turns(chat, written, rng)
     if request.param != "not indexed":
-        History().index()
+        History().local.build()
     if request.param != "indexed":
         for chat in list(chats)[::2]:
             add_turns(chat, chats[chat], rng)

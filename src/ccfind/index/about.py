@@ -5,13 +5,13 @@ from ccfind.index.catalog import Catalog
 from ccfind.index.terms import encode
 
 # In bytes. A plan that opens a session is its first prompt.
-OPENING, LATER_PROMPT, SUMMARY, CLOSING = 2000, 200, 1500, 1500
-MOST_PROMPTS, MOST_SUMMARIES = 8, 2
-TITLE_REPEATS = 2
+OPENING, LATER_PROMPT, SUMMARY, CLOSING = 600, 500, 500, 500
+MOST_PROMPTS, MOST_SUMMARIES = 100, 2
+TITLE_REPEATS = 3
 
 
 def about_of(catalog: Catalog, text_id: int) -> bytes:
-    """Return a session's names with the starts of its first prompts, its summaries and its closing reply."""
+    """Return a session's names with the starts of its prompts, its summaries and its closing reply."""
     prompts, summaries, closing = list[bytes](), list[bytes](), b""
     for lane in (Lane.PROMPTS, Lane.REPLIES):
         for block in catalog.blocks.lane(text_id, lane):

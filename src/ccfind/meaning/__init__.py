@@ -1,11 +1,27 @@
 """Search by meaning. Only `model`, `embedding` and `nearest` need the packages that some systems lack."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from ccfind.model import Error
 
 PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+
+
+@contextmanager
+def switched_on(variable: str) -> Iterator[None]:
+    """Set a variable to 1 while a library loads. An agent that is resumed must not inherit it."""
+    before, os.environ[variable] = os.environ.get(variable), "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[variable]
+        else:
+            os.environ[variable] = before
 
 
 def has_packages() -> bool:

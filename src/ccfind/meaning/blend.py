@@ -1,9 +1,9 @@
 """Words and meaning in one ranking: closeness in meaning is one more thing that a session is scored by."""
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
@@ -15,15 +15,15 @@ from ccfind.search.ranker import Candidate, Ranker
 if TYPE_CHECKING:
     from ccfind.meaning.model import Model
 
-MEANING = 0.7  # the weight of a session's standard score, against the log of its rank by words
-WORD_RANKS = 40  # a later rank by words, or none, counts as this one
-COMPLETE = 0.7  # added for having every word
-BASE, SCALE = 8, 2  # bring the sum to the range of the ranker's relevance
+MEANING = 2.2  # what a standard deviation of closeness adds to the relevance by words
+WORD_RANKS = 40  # a later session by words counts as having the relevance of this one
+WORDLESS = 2  # with fewer results, a session that the words did not find starts so far below the last
+TRUSTED_SHARE = 0.6  # of the query's worth: if some session has so much, the words count in full
 RELATED = 0.23  # a cosine that unrelated English seldom reaches
 SHARE_OF_BEST = 0.6
 MOST_BY_MEANING = 50
 ENOUGH = 3  # sessions with the phrase
-KEYWORDS = 2  # so few words describe nothing, and a session that has them all is the answer
+KEYWORDS = 2  # with so few words, one session that has them as a phrase is the answer
 
 _LOADING = Lock()
 
@@ -42,33 +42,31 @@ def blended(
         model = _loaded(index.setup.settings.model)
         from ccfind.meaning.nearest import hit_of, nearest
 
-        nears = nearest(
-            model, index.setup, ranker.selection.sessions(), ranker.evidence.lanes, ranker.query.text
-        )
+        sessions = ranker.selection.sessions()
+        nears = nearest(model, index.setup, sessions, ranker.evidence.lanes, _as_meant(ranker.query))
     except Error as error:
         if is_forced:
             raise
         note(f"searched by words alone: {error}")
         return ranked, {}
-    by_text = {text: near for near in nears if (text := index.text_id(near.session, even_if_behind=True))}
-    least = max(RELATED, SHARE_OF_BEST * max(near.closeness for near in nears)) if nears else RELATED
-    related = [text for text, near in by_text.items() if near.closeness >= least][:MOST_BY_MEANING]
+    by_id = {text_id: near for near in nears if (text_id := index.text_id(near.session, even_if_behind=True))}
+    least = max(RELATED, SHARE_OF_BEST * max((near.closeness for near in nears), default=0))
+    closest = set(islice(by_id, MOST_BY_MEANING))
     candidates, hits = list(ranked), {}
-    for candidate in ranker.more({*related} - {candidate.text_id for candidate in ranked}):
+    for candidate in ranker.more(closest - {candidate.text_id for candidate in ranked}):
+        near = by_id[candidate.text_id]
         if ranker.is_result(candidate):
             candidates.append(candidate)
-        elif not ranker.all_words and (hit := hit_of(index, by_text[candidate.text_id])):
+        elif near.closeness >= least and not ranker.all_words and (hit := hit_of(index, near)):
             candidates.append(candidate)
             hits[candidate.text_id] = hit
     is_corrected = any(word.is_corrected for word in ranker.distinctive)
-    for place, candidate in enumerate(candidates, 1):
-        word_rank = min(place, WORD_RANKS) if place <= len(ranked) else WORD_RANKS
-        near = by_text.get(candidate.text_id)  # a session that is not embedded yet counts as average
-        score = MEANING * (near.standard_score if near else 0) - math.log(word_rank)
-        if not (candidate.missing or is_corrected):
-            score += COMPLETE
+    by_words = _by_words(ranker, ranked, candidates)
+    for candidate, relevance in zip(candidates, by_words, strict=True):
         candidate.has_phrase &= not is_corrected
-        candidate.relevance = BASE + SCALE * score
+        candidate.relevance = relevance
+        if candidate.text_id in by_id:  # a session that is not embedded yet counts as average
+            candidate.relevance += MEANING * by_id[candidate.text_id].standard_score
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
 
 
@@ -88,6 +86,33 @@ def preload(setting: str | None) -> None:
         Thread(target=load).start()
 
 
+def _by_words(ranker: Ranker, ranked: list[Candidate], candidates: list[Candidate]) -> list[float]:
+    """Return each candidate's relevance by words, lessened as far as it rests on few of the words.
+
+    One word met by chance scores high if the others occur nowhere. Meaning should then decide.
+    """
+    floor = min((candidate.relevance for candidate in ranked[:WORD_RANKS]), default=0)
+    if len(ranked) < WORD_RANKS:
+        floor -= WORDLESS
+    worth = {word: ranker.evidence.worth[word] for word in ranker.distinctive}
+    shares = [
+        sum(value for word, value in worth.items() if word not in candidate.missing) / sum(worth.values())
+        for candidate in candidates
+    ]
+    trust = min(1, max(shares, default=0) / TRUSTED_SHARE) ** 3
+    return [
+        floor + max(0, candidate.relevance - floor) * trust * share**0.5
+        for candidate, share in zip(candidates, shares, strict=True)
+    ]
+
+
+def _as_meant(query: Query) -> str:
+    """Return the text to embed. In a sentence, a corrected word was often a real one that no session has."""
+    if len(query.words) > KEYWORDS and any(word.is_corrected for word in query.words):
+        return " ".join(word.typed for word in query.words)
+    return query.text
+
+
 def _loaded(setting: str | None) -> "Model":
     with _LOADING:
         return _load(setting)
@@ -98,16 +123,16 @@ def _load(setting: str | None) -> "Model":
     require_packages()
     from ccfind.meaning.model import Model
 
-    return Model(setting).load()
+    return Model(setting, is_for_queries=True).load()
 
 
 def _can_gain(query: Query, ranked: list[Candidate]) -> bool:
-    """Quotes ask for those very words. A hash or a path means nothing to the model, nor does CJK."""
+    """Return whether meaning can help. It cannot with quoted words, hashes, paths or CJK."""
     is_english = any(
         word.is_plain and word.text.isascii() and word.text.isalpha() for word in query.distinctive
     )
     if len(query.words) <= KEYWORDS:
-        return is_english and not (ranked and not ranked[0].missing)
+        return is_english and not (ranked and ranked[0].has_phrase)
     is_corrected = any(word.is_corrected for word in query.distinctive)
     is_answered = not is_corrected and sum(candidate.has_phrase for candidate in ranked) >= ENOUGH
     return is_english and not is_answered

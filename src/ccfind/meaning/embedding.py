@@ -2,11 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 
-from ccfind.index import Damaged, Index, Lane, Setup
+from ccfind.index import Damaged, Index, Setup
 from ccfind.meaning import backlog, store
 from ccfind.meaning.model import Model, gist_of, unpacked
 from ccfind.meaning.passages import LANES, Passage, passages_of, pieces_of
@@ -25,7 +25,7 @@ class IndexDamaged(Exception):
 
 
 class Embedder:
-    """Call `run` with the lock of the vectors' folder held."""
+    """Embeds the sessions that lack vectors. Call `run` with the lock of the vectors' folder held."""
 
     def __init__(self, current_setup: Callable[[], Setup], progress: Progress, threads: int) -> None:
         self.current_setup, self.progress, self.threads = current_setup, progress, threads
@@ -68,7 +68,7 @@ class Round:
         self.seen: set[int] = set()  # the digests of the session in hand
 
     def run(self, sessions: list[Session]) -> bool:
-        """Whether all is done."""
+        """Embed for one round, and return whether every session is done."""
         index, database, tried = self.index, self.database, self.embedder.tried
         self._claim()
         backlog.forget_what_is_gone(index, database)
@@ -80,13 +80,13 @@ class Round:
         for session in todo:
             if (session.agent, session.id) in self.embedder.prompted:
                 continue
-            for _ in self._embed(session, [Lane.PROMPTS]):
+            for _ in self._embed(session, with_replies=False):
                 if self._must_stop():
                     return False
             self.embedder.prompted.add((session.agent, session.id))
             self.embedder.progress("Embedding", done, total)
         for session in todo:
-            for messages in self._embed(session, LANES):
+            for messages in self._embed(session, with_replies=True):
                 self.embedder.progress("Embedding", done + min(messages, session.message_count), total)
                 if self._must_stop():
                     return False
@@ -104,7 +104,7 @@ class Round:
         return self.seconds_left <= 0 or self.embedder.current_setup().settings != self.index.setup.settings
 
     def _claim(self) -> None:
-        """Make the file this model's."""
+        """Record this model in the vector store, and discard the vectors of any other."""
         setup, fingerprint = self.index.setup, self.model.fingerprint
         state = store.state_of(self.database)
         if state.get("model", fingerprint) != fingerprint:
@@ -112,8 +112,8 @@ class Round:
             raise store.discard(setup, "were of another model")
         store.set_state(self.database, model=fingerprint, setting=setup.settings.model or "", fault="")
 
-    def _embed(self, session: Session, lanes: Sequence[Lane]) -> Iterator[int]:
-        """Yields how many messages it has got through, whenever it is a good moment to stop."""
+    def _embed(self, session: Session, with_replies: bool) -> Iterator[int]:
+        """Embed a session, and yield the number of messages done at each safe place to stop."""
         database, who = self.database, (session.agent, session.id)
         yield 0
         with database:
@@ -122,27 +122,27 @@ class Round:
                 "SELECT session FROM sessions WHERE agent = ? AND id = ?", who
             ).fetchone()
         self.seen.clear()
-        passages, messages = self._passages(session, lanes), 0
+        passages, messages = self._passages(session, with_replies), 0
         try:
             while batch := list(islice(passages, BATCH)):
                 messages += len({passage.message for passage in batch})
                 if self._save(number, batch):
                     yield messages
-            if len(lanes) == len(LANES):
+            if with_replies:
                 self._finish(number, session)
             else:
                 self._save_gists(number)
         except sqlite3.IntegrityError:
             pass  # a command has found the session gone
 
-    def _passages(self, session: Session, lanes: Sequence[Lane]) -> Iterator[Passage]:
+    def _passages(self, session: Session, with_replies: bool) -> Iterator[Passage]:
         try:
-            yield from passages_of(self.index, session, lanes)
+            yield from passages_of(self.index, session, with_replies)
         except (Damaged, sqlite3.Error) as error:
             raise IndexDamaged(error) from error
 
     def _save(self, number: int, batch: list[Passage]) -> bool:
-        """Whether any was new. The model runs outside the transaction, so that no command waits for it."""
+        """Save a batch, and return whether it had news. The model runs outside the transaction."""
         database, rows = self.database, []
         query = "SELECT message, vector FROM passages WHERE session = ? AND lane = ? AND digest = ?"
         for passage in batch:
@@ -165,9 +165,9 @@ class Round:
     def _finish(self, number: int, session: Session) -> None:
         database = self.database
         stored = database.execute("SELECT rowid, digest FROM passages WHERE session = ?", (number,))
-        unsaid = [(rowid,) for rowid, digest in stored if digest not in self.seen]
+        stale = [(rowid,) for rowid, digest in stored if digest not in self.seen]
         with database:
-            database.executemany("DELETE FROM passages WHERE rowid = ?", unsaid)
+            database.executemany("DELETE FROM passages WHERE rowid = ?", stale)
         self._save_gists(number)
         stamp = self.stamps[session.agent, session.id]
         project = "" if self.index.is_remote(session) else session.cwd or ""

@@ -1,16 +1,17 @@
 """The embedding model: where its files are, and turning text into a vector."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 from zlib import crc32
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ccfind.meaning import switched_on
 from ccfind.model import Error
+
+with switched_on("OPENBLAS_NUM_THREADS"):  # or a thread for each core spins, with nothing to do
+    import numpy as np
+    from numpy.typing import NDArray
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER = "tokenizer.json"
@@ -20,21 +21,8 @@ MOST_TOKENS = 256
 Vector = NDArray[np.float32]
 
 
-@contextmanager
-def _switched_on(variable: str) -> Iterator[None]:
-    """Each library reads its variable once, as it loads. An agent that is resumed must not inherit it."""
-    before, os.environ[variable] = os.environ.get(variable), "1"
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[variable]
-        else:
-            os.environ[variable] = before
-
-
 def download(announce: Callable[[str], object]) -> None:
-    """The only use of the network in ccfind, and none if the files are there."""
+    """Download the model, unless its files are there."""
     if _downloaded():
         return
     from huggingface_hub import hf_hub_download
@@ -52,18 +40,18 @@ def download(announce: Callable[[str], object]) -> None:
 
 
 class Model:
-    """Made from local files only. Nothing is loaded until `load` or the first text."""
+    """An embedding model in local files. Nothing is loaded until `load` or the first text."""
 
-    def __init__(self, folder: str | None, threads: int = 1) -> None:
-        """`folder` is the setting. With `threads` 0, every core is used."""
+    def __init__(self, folder: str | None, threads: int = 1, is_for_queries: bool = False) -> None:
+        """Find the files in `folder`, or else in the hub's cache. With `threads` 0, every core is used."""
         self.files = _in_folder(folder) if folder else _downloaded()
         if not self.files:
             raise Error(f"the model {NAME} is not on this machine; `ccfind index --semantic` downloads it")
-        self.threads = threads
+        self.threads, self.is_for_queries = threads, is_for_queries
 
     @cached_property
     def fingerprint(self) -> str:
-        """Vectors can be compared only with those of the same files."""
+        """Return a checksum of the files. Only vectors made from the same files can be compared."""
         checksum = 0
         for path in self.files:
             try:
@@ -75,11 +63,12 @@ class Model:
         return f"{checksum:08x}"
 
     def load(self) -> "Model":
-        self.embed("")
+        """Load the network now, or raise Error."""
+        _ = self._blank
         return self
 
     def embed(self, text: str) -> bytes:
-        """One text at a time: no padding is paid for, and a quantised model's batch would sway the result."""
+        """Embed one text. A batch would pay for padding, and sway a quantised model's result."""
         try:
             tokenizer, network = self._parts
             ids = np.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64)
@@ -90,12 +79,16 @@ class Model:
         return packed(np.atleast_2d(output[0][0]).mean(axis=0))
 
     def embed_query(self, text: str) -> bytes:
-        """Less the vector of no text at all, by which any short nonsense resembles any short title."""
-        vector, blank = unpacked(self.embed(text)), unpacked(self.embed(""))
-        return packed(vector - (vector @ blank) * blank)
+        """Embed a query, less the empty text's vector, by which any short nonsense resembles any title."""
+        vector = unpacked(self.embed(text))
+        return packed(vector - (vector @ self._blank) * self._blank)
 
     @cached_property
-    @_switched_on("ORT_DISABLE_TELEMETRY")
+    def _blank(self) -> Vector:
+        return unpacked(self.embed(""))
+
+    @cached_property
+    @switched_on("ORT_DISABLE_TELEMETRY")
     def _parts(self) -> tuple[Any, Any]:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
@@ -106,24 +99,28 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self.threads, 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if self.is_for_queries:  # optimising takes longer than it saves on a few short texts
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+            options.add_session_config_entry("session.disable_prepacking", "1")
         network = onnxruntime.InferenceSession(self.files[1], options, providers=["CPUExecutionProvider"])
         return tokenizer.compile(), network
 
 
 def packed(vector: Vector) -> bytes:
-    """A byte for each dimension. Only the direction is kept."""
+    """Pack a vector's direction into a byte for each dimension."""
     return bytes(np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes())
 
 
 def unpacked(data: bytes) -> Vector:
-    """Of length 1."""
+    """Return a packed vector as floats, with length 1."""
     vector = np.frombuffer(data, np.int8).astype(np.float32)
     vector /= np.linalg.norm(vector) or 1
     return vector
 
 
 def gist_of(vectors: Iterable[bytes]) -> bytes | None:
-    """What they are about as a whole: their mean."""
+    """Return the mean of packed vectors, or None if there are none."""
     total = sum(map(unpacked, vectors))
     return None if isinstance(total, int) else packed(total)
 
@@ -137,7 +134,7 @@ def _in_folder(folder: str) -> list[str]:
 
 
 def _downloaded() -> list[str]:
-    with _switched_on("HF_HUB_DISABLE_TELEMETRY"):
+    with switched_on("HF_HUB_DISABLE_TELEMETRY"):
         from huggingface_hub import constants
 
     repository = os.path.join(constants.HF_HUB_CACHE, f"models--{NAME.replace('/', '--')}")

@@ -1,6 +1,8 @@
 """How close in meaning each session is to a query."""
 
 import json
+import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -19,6 +21,9 @@ PASSAGE_DISCOUNT = 0.1
 # The mean and deviation of cosines with unrelated text. They count as so many more sessions, which keeps
 # a chance difference among a few sessions from looking large.
 USUAL_MEAN, USUAL_DEVIATION, PRIOR_SESSIONS = 0.15, 0.1, 10
+# A session's score is a soft maximum of its passages' cosines: between the best and the mean, so that
+# many close passages beat one, and a long session gains nothing by its length.
+SHARPNESS = 20
 ROWS_AT_ONCE = 4096
 
 WANTED = "session IN (SELECT value FROM json_each(:sessions))"
@@ -30,9 +35,7 @@ GISTS = f"SELECT session, vector FROM gists WHERE {WANTED} AND lane = :gist"
 class Near(NamedTuple):
     session: Session
     closeness: float  # a cosine
-    standard_score: (
-        float  # z of its closest passage plus z of its mean vector, among the sessions asked about
-    )
+    standard_score: float  # of its soft maximum, among the sessions asked about
     passages: list[tuple[int, int, int]]  # the lane, message and digest of each lane's closest; closest first
 
 
@@ -49,7 +52,7 @@ def hit_of(index: Index, near: Near) -> Hit | None:
 def nearest(
     model: Model, setup: Setup, sessions: list[Session], lanes: Collection[int], text: str
 ) -> list[Near]:
-    """All of the sessions that have vectors, closest first."""
+    """Return each of the sessions that has vectors, closest first."""
     spoken: list[int] = [lane for lane in LANES if lane in lanes]
     if not spoken:
         return []
@@ -57,6 +60,7 @@ def nearest(
     query = unpacked(model.embed_query(text))
     best: dict[tuple[int, int], tuple[float, int, int]] = {}  # by session and lane
     gists: dict[int, float] = {}
+    weights: dict[int, list[float]] = defaultdict(list)
     with store.opened(setup, wait_seconds=10) as database:
         if store.state_of(database).get("model", model.fingerprint) != model.fingerprint:
             raise store.discard(setup, "were of another model")
@@ -79,6 +83,7 @@ def nearest(
             while rows := cursor.fetchmany(ROWS_AT_ONCE):
                 cosines = _cosines([row[-1] for row in rows], query)
                 for (number, lane, message, digest, _), cosine in zip(rows, cosines, strict=True):
+                    weights[number].append(math.exp(SHARPNESS * cosine))
                     if (number, lane) not in best or cosine > best[number, lane][0]:
                         best[number, lane] = (cosine, message, digest)
         except (TypeError, ValueError) as error:  # a vector that is not bytes, or of another length
@@ -88,12 +93,12 @@ def nearest(
     for (number, lane), (cosine, message, digest) in sorted(best.items(), key=lambda item: -item[1][0]):
         closest.setdefault(number, cosine)
         passages.setdefault(number, []).append((lane, message, digest))
-    of_passage, of_gist = _standardised(closest), _standardised(gists)
+    scores = _standardised({n: math.log(sum(own) / len(own)) / SHARPNESS for n, own in weights.items()})
     found = [
         Near(
             wanted[number],
             max(gists.get(number, 0), cosine - PASSAGE_DISCOUNT),
-            of_passage[number] + of_gist.get(number, 0),
+            scores[number],
             passages[number],
         )
         for number, cosine in closest.items()

@@ -1,9 +1,11 @@
 """A session as passages: the pieces of text that each get a vector."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ccfind.index import Block, Index, Lane
@@ -13,7 +15,8 @@ from ccfind.model import Session
 TITLE = -1  # its lane and its message
 LANES = (Lane.PROMPTS, Lane.REPLIES)
 KINDS = ("prompt", "command", "reply")
-MOST_PIECES = 4  # of one message: the rest of a long one is mostly pasted text
+# Of one message. The rest of a long prompt is mostly pasted text, and the rest of a reply is detail.
+MOST_PIECES: dict[int, int] = {Lane.PROMPTS: 4, Lane.REPLIES: 2}
 SHORTEST = 10  # "yes" and "go on" are about nothing
 # Up to 600 characters, about what the model was trained on: to the end, else a sentence's, else a word's.
 PIECE = re.compile(r"\S(?:.{0,599}\Z|.{300,598}[.!?\n](?=\s)|.{300,599}(?=\s)|.{599})", re.DOTALL)
@@ -36,11 +39,21 @@ def pieces_of(text: str) -> Iterator[str]:
     return (piece for piece in pieces if len(piece) >= SHORTEST)
 
 
-def passages_of(index: Index, session: Session, lanes: Sequence[Lane] = LANES) -> Iterator[Passage]:
+def passages_of(index: Index, session: Session, with_replies: bool) -> Iterator[Passage]:
+    """Yield the passages of the title, the prompts, and the reply that closes each turn."""
     opening = " ".join((session.first_prompt or "").split())
     if not opening.startswith(session.title.rstrip("…")):
         yield Passage(TITLE, TITLE, session.title)
-    yield from _passages_in(index.blocks(session, lanes))
+    prompts = []
+    for message, text in _messages_in(index.blocks(session, [Lane.PROMPTS])):
+        prompts.append(message)
+        yield from _passages_in(Lane.PROMPTS, message, text)
+    if with_replies:
+        # Earlier replies narrate the work. They would double the cost, and rank no better.
+        replies = _messages_in(index.blocks(session, [Lane.REPLIES]))
+        for _, turn in groupby(replies, lambda reply: bisect_right(prompts, reply[0])):
+            for message, text in deque(turn, maxlen=1):
+                yield from _passages_in(Lane.REPLIES, message, text)
 
 
 def passage_at(index: Index, session: Session, lane: int, message: int, digest: int) -> Passage | None:
@@ -48,17 +61,22 @@ def passage_at(index: Index, session: Session, lane: int, message: int, digest: 
     if lane == TITLE:
         title = Passage(TITLE, TITLE, session.title)
         return title if title.digest == digest else None
-    for passage in _passages_in(index.blocks(session, [lane], message), message):
-        if passage.message > message:
+    for number, text in _messages_in(index.blocks(session, [lane], message)):
+        if number > message:
             break
-        if passage.digest == digest:
-            return passage
+        for passage in _passages_in(lane, number, text) if number == message else ():
+            if passage.digest == digest:
+                return passage
     return None
 
 
-def _passages_in(blocks: Iterable[Block], start: int = 0) -> Iterator[Passage]:
+def _messages_in(blocks: Iterable[Block]) -> Iterator[tuple[int, bytes]]:
     for block in blocks:
         for (_, message, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
-            if kind in KINDS and message >= start:
-                pieces = islice(pieces_of(decode(text)), MOST_PIECES)
-                yield from (Passage(block.lane, message, piece) for piece in pieces)
+            if kind in KINDS and text.strip():
+                yield message, text
+
+
+def _passages_in(lane: int, message: int, text: bytes) -> Iterator[Passage]:
+    for piece in islice(pieces_of(decode(text)), MOST_PIECES[lane]):
+        yield Passage(lane, message, piece)

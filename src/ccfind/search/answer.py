@@ -154,10 +154,10 @@ def _ranker(
             found = [form for form in found if form.startswith(word.root) or form.endswith(word.text)]
         return sum(words.holders(part, form) for form in found for part in parts)
 
-    meant = {}
+    meant, variants = {}, lookup.variants(query.words)
     # While indexing is under way, the word as typed may yet turn up.
     for word in () if index.has_backlog() else query.distinctive:
-        if not (index.texts_named(word.typed) or search.is_known(word.typed)):
+        if not (word in variants or index.texts_named(word.typed) or search.is_known(word.typed)):
             meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
             may_reveal = search.has_hidden and selection.filters.hidden is False and not within
             if may_reveal and meant[word].parts != word.parts:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import TYPE_CHECKING
 
 from ccfind.index import ALL, Block, Index, Lane, Part
@@ -11,7 +11,6 @@ from ccfind.index.terms import encode
 from ccfind.search.excerpts import Excerpt
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
-from ccfind.search.short_forms import other_forms
 from ccfind.search.words import Word
 
 if TYPE_CHECKING:
@@ -28,10 +27,8 @@ class Evidence:
         self.lanes, self.parts = lanes, self.parts_for(lanes)
         self.query, self.distinctive = query, query.distinctive
         self.pieces = [piece for word in self.distinctive for piece in word.pieces]
-        splits = [split for word in self.distinctive for split in lookup.splits(word)]
-        typed = {word.parts for word in query.words}
-        # Another way to write a word finds and scores a session, but the word still counts as missing.
-        self.variants = [word for word in (*other_forms(query.words), *splits) if word.parts not in typed]
+        self.variants_of = lookup.variants(query.words)
+        self.variants = list(dict.fromkeys(chain(*self.variants_of.values())))
         self.pieces += self.variants
         self.worth = {piece: lookup.rarity(piece) / 2 for piece in self.pieces}
         self.worth |= {word: lookup.rarity(word) for word in self.distinctive}

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Part
+from ccfind.search.short_forms import other_forms
 from ccfind.search.words import SHORTEST_START, Word
 
 if TYPE_CHECKING:
@@ -37,13 +38,27 @@ class Lookup:
     def __init__(self, words: "Words") -> None:
         self.words = words
         self.forms, self.condition = cache(self._forms), cache(self._condition)
+        self.splits = cache(self._splits)
 
     def rarity(self, word: Word) -> float:
         """Return how rare a word is in conversations. The word need not be plain."""
         pieces = [word] if len(word.parts) == 1 else [Word([part]) for part in word.parts[:MOST_PARTS]]
         return max(self.forms(piece).said_rarity for piece in pieces)
 
-    def splits(self, word: Word) -> list[Word]:
+    def variants(self, words: Sequence[Word]) -> dict[Word, list[Word]]:
+        """Return the other ways to write each word of a query: short, long, split, or joined to the next."""
+        pairs = [*other_forms(words), *((word, split) for word in words for split in self.splits(word))]
+        for first, second in pairwise(words):
+            text = first.text + second.text
+            if first.is_plain and second.is_plain and text.isascii() and not first.is_stop_word:
+                pairs += [(first, Word([text])), (second, Word([text]))]
+        typed, found = {word.parts for word in words}, dict[Word, list[Word]]()
+        for word, variant in pairs:
+            if variant.parts not in typed and all(self.forms(Word([part])).scored for part in variant.parts):
+                found.setdefault(word, []).append(variant)
+        return found
+
+    def _splits(self, word: Word) -> list[Word]:
         """Return the ways in which conversations write a word as two: `work tree` for `worktree`."""
         text, words = word.text, self.words
         if not (word.is_plain and text.isascii() and text.isalpha() and len(text) <= LONGEST_JOINED):

@@ -42,5 +42,5 @@ def _best_excerpt(evidence: Evidence, candidate: Candidate) -> Excerpt | None:
     if not excerpts or any(
         not word.is_plain and not any(word.is_in(e.haystack) for e in excerpts) for word in had[:1]
     ):
-        excerpts += evidence.first_with(had or evidence.pieces, candidate.text_id)
+        excerpts += evidence.first_with([*had, *evidence.pieces], candidate.text_id)
     return max(excerpts, key=lambda excerpt: (excerpt.worth, -excerpt.lane), default=None)

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.5, 4.1, 3.4, 3.2, 4
-ABOUT = 7  # the same for the title, first prompt, summaries and closing reply, taken as one text
+NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.3, 4.1, 3.5, 3.4, 5
+ABOUT = 4  # the same for the title, prompts, summaries and closing reply, taken as one text
 TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
-RUNS = 7  # the square of the share of the query that is there word for word
+RUNS = 10  # the square of the share of the query that is there word for word
 PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
 ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that none is far from another
 EXACT = 6  # a phrase in quotes; a version or an address, by its share
@@ -113,6 +113,10 @@ class Ranker:
         holders = {
             word: self.evidence.holders(word, unsure - named) | named for word, named in self._ids.items()
         }
+        as_typed = set[int]().union(*holders.values())
+        for word, text_ids in holders.items():
+            for variant in self.evidence.variants_of.get(word, ()):
+                text_ids |= self.evidence.holders(variant, unsure - text_ids)
         wordless = unsure.difference(*holders.values())
         for piece in () if self.all_words else self.evidence.pieces:
             wordless -= self.evidence.holders(piece, wordless)
@@ -121,7 +125,7 @@ class Ranker:
             c.missing = [
                 word for word in self.distinctive if c.text_id in unsure and c.text_id not in holders[word]
             ]
-            c.has_phrase |= len(self.query.words) == 1 and not c.missing
+            c.has_phrase |= len(self.query.words) == 1 and c.text_id in as_typed
             for word in (word for word in self.distinctive if word.is_exact and word not in c.missing):
                 c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.distinctive)))
             if len(self.distinctive) > 1 and not (c.missing or c.with_phrase):
@@ -152,9 +156,10 @@ class Ranker:
 
     def _rest(self) -> list[Candidate]:
         """Return more candidates that have any form of a word; none only if there are no more."""
-        rarest = [max(self.distinctive, key=self.lookup.rarity)]
+        rarest = max(self.distinctive, key=self.lookup.rarity)
+        required = [rarest, *self.evidence.variants_of.get(rarest, ())]
         any_word = self.evidence.any_word(
-            rarest if self.all_words else [*self.distinctive, *self.evidence.pieces]
+            required if self.all_words else [*self.distinctive, *self.evidence.pieces]
         )
         while not (self._within and self._seen.issuperset(self.selection.texts or ())):
             unseen = self.words.all_of([any_word], but_not=[self.words.of_texts(self._seen)])

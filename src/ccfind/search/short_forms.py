@@ -1,4 +1,4 @@
-"""The short forms that programmers use for words, such as `db` and `k8s`."""
+"""Other ways to write a word: short forms such as `db` and `k8s`, and British or American endings."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,14 +24,29 @@ vm virtual machine, vuln vulnerability, ws websocket, 2fa two factor
 PAIRS = [(short, long) for short, *long in map(str.split, TABLE.split(","))]
 
 
-def other_forms(words: Sequence[Word]) -> Iterator[Word]:
-    """Yield the long form of each short form among the words, and the short form of each long one."""
-    typed = [part for word in words if not word.is_quoted for part in word.parts]
-    text = f" {' '.join(typed)} "
+# The endings that differ between British and American spelling.
+SPELLINGS = [("our", "or"), ("ise", "ize"), ("ised", "ized"), ("ising", "izing"), ("isation", "ization")]
+SHORTEST_RESPELT = 6  # letters: `four` is not `for`
+
+
+def other_forms(words: Sequence[Word]) -> Iterator[tuple[Word, Word]]:
+    """Yield a word of the query with another way to write it: short for long, long for short, respelt."""
+    typed = [word for word in words if not word.is_quoted]
+    text = f" {' '.join(part for word in typed for part in word.parts)} "
     for short, long in PAIRS:
         spelt = " ".join(long)
         plural = f"{spelt[:-1]}ies" if spelt.endswith("y") else f"{spelt}s"
-        if short in typed or f"{short}s" in typed:
-            yield Word(long)
-        elif f" {spelt} " in text or f" {plural} " in text:
-            yield Word([short])
+        yield from ((word, Word(long)) for word in typed if word.text in (short, f"{short}s"))
+        for written in (spelt, plural):
+            if f" {written} " in text:
+                yield from ((word, Word([short])) for word in typed if {*word.parts} <= {*written.split()})
+    for word in typed:
+        singular = word.text.removesuffix("s")
+        for british, american in SPELLINGS if word.is_plain else ():
+            if singular.endswith(british) and len(singular) >= SHORTEST_RESPELT:
+                yield word, Word([singular.removesuffix(british) + american])
+            elif (
+                singular.endswith(american)
+                and len(singular) + len(british) - len(american) >= SHORTEST_RESPELT
+            ):
+                yield word, Word([singular.removesuffix(american) + british])

@@ -7,11 +7,13 @@ from ccfind.index import Part
 from ccfind.index.terms import stem
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
+from ccfind.search.synonyms import synonyms_of
 from ccfind.search.words import STOP_WORDS, Word, is_volatile
 
 # Against an ordinary word: a number or hash, a word of the time named, and `docsfinder` for `docs finder`.
 VOLATILE, OF_A_TIME, RUN_TOGETHER = 0.3, 0.2, 0.7
 VARIANT = 0.6  # `database` for `db`, or `work` and `tree` together for `worktree`
+SYNONYM = 0.4  # `modal` for `dialog`
 MOST_HOLDERS = 300_000  # passages of tool text that are scored
 MOST_TERMS = 32  # of a long pasted text, the rarest
 
@@ -36,6 +38,12 @@ def weights_of(
             stems[stem(form)] = max(stems.get(stem(form), 0), said[form])
     if Part.PROMPTS in parts or Part.REPLIES in parts:
         tools = _affordable(tools, lookup)
+    for word in query.distinctive:
+        for synonym in synonyms_of(word.text) if word.is_plain else ():
+            if synonym not in stems and (holders := lookup.words.holders(Part.CONVERSATION, synonym)):
+                # A common synonym of a rare word says no more than any common word.
+                rarity = 1 + 1.5 * lookup.words.rarity(holders, lookup.words.size(Part.CONVERSATION))
+                stems[synonym] = SYNONYM * min(rarity, lookup.rarity(word)) / (said_total or rarity)
     return dict.fromkeys(Part, said) | {Part.TOOLS: tools, Part.CONVERSATION: stems, Part.ABOUT: stems}
 
 
