@@ -28,11 +28,12 @@ class RepositoryUrls:
         top = existing_top(session.cwd and after_moves(session.cwd, self.index.setup.settings.moved))
         names = known[:1] or (remotes_of(top)[:1] if top else [])
         names = names or printed or list(self._names_by_folder.get(session.cwd, ()))
-        if len(names) != 1:
-            return None
         # A pull request's address has the letter case and port, which a remote's name lacks.
-        pages = (re.sub(PULL_REQUEST_PAGE, "", url) for url in pull_requests)
-        return next((page for page in pages if remote_name(page) == names[0]), web_address(names[0]))
+        pages = {re.sub(PULL_REQUEST_PAGE, "", url) for url in pull_requests}
+        own = [page for page in pages if remote_name(page) in names]
+        if len(own) == 1:
+            return own[0]
+        return web_address(names[0]) if len(names) == 1 else None
 
     @cached_property
     def _evidence(self) -> dict[str, tuple[list[str], list[str]]]:

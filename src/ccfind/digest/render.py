@@ -83,7 +83,7 @@ def _markdown_line(item: Item, with_subjects: bool) -> str:
     title = item.title if with_subjects else item.headline
     line = f"- {title}" if item.is_automated else f"- **{_escaped(_cut_at_word(title, TITLE_CELLS))}**"
     pull_requests = [f"[#{url.rpartition('/')[2]}]({url})" for url in item.pull_requests]
-    outcomes = [*pull_requests, *_markdown_commits(item, with_subjects)]
+    outcomes = [*pull_requests, *_markdown_commits(item, with_subjects and not item.is_automated)]
     if item.changed and not outcomes:
         outcomes = [f"{counted(len(item.changed), 'file')} changed"]
     if outcomes:
