@@ -270,3 +270,13 @@ def test_a_host_tells_what_is_automated_and_quick_passes_over_it(host):
     assert [(row["automated"], row["bytes"] > 0) for row in found] == [(True, True), (False, True)]
     assert [row["thread"] for row in found] == [row["key"] for row in found]
     assert ccfind("-q", "--host", "box").out == ccfind("resume-cmd", found[1]["key"]).out
+
+
+def test_a_host_keeps_its_hidden_sessions_to_itself(host):
+    box = host()
+    shown, hidden = box.chat("the cart", 1), box.chat("the cart again", 2)
+    for chat, option in ((shown, "--tag=shop"), (hidden, "--hide")):
+        ccfind("label", chat.id, option, HOME=box.home)
+    for command in ("list", "grep", "search"):
+        found = ccfind(command, "cart", *ALL, "--json").objects
+        assert [(row["id"], row["tags"]) for row in found] == [(shown.id, ["shop"])]

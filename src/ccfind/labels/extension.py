@@ -26,6 +26,7 @@ class LabelsExtension(Extension):
         self._labels: dict[Identity, Label] = {}
         self._ids: set[str] = set()
         self._labelled: dict[str, tuple[Session, Session]] = {}  # by key: without its label, and with it
+        self._longest: tuple[list[Session], list[Session]] = [], []  # likewise, the longest list so far
         self._words: LabelWords | None = None
         self._was_edited = False
         self._fault = ""  # why the file cannot be read
@@ -40,8 +41,13 @@ class LabelsExtension(Extension):
     def annotate(self, sessions: list[Session]) -> list[Session]:
         if not self._current():
             return sessions
+        if sessions == self._longest[0]:  # quick, as the picker asks again about the very same objects
+            return self._longest[1].copy()
         ids = self._ids
-        return [self._with_label(session) if session.id in ids else session for session in sessions]
+        labelled = [self._with_label(session) if session.id in ids else session for session in sessions]
+        if len(sessions) >= len(self._longest[0]):
+            self._longest = sessions.copy(), labelled.copy()
+        return labelled
 
     def refresh(self) -> bool:
         has_changed, self._was_edited = self._was_edited, False
@@ -82,7 +88,7 @@ class LabelsExtension(Extension):
                 except Error as error:
                     self._fault = str(error)
             self._ids = {id for _, id in self._labels}
-            self._is_read, self._labelled, self._words = True, {}, None
+            self._is_read, self._labelled, self._longest, self._words = True, {}, ([], []), None
         return self._labels
 
     def _with_label(self, session: Session) -> Session:
