@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sys
 import time
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,13 +15,31 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=3)
+IS_QUICK = bool(os.environ.get("CCFIND_TEST_QUICK"))  # bin/check --quick
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick" if IS_QUICK else "seeded"))
 
 # A run in the background inherits "ignore" for Ctrl-C, and would pass that on to the programs under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KEPT = ("PATH", "SYSTEMROOT", "CI", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "TMPDIR")
 KEPT_PREFIXES = ("PYTEST_", "HF_HUB_", "CCFIND_TEST_")
+
+
+def skip_at_first_process(event, arguments):
+    if event in ("subprocess.Popen", "os.fork") and "PYTEST_CURRENT_TEST" in os.environ:
+        pytest.skip("it starts a process")
+
+
+if IS_QUICK:
+    sys.addaudithook(skip_at_first_process)
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for part in marker.args:
+            if not find_spec(f"ccfind.{part}"):
+                pytest.skip(f"the part {part} has been deleted")
 
 
 @pytest.fixture(autouse=True)
@@ -63,4 +83,4 @@ def pytest_runtest_makereport():
 
 @pytest.fixture
 def fuzz_rounds():
-    return int(os.environ.get("CCFIND_TEST_FUZZ_ROUNDS", "200"))
+    return int(os.environ.get("CCFIND_TEST_FUZZ_ROUNDS", "5" if IS_QUICK else "200"))

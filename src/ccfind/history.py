@@ -10,6 +10,7 @@ from ccfind.hosts import MultiHostFinder
 from ccfind.labels.extension import LabelsExtension
 from ccfind.local import Local, do_nothing
 from ccfind.local.conversation import Conversation, scope_options
+from ccfind.local.extension import MeaningSwitch
 from ccfind.local.finder import Finder
 from ccfind.meaning.extension import MeaningExtension
 from ccfind.model import (
@@ -27,6 +28,7 @@ from ccfind.model import (
 )
 from ccfind.search.filters import Filters
 from ccfind.search.options import GrepOptions, Names, Options, SearchOptions
+from ccfind.secrets.extension import SecretsExtension
 from ccfind.specs.extension import SpecsExtension
 from ccfind.threads.extension import ThreadsExtension
 
@@ -63,20 +65,16 @@ class History:
         checkpoint: Callable[[], object] = do_nothing,
     ) -> None:
         self.local = local = Local(demo, everywhere, live, note, progress, checkpoint)
-        self.finder: Finder = MultiHostFinder(local)
-        self.archive = ArchiveExtension(local)
-        self.labels = LabelsExtension(local)
-        self.meaning = MeaningExtension(local)
-        self.specs = SpecsExtension(local, self.meaning.spec_links)
-        self.threads = ThreadsExtension(local)
-        local.extensions = [
-            self.archive,
-            self.labels,
-            self.meaning,
-            self.specs,
-            self.threads,
-            ClonesExtension(local),
-        ]
+        self.finder, self.meaning = Finder(local), MeaningSwitch(local)
+        # The parts. Hosts and meaning take the place of what the core has without them.
+        self.finder = MultiHostFinder(local)
+        self.archive = local.add(ArchiveExtension(local))
+        self.labels = local.add(LabelsExtension(local))
+        self.meaning = local.add(MeaningExtension(local))
+        self.specs = local.add(SpecsExtension(local, self.meaning.spec_links))
+        local.add(ThreadsExtension(local))
+        local.add(ClonesExtension(local))
+        local.add(SecretsExtension(local))
 
     def __enter__(self) -> Self:
         return self
@@ -225,6 +223,26 @@ class History:
 
         return self.conversation(session).match(text, MessageRange() if full else None)
 
+    def neighbours(self, session: Session | str) -> tuple[list[Session], list[Session]]:
+        """Return the sessions, not `full`, that came before and after one in its thread, oldest first."""
+        session = self.session(session)
+        found = (extension.neighbours(session) for extension in self.local.extensions)
+        return next(filter(None, found), ([], []))
+
+    def first_key(self, session: Session) -> str:
+        """Return the key of the first session of a local session's thread."""
+        keys = (extension.first_key(session) for extension in self.local.extensions)
+        return next(filter(None, keys), session.key)
+
+    def masked(self, value: T, *, with_prompt: bool = True) -> T:
+        """Return a copy of a text, a message or any result, with [masked] for each secret.
+
+        Without `with_prompt`, a session loses its `first_prompt`, which takes most of the time.
+        """
+        for extension in self.local.extensions:
+            value = extension.mask(value, self.read, with_prompt)
+        return value
+
     # Resuming. The options are `fork`, `yolo`, `cwd`, `with_agent`, and `extra` arguments for the agent.
 
     def resume_command(self, session: Session | str, *, shell: str = "posix", **options: Any) -> str:
@@ -241,8 +259,9 @@ class History:
         from ccfind.resume.plan import ResumeOptions
 
         session = self.session(session)
-        if not options.get("with_agent") and self.archive.offer_to_restore(session, ask):
-            session = self.restore(session)
+        for extension in () if options.get("with_agent") else self.local.extensions:
+            if extension.prepare_to_resume(session, ask):
+                session = self.session(session.key)
         return self.conversation(session).plan(ResumeOptions(**options), ask)
 
     def brief(self, session: Session | str, *, mask: bool = True) -> str:
@@ -257,7 +276,7 @@ class History:
         changed, options = conversation.changed_files(), scope_options(self.local)
         return brief(session, label, parts, changed, options, self.masked if mask else None)
 
-    # The parts.
+    # What the parts offer. Each method goes with its part.
 
     def blame(
         self, target: str, *, cwd: str | None = None, full: bool = True, **filters: Unpack[Options]
@@ -287,21 +306,9 @@ class History:
 
     def secrets(self, **filters: Unpack[Options]) -> list["Secret"]:
         """List each distinct secret in each session, newest first, without its value."""
-        from ccfind.archive.originals import unpacked
         from ccfind.secrets.audit import secrets
 
-        local = self.local
-        return secrets(local, self.finder.filters(filters, lost=None), lambda s: unpacked(local.index, s))
-
-    def masked(self, value: T, *, with_prompt: bool = True) -> T:
-        """Return a copy of a text, a message or any result, with [masked] for each secret.
-
-        Without `with_prompt`, a session loses its `first_prompt`, which takes most of the time.
-        """
-        from ccfind.secrets.results import masked_result
-
-        copy: T = masked_result(value, self.read, with_prompt)
-        return copy
+        return secrets(self.local, self.finder.filters(filters, lost=None))
 
     def label(
         self,
@@ -329,10 +336,6 @@ class History:
     ) -> list["Link"]:
         """Return a session's links to specs, after editing the manual ones."""
         return self.specs.links(self.local_session(session), add, remove)
-
-    def neighbours(self, session: Session | str) -> tuple[list[Session], list[Session]]:
-        """Return the sessions, not `full`, that came before and after one in its thread, oldest first."""
-        return self.threads.neighbours(self.session(session))
 
     def keepable(self, **filters: Unpack[Options]) -> list[Session]:
         """List this machine's sessions, not `full`, with the lost ones whose subagents are left."""

@@ -80,13 +80,21 @@ class ArchiveExtension(Extension):
         self._keeper().restore(session, earlier)
         self.local.refresh()
 
-    def offer_to_restore(self, session: Session, ask: "Ask") -> bool:
-        """Return whether only the archive has the session, and the user wants it back."""
+    def files_of_copy(self, session: Session) -> Iterable[str]:
+        from ccfind.archive.originals import unpacked
+
+        return unpacked(self.local.index, session)
+
+    def prepare_to_resume(self, session: Session, ask: "Ask") -> bool:
+        """Restore a session that only the archive has, if the user wants it back."""
         from ccfind.resume.checks import agrees_to_restore
 
         if session.host or not session.kept:
             return False
-        return self._keeper().can_restore(session) and agrees_to_restore(session, ask)
+        if not (self._keeper().can_restore(session) and agrees_to_restore(session, ask)):
+            return False
+        self.restore(session, earlier=0)
+        return True
 
     def _notice(self) -> list[str]:
         """Return the notice about keeping by default, the first time that a session is kept so."""

@@ -36,8 +36,8 @@ def choose(app: App, view: PickerView, instead: str) -> Choice:
     own = custom.checked(app.local.settings.fzf_options, app.allows_colour, settings.settings_path())
     commands = InProcessRunner(app)
     app.history.finder.waits = False
-    if isinstance(view, Sessions) and app.history.meaning.offer.is_open():
-        view, commands.has_offer = replace(view, turn_on_meaning=app.history.meaning.offer.accept), True
+    if isinstance(view, Sessions) and app.history.meaning.can_offer():
+        view, commands.has_offer = replace(view, turn_on_meaning=app.history.meaning.accept_offer), True
     choice = FzfWindow(commands, view, size, app.allows_colour, own).run()
     if commands.uncopied is not None:
         app.note(f"there is no clipboard here; this was not copied:\n{commands.uncopied}")
@@ -78,10 +78,7 @@ class InProcessRunner:
         self.general_notices = self._general_notices()
         self.uncopied: str | None = None
         self.has_offer = False
-
-    @property
-    def can_refine(self) -> bool:
-        return self.history.meaning.is_on()
+        self.can_refine = self.history.meaning.is_on()
 
     @property
     def must_index(self) -> bool:
@@ -132,7 +129,7 @@ class InProcessRunner:
 
     def notices(self) -> list[str]:
         incomplete = INCOMPLETE if self.is_incomplete else ""
-        offer = self.history.meaning.offer.notice() if self.has_offer else ""
+        offer = self.history.meaning.offer_notice() if self.has_offer else ""
         return [*self.general_notices, *self.history.finder.notices(), incomplete, self.error_notice, offer]
 
     def _check_for_changes(self) -> bool:
@@ -141,6 +138,7 @@ class InProcessRunner:
             if self.poller.poll():
                 self.next_redraw = 0
             self.error_notice, self.general_notices = "", self._general_notices()
+            self.can_refine = self.history.meaning.is_on()
             if is_first or not self.history.local.is_indexed():
                 self._catch_up()
             self.history.local.build_in_background()

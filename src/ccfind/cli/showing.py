@@ -51,7 +51,7 @@ def _print_json(app: App, session: Session, view: View, match: Match) -> None:
     """Print a message at a time, since a session may not fit in memory."""
     hits = match.messages
     if not session.host:  # the rest of its thread may not have been read yet
-        session = session._replace(thread=app.history.threads.first_key(session))
+        session = session._replace(thread=app.history.first_key(session))
     head = as_object(app.masked(session)) | ({"matched_messages": list(hits)} if view.match else {})
     app.out.write(f'{json_line(head)[:-1]},"messages":[')
     for count, numbered in enumerate(messages_in(app, session, view, hits)):

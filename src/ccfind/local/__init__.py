@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ccfind.resume.status import Status
 
 T = TypeVar("T")
+AnyExtension = TypeVar("AnyExtension", bound=Extension)
 
 
 def do_nothing(*_: object) -> None:
@@ -117,6 +118,11 @@ class Local:
         if self._status is None:
             self._status = Status(self.has_copy, self.index.is_desktop, self.settings.moved)
         return self._status
+
+    def add(self, extension: AnyExtension) -> AnyExtension:
+        """Join a part to the core."""
+        self.extensions.append(extension)
+        return extension
 
     def has_copy(self, session: Session) -> bool:
         return any(extension.has_copy(session) for extension in self.extensions)

@@ -1,17 +1,21 @@
 """The seam between the core and a part: what the core asks of each part, without knowing it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ccfind.index import Index, Setup
-from ccfind.model import Hit, Session
+from ccfind.model import Error, Hit, Message, Session
 from ccfind.search.filters import Filters, Selection
 from ccfind.stores.local import ExtraStore
 
 if TYPE_CHECKING:
     from ccfind.local import Local
+    from ccfind.resume.checks import Ask
     from ccfind.search.answer import Reranker, Search
     from ccfind.search.query import Query
+
+T = TypeVar("T")
+ReadMessages = Callable[[Session, int], Iterable[tuple[int, Message]]]  # from an index on
 
 
 class Extension:
@@ -35,6 +39,18 @@ class Extension:
     def threads(self, index: Index) -> Mapping[str, str]:
         """Return what `Local.threads` does, if this part links sessions."""
         return {}
+
+    def neighbours(self, session: Session) -> tuple[list[Session], list[Session]] | None:
+        """Return the sessions of a session's thread that began before it and after it, oldest first."""
+        return None
+
+    def first_key(self, session: Session) -> str | None:
+        """Return the key of the first session of a session's thread, even if the index is behind."""
+        return None
+
+    def mask(self, value: T, read: ReadMessages, with_prompt: bool) -> T:
+        """Return a text, a message or a result as it may be passed on."""
+        return value
 
     def annotate(self, sessions: list[Session]) -> list[Session]:
         """Return the index's sessions with this part's fields filled in. There may be 20,000 of them."""
@@ -60,6 +76,14 @@ class Extension:
         """Tell whether the session would survive its agent's clean-up."""
         return False
 
+    def files_of_copy(self, session: Session) -> Iterable[str]:
+        """Yield the original files of a kept session. They exist only while this is being iterated."""
+        return ()
+
+    def prepare_to_resume(self, session: Session, ask: "Ask") -> bool:
+        """Do what must come before resuming a session. Return whether that changed the session."""
+        return False
+
     def build(self, in_background: bool) -> None:
         """Do this part's long work. The index has just been brought up to date."""
 
@@ -76,3 +100,34 @@ class Extension:
 
     def add_to_doctor(self, index: Index, report: dict[str, Any]) -> None:
         """Add this part's fields to the report of `doctor`."""
+
+
+class MeaningSwitch(Extension):
+    """How the commands turn search by meaning on. Without that part, it is off and never offered."""
+
+    is_embedded = False  # by this call's `build`
+
+    def is_on(self) -> bool:
+        return False
+
+    def turn_on(self, anew: bool) -> None:
+        """Download the model if need be. With `anew`, throw the vectors away."""
+        raise Error("this ccfind has no search by meaning")
+
+    def can_offer(self) -> bool:
+        """Tell whether it is off, and a download could turn it on."""
+        return False
+
+    def accept_offer(self) -> None:
+        """Turn it on in the background."""
+
+    def offer_notice(self) -> str:
+        """Return the picker's line about the offer or the download."""
+        return ""
+
+    def warm_up(self) -> None:
+        """Start to load the model, so that a picker's first sentence does not wait for it."""
+
+    def spec_links(self) -> list[tuple[str, str, str, float]]:
+        """Return the agent, native id, spec and confidence of each link that rests on likeness."""
+        return []

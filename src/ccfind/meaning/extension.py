@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ccfind.index import Index
-from ccfind.local.extension import Extension
+from ccfind.local.extension import MeaningSwitch
 from ccfind.meaning import require_packages
 from ccfind.model import Error
 
@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from ccfind.search.query import Query
 
 
-class MeaningExtension(Extension):
+class MeaningExtension(MeaningSwitch):
     is_asked_for = False  # by this call, so a failure is an error
-    is_embedded = False  # by this call's `build`
 
     def is_on(self) -> bool:
         return os.path.isdir(self.local.setup().vectors_folder)
@@ -28,8 +27,16 @@ class MeaningExtension(Extension):
 
         return Offer(self.local)
 
+    def can_offer(self) -> bool:
+        return self.offer.is_open()
+
+    def accept_offer(self) -> None:
+        self.offer.accept()
+
+    def offer_notice(self) -> str:
+        return self.offer.notice()
+
     def warm_up(self) -> None:
-        """Start to load the model, so that a picker's first sentence does not wait for it."""
         if self.is_on():
             from ccfind.meaning.blend import preload
 

@@ -16,7 +16,7 @@ OFFERED = "offered"  # a file in the cache: the picker has made its one offer
 
 class Offer:
     def __init__(self, local: Local) -> None:
-        self.local = local
+        self.local, self.setup = local, local.setup()  # the settings may be broken later on
         self._is_shown: bool | None = None
         self._download: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
         self._failure = ""
@@ -24,7 +24,7 @@ class Offer:
     def is_open(self) -> bool:
         """Return whether search by meaning is off, and a download could turn it on."""
         is_offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
-        if is_offline or self.local.demo or self.local.settings.model or self._is_on():
+        if is_offline or self.local.demo or self.setup.settings.model or self._is_on():
             return False
         return has_packages()
 
@@ -59,7 +59,7 @@ class Offer:
         return "alt-m: search by meaning too (downloads 24 MB, once)" if self._is_shown else self._failure
 
     def _claim_first_offer(self) -> bool:
-        folder = self.local.setup().cache_folder
+        folder = self.setup.cache_folder
         if os.path.exists(os.path.join(folder, OFFERED)) or not self.is_open():
             return False
         with suppress(OSError):
@@ -68,4 +68,4 @@ class Offer:
         return False
 
     def _is_on(self) -> bool:
-        return os.path.isdir(self.local.setup().vectors_folder)
+        return os.path.isdir(self.setup.vectors_folder)

@@ -68,17 +68,22 @@ class _Collector(Masker):
         self.found.setdefault(value, (self.index, finding))
 
 
-def secrets(local: Local, filters: Filters, kept_paths: Callable[[Session], Iterable[str]]) -> list[Secret]:
-    """Return the secrets of the sessions that pass the filters. `kept_paths` unpacks the archive's copy."""
+def secrets(local: Local, filters: Filters) -> list[Secret]:
+    """Return the secrets of the sessions that pass the filters."""
     sessions = local.ask(Selection.sessions, filters._replace(last=None))
     found: list[Secret] = []
     for done, session in enumerate(sessions):
         if filters.last is not None and len(found) >= filters.last:
             break
         local.progress("Looking for secrets", done, len(sessions))
-        paths = kept_paths(session) if session.kept else _own_paths(local, session)
+        paths = _kept_paths(local, session) if session.kept else _own_paths(local, session)
         found += _secrets_of(session, local.index.messages(session), paths, local.note)
     return found[: filters.last]
+
+
+def _kept_paths(local: Local, session: Session) -> Iterator[str]:
+    for extension in local.extensions:
+        yield from extension.files_of_copy(session)
 
 
 def _own_paths(local: Local, session: Session) -> Iterable[str]:

@@ -1,18 +1,17 @@
 """Masking what a question found. A snippet may have been cut inside a secret, so it is made again."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from ccfind.local.extension import ReadMessages
 from ccfind.model import Blame, Hit, Match, Message, MessageHit, Session
 from ccfind.search.snippets import Span, snippet_of
 from ccfind.secrets.mask import MASK, mask, masked, masked_title
 
-Read = Callable[[Session, int], Iterable[tuple[int, Message]]]  # a session's messages from an index on
 
-
-def masked_result(found: Any, read: Read, with_prompt: bool = True) -> Any:
+def masked_result(found: Any, read: ReadMessages, with_prompt: bool = True) -> Any:
     """Return a masked copy of any value. Leaving out a session's first prompt saves most of the time."""
     session = found if isinstance(found, Session) else getattr(found, "session", None)
     if not isinstance(session, Session):
@@ -37,7 +36,7 @@ def masked_result(found: Any, read: Read, with_prompt: bool = True) -> Any:
     return copy._replace(spans=spans) if hasattr(found, "spans") else copy
 
 
-def _source_of_hit(hit: Hit, read: Read) -> Message | None:
+def _source_of_hit(hit: Hit, read: ReadMessages) -> Message | None:
     if not (indexes := set(hit.matched_messages)):
         return None
     last = max(indexes)
@@ -49,7 +48,7 @@ def _source_of_hit(hit: Hit, read: Read) -> Message | None:
     return None
 
 
-def _source_of_blame(blame: Blame, read: Read) -> Message | None:
+def _source_of_blame(blame: Blame, read: ReadMessages) -> Message | None:
     before = takewhile(lambda pair: pair[0] <= blame.index, read(blame.session, 0))
     prompts = [message for _, message in before if message.role == "user"]
     return next((prompt for prompt in reversed(prompts) if _holds(prompt, blame.snippet)), None)

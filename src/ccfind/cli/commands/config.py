@@ -170,7 +170,7 @@ def command(
     if changes:
         app.local.configure(changes)
         app.note(f"saved {settings.settings_path()}")
-    if is_interview and sys.stdin.isatty() and app.history.meaning.offer.is_open():
+    if is_interview and sys.stdin.isatty() and app.history.meaning.can_offer():
         _offer_meaning(app)
     if keep:
         app.local.build()
