@@ -8,7 +8,7 @@ import pytest
 
 from ccfind import History
 from ccfind.agents import claude
-from ccfind.archive import expiry
+from ccfind.archive import listing
 from keeping import age, archive, archived_text, noise
 from running import ccfind, write_settings
 from stores import gemini, iso, write_json
@@ -139,8 +139,33 @@ def test_a_deletion_that_is_noticed_after_the_expiry_is_erased_too(chat, monkeyp
     call()
     chat.path.unlink()
     later = time.time() + 60 * 86_400
-    monkeypatch.setattr(expiry.time, "time", lambda: later)
+    monkeypatch.setattr(time, "time", lambda: later)
     assert call() == {} and archived_text() == ""
+
+
+def test_a_store_on_a_disk_that_is_not_there_loses_no_copy(home, chat):
+    call()
+    (home / ".claude/projects").rename(home / "disk")
+    (home / ".claude/projects").symlink_to(home / "unplugged")
+    assert call() == {chat.id: True}
+
+
+def test_a_bare_mount_point_loses_no_copy(home, chat, monkeypatch):
+    call()
+    (home / ".claude").rename(home / "disk")
+    (home / ".claude").mkdir()
+    monkeypatch.setattr(
+        listing, "COPYING_MS", -3_600_000
+    )  # as if the folder were older than the copy
+    assert call() == {chat.id: True}
+
+
+def test_a_longer_period_in_one_project_does_not_stop_keeping(home, chat):
+    write_json(home / "shop/.claude/settings.json", {"cleanupPeriodDays": 3650})
+    age(chat.path, 31)
+    call()
+    chat.path.unlink()
+    assert call() == {chat.id: True}
 
 
 @pytest.mark.parametrize("days", [1, 31])

@@ -1,22 +1,22 @@
 """Telling an agent's clean-up from a removal that the user meant."""
 
 import os
-import time
 
 
-def changed_before(expires_ms: int, path: str, store: str) -> bool:
+def changed_before(expires_ms: int, path: str, store: str, existed_ms: float = 0) -> bool:
     """Tell whether the file was last changed, or deleted, before its agent could have deleted it.
 
-    ccfind may notice a deletion weeks later. The folder that held the file has not changed since, or later.
+    ccfind may notice a deletion weeks later, so it goes by the last change of the nearest folder that is
+    left. If that was before the file last `existed_ms`, nothing was deleted there: the store is on a disk
+    that is not mounted, or the archive comes from another machine.
     """
-    changed_ms = time.time() * 1000
-    while path.startswith(store) and path != os.path.dirname(path):
-        try:
-            changed_ms = min(changed_ms, os.stat(path).st_ctime * 1000)
-            break
-        except OSError:
-            path = os.path.dirname(path)
-    return changed_ms < expires_ms
+    while not os.path.lexists(path) and path.startswith(store) and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    try:
+        changed_ms = os.stat(path).st_ctime * 1000
+    except OSError:  # the folder above the store is missing too, or a link leads nowhere
+        return False
+    return existed_ms <= changed_ms < expires_ms
 
 
 def is_gone(path: str) -> bool:

@@ -22,6 +22,7 @@ from ccfind.stores.local import Place, Recall, StoreListing
 
 KEPT = "kept "  # starts the stamp of a kept source
 READER = "ccfind.archive.reader"
+COPYING_MS = 60_000  # a source may be deleted while its copy is still being written
 
 
 class Kept(NamedTuple):
@@ -185,8 +186,12 @@ def _was_removed(
     """Tell whether a default copy's source went, or lost turns, before its agent could have deleted it."""
 
     def look() -> bool:
-        is_changed = (rival is not None and rival.path == kept.location) or is_gone(kept.location)
-        return is_changed and changed_before(kept.expires_ms, kept.location, kept.store)
+        if rival is not None and rival.path == kept.location:
+            return changed_before(kept.expires_ms, kept.location, kept.store)
+        existed_ms = os.stat(os.path.join(folder, MANIFEST)).st_ctime * 1000 - COPYING_MS
+        if not is_gone(kept.location):
+            return False
+        return changed_before(kept.expires_ms, kept.location, kept.store, existed_ms)
 
     return bool(scan.remember(f"{folder}#removed", look, f"{stamp} {rival and rival.stamp}"))
 

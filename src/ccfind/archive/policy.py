@@ -45,6 +45,10 @@ class KeepPolicy:
             return None
         self._status = self._status or Status(is_desktop=self.index.is_desktop)
         retention = self._status.retention(session, source.root)
+        # A longer period in one project does not stop the clean-up that the agent runs from another.
+        usual = self._status.retention(session._replace(cwd=None), source.root)
+        if retention and usual and retention.days > usual.days:
+            retention = usual
         if not retention or not retention.is_default:
             return None
         return max(1, int(retention.expires_ms(session, source.modified_ms)))

@@ -17,7 +17,8 @@ def is_wanted(command: str) -> bool:
         return False
     if os.environ.get(SWITCH) == "1":
         return True
-    if any(map(os.isatty, (0, 1, 2))):
+    # An MCP client may hand its own terminal on as stderr.
+    if any(map(os.isatty, (0, 1) if command == "mcp" else (0, 1, 2))):
         return False
     is_cron = os.environ.get("SHELL") == "/bin/sh" and "TERM" not in os.environ
     return is_cron or command in UNATTENDED_COMMANDS
@@ -50,7 +51,8 @@ def adopt() -> str | None:
         output.seek(0)
         entries = [entry.partition("=") for entry in os.fsdecode(output.read()).split("\0")]
     found = {name: value for name, sign, value in entries if sign and name.isidentifier()}
-    folders = [*os.environ.get("PATH", "").split(":"), *found.get("PATH", "").split(":")]
+    # The shell's folders come first, so that an agent under nvm also gets nvm's node.
+    folders = [*found.get("PATH", "").split(":"), *os.environ.get("PATH", "").split(":")]
     os.environ["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
     for name in found.keys() - OF_ONE_SHELL:
         os.environ.setdefault(name, found[name])

@@ -4,6 +4,7 @@ from ccfind.blame.render import BLAMES, LINES, listing
 from ccfind.cli import options
 from ccfind.cli.app import App, NothingFound
 from ccfind.cli.output import lines_of
+from ccfind.model import BlamedLine
 from ccfind.render.rows import as_object, json_line, rows
 
 
@@ -29,7 +30,7 @@ def command(app: App, target: str, annotate: bool, filters: options.Values) -> N
             raise _no_evidence(app, target)
         app.print(lines_of(app, found, BLAMES))
         return
-    lines = list(app.masked_rows(app.history.annotate(target, **filters)))
+    lines = _masked(app, app.history.annotate(target, **filters))
     if not any(line.session for line in lines):
         raise _no_evidence(app, target)
     if app.as_json:
@@ -38,6 +39,15 @@ def command(app: App, target: str, annotate: bool, filters: options.Values) -> N
         app.print(listing(lines, app.paint))
     else:
         app.print(rows(lines, LINES, app.fields, app.paint))
+
+
+def _masked(app: App, lines: list[BlamedLine]) -> list[BlamedLine]:
+    """Mask the lines as one text too: only its neighbours show that a line is part of a private key."""
+    if not app.masks:
+        return lines
+    harmless = set(app.masked("\n".join(line.text for line in lines)).split("\n"))
+    masked = app.masked_rows(lines)
+    return [line if line.text in harmless else line._replace(text="[masked]") for line in masked]
 
 
 def _no_evidence(app: App, target: str) -> NothingFound:
