@@ -19,7 +19,8 @@ GUIDE = TOP / "docs/guide.md"
 CONSOLE = re.compile(r"(?ms)^```console\n\$ ([^\n]+)\n(.*?)^```$")  # one command, and its output
 MORE = "..."
 NAMES = "|".join([*calendar.day_name, *calendar.day_abbr, *calendar.month_name[1:], *calendar.month_abbr[1:]])
-MOMENT = rf"\d{{4}}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?|\d+ ?(?:[mhdwy]|min|mo) ago|(?:\d\d? )?(?:{NAMES})(?: \d+)?"
+AGE = r"\d+ ?(?:[mhdwy]|min|mo) ago"
+MOMENT = rf"\d{{4}}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?|{AGE}|(?:\d\d? )?(?:{NAMES})(?: \d+)?"
 MOMENTS = re.compile(rf"\b(?:{MOMENT})(?:,? (?:{MOMENT}|\d{{4}}))*\b")
 
 
