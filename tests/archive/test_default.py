@@ -154,9 +154,7 @@ def test_a_bare_mount_point_loses_no_copy(home, chat, monkeypatch):
     call()
     (home / ".claude").rename(home / "disk")
     (home / ".claude").mkdir()
-    monkeypatch.setattr(
-        listing, "COPYING_MS", -3_600_000
-    )  # as if the folder were older than the copy
+    monkeypatch.setattr(listing, "COPYING_MS", -3_600_000)  # as if the folder were older than the copy
     assert call() == {chat.id: True}
 
 
