@@ -113,7 +113,7 @@ def _events(path: str, reading: Reading) -> Iterator[Event]:
         if number == 0:
             yield Facts(first_record=record_id(message.get("id"), time))
         for block in blocks:
-            reading.expect(path, block.get("type"), BLOCKS, "block")
+            yield from reading.unknown(path, block.get("type"), BLOCKS, block, "block")
         if obj(message, "metadata").get("kind") == "compaction_summary":
             yield summary(content_text(content))
         elif message.get("role") == "assistant":

@@ -30,11 +30,22 @@ SUBJECTS = frozenset({
     "abort", "command", "elicitation", "exit_plan_mode", "external_tool", "hook", "mcp", "model",
     "permission", "session", "skill", "subagent", "system", "user_input",
 })  # fmt: skip
+# The events under those subjects that are read elsewhere, or hold nothing that was said.
+NOTICES = frozenset({
+    "abort", "hook.end", "hook.start", "permission.completed", "permission.requested",
+    "session.auto_mode_resolved", "session.compaction_complete", "session.compaction_start",
+    "session.context_changed", "session.error", "session.info", "session.mode_changed",
+    "session.model_change", "session.permissions_changed", "session.plan_changed", "session.resume",
+    "session.shutdown", "session.start", "session.task_complete", "session.title_changed",
+    "session.truncation", "session.usage_checkpoint", "session.usage_record", "session.warning",
+    "session.workspace_file_changed", "skill.invoked", "subagent.completed", "subagent.configured",
+    "subagent.failed", "subagent.selected", "subagent.started", "system.message", "system.notification",
+})  # fmt: skip
 # Those that carry the conversation are known one by one.
 SPEECH = frozenset({
     "assistant.intent", "assistant.message", "assistant.reasoning", "assistant.turn_end",
     "assistant.turn_start", "assistant.usage", "tool.execution_complete", "tool.execution_partial_result",
-    "tool.execution_progress", "tool.execution_start", "tool.user_requested",
+    "tool.execution_progress", "tool.execution_start", "tool.user_requested", "user.message",
 })  # fmt: skip
 TOOLS = Toolbox({
     "bash powershell": runs("command"),
@@ -74,8 +85,11 @@ class Copilot(Agent):
             else:
                 yield from _work(kind, data, time, reading.state)
                 _note_fact(kind, data, reading.state)
-                if text(kind).partition(".")[0] not in SUBJECTS:
-                    yield from reading.unknown(source.path, kind, SPEECH, data)
+            subject = text(kind).partition(".")[0]
+            if subject not in SUBJECTS:
+                yield from reading.unknown(source.path, kind, SPEECH, data)
+            elif subject != "model":  # these repeat the whole conversation
+                yield from reading.unknown_text(source.path, kind, NOTICES, data)
         yield _facts(_workspace(source.extra, reading) if source.extra else {}, reading.state)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:

@@ -16,6 +16,7 @@ from ccfind.reading.tools import Toolbox, edits, other, patches, reads, runs
 from ccfind.reading.values import Json, content_text, first_record, obj, objects, text, unix_ms
 
 BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use", "tool_result", "image", "document")
+ROLES = ("user", "assistant", "tool", "system")
 INJECTED = "system-reminder|system-notification"
 UNTYPED = r"Contents of .+ \(lines [^)\n]*\)|Request (cancelled|interrupted) by user\.?\Z"
 REFUSAL = r"(?:Error: )?Tool execution (?:cancelled|rejected|denied)"
@@ -81,9 +82,10 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
                 if is_first:
                     yield Facts(first_record=record_id(record.get("id"), record.get("timestamp")))
                 is_first = False
-                message = obj(record, "message")
+                message = obj(record, "message") or record
                 for block in objects(message.get("content")):
-                    reading.expect(path, block.get("type"), BLOCKS, "block")
+                    yield from reading.unknown(path, block.get("type"), BLOCKS, block, "block")
+                yield from reading.unknown(path, message.get("role"), ROLES, message, "message")
                 yield from _message_events(message, unix_ms(record.get("timestamp")))
             case "compaction_state":
                 yield summary(text(record.get("summaryText")))

@@ -119,7 +119,7 @@ def _events(message: Json, path: str, reading: Reading) -> Iterator[Event]:
         return
     content, time, calls = message.get("content"), unix_ms(message.get("created")), []
     for block in objects(content):
-        reading.expect(path, block.get("type"), BLOCKS, "block")
+        yield from reading.unknown(path, block.get("type"), BLOCKS, block, "block")
         if block.get("type") == "toolRequest":
             call = obj(block, "toolCall", "value")
             calls.append(TOOLS.call(call.get("name"), call.get("arguments"), block.get("id")))
@@ -129,6 +129,8 @@ def _events(message: Json, path: str, reading: Reading) -> Iterator[Event]:
         yield reply(content_text(content), time, calls)
     elif message.get("role") == "user":
         yield prompt(after_blocks(content_text(content), "info-msg|turn-context").strip(), time)
+    else:
+        yield from reading.unknown(path, message.get("role"), ("system", "tool"), content, "message")
 
 
 def _output(call_id: str, result: Json) -> ToolOutput:

@@ -13,7 +13,7 @@ from ccfind.reading.events import Event, Facts, ToolOutput
 from ccfind.reading.family import Member, interleaved
 from ccfind.reading.files import digest
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command, prompt, reply, summary
+from ccfind.reading.messages import command, prompt, reply, summary, untyped
 from ccfind.reading.patches import patch_edits
 from ccfind.reading.rows import ROW_SIZE, row_sources, select
 from ccfind.reading.scan import Scan, Source
@@ -26,11 +26,17 @@ MESSAGE = "role content tool_calls tool_call_id timestamp active compacted"
 SEVERAL_PARTS = "\0json:"
 SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
 UNTYPED = (
-    "[ASYNC DELEGATION", "[System:", "[SYSTEM:", "[System note:", "[IMPORTANT: Background process",
-    "[Your active task list was preserved",
+    "[ASYNC DELEGATION", "[Continuing toward ", "[IMPORTANT: Background process", "[IMPORTANT: MCP servers",
+    "[SYSTEM:", "[System:", "[Your active task list was preserved",
 )  # fmt: skip
+# Notes to the model, which come before what the person typed.
+NOTES = r"(?s)\A(?:\[(?:System note:|Note: model was just switched).*?\](?:\s*\n|\Z))+"
+SCHEDULED = r"(?s)\[(?:IMPORTANT|SYSTEM): You are running as a scheduled cron job\..*?\]\n\n"
+# What the person types during a turn is appended to the output of a tool.
+STEERING = r"(?s)\s*\[OUT-OF-BAND USER MESSAGE[^\]\n]*\]\n(.*?)\n\[/OUT-OF-BAND USER MESSAGE\]"
 SKILL = r'\[(?:IMPORTANT|SYSTEM): The user has invoked the "([^"]+)" skill'
-SKILL_ARGUMENT = "alongside the skill invocation:"
+SKILL_ARGUMENT = r"(?s).*alongside the skill invocation: (.*?)(?:\n\n\[Runtime note:|\Z)"
+BUNDLE_ARGUMENT = r"(?s).*?\nUser instruction: (.*?)(?:\n\n\[Loaded as part of the |\Z)"
 UNATTENDED = ("cron", "tool", "batch", "webhook")
 
 
@@ -121,15 +127,25 @@ def _events(database: sqlite3.Connection, path: str, reading: Reading, session: 
             if calls or said != last_reply:  # after an edit the model is asked again, and may repeat itself
                 yield reply(said, time, calls)
         elif role == "tool":
-            yield _output(text(row["tool_call_id"]), said)
+            printed, *steering = re.split(STEERING, said)
+            if any(steering[1::2]):  # output follows, so the tool only quoted the marks
+                printed, steering = said, []
+            yield _output(text(row["tool_call_id"]), printed)
+            yield from (prompt(typed.strip(), time) for typed in steering[::2])
         else:
             yield from reading.unknown(path, role, ("system", "session_meta"), {"text": said}, "message")
         last_reply = said if role == "assistant" else None
 
 
 def _typed(stored: str, time: int | None) -> Iterator[Event]:
-    if skill := re.match(SKILL, stored):
-        yield command(f"/{skill[1]} {stored.partition(SKILL_ARGUMENT)[2].strip()}".strip(), time)
+    stored = re.sub(NOTES, "", stored).strip()
+    if stored.startswith("[") and (scheduled := re.search(SCHEDULED, stored)):
+        task = stored[scheduled.end() :].strip()
+        yield Facts(opening=task)
+        yield untyped(task, time)
+    elif skill := re.match(SKILL, stored):
+        argument = re.match(SKILL_ARGUMENT, stored) or re.match(BUNDLE_ARGUMENT, stored)
+        yield command(f"/{skill[1].lstrip('/')} {argument[1] if argument else ''}".strip(), time)
     elif not stored.startswith(UNTYPED):
         yield prompt(stored, time)
 

@@ -16,7 +16,7 @@ from ccfind.reading.values import Json, content_text, embedded, items, obj, text
 
 WIRE = "wire.jsonl"
 # Nine tenths of a short log. A line that starts any other way is decoded, and ignored then.
-BULK = (b'{"type":"llm.tools', b'{"type":"profile.bind"', b'{"type":"turn.', b'{"type":"usage.')
+BULK = (b'{"type":"llm.tools', b'{"type":"profile.bind"', b'{"type":"turn.prompt"', b'{"type":"usage.record"')
 UNDO = b'"context.undo"'
 SHELL_CALL = "!"
 REFUSAL = r'Tool "[^"]*" was not run because(?: the user rejected the approval request\. Reason: (.*))?'
@@ -25,6 +25,15 @@ SUBJECTS = frozenset({
     "agent", "config", "cron", "forked", "full_compaction", "goal", "interaction", "llm", "mcp",
     "metadata", "micro_compaction", "permission", "plan_mode", "plugin", "profile", "prompt", "runtime",
     "skill", "subagent", "task", "token_counting", "tools", "turn", "usage",
+})  # fmt: skip
+# The records under those subjects that repeat the conversation, or hold nothing that was said.
+NOTICES = frozenset({
+    "agent.message.appended", "agent.switched", "agent.turn.ended", "agent.turn.started", "config.update",
+    "full_compaction.begin", "full_compaction.complete", "llm.request", "llm.tools_snapshot",
+    "mcp.tools_discovered", "metadata", "permission.record_approval_result", "permission.set_mode",
+    "plugin.session_start", "profile.bind", "prompt.completed", "runtime.set_binding", "subagent.completed",
+    "subagent.spawned", "subagent.started", "tools.set_active_tools", "tools.update_store", "turn.cancel",
+    "turn.ended", "turn.prompt", "turn.steer", "usage.record",
 })  # fmt: skip
 UNDOING = ("context.clear", "context.undo", "context.undone")
 STEPS = ("content.part", "step.begin", "step.end", "tool.call", "tool.result")
@@ -128,6 +137,8 @@ def _events(path: str, reading: Reading, subagent: bool = False) -> Iterator[Eve
                 yield Facts(yolo=record.get("mode") == "auto")
             case str(kind) if kind.partition(".")[0] not in SUBJECTS:
                 yield from reading.unknown(path, kind, UNDOING, record)
+            case kind:
+                yield from reading.unknown_text(path, kind, NOTICES, record)
 
 
 def _standing(path: str, reading: Reading) -> Iterator[Json]:

@@ -12,7 +12,7 @@ from ccfind.model import Edit
 from ccfind.reading.events import Event, Facts
 from ccfind.reading.family import orphan, read_logs
 from ccfind.reading.lines import Reading
-from ccfind.reading.messages import command
+from ccfind.reading.messages import command, prompt
 from ccfind.reading.patches import BEGIN, hunks, patch_edits
 from ccfind.reading.scan import Scan, Source
 from ccfind.reading.tools import Tool, Toolbox, edits, other, reads, runs
@@ -59,6 +59,7 @@ BUILD = PiBuild(
 
 class Omp(Agent):
     tools = TOOLS
+    yolo_flags = ("--yolo",)
     appends = True
     profile = ("PI_CODING_AGENT_DIR", os.path.join(".omp", "agent"))
 
@@ -80,6 +81,9 @@ class Omp(Agent):
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["omp", "--resume", source.id]
+
+    def fork(self, resume: list[str], root: str | None) -> list[str]:
+        return [resume[0], "--fork", *resume[2:]]
 
     def holdings(self, source: Source) -> Holdings:
         return Holdings([source.path, source.path.removesuffix(".jsonl")])
@@ -108,10 +112,22 @@ def _events(reading: Reading, path: str) -> Iterator[Event]:
             yield Facts(title=title)
         if not is_live or message.get("synthetic"):
             continue
+        if kind == "custom_message" and entry.get("attribution") == "user":
+            yield from _typed_custom(entry)
         if message.get("role") == "pythonExecution":
             typed = f"${text(message.get('code'))}"
             yield command(typed, unix_ms(entry.get("timestamp")), text(message.get("output")))
         yield from BUILD.events(entry, path, reading)
+
+
+def _typed_custom(entry: Json) -> Iterator[Event]:
+    """Yield a skill that the person called, or a prompt of a guest: neither is stored as a user's message."""
+    details, time = obj(entry, "details"), unix_ms(entry.get("timestamp"))
+    if entry.get("customType") == "skill-prompt":
+        called = f"/skill:{text(details.get('name'))} {text(details.get('args'))}"
+        yield command((text(details.get("prompt")) or called).strip(), time)
+    elif entry.get("customType") == "collab-prompt":
+        yield prompt(content_text(entry.get("content")).strip(), time)
 
 
 AGENT = Omp()

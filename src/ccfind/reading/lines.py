@@ -66,6 +66,14 @@ class Reading:
         said = prose(record)
         return [untyped(said)] if said else []
 
+    def unknown_text(
+        self, path: str, kind: object, known: Container[str], record: object, what: str = "record"
+    ) -> list[Message]:
+        """Do as `unknown` does for a family of types that grows often: one without text is not noted."""
+        if isinstance(kind, str) and kind not in known and prose(record):
+            return self.unknown(path, kind, known, record, what)
+        return []
+
     def notice(self, message: Message) -> None:
         self.opened |= message.kind == "prompt"
         self.dated |= bool(message.timestamp_ms) and message.kind != "command"

@@ -24,9 +24,9 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
     for number, step in enumerate(_in_order(reading.records(path))):
         content, time = text(step.get("content")), unix_ms(step.get("created_at"))
         match step.get("source"), step.get("type"):
-            case "USER_EXPLICIT", "USER_INPUT":
+            case source, "USER_INPUT" if text(source).upper().startswith("USER"):
                 yield prompt(request_in(content), time)
-            case "MODEL", "PLANNER_RESPONSE":
+            case _, "PLANNER_RESPONSE":
                 uses = objects(step.get("tool_calls"))
                 waiting = [f"{number}.{n}" for n in range(len(uses))]
                 calls = [_call(use, id, encoded_twice) for use, id in zip(uses, waiting, strict=True)]
@@ -42,7 +42,7 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
             case _, "CHECKPOINT" if not title and (objective := OBJECTIVE.search(content)):
                 title = objective[1].strip()
                 yield Facts(title=title)
-            case source, kind if not text(source).startswith("SYSTEM"):
+            case source, kind if not text(source).upper().startswith("SYSTEM"):
                 yield from reading.unknown(path, kind, ("CHECKPOINT",), step)
 
 

@@ -33,6 +33,24 @@ SILENT = frozenset({
     "file-history-snapshot", "frame-link", "last-prompt", "mode", "progress", "tag", "tools-used",
     "worktree-state",
 })  # fmt: skip
+# Context for the model, and notices of the client.
+ATTACHMENTS = frozenset({
+    "agent_listing_delta", "agent_mention", "already_read_file", "auto_mode", "auto_mode_exit", "budget_usd",
+    "command_permissions", "compact_file_reference", "companion_intro", "critical_system_reminder", "date",
+    "date_change", "deferred_tools_delta", "diagnostics", "directory", "dynamic_skill", "edited_text_file",
+    "environment", "file", "goal_status", "hook_additional_context", "hook_blocking_error", "hook_cancelled",
+    "hook_error_during_execution", "hook_non_blocking_error", "hook_permission_decision",
+    "hook_stopped_continuation", "hook_success", "hook_system_message", "invoked_skills", "max_turns_reached",
+    "mcp_instructions_delta", "model", "nested_memory", "opened_file_in_ide", "output_style",
+    "plan_file_reference", "plan_mode", "plan_mode_exit", "plan_mode_reentry", "prompt_snapshot",
+    "remote_session_change", "selected_lines_in_ide", "session_context", "skill_listing", "task_reminder",
+    "task_status", "todo", "todo_reminder", "token_usage", "total_tokens_reminder", "ultra_effort_enter",
+    "ultrathink_effort",
+})  # fmt: skip
+NOTICES = frozenset({
+    "api_error", "bridge_status", "compact_boundary", "informational", "microcompact_boundary",
+    "model_refusal_fallback", "stop_hook_summary", "turn_duration",
+})  # fmt: skip
 # With one of these origins, a record that is marked `isMeta` is only context for the model.
 PLAIN_ORIGINS = ("human", "peer", "task-notification", "coordinator")
 ORIGINS = (*PLAIN_ORIGINS, "channel", "auto-continuation")
@@ -181,10 +199,18 @@ class ClaudeTranscript:
                         known = ("task-notification", "bash")
                         yield from self.reading.unknown(self.path, mode, known, content, "message")
                         yield from typed.reports(typed.unwrapped(content), time)
+                else:
+                    yield from self.reading.unknown_text(
+                        self.path, queued.get("type"), ATTACHMENTS, queued, "attachment"
+                    )
             case "system" if record.get("subtype") == "away_summary":
                 yield summary(text(record.get("content")).partition("(disable recaps")[0], is_recap=True)
+            case "system" if record.get("subtype") != "local_command":
+                yield from self.reading.unknown_text(
+                    self.path, record.get("subtype"), NOTICES, record, "notice"
+                )
             case "system":
-                content = text(record.get("content")) if record.get("subtype") == "local_command" else ""
+                content = text(record.get("content"))
                 if content.startswith("<command-"):
                     yield from typed.events_in(content, unix_ms(record.get("timestamp")))
             case "queue-operation":
