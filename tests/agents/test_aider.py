@@ -1,5 +1,8 @@
+import pytest
+
 from ccfind import History
 from ccfind.agents import command_of, edits_of
+from ccfind.index import sync
 from readers import find_sources, read_all
 from running import ccfind
 from stores import claude
@@ -47,6 +50,17 @@ def test_files_are_found_in_this_repository_and_in_the_folders_of_sessions(home,
     assert aider_titles() == ["here", "shared"]
     monkeypatch.chdir(home)
     assert aider_titles() == ["here", "shared"]
+
+
+@pytest.mark.parametrize("small_change", [0, sync.SMALL_CHANGE])
+def test_the_first_grep_finds_files_in_the_folders_of_sessions(home, monkeypatch, small_change):
+    monkeypatch.setattr(sync, "SMALL_CHANGE", small_change)
+    Chat(home / "shared").user("quokka in aider")
+    claude.Chat(home, cwd=home / "shared").user("hello")
+    claude.Chat(home).user("quokka in claude")
+    with History() as history:
+        titles = sorted(hit.session.title for hit in history.grep("quokka"))
+    assert titles == ["quokka in aider", "quokka in claude"]
 
 
 def test_projects_below_an_added_folder(home):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from auditing import opened_by
 from ccfind.agents import load
 from ccfind.reading.lines import Reading
 from ccfind.system.machine import Machine
@@ -544,6 +545,17 @@ def test_the_desktop_apps_name_is_the_title(chat):
         stamps.add(only().source.stamp)
     assert len(stamps) == 2
     assert str(path) not in load("claude").holdings(only().source).own
+
+
+def test_only_the_desktop_apps_documents_about_sessions_are_opened(chat):
+    chat.user("go")
+    account = desktop_file("claude-code-sessions", "a", "b")
+    own = write_json(account / "local_1.json", {"cliSessionId": chat.id, "title": "Named"})
+    for other in (desktop_file("config.json"), desktop_file("Cookies"), account / "scheduled-tasks.json"):
+        write_json(other, {})
+    with opened_by() as opened:
+        assert only().facts.title == "Named"
+    assert {path for path in opened.within(desktop_file()) if path.is_file()} == {own}
 
 
 def test_each_cowork_task_has_a_store_of_its_own():

@@ -1,18 +1,26 @@
 """What every reader must do, on its own fixture and on ruined versions of it."""
 
 import json
+import os
 import random
 import sqlite3
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
 import stores
+from auditing import opened_by
 from ccfind.agents import TABLE
 from ccfind.reading.files import BadFile
+from ccfind.stores.local import places
+from ccfind.system.machine import Machine
+from ccfind.system.settings import Settings
 from readers import changes, find_sources, paths, read_all, read_source
 
 pytestmark = pytest.mark.parametrize("agent", TABLE)
+SECRET_FILES = (".credentials.json", ".env", "auth.json", "oauth_creds.json", "secrets.json", "agent.db")
+SECRET_TABLES = ("account", "auth_kv", "auth_profile_store", "control_account", "credential")
 ODD_VALUES = [
     None,
     True,
@@ -90,6 +98,37 @@ def test_survives_a_ruined_file(agent, home, ruin):
             read_whatever_is_there(agent)
         path.write_bytes(whole)
     assert len(read_all(agent)) == 1
+
+
+def test_no_file_or_table_of_credentials_is_opened(agent, home, monkeypatch):
+    stores.build(agent, home)
+    originals, secrets, read_tables = files_in(home), set(), set()
+    for path in originals:
+        if path.read_bytes().startswith(b"SQLite"):
+            for table in SECRET_TABLES:
+                stores.insert(path, table, token="dummy")
+    for place in places(Machine.current(), Settings(), [agent]):
+        if os.path.isdir(place.root):
+            secrets |= {
+                stores.write_json(Path(place.root, name), {"token": "dummy"}) for name in SECRET_FILES
+            }
+    connect = sqlite3.connect
+
+    def note(action, table, *_):
+        if action == sqlite3.SQLITE_READ:
+            read_tables.add(table)
+        return sqlite3.SQLITE_OK
+
+    def watched(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.set_authorizer(note)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    with opened_by() as opened:
+        assert len(read_all(agent)) == 1
+    assert not opened & secrets
+    assert not read_tables.intersection(SECRET_TABLES)
 
 
 def mutated(value, rng):

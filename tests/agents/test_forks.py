@@ -1,13 +1,18 @@
 """Agents and stores that the settings add."""
 
+import pickle
 import shutil
+import subprocess
+from functools import partial
 
 import pytest
 
 from ccfind import History, agents
+from ccfind.index import jobs
 from ccfind.model import Error
+from ccfind.reading.scan import Scan
 from ccfind.stores.forks import load_settings
-from running import ccfind, write_settings
+from running import PROGRAM, ccfind, write_settings
 from stores import claude, pi
 
 FORK = '[agents.tau]\nlike = "pi"\npath = "~/.tau"\nprogram = "tau"\n'
@@ -36,6 +41,18 @@ def test_a_fork_is_filtered_resumed_and_kept_under_its_name(home, chat):
     assert [(row["agent"], row["kept"]) for row in ccfind("list", "--agent=tau", "--json").objects] == [
         ("tau", True)
     ]
+
+
+def test_a_worker_process_reads_a_fork(home, chat):
+    (source,) = agents.load("pi").find(Scan(str(home / ".tau/agent")))
+    work, batch = partial(jobs.summarise, None, ()), [jobs.Job("tau", source, 1)]
+    with subprocess.Popen([PROGRAM, "__worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        pickle.load(worker.stdout)  # it has started
+        pickle.dump((work, batch), worker.stdin)
+        worker.stdin.flush()
+        (outcome,) = pickle.load(worker.stdout)
+    assert not outcome.failure
+    assert "menu fork" in repr(outcome.summary)
 
 
 def test_a_fork_that_leaves_the_settings_leaves_the_list(chat):

@@ -15,3 +15,13 @@ def test_titles_forks_and_subagents(home):
 def test_an_edit_by_hash_adds_its_lines(home):
     chat = omp.chat(home).user("go").tool("edit", {"input": "[f#1A2B]\nreplace 1..1:\n+b\n+c"}, "ok")
     assert edits_of("omp", read_all("omp")[chat.id].calls[0]) == [("f", "", "b\nc")]
+
+
+def test_a_skill_and_a_guests_prompt_were_typed(home):
+    chat = omp.chat(home).entry(
+        "custom_message", customType="collab-prompt", content="go", attribution="user"
+    )
+    for marks in ({"attribution": "user"}, {}):
+        details = {"name": "tidy", "args": "the menu"}
+        chat.entry("custom_message", customType="skill-prompt", content="steps", details=details, **marks)
+    assert [message.text for message in read_all("omp")[chat.id].messages] == ["go", "/skill:tidy the menu"]

@@ -3,7 +3,21 @@
 import pytest
 
 from readers import read_all
-from stores import antigravity, claude, codex, copilot, cursor, cursor_cli, grok, kimi, pi, qwen
+from stores import (
+    antigravity,
+    claude,
+    cline,
+    codex,
+    copilot,
+    cursor,
+    cursor_cli,
+    droid,
+    goose,
+    grok,
+    kimi,
+    pi,
+    qwen,
+)
 
 CHANNEL = '<channel source="telegram" user="a > b">\nIs the valve shut?\n</channel>'
 NOTICE = "Briefly inform the user about the task result and perform any follow-up actions (if needed)."
@@ -93,6 +107,18 @@ UNKNOWN = {
     "claude record": lambda home: claude.Chat(home).user("go").record("novel", note=SAID),
     "claude origin": lambda home: claude.Chat(home).user("go").user(SAID, origin={"kind": "novel"}),
     "claude part": lambda home: claude.Chat(home).user("go").user([{"type": "novel", "text": SAID}]),
+    "claude attachment": lambda home: (
+        claude.Chat(home).user("go").record("attachment", attachment={"type": "novel", "content": SAID})
+    ),
+    "claude notice": lambda home: (
+        claude.Chat(home).user("go").record("system", subtype="novel", content=SAID)
+    ),
+    "cline": lambda home: cline.Chat(home).user("go").message("user", {"type": "novel", "body": SAID}),
+    "copilot subject": lambda home: copilot.Chat(home).user("go").event("session.novel", content=SAID),
+    "copilot subagent": lambda home: copilot.Chat(home).user("go").event("novel", "a", content=SAID),
+    "droid": lambda home: droid.Chat(home).message("user", droid.say("go"), {"type": "novel", "body": SAID}),
+    "goose": lambda home: goose.Chat(home).message("user", goose.say("go"), {"type": "novel", "body": SAID}),
+    "kimi subject": lambda home: kimi.Wire(home).user("go").record("turn.novel", note=SAID),
     "codex record": lambda home: codex.Rollout(home).user("go").record("novel", note=SAID),
     "codex item": lambda home: codex.Rollout(home).user("go").completed("novel", text=SAID),
     "copilot": lambda home: copilot.Chat(home).user("go").event("novel", content=SAID),
@@ -109,3 +135,8 @@ def test_text_of_an_unknown_type_is_found_but_is_no_prompt(home, where):
     read = only(where.split()[0])
     assert (read.texts("prompt"), read.texts("subagent")) == (["go"], [SAID])
     assert read.skipped
+
+
+def test_a_new_notice_without_text_is_no_complaint(home):
+    claude.Chat(home).user("go").record("attachment", attachment={"type": "novel", "count": 1})
+    assert not only("claude").skipped

@@ -125,12 +125,17 @@ class Index:
         """
         was_behind = bool(self._sync.behind)
         self._sync.catch_up(self._sync.behind, provisional)
-        if was_behind and self.stores.places:
-            # The sessions that were just read may lead to projects with Aider's files.
-            projects = self.setup.project_places(self._catalog.folders())
-            if not set(projects).issubset(self.stores.places):
-                self._list_stores()
-                self._sync.catch_up(self._sync.behind, provisional)
+        if was_behind and self._list_new_projects():
+            self._sync.catch_up(self._sync.behind, provisional)
+
+    def _list_new_projects(self) -> bool:
+        """List the stores again if the sessions just read lead to new files of Aider. Return whether so."""
+        if not self.stores.places:
+            return False
+        if set(self.setup.project_places(self._catalog.folders())).issubset(self.stores.places):
+            return False
+        self._list_stores()
+        return True
 
     def sync_named(self, name: str, provisional: bool = False) -> None:
         """Bring up to date the rows of the sessions whose key or id starts with `name`."""
@@ -182,7 +187,18 @@ class Index:
         `literals` are texts without which, in some case, the probe finds nothing.
         """
         self._sync.open_words()
-        return self._sync.scan(probe, lambda session: wanted(self._annotate([session])[0]), literals)
+
+        def is_wanted(session: Session) -> bool:
+            return wanted(self._annotate([session])[0])
+
+        was_behind = bool(self._sync.behind)
+        found = self._sync.scan(probe, is_wanted, literals)
+        if was_behind:
+            probed = self._sync.unread
+            self._sync.learn_folders()
+            if self._list_new_projects():
+                found |= self._sync.scan(probe, is_wanted, literals, probed)
+        return found
 
     def sync_words(self, progress: Progress, wait: bool = True) -> None:
         """Make the word index cover every session. Without `wait`, do so only if little is missing."""

@@ -132,10 +132,14 @@ class Sync:
         self._summarise([who for who, source in sources if reader_of(who[0], source).may_label(source)])
 
     def scan(
-        self, probe: "Probe[T]", wanted: Callable[[Session], bool], literals: Sequence[str]
+        self,
+        probe: "Probe[T]",
+        wanted: Callable[[Session], bool],
+        literals: Sequence[str],
+        probed: Iterable[Identity] = (),
     ) -> dict[str, T]:
         findings: dict[Identity, T] = self._early_findings if probe == self._next_probe else {}
-        seen = set(findings)
+        seen = {*findings, *probed}
         self.expect_scan(None)
 
         def wanted_of(identities: Iterable[Identity]) -> dict[Identity, str]:
@@ -151,6 +155,13 @@ class Sync:
             unwanted = known - wanted_of(known).keys()
             findings |= self._summarise([who for who in behind if who not in unwanted], probe, literals)
         return {key: findings[who] for who, key in wanted_of(findings).items()}
+
+    def learn_folders(self) -> None:
+        """Give a provisional row to one session in each folder of a store that a scan has wholly skipped."""
+        with_row = {who for who in self.behind if self.catalog.row(who)}
+        known = {dirname(self.behind[who].path) for who in with_row}
+        skipped = {dirname(source.path): who for who, source in self.behind.items() if who not in with_row}
+        self._summarise([who for folder, who in skipped.items() if folder not in known], provisional=True)
 
     def store_small_changes(self, identities: Iterable[Identity]) -> None:
         untried = [who for who in identities if who in self.behind and who not in self._tried]
