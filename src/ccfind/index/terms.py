@@ -39,12 +39,12 @@ STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"}
 
 
 def encode(text: str) -> bytes:
-    """UTF-8 with no NUL in it, which leaves that byte free to separate texts."""
+    """Encode as UTF-8 with no NUL, which leaves that byte free to separate texts."""
     return text.replace("\0", "\ud800").encode("utf-8", "surrogatepass")
 
 
 def encode_all(texts: list[str]) -> bytes:
-    """A slice at a time, because one emoji makes every character of a copy take four bytes."""
+    """Encode and join texts, in slices: one emoji makes every character of a copy take four bytes."""
     return SEPARATOR.join([encode(text) if len(text) <= SLICE else _encode_slices(text) for text in texts])
 
 
@@ -61,7 +61,7 @@ def is_unspaced(character: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """Without case, accents or width, and with its punctuation."""
+    """Return the text without case, accents or width, and with its punctuation."""
     if not text.isascii():
         text = re.sub("[^\0-\x7f]", lambda found: _folded(found[0]), unicodedata.normalize("NFKC", text))
     return text.lower()

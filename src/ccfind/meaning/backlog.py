@@ -14,7 +14,7 @@ RETRY_SECONDS = 3600  # after a failure, such as a missing model: not a doomed b
 
 
 def stamps_of(index: Index) -> dict[Identity, str]:
-    """Call before opening the vectors, which must not be blamed for damage to the index."""
+    """Return each session's stamp. Call this before opening the vectors, or they get the index's errors."""
     # A title can change while the session's own file does not.
     return index.with_repair(
         lambda: {(s.agent, s.id): f"{index.stamp(s)} {s.title}" for s in index.sessions()}
@@ -22,7 +22,7 @@ def stamps_of(index: Index) -> dict[Identity, str]:
 
 
 def waiting(stamps: dict[Identity, str], database: sqlite3.Connection) -> set[Identity]:
-    """The sessions whose vectors are behind their stamps."""
+    """Return the sessions whose vectors are behind their stamps."""
     done = {(agent, id): s for agent, id, s in database.execute("SELECT agent, id, stamp FROM sessions")}
     return {who for who, stamp in stamps.items() if done.get(who) != stamp}
 

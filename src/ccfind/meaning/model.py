@@ -25,18 +25,18 @@ def download(announce: Callable[[str], object]) -> None:
     """Download the model, unless its files are there."""
     if _downloaded():
         return
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
 
     announce(f"downloading {NAME} (24 MB) from Hugging Face")
     try:
         for file in (TOKENIZER, WEIGHTS[0]):
             hf_hub_download(NAME, file, token=False)
+    except LocalEntryNotFoundError as error:
+        raise Error(f"cannot download the model: {constants.ENDPOINT} is out of reach") from error
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise Error(
-            f"cannot download {NAME}: {cause}. Try again, or name a folder that holds it as `model` "
-            "in the settings."
-        ) from error
+        raise Error(f"cannot download the model {NAME}: {cause}") from error
 
 
 class Model:

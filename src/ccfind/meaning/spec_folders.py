@@ -29,7 +29,7 @@ class Spec(NamedTuple):
 
 
 def specs_in(project: str) -> dict[str, Spec]:
-    """By name. No symlink below the project is followed, since it could lead anywhere."""
+    """Return a project's specs by name. No symlink is followed, since it could lead anywhere."""
     if not os.path.isabs(project) or "\0" in project:
         return {}
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)

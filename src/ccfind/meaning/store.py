@@ -50,7 +50,7 @@ def discard(setup: Setup, why: str) -> Discarded:
 
 @contextmanager
 def opened(setup: Setup, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connection]:
-    """Raises Error. Any SQLite error in the body is taken to be this file's."""
+    """Open the vectors, or raise Error. Any SQLite error in the body is taken to be this file's."""
     if not os.path.isdir(setup.vectors_folder):
         raise Error("search by meaning is off; `ccfind index --semantic` turns it on")
     try:
@@ -73,7 +73,7 @@ def opened(setup: Setup, wait_seconds: float = 0.3) -> Iterator[sqlite3.Connecti
 
 
 def state_of(database: sqlite3.Connection) -> dict[str, str]:
-    """`model` and `setting`: what made the vectors. `fault` and `failed`: why and when it last could not."""
+    """Return what made the vectors (`model`, `setting`) and the last failure (`fault`, `failed`)."""
     return dict(database.execute("SELECT name, value FROM state"))
 
 
@@ -83,7 +83,7 @@ def set_state(database: sqlite3.Connection, **values: str) -> None:
 
 
 def spec_links(setup: Setup) -> list[tuple[str, str, str, float]]:
-    """The agent, native id, spec and confidence of each link that indexing found."""
+    """Return the agent, native id, spec and confidence of each link that indexing found."""
     with suppress(Discarded), opened(setup, wait_seconds=10) as database:
         query = "SELECT agent, id, spec, confidence FROM links JOIN sessions USING (session)"
         return database.execute(query).fetchall()

@@ -24,7 +24,7 @@ def turn_on(setup: Setup, announce: Callable[[str], object], anew: bool) -> None
 
 
 def embed(current_setup: Callable[[], Setup], progress: Progress, is_background: bool) -> None:
-    """The lock is not the word index's: a first embedding is long, and must not hold that up."""
+    """Embed what is new, under a lock of its own, so that a long run does not hold up the word index."""
     while True:
         with private.folder_lock(current_setup().vectors_folder, wait=False) as has_lock:
             if has_lock:

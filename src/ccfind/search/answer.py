@@ -48,7 +48,7 @@ class Search(NamedTuple):
 
 
 def answer(selection: Selection, search: Search, note: Callable[[str], object]) -> list[Hit]:
-    """Call it after `sync_words`, unless the query is a pattern with no `not:`."""
+    """Return the hits. Call `sync_words` first, unless the query is a pattern with no `not:`."""
     query, limit = search.query, USUAL_LIMIT if selection.filters.last is None else selection.filters.last
     for remark in query.remarks:
         note(remark)
@@ -71,18 +71,18 @@ def answer(selection: Selection, search: Search, note: Callable[[str], object]) 
 
 
 def _waiting(selection: Selection, query: Query) -> list[Session]:
-    """The sessions that the word index has yet to take in, and whose names have all the words."""
+    """Return the sessions that are not in the word index yet, and whose names have all the words."""
     from ccfind.search.names import has_words
 
     index, typed = selection.index, " ".join(word.typed for word in query.distinctive)
     named = [(s, index.text_id(s, even_if_behind=True)) for s in selection.sessions() if has_words(s, typed)]
-    texts = {text for _, text in named if text}
+    text_ids = {text_id for _, text_id in named if text_id}
     known = (
-        words.texts_with(Part.PROMPTS, words.of_texts(texts), texts)
-        if texts and (words := index.words)
+        words.texts_with(Part.PROMPTS, words.of_texts(text_ids), text_ids)
+        if text_ids and (words := index.words)
         else ()
     )
-    return [session for session, text in named if text not in known]
+    return [session for session, text_id in named if text_id not in known]
 
 
 def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[str], object]) -> list[Hit]:
@@ -105,7 +105,7 @@ def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[st
 
 
 def match(index: Index, session: Session, query: Query, wanted: "MessageRange | None") -> Match:
-    """What a search finds in one session: at least the `wanted` messages with a word, or else the best."""
+    """Search one session, for at least the `wanted` messages with a word, or else the best."""
     if query.pattern:
         from ccfind.search.grep import Grep
 
@@ -119,8 +119,8 @@ def match(index: Index, session: Session, query: Query, wanted: "MessageRange | 
     if not (ranker := _ranker(selection, Search(query), 1, None)):
         return Match()
     evidence, spans = ranker.evidence, ranker.query.spans
-    if wanted and (text := index.text_id(session, even_if_behind=True)):
-        return Match(wanted.found_by(partial(evidence.messages_with_a_word, text)), spans)
+    if wanted and (text_id := index.text_id(session, even_if_behind=True)):
+        return Match(wanted.found_by(partial(evidence.messages_with_a_word, text_id)), spans)
     best = (hit_of(evidence, candidate, every_message=False).matched_messages for candidate in ranker.run())
     return Match(next(best, ()), spans)
 
@@ -128,7 +128,7 @@ def match(index: Index, session: Session, query: Query, wanted: "MessageRange | 
 def _ranker(
     selection: Selection, search: Search, limit: int, note: Callable[[str], object] | None
 ) -> Ranker | None:
-    """For the query as corrected; with no `note`, as a search of all sessions does. None with no index."""
+    """Return a ranker for the corrected query, if there is an index. With no `note`, no filter sways it."""
     index, query = selection.index, search.query
     if not (words := index.words):
         return None
@@ -137,8 +137,8 @@ def _ranker(
         Evidence.parts_for(search.lanes),
         len(query.distinctive) > KEYWORDS,
     )
-    texts = selection.texts if note and not is_sentence else None
-    within = [] if texts is None else [words.of_texts(texts)]
+    text_ids = selection.texts if note and not is_sentence else None
+    within = [] if text_ids is None else [words.of_texts(text_ids)]
 
     def count_among(among: "list[Condition]", word: Word) -> int:
         return sum(words.count(part, words.all_of([lookup.condition(word), *among])) for part in parts)
@@ -176,12 +176,14 @@ def _ranker(
 
 def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
     index = selection.index
-    keys = {text: s.key for s in selection.sessions() if (text := index.text_id(s, even_if_behind=True))}
+    keys = {
+        text_id: s.key for s in selection.sessions() if (text_id := index.text_id(s, even_if_behind=True))
+    }
     if index.words:
         evidence = Evidence(index, Lookup(index.words), Query("", banned), tuple(Lane))
         for word in banned:
-            for text in evidence.holders(word, keys):
-                del keys[text]
+            for text_id in evidence.holders(word, keys):
+                del keys[text_id]
     return Selection(index, selection.filters._replace(keys=set(keys.values())))
 
 

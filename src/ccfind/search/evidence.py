@@ -40,16 +40,16 @@ class Evidence:
 
     @staticmethod
     def parts_for(lanes: Collection[int]) -> list[Part]:
-        """With --in, a session's names do not count."""
+        """Return the parts to search. With --in, a session's names do not count."""
         parts = [Part(lane) for lane in sorted(lanes)]
         return [Part.NAMES, *parts] if len(lanes) == len(Lane) else parts
 
-    def holders(self, word: Word, texts: Collection[int]) -> set[int]:
+    def holders(self, word: Word, text_ids: Collection[int]) -> set[int]:
         """Return the text ids, among those given, of the sessions that have the word."""
-        if len(texts) > AT_ONCE:
-            some, others = (listed := list(texts))[:AT_ONCE], listed[AT_ONCE:]
+        if len(text_ids) > AT_ONCE:
+            some, others = (listed := list(text_ids))[:AT_ONCE], listed[AT_ONCE:]
             return self.holders(word, some) | self.holders(word, others)
-        lacking = set(texts)
+        lacking = set(text_ids)
         for condition, part in product(self.lookup.conditions(word), self.parts) if word.is_plain else ():
             lacking -= self.words.texts_with(part, condition, lacking) if lacking else set()
         for part in () if word.is_plain else self.parts:
@@ -60,24 +60,24 @@ class Evidence:
                     and word.is_in(excerpt.haystack)
                 ):
                     lacking.remove(passage.text)
-        return set(texts) - lacking
+        return set(text_ids) - lacking
 
     def passages(
-        self, part: Part, condition: "Condition", texts: Collection[int], most: int = 0
+        self, part: Part, condition: "Condition", text_ids: Collection[int], most: int = 0
     ) -> list["Passage"]:
-        """In the order in which they are stored."""
-        condition = self.words.all_of([condition, self.words.of_texts(texts)])
-        found = self.words.best(part, {}, most or USUAL_PASSAGES, condition) if texts else []
+        """Return the passages that meet the condition, in stored order."""
+        condition = self.words.all_of([condition, self.words.of_texts(text_ids)])
+        found = self.words.best(part, {}, most or USUAL_PASSAGES, condition) if text_ids else []
         if not most and len(found) == USUAL_PASSAGES:
             found = self.words.best(part, {}, self.words.count(part, condition), condition)
         return sorted(found)
 
-    def first_with(self, words: Iterable[Word], text: int) -> list[Excerpt]:
-        """A passage of the text with the first of these that it has outside its names, if any."""
+    def first_with(self, words: Iterable[Word], text_id: int) -> list[Excerpt]:
+        """Return an excerpt with the first of the words that the session has outside its names."""
         for word, part in product(words, (part for part in self.parts if part != Part.NAMES)):
             for condition in self._conditions(word, part):
                 for excerpt in map(
-                    self.read, self.passages(part, condition, [text], FEW_PASSAGES * word.is_plain)
+                    self.read, self.passages(part, condition, [text_id], FEW_PASSAGES * word.is_plain)
                 ):
                     if excerpt and word.is_in(excerpt.haystack):
                         return [excerpt]
@@ -86,11 +86,11 @@ class Evidence:
     def any_word(self, words: Iterable[Word]) -> "Condition":
         return self.words.any_of(map(self.lookup.condition, words))
 
-    def words_by_message(self, word: Word, text: int) -> dict[int, set[Word]]:
-        """All the words of the query, in the passages that have this one."""
+    def words_by_message(self, word: Word, text_id: int) -> dict[int, set[Word]]:
+        """Return the query's words in each message, from the passages that have this word."""
         found: dict[int, set[Word]] = defaultdict(set)
         readings = Counter[int]()
-        for passage, (first, *others) in self._with_messages([word], text, ALL):
+        for passage, (first, *others) in self._with_messages([word], text_id, ALL):
             readings[first] += 1
             if first in found and not others and readings[first] > FEW_PASSAGES:
                 continue  # one huge output has thousands
@@ -99,11 +99,11 @@ class Evidence:
                     found[message].add(other)
         return found
 
-    def messages_with_a_word(self, text: int, within: range) -> set[int]:
-        """Not all of them are `within`."""
+    def messages_with_a_word(self, text_id: int, within: range) -> set[int]:
+        """Return the messages with a word of the query. Some may lie outside `within`."""
         words, found = [*self.distinctive, *self.pieces], set[int]()
         is_engine_sure = all(word.is_plain for word in words)
-        for passage, messages in self._with_messages(words, text, within):
+        for passage, messages in self._with_messages(words, text_id, within):
             if not (unknown := {m for m in messages - found if m in within}):
                 continue
             if is_engine_sure and len(messages) == 1:
@@ -117,13 +117,13 @@ class Evidence:
         return found
 
     def _with_messages(
-        self, words: Sequence[Word], text: int, within: range
+        self, words: Sequence[Word], text_id: int, within: range
     ) -> Iterator[tuple["Passage", set[int]]]:
-        """The passages that may have one of the words, and the messages that each is a part of."""
+        """Yield each passage that may have one of the words, with the messages that it covers."""
         any_word = self.any_word(words)
         for part in (part for part in self.parts if part != Part.NAMES):
-            blocks = self.words.of_blocks(self.index.blocks_holding(text, part, within))
-            for passage in self.passages(part, self.words.all_of([any_word, blocks]), [text]):
+            blocks = self.words.of_blocks(self.index.blocks_holding(text_id, part, within))
+            for passage in self.passages(part, self.words.all_of([any_word, blocks]), [text_id]):
                 if block := self._block(passage.block):
                     first, last = (block.place_at(passage.start + byte) for byte in (0, passage.length))
                     yield passage, set(block.messages(first, last - first + 1))

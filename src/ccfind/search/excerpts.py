@@ -21,7 +21,7 @@ Place = tuple[int, int, int]  # where a word starts and ends, and its number
 
 class Excerpt:
     def __init__(self, block: Block, start: int, end: int, worth: Mapping[Word, float], reach: int = 0):
-        """It takes in `reach` more bytes on either side, for a phrase that runs over its edge."""
+        """Read a passage, and `reach` more bytes on either side for a phrase that runs over its edge."""
         text, margin = block.text, MARGIN + reach
         before, after = text.find(b" ", start - margin, start), text.rfind(b" ", end, end + margin)
         start = 0 if start <= margin else before if before >= 0 else start
@@ -33,21 +33,21 @@ class Excerpt:
 
     @property
     def worth(self) -> float:
-        """Of the words that its snippet has."""
+        """Return the worth of the words in the snippet."""
         return self._window[0]
 
     @property
     def rarest(self) -> Word:
-        """Of those."""
+        """Return the rarest word in the snippet."""
         return self._words[self._rarest[2]]
 
     def texts(self) -> Iterator[tuple[int, Haystack]]:
-        """Each after the index of its message."""
+        """Yield the index and the text of each message."""
         sides = (side.split(SEPARATOR) for side in self.haystack)
         return zip(self._messages, map(Haystack, *sides), strict=False)
 
     def pairs(self, words: Sequence[Word]) -> float:
-        """The worth of the neighbours in the query that are neighbours here."""
+        """Return the worth of the neighbours in the query that are neighbours here."""
         close = {
             (first, second)
             for place, (_, end, first) in enumerate(self._places)
@@ -58,12 +58,12 @@ class Excerpt:
         return sum(self._worth[a] + self._worth[b] for a, b in pairwise(numbers) if (a, b) in close)
 
     def share_of(self, runs: Sequence[bytes]) -> float:
-        """Of these runs of words, as `runs_of` gives them."""
+        """Return the share of the runs of words, from `runs_of`, that the excerpt has."""
         steady = _without_numbers(self.haystack.lowered)
         return sum([run in steady for run in runs]) / max(2, len(runs))
 
     def snippet(self) -> tuple[str, list[Span], int]:
-        """Its text, the words in that, and the index of its message."""
+        """Return the snippet's text, the spans of its words, and the index of its message."""
         lowered, rarest = self.haystack.lowered, self._rarest[0]
         entry, offset = lowered.count(SEPARATOR, 0, rarest), lowered.rfind(SEPARATOR, 0, rarest) + 1
         first = min(start for start, _, _ in self._window[1] if start >= rarest - LEAD)
@@ -79,7 +79,7 @@ class Excerpt:
 
     @cached_property
     def _window(self) -> tuple[float, list[Place]]:
-        """The places that are worth most together, within one message and one snippet; and their worth."""
+        """Return the highest worth within one message and one snippet, and the places that have it."""
         places, best, span = self._places, 0.0, slice(0)
         for first, (start, _, _) in enumerate(places):
             stop = self.haystack.lowered.find(SEPARATOR, start, start + WINDOW)
@@ -98,7 +98,7 @@ class Excerpt:
 
 
 def runs_of(haystack: Haystack) -> list[bytes]:
-    """Every three words in a row, numbers aside: an error comes again with other numbers in it."""
+    """Return every three words in a row, numbers aside: an error comes again with other numbers."""
     words = _without_numbers(haystack.lowered).split()
     return list({b" %s " % b" ".join(words[start : start + 3]) for start in range(len(words) - 2)})
 

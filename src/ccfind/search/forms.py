@@ -33,7 +33,7 @@ class Forms(NamedTuple):
 
 
 class Lookup:
-    """For one query. Every word that it is given must be plain, unless the method says otherwise."""
+    """Looks up one query's words in the index. A word must be plain, unless the method says otherwise."""
 
     def __init__(self, words: "Words") -> None:
         self.words = words
@@ -75,7 +75,7 @@ class Lookup:
         ]
 
     def conditions(self, word: Word) -> list["Condition"]:
-        """One of them holds wherever the word is. The first is the cheapest, and holds most often."""
+        """Return conditions of which one holds wherever the word is, the cheapest and likeliest first."""
         scored, others, *_ = self.forms(word)
         rest = [self.words.any_word(others)] if others else []
         if word.may_go_on and len(word.text.encode()) < SHORTEST_START:
@@ -91,7 +91,7 @@ class Lookup:
         )
 
     def in_a_row(self, tokens: list[str], last: Word, part: Part) -> "Condition":
-        """For a passage that may have these whole words, and then the last."""
+        """Return the condition for a passage that may have these whole words, and then the last."""
         words, endings = self.words, self.forms(last).scored
         if not tokens:
             return self.condition(last)
@@ -107,7 +107,7 @@ class Lookup:
         )
 
     def _condition(self, word: Word) -> "Condition":
-        """For a passage that may have any word. If it is plain, the passage does."""
+        """Return the condition for a passage that may have a word. For a plain word it is exact."""
         words = self.words
         if len(word.parts) == 1:
             return (
@@ -146,7 +146,7 @@ class Lookup:
         )
 
     def _near(self, word: Word, part: Part) -> Counter[str]:
-        """Tool text is full of hashes, and too many of them start with any one or two letters."""
+        """Count the words that start alike. In tool text, too many hashes start with any short root."""
         is_short = len(word.root.encode()) < SHORTEST_START
         if (term := self._term(word)) != word.text or (
             is_short and (part == Part.TOOLS or not word.may_go_on)
@@ -155,7 +155,7 @@ class Lookup:
         return self.words.starting(part, word.root)
 
     def _inside(self, word: Word, but: Collection[str]) -> list[str]:
-        """Shortest first."""
+        """Return the indexed words that have this one inside them, shortest first."""
         if not word.may_be_inside:
             return []
         holders = self.words.vocabulary.holding(word.text, False, math.inf) or ()

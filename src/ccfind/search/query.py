@@ -34,14 +34,14 @@ class Query(NamedTuple):
 
     @property
     def distinctive(self) -> list[Word]:
-        """Each once: all but stop words and those of a time, unless that leaves none."""
+        """Return each word once, without stop words and those of a time, unless that leaves none."""
         words = [word for word in self.words if not word.is_stop_word]
         words = [word for word in words if word not in self.time_words] or words or list(self.words)
         return list({(word.parts, word.is_quoted): word for word in words}.values())
 
     @property
     def phrase(self) -> Word:
-        """All the words in a row."""
+        """Return all the words in a row, as one."""
         if len(self.words) == 1:
             return self.words[0]
         parts = [part for word in self.words for part in word.parts]
@@ -49,7 +49,7 @@ class Query(NamedTuple):
 
     @property
     def marked(self) -> list[Word]:
-        """What is highlighted."""
+        """Return the words to highlight."""
         pieces = [piece for word in self.distinctive for piece in word.pieces]
         return [self.phrase, *self.distinctive, *pieces] if self.words else []
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.3, 4.1, 3.5, 3.4, 5
-ABOUT = 4  # the same for the title, prompts, summaries and closing reply, taken as one text
+NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.3, 4.7, 4.2, 3.4, 5
+ABOUT = 3.5  # the same for the title, prompts, summaries and closing reply, taken as one text
 TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
 RUNS = 10  # the square of the share of the query that is there word for word
 PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
@@ -33,7 +33,7 @@ ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that
 EXACT = 6  # a phrase in quotes; a version or an address, by its share
 OWN_ID = 20
 TIME, TIME_DAYS = 6.5, 4  # being of the time that the query names; so many days off counts half
-LENGTH = 0.55  # taken off for each time that a session is e times as long
+LENGTH = 0.62  # taken off for each time that a session is e times as long
 RECENCY = 0.05
 
 MOST_EXACT = 3
@@ -58,7 +58,7 @@ class Candidate:
         self.has_phrase = self.has_a_word = self.is_read = False
 
     def passages(self) -> list["Passage"]:
-        """The best of each lane."""
+        """Return the best passage of each lane."""
         return [passage for part, passage in self.best.items() if part < Part.NAMES]
 
     def rank(self) -> tuple[bool, float]:
@@ -77,7 +77,7 @@ class Ranker:
         self._seen: set[int] = set()  # also texts that no session has any more
 
     def run(self) -> list[Candidate]:
-        """Best first. A page is put in order at a time, so a higher limit only adds rows at the end."""
+        """Return the results, best first. Each page is ordered alone, so a higher limit only adds rows."""
         waiting = self._likely()
         # An error that only a tool printed scores little until its passage is read.
         printed = nlargest(MOST_PRINTED, (c for c in waiting if Part.TOOLS in c.best), key=_tool_score)
@@ -97,10 +97,12 @@ class Ranker:
             del waiting[:count]
         return ranked
 
-    def more(self, texts: Collection[int]) -> list[Candidate]:
+    def more(self, text_ids: Collection[int]) -> list[Candidate]:
         """Return the examined candidates for these text ids, whether or not they have a word."""
-        self._take_in((), texts)
-        return self._examine([self._candidates[text] for text in texts if text in self._candidates])
+        self._take_in((), text_ids)
+        return self._examine(
+            [self._candidates[text_id] for text_id in text_ids if text_id in self._candidates]
+        )
 
     def is_result(self, candidate: Candidate) -> bool:
         return not candidate.missing if self.all_words else candidate.has_a_word
@@ -133,13 +135,13 @@ class Ranker:
         return passed
 
     def _likely(self) -> list[Candidate]:
-        """By the words that are scored: the best of all, of the query's time, and for each exact word."""
+        """Return the best candidates overall, of the query's time, and for each exact word."""
         everywhere = list(self.evidence.parts)
         if Part.NAMES in everywhere:
             everywhere += [Part.CONVERSATION, Part.ABOUT]
         conditions: list[list[Condition]] = [[]]
-        if self.query.time and (texts := self.index.texts_between(*self.query.time)):
-            conditions.append([self.words.of_texts(texts)])
+        if self.query.time and (text_ids := self.index.texts_between(*self.query.time)):
+            conditions.append([self.words.of_texts(text_ids)])
         passages = [p for also in conditions for part in everywhere for p in self._best(part, also)]
         for word, part in product(
             [w for w in self.distinctive if w.is_exact][:MOST_EXACT], self.evidence.parts
@@ -174,8 +176,8 @@ class Ranker:
         condition = self.words.all_of(every) if (every := conditions + self._within) else None
         return self.words.best(part, self._weights[part], count, condition)
 
-    def _take_in(self, passages: Sequence["Passage"], texts: Collection[int] = ()) -> list[Candidate]:
-        new = {*texts, *(passage.text for passage in passages)} - self._seen
+    def _take_in(self, passages: Sequence["Passage"], text_ids: Collection[int] = ()) -> list[Candidate]:
+        new = {*text_ids, *(passage.text for passage in passages)} - self._seen
         self._seen |= new
         found = {outline.text: Candidate(outline) for outline in self.index.outlines(new)}
         for passage in sorted(passages, key=attrgetter("score")):
@@ -185,8 +187,8 @@ class Ranker:
         for candidate in found.values():
             candidate.relevance = self._relevance(candidate, newest)
         for word, named in self._ids.items():
-            for text in named & found.keys() if len(word.typed) >= SURE_ID else ():
-                found[text].relevance += OWN_ID
+            for text_id in named & found.keys() if len(word.typed) >= SURE_ID else ():
+                found[text_id].relevance += OWN_ID
         self._candidates |= found
         return list(found.values())
 
@@ -206,7 +208,7 @@ class Ranker:
         return relevance - LENGTH * math.log(3 + message_count)
 
     def _in_a_row(self) -> list["Passage"]:
-        """Passages that may have the phrase."""
+        """Return the passages that may have the phrase."""
         phrase, (*tokens, last) = self.query.phrase, composed(plain(self.query.text)).decode().split()
         ending = Word([last], may_go_on=phrase.may_go_on, may_be_inside=phrase.may_be_inside and not tokens)
         parts = self.evidence.parts if len(phrase.parts) > 1 else []
@@ -215,7 +217,7 @@ class Ranker:
         return [p for part in parts for p in self._best(part, [self.lookup.in_a_row(tokens, ending, part)])]
 
     def _find_phrase(self, passages: Sequence["Passage"]) -> None:
-        """In as many sessions as there is room for, the likeliest first."""
+        """Mark the candidates that have the phrase, the likeliest first, up to the limit."""
         phrase, found, misses = self.query.phrase, 0, Counter[bool]()
         known = [(self._candidates[p.text], p) for p in passages if p.text in self._candidates]
         for candidate, passage in sorted(known, key=lambda pair: (-pair[0].relevance, pair[1].part)):

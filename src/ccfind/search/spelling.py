@@ -18,7 +18,7 @@ Count = Callable[[Word], int]  # of the passages that have it
 def corrected(
     word: Word, spellings: Callable[[], frozenset[str]], count: Count, is_in_sentence: bool
 ) -> Word:
-    """With each part that no session has respelt. Failing that, a short word may be inside others."""
+    """Respell each part that no session has. Failing that, let a short word be inside others."""
     if word.is_quoted or count(Word([word.text], "", False, word.may_go_on, word.may_be_inside)):
         return word
     parts = [_respelt(part, spellings, count, is_in_sentence) or part for part in word.parts]
@@ -32,7 +32,7 @@ def corrected(
 def _respelt(
     part: str, spellings: Callable[[], frozenset[str]], count: Count, is_in_sentence: bool
 ) -> str | None:
-    """With the fewest slips, and then in the most passages. A near miss of a hash or version is another."""
+    """Return the word with the fewest typos, then in the most passages. Digits are never respelt."""
     is_a_word = not any(c.isdigit() or is_unspaced(c) for c in part) and part not in STOP_WORDS
     if not (is_a_word and slips_allowed(part) and len(part) <= LONGEST) or count(Word.loose([part])):
         return None
@@ -48,7 +48,7 @@ def _respelt(
 
 @lru_cache(16)  # the picker asks again for each preview
 def _near(word: str, spellings: frozenset[str], is_start: bool, allowed: int) -> dict[str, int]:
-    """What is within a slip or two, with the number of slips. A transposition is one."""
+    """Return the spellings within the allowed edit distance, with that distance."""
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 

@@ -28,9 +28,9 @@ spinner progress
 """
 
 
-def synonyms_of(word: str) -> set[str]:
+def synonyms_of(word: str) -> list[str]:
     """Return the stems that may stand for a word, without its own."""
-    return _by_stem().get(stem(word), set()) - {stem(word)}
+    return sorted(_by_stem().get(stem(word), set()) - {stem(word)})
 
 
 @cache

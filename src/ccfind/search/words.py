@@ -35,12 +35,12 @@ class Haystack(NamedTuple):
         return cls(cased := spaced(data), cased.lower())
 
     def end_of_word(self, start: int) -> int | None:
-        """If one starts here, and is not so long as to be data."""
+        """Return the end of the word that starts here, if one does and is not so long as to be data."""
         found = self.is_border(start) and WORD.match(self.lowered, start)
         return found.end() if found else None
 
     def is_border(self, place: int) -> bool:
-        """Whether a word, or a part of a name, starts or ends here."""
+        """Return whether a word, or a part of a name, starts or ends here."""
         is_inside = (
             0 < place < len(self.lowered) and self.lowered[place - 1] > 32 and self.lowered[place] > 32
         )
@@ -73,7 +73,7 @@ class Word:
 
     @classmethod
     def loose(cls, parts: Sequence[str], typed: str = "", is_last: bool = False) -> "Word":
-        """As most are: it may be unfinished, and if it is long, inside another."""
+        """Make an ordinary word, which may be unfinished and, if long, inside another."""
         is_changing = is_volatile(parts[-1]) and len(parts[-1]) < SHORT_HASH
         may_go_on = is_last or (len("".join(parts).encode()) >= SHORTEST_START and not is_changing)
         may_be_inside = len(parts[0]) >= SHORTEST_INSIDE and (is_last or not is_volatile(parts[0]))
@@ -89,12 +89,12 @@ class Word:
 
     @property
     def is_exact(self) -> bool:
-        """Whether it counts only as a whole: a quotation, a version, an address."""
+        """Return whether the word counts only as a whole: a quotation, a version, an address."""
         return self.is_quoted or (len(self.parts) > 1 and not self.pieces)
 
     @cached_property
     def pieces(self) -> list["Word"]:
-        """What a session may have of it. Numbers mean something only together, and CJK letters in pairs."""
+        """Return the pieces that count alone. Numbers count only together, and CJK letters in pairs."""
         if len(self.parts) == 1 or self.is_quoted:
             return []
         pairs = [Word(pair) for pair in pairwise(self.parts) if all(is_unspaced(part[0]) for part in pair)]
@@ -105,7 +105,7 @@ class Word:
 
     @cached_property
     def root(self) -> str:
-        """How all of its kin start."""
+        """Return the start that all words with this stem share."""
         if is_hash(self.text):
             return self.text[:SHORT_HASH]
         if not (self.text.isascii() and self.text.isalpha()) or len(self.text) < SHORTEST_START:
@@ -116,7 +116,7 @@ class Word:
         return root[:-1] if len(root) > SHORTEST_START and root[-1] in "eiy" else root
 
     def is_kin(self, other: str) -> bool:
-        """Whether it has the same stem, or is this hash cut short."""
+        """Return whether the other word has the same stem, or is this hash cut short."""
         if other == self.text:
             return True
         if not self.text.isalpha():
@@ -147,7 +147,7 @@ class Word:
 
     @cached_property
     def _needles(self) -> tuple[bytes, bytes]:
-        """How every occurrence starts, and the whole word."""
+        """Return the start of every occurrence, and the whole word."""
         return self.root.encode(), self.text.encode()
 
     def _fits(self, haystack: Haystack, start: int, end: int) -> bool:
@@ -178,7 +178,7 @@ def is_hash(part: str) -> bool:
 
 
 def is_volatile(part: str) -> bool:
-    """Whether it would be different when the same error comes again: a number, a time or a hash."""
+    """Return whether a part would differ when the same error comes again: a number, time or hash."""
     return part[0].isdigit() or is_hash(part)
 
 
@@ -203,7 +203,7 @@ def as_written(spans: Iterable[Span], text: str) -> list[Span]:
 
 
 def _in_characters(spans: list[Span], text: str) -> list[Span]:
-    """Each run of ASCII, and each other character, starts somewhere in the text and in its haystack."""
+    """Turn spans of bytes in a haystack into spans of characters in its text."""
     # No character gives fewer than no bytes, but a run of accents may: look a little further.
     pieces = re.findall("[\x01-\x7f]+|.", text[: max(end for _, end in spans) + 1000], re.DOTALL)
     sizes = [
@@ -213,7 +213,7 @@ def _in_characters(spans: list[Span], text: str) -> list[Span]:
     in_text, in_haystack = (list(accumulate(each, initial=0)) for each in (map(len, pieces), sizes))
 
     def place(byte: int) -> int:
-        """Of the character that it came from."""
+        """Return the place of the character that a byte came from."""
         number = min(bisect_right(in_haystack, byte), len(pieces)) - 1
         return in_text[number] + min(byte - in_haystack[number], len(pieces[number]) - 1)
 
