@@ -345,7 +345,7 @@ def test_a_progress_bar_and_the_picker(chats):
         terminal.wait_for("Colours")
         terminal.type(SLOW)
         # No session has any of these words, so only the refinement in the pause can show this row.
-        terminal.wait_for(SLOW, "Orders", "[by meaning]", without=["Colours", "Mail"])
+        terminal.wait_for(SLOW, "Orders", "by meaning", without=["Colours", "Mail"])
 
 
 def write_spec(folder, text):
