@@ -161,6 +161,7 @@ def test_the_index_spares_reading_other_blocks(home, unpacked):
     for number in range(20):
         Chat(home).user(f"question {number}").reply("an ECONNRESET" if number == 7 else "fine")
     ccfind("index")
+    unpacked.clear()
     with History() as opened:
         (hit,) = opened.grep("onnres")
     assert (hit.session.title, len(unpacked)) == ("question 7", 1)
@@ -190,6 +191,7 @@ def test_a_short_fragment_of_a_regex_narrows_the_blocks_too(home, unpacked):
     for number in range(20):
         Chat(home).user(f"question {number}").reply("ConnectionRefusedQx7" if number == 7 else "connection")
     ccfind("index")
+    unpacked.clear()
     with History() as opened:
         (hit,) = opened.grep(r"connection\w+qx\d", regex=True)
     assert (hit.session.title, len(unpacked)) == ("question 7", 1)
