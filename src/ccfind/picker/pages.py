@@ -126,7 +126,9 @@ class Pages:
 
     def has_new_rows(self, waits: bool, refines: bool = False) -> bool:
         """Load a longer page in a pause, and return whether it differs from the one shown."""
-        self.limit = max(self.limit, MORE_ROWS)
+        # The short page is refined first, so that its best row can come before anyone has chosen one.
+        if not (refines and self.shown.is_unrefined):
+            self.limit = max(self.limit, MORE_ROWS)
         page = self.wanted(waits, refines)
         self._refines = refines
         if self.is_behind() or page.lines != self.shown.lines:
