@@ -149,7 +149,7 @@ class History:
     def count(self) -> int:
         """Count the sessions roughly, without reading any."""
         total = sum(map(len, self.local.current_index().stores.sources.values()))
-        return max(0, total - self.labels.count_hidden())
+        return max(0, total - sum(extension.count_hidden() for extension in self.local.extensions))
 
     def stats(self, **filters: Unpack[Options]) -> dict[str, Any] | None:
         """Return what `stats --json` prints, or None if no session passes the filters."""

@@ -39,7 +39,7 @@ def test_a_builder_removes_the_first_half_of_what_a_command_is_storing(home, mon
     for number in range(4):
         chat.tool("Bash", {}, f"needle{number}x {os.urandom(40_000).hex(' ', 16)}")
     monkeypatch.setattr(text_writer, "BUFFER_SIZE", 1000)
-    is_half_done = lambda self: self.drafts and self.drafts[0].text  # noqa: E731
+    is_half_done = lambda self: self.drafts and self.drafts[0].text_id  # noqa: E731
     pending = once_before(
         monkeypatch, text_writer.TextWriter, "_flush", lambda: ccfind("index"), is_half_done
     )

@@ -1,5 +1,7 @@
 """What a session was about, as against what it only mentions."""
 
+import re
+
 from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.terms import encode
@@ -8,6 +10,7 @@ from ccfind.index.terms import encode
 OPENING, LATER_PROMPT, SUMMARY, CLOSING = 600, 500, 500, 500
 MOST_PROMPTS, MOST_SUMMARIES = 100, 2
 TITLE_REPEATS = 3
+HYPHENATED = re.compile(rb"\b[A-Za-z]{1,12}-[A-Za-z]{2,12}\b")
 
 
 def about_of(catalog: Catalog, text_id: int) -> bytes:
@@ -24,4 +27,5 @@ def about_of(catalog: Catalog, text_id: int) -> bytes:
                     closing = text[:CLOSING]
     names = [encode(name) for name in catalog.names_of(text_id)] * TITLE_REPEATS
     whole = b" ".join([*names, *prompts, *summaries, closing])
+    whole += b" " + b" ".join(HYPHENATED.findall(whole)).replace(b"-", b"")  # `re-run` is `rerun` too
     return whole.decode(errors="ignore").encode().strip()  # a cut may fall inside a character

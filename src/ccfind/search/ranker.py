@@ -6,13 +6,14 @@ The weights were fitted to recollections of real sessions: `docs/search.md` has 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from heapq import nlargest
 from itertools import pairwise, product
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ccfind.index import Outline, Part
-from ccfind.index.terms import composed, encode, plain
+from ccfind.index.terms import composed, encode, plain, stem
 from ccfind.model import DAY_MS, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.excerpts import runs_of
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 3.3, 4.7, 4.2, 3.4, 5
-ABOUT = 3.5  # the same for the title, prompts, summaries and closing reply, taken as one text
+NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 2.5, 4.7, 5, 3.4, 5
+ABOUT = 6.5  # the same for the title, prompts, summaries and closing reply, taken as one text
+ANYWHERE = 4  # the share of the query's words that the session has, the rare ones counting most
 TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
 RUNS = 10  # the square of the share of the query that is there word for word
 PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
@@ -33,7 +35,7 @@ ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that
 EXACT = 6  # a phrase in quotes; a version or an address, by its share
 OWN_ID = 20
 TIME, TIME_DAYS = 6.5, 4  # being of the time that the query names; so many days off counts half
-LENGTH = 0.62  # taken off for each time that a session is e times as long
+LENGTH = 0.8  # taken off for each time that a session is e times as long
 RECENCY = 0.05
 
 MOST_EXACT = 3
@@ -132,7 +134,22 @@ class Ranker:
                 c.relevance += EXACT * (1 if word.is_quoted else 2 / (1 + len(self.distinctive)))
             if len(self.distinctive) > 1 and not (c.missing or c.with_phrase):
                 c.relevance += ALL_NEAR / (1 + (self.index.size_of(c.text_id) / NEAR_BYTES) ** 2)
+            if len(self.distinctive) > 1:
+                c.relevance += ANYWHERE * self._share(
+                    word for word in self.distinctive if word not in c.missing
+                )
         return passed
+
+    def _share(self, words: Iterable[Word]) -> float:
+        """Return the share of the query that these of its words make up."""
+        return sum(self._rarities[word] for word in words) / sum(self._rarities.values())
+
+    @cached_property
+    def _rarities(self) -> dict[Word, float]:
+        """How rare each word is among sessions. One that all of them have, such as a name, tells nothing."""
+        words, part = self.words, Part.CONVERSATION
+        size = words.size(part)
+        return {word: words.rarity(words.holders(part, stem(word.text)), size) for word in self.distinctive}
 
     def _likely(self) -> list[Candidate]:
         """Return the best candidates overall, of the query's time, and for each exact word."""
