@@ -26,17 +26,23 @@ from ccfind.reading.values import Json, content_text, loads, obj, read_json, tex
 
 DATABASE = os.path.join("agent", "openclaw-agent.sqlite")
 INDEX = "sessions.json"
+CHAT = "current_session_id label spawned_by fork_source_session_id"
 LOG_NAME = r"([^.]+)\.jsonl(\.reset\..+)?"
 # What the gateway puts before a person's words: queued notices, blocks about the sender, and the time.
 ENVELOPE = (
     r"(?:System(?: \(untrusted\))?: \[.*\n+"
     r"|[^\n]*\(untrusted[^\n]*\):\n```json\n(?s:.*?)\n```\s*"
+    r"|.* ⟦openclaw:ctx⟧\n(?:```json\n(?s:.*?)\n```|(?:.+\n)*)\s*"
+    r"|Context:\n<active_memory_plugin>(?s:.*?)</active_memory_plugin>\s*"
+    r"|Delivery: .*`message.*\n+"
+    r"|\[(?:Chat messages since|Recent chat messages).*(?s:.*?)\[Current message - respond to this\]\s*"
     r"|\[[^\]\n]*\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\] )*"
 )
+TRAILER = r"\n\[message_id: [^\]\n]*\]\Z|\nContext: ⟦openclaw:ctx⟧\n(?s:.*)"
 UNTYPED = (
-    "[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Inter-session message]",
+    "[cron:", "Read HEARTBEAT.md", "[OpenClaw ", "[Inter-session message]",
     "A new session was started via /new or /reset", "Pre-compaction memory flush",
-    "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>",
+    "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "Follow the heartbeat monitor scratch",
 )  # fmt: skip
 SILENT_REPLIES = ("HEARTBEAT_OK", "NO_REPLY")
 REPLACED = "OpenClaw has moved on from this session: this opens the present one of its chat"
@@ -88,6 +94,8 @@ class OpenClaw(Agent):
             key, chat = _chat_of(database, source.extra[0])
         is_present = chat.get("current_session_id") == source.id
         yield _facts(key, text(chat.get("label")) if is_present else "", is_present)
+        if is_present:
+            yield Facts(parent=text(chat.get("fork_source_session_id")) or None)
 
     def resume(self, source: Source, facts: Facts) -> list[str]:
         return ["openclaw", "tui", *(facts.target or ())]
@@ -152,9 +160,7 @@ def _chat_of(database: sqlite3.Connection, id: str) -> tuple[str, Json]:
 
 
 def _chat(database: sqlite3.Connection, key: str) -> Json:
-    rows = select(
-        database, "session_nodes", "current_session_id label spawned_by", "WHERE session_key = ?", key
-    )
+    rows = select(database, "session_nodes", CHAT, "WHERE session_key = ?", key)
     return next(rows, {})
 
 
@@ -216,6 +222,8 @@ def _events(entries: Iterable[Json], path: str, reading: Reading) -> Iterator[Ev
                     yield Facts(automated=not has_typed, opening=job[1] if job and not has_typed else None)
                     if job:  # a person wrote the task once, so it can be found
                         yield untyped(typed[job.end() :].strip(), event.timestamp_ms)
+                    elif origin == "inter_session":
+                        yield untyped(typed, event.timestamp_ms)
                 else:
                     has_typed = True
                     yield Facts(automated=False)
@@ -227,7 +235,7 @@ def _events(entries: Iterable[Json], path: str, reading: Reading) -> Iterator[Ev
 
 
 def _typed(stored: str) -> str:
-    return re.sub(r"\n\[message_id: [^\]\n]*\]\Z", "", re.sub(rf"\A{ENVELOPE}", "", stored)).strip()
+    return re.sub(TRAILER, "", re.sub(rf"\A{ENVELOPE}", "", stored)).strip()
 
 
 AGENT = OpenClaw()
