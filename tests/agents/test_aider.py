@@ -23,6 +23,13 @@ def test_only_lines_with_two_spaces_are_not_the_models(home):
     assert (read.facts.cwd, read.facts.automated, read.facts.model) == (str(home), True, "m-1")
 
 
+def test_a_file_whose_lines_were_trimmed(home):
+    chat = Chat(home).user("go").reply("Done.")
+    chat.path.write_text(chat.path.read_text().replace("  \n", "\n"))
+    read = read_all("aider")[chat.id]
+    assert (read.texts("prompt"), read.texts("reply")) == (["go"], ["Done."])
+
+
 def test_applied_edits_and_commands_become_calls(home):
     chat = Chat(home).user("go").reply(f"Two.\n\n{edit('f')}\n\n{edit('g')}")
     chat.notice("Applied edit to f", "Running make test")

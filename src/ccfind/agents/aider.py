@@ -55,6 +55,8 @@ class Aider(Agent):
             header, _, body = file.read(end - start).decode("utf-8", "replace").partition("\n")
         if header.endswith("\r"):
             body = body.replace("\r\n", "\n")
+        if not re.search(r"(?m)^(?:>|####) .*  $", body):  # an editor has trimmed the ends of lines
+            body = re.sub(r"(?m)^(?:>|####) .*", r"\g<0>  ", body)
         yield Facts(cwd=os.path.dirname(source.path), created_ms=_local_ms(started), hint=HINT)
         yield from _events(body.split("\n"), is_in_project=self.listed_cwd(source) is not None)
 

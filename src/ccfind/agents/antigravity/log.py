@@ -43,7 +43,7 @@ def read(path: str, reading: Reading) -> Iterator[Event]:
                 title = objective[1].strip()
                 yield Facts(title=title)
             case source, kind if not text(source).upper().startswith("SYSTEM"):
-                yield from reading.unknown(path, kind, ("CHECKPOINT",), step)
+                yield from reading.unknown(path, kind, ("CHECKPOINT", "CONVERSATION_HISTORY"), step)
 
 
 def _pointed_at(content: str, time: int | None) -> Message:
