@@ -76,6 +76,12 @@ def test_a_change_in_the_middle_of_a_large_file_is_kept(chat):
     assert chat.path.read_bytes() == data
 
 
+def test_doctor_names_a_ruined_transcript_that_a_copy_stands_in_for(chat):
+    ccfind("keep", chat.id)
+    chat.path.write_bytes(b"\xff garbage\n")
+    assert f"{chat.path}: no message in it can be read" in ccfind("doctor", status=None).out
+
+
 def test_a_side_file_outlives_its_deletion_or_emptying(home, chat):
     before = files_in(home / ".claude")
     keep()

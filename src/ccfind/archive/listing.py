@@ -16,7 +16,7 @@ from ccfind.archive import DIVERGED, MANIFEST, Archive
 from ccfind.archive.expiry import changed_before, is_gone
 from ccfind.model import Session
 from ccfind.reading.diverged import join, separate
-from ccfind.reading.files import BadFile
+from ccfind.reading.files import BadFile, Problem
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.local import Place, Recall, StoreListing
 
@@ -132,6 +132,10 @@ def _sources(scan: ArchiveScan, live: Mapping[str, Source], roots: Mapping[str, 
             continue
         if verdict != "partial":
             replaced.add(kept.id)
+        if rival and rival.size and verdict == "empty":
+            scan.problems.append(
+                Problem(rival.path, "no message in it can be read, so its kept copy is shown")
+            )
         stub = rival.path if rival and verdict in ("stub", "empty") else None
         extra = Kept(scan.agent, scan.archive.scratch, kept.cwd, kept.restorable, stub)
         source = Source(
