@@ -15,7 +15,7 @@ from ccfind.search.ranker import Candidate, Ranker
 if TYPE_CHECKING:
     from ccfind.meaning.model import Model
 
-MEANING = 2.6  # what a standard deviation of closeness adds to the relevance by words
+MEANING = 2.2  # what a standard deviation of closeness adds to the relevance by words
 WORD_RANKS = 40  # a later session by words counts as having the relevance of this one
 WORDLESS = 2  # with fewer results, a session that the words did not find starts so far below the last
 TRUSTED_SHARE = 0.6  # of the query's worth: if some session has so much, the words count in full

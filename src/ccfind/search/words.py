@@ -16,14 +16,12 @@ SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import
 LONGEST_PLAIN = 63  # letters, of up to four bytes; a longer word may not be indexed whole
 SHORT_HASH = 7
 STOP_WORDS = frozenset(
-    """a about actually after afterwards again all already also am an and another any anyone anything are aren
-    as at away be because been before being between both but by can could couldn d did didn do does doesn
-    doing don done each even ever every everything for from get got had hadn has hasn have haven he her hers
-    him his how i if in instead into is isn it its just ll m many me might more most much my no not nothing of
-    off on once one only or other our out over own re really s she should shouldn since so some someone
-    something still such t than that the their them then there these they thing this those though through to
-    too until up us ve very was wasn we were weren what when where whether which while who whom why will with
-    without won would wouldn yet you your""".split()  # noqa: SIM905
+    """a about after again all also am an and any are aren as at be because been before being between both but
+    by can could couldn d did didn do does doesn doing don done for from get got had hadn has hasn have haven
+    he her hers him his how i if in instead into is isn it its just ll m me more most my no not of off on once
+    one only or other our out over own re s she should shouldn so some such t than that the their them then
+    there these they this those through to too until up us ve very was wasn we were weren what when where
+    which while who whom why will with without won would wouldn you your""".split()  # noqa: SIM905
 )
 WORD = re.compile(rb"[^\0 ]{1,64}+(?![^\0 ])")
 
