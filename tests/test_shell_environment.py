@@ -9,6 +9,8 @@ from running import ccfind
 from stores.claude import Chat
 from terminal import require
 
+pytestmark = pytest.mark.needs("archive")
+
 
 @pytest.mark.parametrize(
     ("shell", "file"),

@@ -31,6 +31,7 @@ def chat(home):
     return pi.Chat(home, folder=home / ".tau/agent/sessions/--src--").user("menu fork")
 
 
+@pytest.mark.needs("archive")
 def test_a_fork_is_filtered_resumed_and_kept_under_its_name(home, chat):
     assert (
         ccfind("list", "--agent", "tau").titles == ccfind("search", "menu agent:tau").titles == ["menu fork"]

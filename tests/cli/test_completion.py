@@ -23,7 +23,7 @@ def answer(*words):
     ("words", "expected"),
     [
         ([""], list(PUBLIC)),
-        (["--demo", "res"], ["resume", "resume-cmd", "restore"]),
+        (["--demo", "resu"], ["resume", "resume-cmd"]),
         (["--shell-s"], ["--shell-setup"]),
         (["-s", ""], []),
         (["view", "--mark"], ["--markdown"]),
@@ -48,7 +48,7 @@ def test_keys_are_offered_newest_first_wherever_a_session_is_taken(home):
     for day in range(3):
         Chat(home, start_ms=86_400_000 * (20_000 + day)).user(f"day {day}")
     keys = [row[0] for row in ccfind("list").rows]
-    for before in (["show"], ["show", keys[0]], ["show", "--prompts"], ["resume"], ["resume-cmd"], ["links"]):
+    for before in (["show"], ["show", keys[0]], ["show", "--prompts"], ["resume"], ["resume-cmd"], ["read"]):
         assert answer(*before, "") == keys
     assert answer("show", keys[1][:5]) == [keys[1]]
     assert answer("show", "--demo", "") == [row[0] for row in ccfind("--demo", "list").rows]

@@ -211,6 +211,7 @@ def test_follow_gives_a_tools_output_when_it_comes(chat, start):
 
 
 @pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
+@pytest.mark.needs("secrets")
 def test_follow_masks_what_arrives(chat, start, form):
     live = start(
         "show", chat.call("Bash", {"command": "env"}, "t1").id, "--follow", "--tools", "--mask", *form
@@ -221,6 +222,7 @@ def test_follow_masks_what_arrives(chat, start, form):
     assert (shown.count("[masked]"), "swordfish" in shown) == (2, False)
 
 
+@pytest.mark.needs("secrets")
 def test_follow_masks_a_secret_that_arrives_in_two_parts(home, start):
     log = gemini.write_log(home, gemini.message(1, "user", "which?"), gemini.message(2, "gemini", "API_KEY="))
     live = start("show", gemini.ID, "--follow", "--json", "--mask")

@@ -60,6 +60,7 @@ def output_of(command):
     return done.stdout
 
 
+@pytest.mark.needs("blame", "labels")
 def test_the_guide_shows_what_its_commands_print(midday):
     def refreshed(block):
         command, shown = block.groups()

@@ -40,6 +40,7 @@ def test_the_manual_defines_exactly_the_flags_of_each_command(name):
     assert flags_defined_in(everywhere) | flags_defined_in(bare if name == BARE else parts[name]) == flags
 
 
+@pytest.mark.needs("archive", "blame", "digest", "hosts", "mcp", "secrets", "specs", "labels")
 def test_the_generated_parts_are_current():
     done = subprocess.run([sys.executable, TOP / "bin/make-man", "--check"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

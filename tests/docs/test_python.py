@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from ccfind import History
 
 PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
@@ -26,6 +28,7 @@ def test_the_sessions_at_the_prompt():
     assert (results.failed, results.attempted) == (0, PAGE.count("\n>>> "))
 
 
+@pytest.mark.needs("archive", "blame", "digest", "labels", "secrets", "specs")
 def test_every_method_that_is_named_exists():
     named = re.findall(r"(?m)^\| `(\w+)\(", PAGE)
     assert "search" in named

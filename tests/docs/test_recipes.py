@@ -109,6 +109,7 @@ def sh(script):
     return subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
 
 
+@pytest.mark.needs("blame")
 def test_the_annotated_file_previews_the_edit(written, home):
     (home / "recipe").write_text(RECIPES["Browse a file by who wrote it"])
     written.run("sh ~/recipe")
@@ -117,11 +118,13 @@ def test_the_annotated_file_previews_the_edit(written, home):
     written.wait_for("prompt", "2/2")
 
 
+@pytest.mark.needs("blame")
 def test_the_git_alias_works_in_any_folder(written):
     assert "Keep the cookie" in sh(RECIPES["Add a git alias"])
     assert "Keep the cookie" in sh("cd src; git why auth.py:1")
 
 
+@pytest.mark.needs("blame")
 def test_vim_opens_the_reader(written):
     sh(RECIPES["Ask from Vim"])
     written.run(f"{require('vim')} src/auth.py")
@@ -130,6 +133,7 @@ def test_vim_opens_the_reader(written):
     written.wait_for("the edit was made")
 
 
+@pytest.mark.needs("blame")
 def test_the_task_for_vs_code_opens_the_reader(written):
     sh(RECIPES["Ask from VS Code"])
     [task] = json.loads(Path(".vscode/tasks.json").read_text())["tasks"]
@@ -138,6 +142,7 @@ def test_the_task_for_vs_code_opens_the_reader(written):
     written.wait_for("the edit was made")
 
 
+@pytest.mark.needs("blame", "digest")
 def test_the_examples_of_blame_and_digest_work():
     lines = re.findall(r"(?m)^ccfind (--demo .*)", (DOCS / "blame.md").read_text())
     assert len(lines) == 5

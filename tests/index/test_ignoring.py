@@ -14,6 +14,7 @@ from stores.codex import Rollout
 ID = "019d7d08-46c9-7f73-affe-000000000000"
 
 
+@pytest.mark.needs("archive")
 def test_an_ignored_folder_is_erased_and_can_come_back(home):
     write_settings("background_index = false\n")
     Chat(home, cwd=home / "diary" / "2026").user("A zanzibar confession")

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from running import ccfind
 from stores.claude import Chat
 
@@ -20,6 +22,7 @@ def test_naming(chats, terminal):
     picker.wait_for_cursor("Quick (jk) builds?", "search>")
 
 
+@pytest.mark.needs("labels")
 def test_tagging(chats, terminal):
     ccfind("label", chats[0].id, "--tag=old")
     picker = terminal().start()

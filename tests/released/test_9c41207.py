@@ -18,6 +18,8 @@ from keeping import archive, archived_text
 from released_answers import HERE, answer, assert_extends, flags_in, names_in, parsed
 from running import ccfind, write_settings
 
+pytestmark = pytest.mark.needs("archive", "blame", "digest", "hosts", "mcp", "secrets", "specs")
+
 RELEASED = json.loads((HERE / "answers-9c41207.json").read_text("utf-8"))
 REWRITTEN = "dddddddd-0000-4000-8000-000000000004"
 WITH_SCRAPS = "eeeeeeee-0000-4000-8000-000000000005"

@@ -14,6 +14,8 @@ from released_answers import HERE, answer, assert_extends, flags_in, names_in, p
 from running import ccfind, write_settings
 from terminal import Stubs, Terminal
 
+pytestmark = pytest.mark.needs("archive", "blame", "digest", "hosts", "mcp", "secrets", "specs")
+
 RELEASED = json.loads((HERE / "answers.json").read_text("utf-8"))
 SHOP = "aaaaaaaa-0000-4000-8000-000000000001"
 MENU = "bbbbbbbb-0000-4000-8000-000000000002"

@@ -207,6 +207,7 @@ def test_a_key_in_the_picker_offers_the_agents_that_are_installed(chat, stubs):
     assert "> Now add jitter" in brief_file(call.argv).read_text()
 
 
+@pytest.mark.needs("archive")
 def test_a_kept_session_is_carried_on_without_being_restored(chat, stubs):
     ccfind("keep", chat.id)
     chat.path.unlink()

@@ -47,6 +47,7 @@ def test_quick_alone_takes_no_automated_run(history):
     assert ccfind("-q").out.split()[-1] == "typed"
 
 
+@pytest.mark.needs("digest")
 def test_a_digest_counts_automated_runs(history):
     assert ccfind("digest", "2026-03-01", "--markdown").out.splitlines()[2:] == [
         "- **please look at the webhook some time**",

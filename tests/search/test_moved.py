@@ -79,6 +79,7 @@ def test_a_branch_may_be_a_pattern(home, pattern, expected):
         assert {session.branch for session in history.sessions(branch=pattern)} == expected
 
 
+@pytest.mark.needs("blame")
 def test_blame_follows_a_move(home):
     repository = Repository(home / "shop")
     text = "def backoff_seconds(attempt):\n    return min(ceiling, base_delay * 2**attempt)\n"

@@ -39,5 +39,5 @@ def require_packages() -> None:
     missing = ", ".join(name for name in PACKAGES if not find_spec(name))
     raise Error(
         f"search by meaning needs {missing}, which this install lacks. "
-        "Its packages come with ccfind on Linux (x86-64, ARM64) and on Apple silicon."
+        "Its packages come with ccfind on Linux (x86-64, ARM64), Apple silicon and Windows (x86-64)."
     )

@@ -33,15 +33,16 @@ def lines(report: Report, paint: Paint) -> Iterator[str]:
         "clipboard": ", ".join(report["clipboard"]),
         "index": f"{index['path']}: {size(index['bytes'])}, {_progress(index)}",
         "vectors": report["vectors"] or "none; `ccfind index --semantic` turns search by meaning on",
-        "archive": _archive(report["archive"], chosen["keep"]),
+        "archive": _archive(report["archive"], chosen["keep"]) if report["archive"] else "none",
         "settings": chosen["path"] + ("" if chosen["exists"] else " (not there: the defaults apply)"),
     }
     yield from ("", *(f"{paint(name + ':', BOLD)} {one_line(fact)}" for name, fact in facts.items()))
     yield from (f"  {name} = {json_line(value)}" for name, value in values.items() if value not in (None, {}))
-    for item in report["archive"]["damaged"]:
+    damaged = report["archive"]["damaged"] if report["archive"] else []
+    for item in damaged:
         who = f"{item['key']} ({item['agent']}) in " if item["key"] else ""
         yield paint(one_line(f"{who}{item['path']}: {item['reason']}"), RED)
-    if any(item["reason"].startswith("damaged") for item in report["archive"]["damaged"]):
+    if any(item["reason"].startswith("damaged") for item in damaged):
         yield paint("`ccfind keep --verify` copies again what an agent still has", YELLOW)
 
 
