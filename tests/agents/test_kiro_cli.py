@@ -84,15 +84,15 @@ def test_a_row_tells_its_workspace(db):
     assert [load("kiro-cli").may_be_in(only().source, f) for f in folders] == [True] * 3 + [False] * 2
 
 
-def test_the_engine_with_the_later_message_wins(home, db):
+def test_the_engine_with_the_later_message_leads(home, db):
     save(db, "a", [turn(typed("in v1"), "Yes.")])
     chat = Chat(home, "a")
     chat.clock = START_MS - 60_000
     chat.user("in v2")
-    assert only().texts("prompt") == ["in v1"]
+    assert only().texts("prompt") == ["in v1", "in v2"]
     chat.clock = START_MS + 86_400_000
     os.utime(chat.user("later").path, (1, 1))
-    assert only().texts("prompt") == ["in v2", "later"]
+    assert only().texts("prompt") == ["in v2", "later", "in v1"]
 
 
 def test_v2_goes_on_after_clear_and_compaction(home):

@@ -66,12 +66,12 @@ def test_a_damaged_line_costs_only_itself(home):
     assert sum(read.skipped[str(path)].values()) == 3
 
 
-def test_the_log_is_preferred_then_the_later_copy(home):
+def test_the_log_is_preferred_and_the_later_copy_leads(home):
     storage = workspace(home)
     os.utime(log(storage, push(["requests"], request("old log"))), (1, 1))
     os.utime(log(workspace(home, "w2"), push(["requests"], request("new log"))), (2, 2))
     save(storage, request("document"))
-    assert only().texts("prompt") == ["new log"]
+    assert only().texts("prompt") == ["new log", "old log"]
 
 
 def test_drafts_are_not_sessions(home):

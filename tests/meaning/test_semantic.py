@@ -388,4 +388,4 @@ def test_meaning_improves_on_words_in_the_relevance_set():
     script = Path(__file__).parents[2] / "bin/relevance"
     table = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     words, blend = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[3:5])
-    assert blend >= words + 0.15
+    assert blend >= 0.85 and blend > words

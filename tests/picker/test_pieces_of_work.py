@@ -11,6 +11,7 @@ from stores.claude import Chat
 TITLES = ("Fix the login loop", "Speed up the build", "Paint roads")
 
 
+@pytest.mark.needs("labels")
 def test_naming(chats, terminal):
     picker = terminal().start("ccfind")
     picker.wait_for_rows(*TITLES)
@@ -34,6 +35,7 @@ def test_tagging(chats, terminal):
     picker.wait_for("#auth #web", TITLES[1], without=["#old"])
 
 
+@pytest.mark.needs("labels")
 def test_pinning(chats, terminal):
     picker = terminal().start("ccfind")
     picker.wait_for_rows(*TITLES)
@@ -44,6 +46,7 @@ def test_pinning(chats, terminal):
     picker.wait_for_rows(*TITLES)
 
 
+@pytest.mark.needs("labels")
 def test_hiding_and_undoing_it(chats, terminal):
     picker = terminal().start("ccfind")
     picker.wait_for_rows(*TITLES)
@@ -53,6 +56,7 @@ def test_hiding_and_undoing_it(chats, terminal):
         picker.wait_for_cursor(titles[0])
 
 
+@pytest.mark.needs("threads")
 def test_a_thread_is_one_row_that_opens(chat, terminal):
     parent = chat("Plan the cart", hours=3).reply("Here is the plan.")
     fork = chat("Build the cart", hours=1)

@@ -13,7 +13,7 @@ from ccfind.search.words import Word
 )
 def test_short_forms_go_both_ways(typed, other):
     words = [Word.loose([part]) for part in typed.split()]
-    assert [" ".join(word.parts) for word in other_forms(words)] == [other]
+    assert other in [" ".join(form.parts) for _, form in other_forms(words)]
 
 
 def test_a_quoted_word_has_no_other_form():

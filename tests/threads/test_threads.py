@@ -105,5 +105,5 @@ def test_a_header_does_not_read_a_whole_history(home, history, monkeypatch):
         Chat(home, cwd="/src/elsewhere").user(f"question {number}")
     before, _ = history.neighbours("fork")
     assert [session.id for session in before] == ["original"]
-    assert history.threads.first_key(history.session("fork")) == before[0].key
+    assert history.first_key(history.session("fork")) == before[0].key
     assert history.local.index.waiting() >= 4

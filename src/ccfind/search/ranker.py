@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 2.5, 4.7, 5, 3.4, 5
+NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 2.5, 5.2, 4.2, 3.4, 5
 ABOUT = 6.5  # the same for the title, prompts, summaries and closing reply, taken as one text
 ANYWHERE = 4  # the share of the query's words that the session has, the rare ones counting most
 TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
-RUNS = 10  # the square of the share of the query that is there word for word
+RUNS = 18  # the square of the share of the query that is there word for word
 PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
 ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that none is far from another
 EXACT = 6  # a phrase in quotes; a version or an address, by its share
