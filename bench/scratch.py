@@ -60,6 +60,8 @@ class Scratch:
 
     def forget(self, program: str) -> None:
         shutil.rmtree(self.cache(program), ignore_errors=True)
+        if program == "ccfind":  # a first run also makes the default copies
+            shutil.rmtree(self.home / ".local/share/ccfind", ignore_errors=True)
 
     def page_in(self) -> None:
         """So that whoever runs first does not pay for the disk."""

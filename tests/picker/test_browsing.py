@@ -230,6 +230,7 @@ def test_the_preview_scrolls(chat, terminal):
     picker.wait_for("Claude Code ·", without="line 6.")
 
 
+@pytest.mark.needs("hosts")
 def test_a_long_notice_is_wrapped_and_many_leave_room_for_the_rows(chats, terminal):
     write_settings("[hosts.a]\n")
     picker = terminal(CCFIND_SSH="echo Permission denied >&2; exit 255; :").start(

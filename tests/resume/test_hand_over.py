@@ -51,6 +51,7 @@ def sections(brief):
     return dict(part.split("\n", 1) for part in brief.split("\n## ")[1:])
 
 
+@pytest.mark.needs("secrets")
 def test_a_brief_has_each_part_and_no_secret(chat):
     brief = ccfind("brief", chat.id).out
     parts = sections(brief)
@@ -71,6 +72,7 @@ def test_the_transcript_stays_quoted(chat):
     assert brief.replace("\n", "").isprintable()
 
 
+@pytest.mark.needs("secrets")
 def test_its_commands_give_the_rest(chat, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(PROGRAM).parent), prepend=os.pathsep)
     for line in sections(ccfind("brief", chat.id).out)["The rest"].strip().split("\n"):
@@ -79,6 +81,7 @@ def test_its_commands_give_the_rest(chat, monkeypatch):
 
 
 @pytest.mark.parametrize("filler", ["word ", "修😀", "\n@a", f" {TOKEN}"])
+@pytest.mark.needs("secrets")
 def test_however_long_the_session_it_fits_and_keeps_both_ends(home, filler):
     long = filler * (30_000 // len(filler))
     chat = (

@@ -75,6 +75,7 @@ print(Machine.current().system, hasattr(os, "fork"))
     assert done.stdout == "windows False\n", done.stderr
 
 
+@pytest.mark.needs("specs")
 def test_the_commands_that_need_no_terminal(home):
     chat = Chat(home, cwd=r"C:\Users\dev\bob's app").user("Fix the login loop").reply("It was ECONNRESET.")
     [[key, _, project, title, *_]] = ccfind("list").rows
