@@ -225,3 +225,13 @@ def test_a_store_that_this_shell_does_not_name_loses_no_copy(home, chat, monkeyp
         patch.setenv("CLAUDE_CONFIG_DIR", os.fspath(home / "work"))
         call()
     assert call() == {chat.id: False} and "at work" in archived_text()
+
+
+def test_a_call_that_finds_nothing_new_writes_nothing(home):
+    for number in range(8):
+        Chat(home).user(f"question {number}")
+    ccfind("index"), ccfind("list")
+    files = [path for path in home.glob(".*/**/archive/**/*") if path.is_file()]
+    before = [path.stat().st_mtime_ns for path in files]
+    ccfind("list")
+    assert files and [path.stat().st_mtime_ns for path in files] == before

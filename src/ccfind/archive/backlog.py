@@ -26,8 +26,8 @@ class Backlog:
         # A call that is confined to a workspace offers only that workspace's sessions.
         self._path = os.path.join(archive.cache, f"offered-{digest(workspace)}")
         self._archive, self._sources, self._policy = archive, sources, policy
-        states = "".join([source.path + source.stamp for own in sources.values() for source in own.values()])
-        self._digest = b"%x\n" % crc32(states.encode(errors="replace"))
+        states = [source.stamp + source.path for own in sources.values() for source in own.values()]
+        self._digest = b"%x\n" % _crc("".join(sorted(states)))  # a store is listed in no fixed order
         self.waiting: set[Identity] = set()
         offered = []
         with suppress(OSError), open(self._path, "rb") as file:

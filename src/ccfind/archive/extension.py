@@ -12,6 +12,7 @@ from ccfind.index import KEY_LENGTH, Index, Setup, digest_of
 from ccfind.local.extension import Extension
 from ccfind.model import Session
 from ccfind.search.filters import Filters, Selection
+from ccfind.stores.local import StoreListing
 
 if TYPE_CHECKING:
     from ccfind.archive.rounds import KeepReport
@@ -20,12 +21,16 @@ if TYPE_CHECKING:
 
 class ArchiveExtension(Extension):
     _was_asked = False  # the user asked to keep sessions in this call, and so needs no notice
+    _for_marks: tuple[StoreListing, Keeper] | None = None
 
     def stores(self, setup: Setup) -> Sequence[ArchiveStore]:
         return [ArchiveStore(setup.data_folder, setup.cache_folder)]
 
     def has_copy(self, session: Session) -> bool:
-        return _archive_of(self.local.index).has(session) and self._keeper().has_current_copy(session)
+        index = self.local.index
+        if self._for_marks is None or self._for_marks[0] is not index.stores:  # each row of a picker asks
+            self._for_marks = index.stores, self._keeper()
+        return self._for_marks[1].has_current_copy(session)
 
     def build(self, in_background: bool) -> None:
         if self.local.demo:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ccfind.agents import TABLE
@@ -15,6 +15,7 @@ from ccfind.index import KEY_LENGTH, Index, digest_of
 from ccfind.model import DAY_MS, Error, Identity, Progress, Session
 from ccfind.reading.diverged import separate
 from ccfind.reading.files import BadFile, reason_for
+from ccfind.reading.scan import Source
 from ccfind.system.private import folder_lock, is_locked
 
 if TYPE_CHECKING:
@@ -111,11 +112,28 @@ class Keeper:
 
     def has_current_copy(self, session: Session) -> bool:
         """Tell whether the archive has the session as it is now, and not only as it once was."""
-        from ccfind.archive import manifest
-
         source = self.index.source(session)
         if source is None:
             return False
+        # Reading a manifest for each row would double the time that a picker takes to open.
+        if (session.agent, session.id) in self._up_to_date and self._is_followed(session):
+            return True
+        return self.archive.has(session) and self._manifest_holds(session, source)
+
+    def _is_followed(self, session: Session) -> bool:
+        """Tell whether the policy copies whatever is added to a session."""
+        return bool(self.policy.setting) or self.keeps_by_default(session)
+
+    @cached_property
+    def _up_to_date(self) -> set[Identity]:
+        """The sessions that have a folder in the archive, and have not changed since the policy saw them."""
+        scans = [scan for scan in self.index.stores.scans.values() if isinstance(scan, ArchiveScan)]
+        archived = {(scan.agent, name) for scan in scans for name in scan.names(scan.root)}
+        return archived - self._backlog().waiting if archived else archived
+
+    def _manifest_holds(self, session: Session, source: Source) -> bool:
+        from ccfind.archive import manifest
+
         own = separate(source)[0]
         copies = manifest.of_session(self.archive, session.agent, session.id).values()
         return is_kept(own) or any(kept.holds_all_of(own) for kept in copies)
@@ -194,7 +212,7 @@ class Keeper:
         return done.complaint, {(session.agent, session.id) for session in done.failures}
 
     def _has_work(self, session: Session) -> bool:
-        return bool(self.policy.setting) or self.keeps_by_default(session) or self.archive.has(session)
+        return self._is_followed(session) or self.archive.has(session)
 
     def _for_the_builder(self, sessions: Sequence[Session]) -> set[Identity]:
         """Return the sessions whose copying should not hold up this call."""
@@ -233,6 +251,6 @@ class Keeper:
     def _say_that_the_agent_has(self, agent: str, id: str) -> None:
         self.index.with_repair(lambda: self.index.sync_named(id))
         for session in self.keepable(self._sessions_among([(agent, id)])):
-            comes_back = self.policy.setting or self.keeps_by_default(session)
+            comes_back = self._is_followed(session)
             again = ", so it will be kept again" if comes_back else ""
             self.note(f"{TABLE[agent].label} still has it{again}; to be rid of it, delete it there first")

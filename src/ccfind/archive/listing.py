@@ -104,9 +104,9 @@ def _sources(scan: ArchiveScan, live: Mapping[str, Source], roots: Mapping[str, 
     """
     names = {name for name in scan.names(scan.root) if "." not in name or _is_diverged_copy(name)}
     # Nearly all are still in the store, under the name of their folder. Those share one memo.
-    usual = {name: live[name] for name in names & live.keys() if live[name].rank >= 0}
-    marks = {name: crc32(source.stamp.encode(errors="replace")) for name, source in usual.items()}
-    memo = scan.remember(scan.root, partial(_doubtful_among, scan, usual, marks), str(sum(marks.values())))
+    usual = {id: source for id, source in live.items() if id in names and source.rank >= 0}
+    all_stamps = _mark("".join(sorted([source.stamp for source in usual.values()])))
+    memo = scan.remember(scan.root, partial(_doubtful_among, scan, usual), all_stamps)
     copies: dict[str, list[Source]] = defaultdict(list)
     replaced = set()  # the ids whose live source is only what is left of the session
     for name in sorted([*(names - usual.keys()), *(memo or {}).get("doubtful", ())]):
@@ -215,18 +215,24 @@ def _outline(scan: ArchiveScan, folder: str) -> list[Any]:
     return list(outline)
 
 
-def _doubtful_among(scan: Scan, sources: Mapping[str, Source], marks: Mapping[str, int]) -> dict[str, Any]:
+def _mark(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):x}"
+
+
+def _doubtful_among(scan: Scan, sources: Mapping[str, Source]) -> dict[str, Any]:
     """Find the sources that may have lost turns. Only one that has changed is looked into."""
-    before = scan.recalled(scan.root) or {"marks": {}, "doubtful": []}
+    before = scan.recalled(scan.root) or {"marks": "", "doubtful": []}
+    marks = {name: _mark(name + source.stamp) for name, source in sources.items()}
+    unchanged = set(before["marks"].split())  # one string, which every call parses far faster than a table
     doubtful = []
     for name, source in sources.items():
-        if before["marks"].get(name) == marks[name]:
+        if marks[name] in unchanged:
             is_doubtful = name in before["doubtful"]
         else:
             is_doubtful = not _plainly_continues(separate(source)[0], os.path.join(scan.root, name))
         if is_doubtful:
             doubtful.append(name)
-    return {"marks": marks, "doubtful": doubtful}
+    return {"marks": " ".join(marks.values()), "doubtful": doubtful}
 
 
 def _plainly_continues(source: Source, folder: str) -> bool:

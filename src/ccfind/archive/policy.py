@@ -23,7 +23,12 @@ def keep_setting(saved: bool | None) -> bool | None:
 class KeepPolicy:
     def __init__(self, index: Index, setting: bool | None) -> None:
         self.index, self.setting = index, setting
-        self._status: Status | None = None
+
+    @cached_property
+    def _status(self) -> "Status":
+        from ccfind.resume.status import Status
+
+        return Status(is_desktop=self.index.is_desktop)
 
     @cached_property
     def default_stores(self) -> list[tuple[str, str]]:
@@ -39,16 +44,13 @@ class KeepPolicy:
 
     def default_expiry_ms(self, session: Session, source: Source) -> int | None:
         """Return when the agent may delete this copy of a session, if it is one to keep by default."""
-        from ccfind.resume.status import Status
-
         if session.lost or (session.agent, source.root) not in self.default_stores:
             return None
-        self._status = self._status or Status(is_desktop=self.index.is_desktop)
         retention = self._status.retention(session, source.root)
         # A longer period in one project does not stop the clean-up that the agent runs from another.
-        usual = self._status.retention(session._replace(cwd=None), source.root)
-        if retention and usual and retention.days > usual.days:
-            retention = usual
+        if retention and not retention.is_default:
+            usual = self._status.retention(session._replace(cwd=None), source.root)
+            retention = usual if usual and usual.days < retention.days else retention
         if not retention or not retention.is_default:
             return None
         return max(1, int(retention.expires_ms(session, source.modified_ms)))
