@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from logging import ERROR
 from typing import Any
 from zlib import crc32
 
@@ -28,7 +29,7 @@ def download(announce: Callable[[str], object]) -> None:
     from huggingface_hub import constants, hf_hub_download, logging
     from huggingface_hub.errors import LocalEntryNotFoundError
 
-    logging.set_verbosity(logging.ERROR)  # or each of its retries prints two lines
+    logging.set_verbosity(ERROR)  # or each of its retries prints two lines
     announce(f"downloading {NAME} (24 MB) from Hugging Face")
     try:
         for file in (TOKENIZER, WEIGHTS[0]):
