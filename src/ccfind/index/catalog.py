@@ -51,7 +51,7 @@ class Stage(IntEnum):
 class Outline(NamedTuple):
     """The few fields of a session that ranking needs."""
 
-    text: int  # the id of the session's stored text
+    text_id: int
     key: str
     created_ms: int
     updated_ms: int
@@ -189,7 +189,7 @@ class Catalog:
 
     def outlines(self, text_ids: Iterable[int]) -> list[Outline]:
         ids = ",".join(map(str, text_ids))
-        query = f"SELECT {', '.join(Outline._fields)} FROM sessions WHERE text IN ({ids})"
+        query = f"SELECT text, key, created_ms, updated_ms, message_count FROM sessions WHERE text IN ({ids})"
         return list(map(Outline._make, self.database.execute(query)))
 
     def texts_between(self, start_ms: int, end_ms: int) -> list[int]:

@@ -9,7 +9,7 @@ from itertools import islice
 from ccfind.index import Damaged, Index, Setup
 from ccfind.meaning import backlog, store
 from ccfind.meaning.model import Model, gist_of, unpacked
-from ccfind.meaning.passages import LANES, Passage, passages_of, pieces_of
+from ccfind.meaning.passages import LANES, EmbeddedText, passages_of, pieces_of
 from ccfind.meaning.spec_folders import specs_in
 from ccfind.model import Error, Identity, Progress, Session
 
@@ -91,7 +91,8 @@ class Round:
                 if self._must_stop():
                     return False
             tried.add((session.agent, session.id))
-            self.embedder.progress("Embedding", done := done + session.message_count, total)
+            done += session.message_count
+            self.embedder.progress("Embedding", done, total)
         index.release()
         query = "SELECT agent, id, project FROM sessions WHERE project != ''"
         in_setup = {(session.agent, session.id) for session in sessions}
@@ -135,13 +136,13 @@ class Round:
         except sqlite3.IntegrityError:
             pass  # a command has found the session gone
 
-    def _passages(self, session: Session, with_replies: bool) -> Iterator[Passage]:
+    def _passages(self, session: Session, with_replies: bool) -> Iterator[EmbeddedText]:
         try:
             yield from passages_of(self.index, session, with_replies)
         except (Damaged, sqlite3.Error) as error:
             raise IndexDamaged(error) from error
 
-    def _save(self, number: int, batch: list[Passage]) -> bool:
+    def _save(self, number: int, batch: list[EmbeddedText]) -> bool:
         """Save a batch, and return whether it had news. The model runs outside the transaction."""
         database, rows = self.database, []
         query = "SELECT message, vector FROM passages WHERE session = ? AND lane = ? AND digest = ?"

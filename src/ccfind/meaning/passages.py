@@ -22,7 +22,7 @@ SHORTEST = 10  # "yes" and "go on" are about nothing
 PIECE = re.compile(r"\S(?:.{0,599}\Z|.{300,598}[.!?\n](?=\s)|.{300,599}(?=\s)|.{599})", re.DOTALL)
 
 
-class Passage(NamedTuple):
+class EmbeddedText(NamedTuple):
     lane: int
     message: int
     text: str
@@ -39,11 +39,11 @@ def pieces_of(text: str) -> Iterator[str]:
     return (piece for piece in pieces if len(piece) >= SHORTEST)
 
 
-def passages_of(index: Index, session: Session, with_replies: bool) -> Iterator[Passage]:
+def passages_of(index: Index, session: Session, with_replies: bool) -> Iterator[EmbeddedText]:
     """Yield the passages of the title, the prompts, and the reply that closes each turn."""
     opening = " ".join((session.first_prompt or "").split())
     if not opening.startswith(session.title.rstrip("…")):
-        yield Passage(TITLE, TITLE, session.title)
+        yield EmbeddedText(TITLE, TITLE, session.title)
     prompts = []
     for message, text in _messages_in(index.blocks(session, [Lane.PROMPTS])):
         prompts.append(message)
@@ -56,10 +56,10 @@ def passages_of(index: Index, session: Session, with_replies: bool) -> Iterator[
                 yield from _passages_in(Lane.REPLIES, message, text)
 
 
-def passage_at(index: Index, session: Session, lane: int, message: int, digest: int) -> Passage | None:
+def passage_at(index: Index, session: Session, lane: int, message: int, digest: int) -> EmbeddedText | None:
     """Return the passage with this digest, or None if the message no longer has it."""
     if lane == TITLE:
-        title = Passage(TITLE, TITLE, session.title)
+        title = EmbeddedText(TITLE, TITLE, session.title)
         return title if title.digest == digest else None
     for number, text in _messages_in(index.blocks(session, [lane], message)):
         if number > message:
@@ -77,6 +77,6 @@ def _messages_in(blocks: Iterable[Block]) -> Iterator[tuple[int, bytes]]:
                 yield message, text
 
 
-def _passages_in(lane: int, message: int, text: bytes) -> Iterator[Passage]:
+def _passages_in(lane: int, message: int, text: bytes) -> Iterator[EmbeddedText]:
     for piece in islice(pieces_of(decode(text)), MOST_PIECES[lane]):
-        yield Passage(lane, message, piece)
+        yield EmbeddedText(lane, message, piece)

@@ -165,9 +165,8 @@ def _ranker(
                 count_shown = partial(count_among, [words.of_texts(list(filter(None, shown)))])
                 meant[word] = corrected(word, lambda: words.vocabulary.spellings, count_shown, is_sentence)
         if word in meant and meant[word].parts != word.parts:
-            query = query._replace(
-                text=query.text.replace(word.typed, respelt := " ".join(meant[word].parts))
-            )
+            respelt = " ".join(meant[word].parts)
+            query = query._replace(text=query.text.replace(word.typed, respelt))
             if note:
                 note(f"no session has {word.typed!r}; searched for {respelt!r} instead")
     query = query._replace(words=[meant.get(word, word) for word in query.words])

@@ -55,11 +55,11 @@ class Evidence:
         for part in () if word.is_plain else self.parts:
             for passage in self.passages(part, self.lookup.condition_in(part, word), lacking):
                 if (
-                    passage.text in lacking
+                    passage.text_id in lacking
                     and (excerpt := self.read(passage))
                     and word.is_in(excerpt.haystack)
                 ):
-                    lacking.remove(passage.text)
+                    lacking.remove(passage.text_id)
         return set(text_ids) - lacking
 
     def passages(
@@ -76,9 +76,8 @@ class Evidence:
         """Return an excerpt with the first of the words that the session has outside its names."""
         for word, part in product(words, (part for part in self.parts if part != Part.NAMES)):
             for condition in self._conditions(word, part):
-                for excerpt in map(
-                    self.read, self.passages(part, condition, [text_id], FEW_PASSAGES * word.is_plain)
-                ):
+                most = FEW_PASSAGES if word.is_plain else 0
+                for excerpt in map(self.read, self.passages(part, condition, [text_id], most)):
                     if excerpt and word.is_in(excerpt.haystack):
                         return [excerpt]
         return []
@@ -133,7 +132,7 @@ class Evidence:
 
     def _read(self, passage: "Passage") -> Excerpt | None:
         if passage.part == Part.NAMES:
-            names = encode("".join(self.index.names_of(passage.text)))
+            names = encode("".join(self.index.names_of(passage.text_id)))
             return Excerpt(Block(Part.NAMES, names, []), 0, len(names), self.worth)
         if not (block := self._block(passage.block)):
             return None

@@ -111,7 +111,8 @@ def _word(token: re.Match[str], is_last: bool) -> Word | None:
 def _pattern_query(text: str) -> Query:
     from ccfind.search.pattern import Pattern
 
-    if re.fullmatch(LANGUAGE, name := text.strip('"')):
+    name = text.strip('"')
+    if re.fullmatch(LANGUAGE, name):
         return Query(text, pattern=Pattern(rf"\b{re.escape(name)}", is_regex=True, ignore_case=True))
     if not text.startswith("re:"):
         return Query(text, pattern=Pattern(text))

@@ -53,7 +53,7 @@ class Candidate:
     session: Session  # once it is examined
 
     def __init__(self, outline: Outline) -> None:
-        self.text_id, self.outline, self.relevance = outline.text, outline, 0.0
+        self.text_id, self.outline, self.relevance = outline.text_id, outline, 0.0
         self.best: dict[Part, Passage] = {}
         self.with_phrase: Passage | None = None
         self.missing: Sequence[Word] = ()
@@ -194,11 +194,11 @@ class Ranker:
         return self.words.best(part, self._weights[part], count, condition)
 
     def _take_in(self, passages: Sequence["Passage"], text_ids: Collection[int] = ()) -> list[Candidate]:
-        new = {*text_ids, *(passage.text for passage in passages)} - self._seen
+        new = {*text_ids, *(passage.text_id for passage in passages)} - self._seen
         self._seen |= new
-        found = {outline.text: Candidate(outline) for outline in self.index.outlines(new)}
+        found = {outline.text_id: Candidate(outline) for outline in self.index.outlines(new)}
         for passage in sorted(passages, key=attrgetter("score")):
-            if candidate := found.get(passage.text):
+            if candidate := found.get(passage.text_id):
                 candidate.best[passage.part] = passage
         newest = max((candidate.outline.updated_ms for candidate in found.values()), default=0)
         for candidate in found.values():
@@ -236,7 +236,7 @@ class Ranker:
     def _find_phrase(self, passages: Sequence["Passage"]) -> None:
         """Mark the candidates that have the phrase, the likeliest first, up to the limit."""
         phrase, found, misses = self.query.phrase, 0, Counter[bool]()
-        known = [(self._candidates[p.text], p) for p in passages if p.text in self._candidates]
+        known = [(self._candidates[p.text_id], p) for p in passages if p.text_id in self._candidates]
         for candidate, passage in sorted(known, key=lambda pair: (-pair[0].relevance, pair[1].part)):
             is_tools = passage.part == Part.TOOLS  # where the engine knows nothing of the order of words
             if (

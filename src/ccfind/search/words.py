@@ -32,7 +32,8 @@ class Haystack(NamedTuple):
 
     @classmethod
     def of(cls, data: bytes) -> "Haystack":
-        return cls(cased := spaced(data), cased.lower())
+        cased = spaced(data)
+        return cls(cased, cased.lower())
 
     def end_of_word(self, start: int) -> int | None:
         """Return the end of the word that starts here, if one does and is not so long as to be data."""

@@ -24,7 +24,7 @@ class Passage(NamedTuple):
     """A place in a block where words were found. A hit on names or a whole conversation has no place."""
 
     part: Part
-    text: int  # the id of the session's stored text
+    text_id: int
     block: int
     start: int
     length: int
