@@ -43,7 +43,8 @@ def test_what_the_clean_up_takes_is_kept_and_that_is_said_once(chat):
     assert chat.path.read_bytes() == whole
 
 
-def test_a_young_session_is_left_to_the_builder(chat):
+def test_a_young_session_is_left_to_the_builder(chat, monkeypatch):
+    monkeypatch.setattr("terminal.DEADLINE_SECONDS", 240)  # the builder runs at low priority
     write_settings("")
     call()
     eventually(lambda: list(archive().glob("claude/*/manifest.json")))

@@ -94,7 +94,7 @@ def _with_posix_classes(brackets: re.Match[str]) -> str:
 
 @cache
 def _ranges_of(name: str) -> str:
-    """Spell a POSIX class as what may stand between Python's brackets."""
+    """Translate a POSIX class, such as `alpha`, into ranges for the `[...]` of a Python regex."""
     if name in POSIX_CLASSES:
         return POSIX_CLASSES[name]
     if name not in UNICODE_CLASSES:

@@ -33,7 +33,7 @@ def has_digit(text: str) -> bool:
 
 
 def is_random(text: str) -> bool:
-    """Return whether some stretch of the text is no word."""
+    """Return whether the text has a run of 8 letters and digits with a digit in it, or of 20 letters."""
     return any(len(run) >= 20 or not run.isalpha() for run in re.findall(r"[A-Za-z0-9]{8,}", text))
 
 
