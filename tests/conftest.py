@@ -15,7 +15,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
-settings.register_profile("quick", settings.get_profile("seeded"), max_examples=3)
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=5)
 IS_QUICK = bool(os.environ.get("CCFIND_TEST_QUICK"))  # bin/check --quick
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick" if IS_QUICK else "seeded"))
 
