@@ -25,7 +25,7 @@ from readers import find_sources, read_all
 from stores import claude, codex, copilot, grok, kimi, kiro, pi, qwen
 
 # Each example of these writes a store.
-fewer = settings(max_examples=settings().max_examples // 5)
+fewer = settings(max_examples=max(1, settings().max_examples // 5))
 
 letters = st.characters(codec="utf-8", exclude_characters="\0")
 texts = st.text(letters, max_size=20).map(lambda middle: f"a{middle}z")
@@ -211,7 +211,7 @@ def test_a_folder_is_accepted_exactly_if_it_holds_a_valid_session(home, agent, c
 
 
 @pytest.mark.parametrize("agent", TABLE)
-@settings(max_examples=settings().max_examples // 10)
+@settings(max_examples=max(1, settings().max_examples // 10))
 @given(words=st.lists(texts, min_size=4, max_size=4, unique=True))
 def test_any_words_come_back_as_they_were_said(home, agent, words):
     usual = [*stores.PROMPTS, *stores.REPLIES]
