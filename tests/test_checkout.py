@@ -78,8 +78,8 @@ def test_the_lock_pins_all_that_the_project_asks_for_and_names_no_place():
     assert "/" not in lock
     pins = dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", lock))
     document = tomllib.loads((TOP / "pyproject.toml").read_text())
-    project = document["project"]
-    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    project, own = document["project"], document["tool"]["hatch"]["metadata"]["hooks"]["custom"]
+    groups = [own["always"], own["meaning"], *project["optional-dependencies"].values()]
     for group in (*groups, *document["dependency-groups"].values()):
         for wanted in map(Requirement, group):
             assert pins[canonicalize_name(wanted.name)] in wanted.specifier, wanted
