@@ -134,6 +134,42 @@ def test_words_scattered_over_tool_text_do_not_crowd_meaning_out(home, chats):
     assert [hit["title"] for hit in found] == ["Orders"] + ["Noise"] * 15
 
 
+def test_word_by_word_the_rest_of_a_passage_blurs_a_detail_less(home):
+    from ccfind.meaning.model import Model
+    from ccfind.meaning.nearest import nearest, word_by_word
+
+    chores = "Rename the invoices table and export it as CSV. Then bump the linter, and sort the imports."
+    for title, said in {"Alone": BATTERY, "Mixed": f"{chores} {BATTERY}", "Chores": chores}.items():
+        Chat(home, title).user(said)
+    ccfind("index", "--semantic")
+    history, model = History(), Model(None)
+    setup, query = history.local.setup(), model.embed_query(FLAT)
+    nears = nearest(model, setup, history.sessions(), tuple(Lane), query.vector)
+    assert [near.session.id for near in nears] == ["Alone", "Mixed", "Chores"]
+
+    def share_kept(alone, mixed, without):
+        return (mixed - without) / (alone - without)
+
+    whole = share_kept(*(near.passages[0].cosine for near in nears))
+    assert share_kept(*word_by_word(setup, nears, query, lambda word: 1)) > whole + 0.1
+
+
+def test_what_a_session_set_out_to_do_counts_for_more_than_an_aside(home):
+    other = TALKS["Colours"][0]
+    talk(home, "First", BATTERY).user(other)
+    talk(home, "Second", other, start_ms=START_MS + 60_000).user(BATTERY)
+    ccfind("index", "--semantic")
+    assert ccfind("search", FLAT).titles == ["First", "Second"]
+
+
+def test_the_vectors_of_words_go_with_their_session(embedded):
+    assert sql("SELECT count(*) FROM words") == [(passage_count(),)]
+    before = passage_count()
+    embedded["Mail"].path.unlink()
+    ccfind("list")
+    assert sql("SELECT count(*) FROM words")[0][0] == passage_count() < before
+
+
 def test_filters_and_parts_are_honoured(home, embedded):
     ccfind("search", SLOW, "--workspace", home / "Mail", status=1)
     ccfind("search", f"{SLOW} agent:codex", status=1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from heapq import nlargest
 from itertools import islice
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
@@ -11,11 +12,13 @@ from ccfind.meaning import require_packages
 from ccfind.model import Error, Hit
 from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate, Ranker
+from ccfind.search.words import Word
 
 if TYPE_CHECKING:
     from ccfind.meaning.model import Model
 
-MEANING = 2.2  # what a standard deviation of closeness adds to the relevance by words
+MEANING = 2.9  # what a standard deviation of closeness adds to the relevance by words
+WORD_BY_WORD, MOST_WORD_BY_WORD = 35, 30  # what a cosine of 1 adds word by word, for so many of the best
 WORD_RANKS = 40  # a later session by words counts as having the relevance of this one
 WORDLESS = 2  # with fewer results, a session that the words did not find starts so far below the last
 TRUSTED_SHARE = 0.6  # of the query's worth: if some session has so much, the words count in full
@@ -37,18 +40,22 @@ def blended(
     """
     if not (is_forced or _can_gain(ranker.query, ranked)):
         return ranked, {}
-    index = ranker.index
     try:
-        model = _loaded(index.setup.settings.model)
-        from ccfind.meaning.nearest import hit_of, nearest
-
-        sessions = ranker.selection.sessions()
-        nears = nearest(model, index.setup, sessions, ranker.evidence.lanes, _as_meant(ranker.query))
+        return _blended(ranker, ranked)
     except Error as error:
         if is_forced:
             raise
         note(f"searched by words alone: {error}")
         return ranked, {}
+
+
+def _blended(ranker: Ranker, ranked: list[Candidate]) -> tuple[list[Candidate], dict[int, Hit]]:
+    index = ranker.index
+    model = _loaded(index.setup.settings.model)
+    from ccfind.meaning.nearest import hit_of, nearest, word_by_word
+
+    query = model.embed_query(_as_meant(ranker.query))
+    nears = nearest(model, index.setup, ranker.selection.sessions(), ranker.evidence.lanes, query.vector)
     by_id = {text_id: near for near in nears if (text_id := index.text_id(near.session, even_if_behind=True))}
     least = max(RELATED, SHARE_OF_BEST * max((near.closeness for near in nears), default=0))
     closest = set(islice(by_id, MOST_BY_MEANING))
@@ -60,13 +67,28 @@ def blended(
         elif near.closeness >= least and not ranker.all_words and (hit := hit_of(index, near)):
             candidates.append(candidate)
             hits[candidate.text_id] = hit
+
+    # A session that is not embedded yet counts as average, in both steps.
+    relevance = dict(zip(candidates, _by_words(ranker, ranked, candidates), strict=True))
+    for candidate in candidates:
+        if candidate.text_id in by_id:
+            relevance[candidate] += MEANING * by_id[candidate.text_id].standard_score
+    best = nlargest(MOST_WORD_BY_WORD, candidates, key=relevance.__getitem__)
+    if embedded := [candidate for candidate in best if candidate.text_id in by_id]:
+        compared = [by_id[candidate.text_id] for candidate in embedded]
+        cosines = word_by_word(index.setup, compared, query, lambda word: ranker.lookup.rarity(Word([word])))
+        own, average, lowest = (
+            dict(zip(embedded, cosines, strict=True)),
+            sum(cosines) / len(cosines),
+            min(cosines),
+        )
+        for candidate in best:  # counted from the lowest, so that none falls below a session not compared
+            relevance[candidate] += WORD_BY_WORD * (own.get(candidate, average) - lowest)
+
     is_corrected = any(word.is_corrected for word in ranker.distinctive)
-    by_words = _by_words(ranker, ranked, candidates)
-    for candidate, relevance in zip(candidates, by_words, strict=True):
+    for candidate in candidates:
         candidate.has_phrase &= not is_corrected
-        candidate.relevance = relevance
-        if candidate.text_id in by_id:  # a session that is not embedded yet counts as average
-            candidate.relevance += MEANING * by_id[candidate.text_id].standard_score
+        candidate.relevance = relevance[candidate]
     return sorted(candidates, key=Candidate.rank, reverse=True), hits
 
 

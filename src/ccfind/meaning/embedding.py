@@ -8,7 +8,7 @@ from itertools import islice
 
 from ccfind.index import Damaged, Index, Setup
 from ccfind.meaning import backlog, store
-from ccfind.meaning.model import Model, gist_of, unpacked
+from ccfind.meaning.model import Embedding, Model, gist_of, unpacked
 from ccfind.meaning.passages import LANES, EmbeddedText, passages_of, pieces_of
 from ccfind.meaning.spec_folders import specs_in
 from ccfind.model import Error, Identity, Progress, Session
@@ -144,24 +144,31 @@ class Round:
 
     def _save(self, number: int, batch: list[EmbeddedText]) -> bool:
         """Save a batch, and return whether it had news. The model runs outside the transaction."""
-        database, rows = self.database, []
-        query = "SELECT message, vector FROM passages WHERE session = ? AND lane = ? AND digest = ?"
+        database, new, moved = self.database, [], []
+        same = "session = ? AND lane = ? AND digest = ?"
         for passage in batch:
-            key = (number, passage.lane, digest := passage.digest)
-            if digest not in self.seen:  # of equal passages, the first stands for all
-                self.seen.add(digest)
-                message, vector = database.execute(query, key).fetchone() or (None, None)
-                if message != passage.message:
-                    rows.append((*key, passage.message, vector or self._vector(passage.text)))
+            digest = passage.digest
+            if digest in self.seen:  # of equal passages, the first stands for all
+                continue
+            self.seen.add(digest)
+            key, place = (number, passage.lane, digest), (passage.message, passage.weight)
+            stored = database.execute(f"SELECT message, weight FROM passages WHERE {same}", key).fetchone()
+            if stored is None:
+                new.append((key, place, self._embedding(passage.text)))
+            elif stored != place:
+                moved.append((*place, *key))
         with database:
-            database.executemany("REPLACE INTO passages VALUES (?, ?, ?, ?, ?)", rows)
-        return bool(rows)
+            database.executemany(f"UPDATE passages SET message = ?, weight = ? WHERE {same}", moved)
+            for key, place, (vector, words) in new:
+                database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", (*key, *place, vector))
+                database.execute("INSERT INTO words VALUES (?, ?, ?, ?)", (*key, words))
+        return bool(new or moved)
 
-    def _vector(self, text: str) -> bytes:
+    def _embedding(self, text: str) -> Embedding:
         began = time.monotonic()
-        vector = self.model.embed(text)
+        embedding = self.model.embed(text)
         self.seconds_left -= time.monotonic() - began
-        return vector
+        return embedding
 
     def _finish(self, number: int, session: Session) -> None:
         database = self.database
@@ -197,7 +204,8 @@ class Round:
                 database.execute("DELETE FROM specs WHERE project = ? AND spec = ?", (project, name))
         for name, spec in specs.items():
             if known.get(name) != spec.stamp:
-                gist = gist_of(self.model.embed(piece) for text in spec.texts() for piece in pieces_of(text))
+                pieces = (piece for text in spec.texts() for piece in pieces_of(text))
+                gist = gist_of(self.model.embed(piece).vector for piece in pieces)
                 with database:
                     database.execute(
                         "REPLACE INTO specs VALUES (?, ?, ?, ?)", (project, name, spec.stamp, gist)

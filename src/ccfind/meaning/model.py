@@ -1,14 +1,18 @@
 """The embedding model: where its files are, and turning text into a vector."""
 
+import math
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import pairwise
 from logging import ERROR
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from ccfind.meaning import switched_on
 from ccfind.model import Error
+from ccfind.search.words import STOP_WORDS
 
 with switched_on("OPENBLAS_NUM_THREADS"):  # or a thread for each core spins, with nothing to do
     import numpy as np
@@ -19,7 +23,25 @@ TOKENIZER = "tokenizer.json"
 # The first is the one downloaded: a quarter of the size, and it ranks as well.
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MOST_TOKENS = 256
+CONTINUED = "##"  # starts a token that goes on with the word before
+# Markdown's signs, and all of a long path or address but its end: they take tokens, and say little.
+NOT_PROSE = re.compile(r"[`*#|_>\u2500-\u259f]+|[-=]{2,}|(?<![\w.@~:-])(?:[\w.@~:-]*[/\\]){2,}")
+HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 Vector = NDArray[np.float32]
+
+
+class Embedding(NamedTuple):
+    """A text's vectors, as they are stored."""
+
+    vector: bytes  # of the whole text, a byte for each dimension
+    words: bytes  # one for each word in its context, a bit for each dimension
+
+
+class EmbeddedQuery(NamedTuple):
+    """A query's vectors, each of length 1."""
+
+    vector: Vector
+    words: dict[str, Vector]
 
 
 def download(announce: Callable[[str], object]) -> None:
@@ -69,8 +91,24 @@ class Model:
         _ = self._blank
         return self
 
-    def embed(self, text: str) -> bytes:
+    def embed(self, text: str) -> Embedding:
         """Embed one text. A batch would pay for padding, and sway a quantised model's result."""
+        mean, words = self._run(_as_prose(text))
+        signs = np.packbits(np.array(list(words.values())) > 0, axis=-1)
+        return Embedding(packed(mean), signs.tobytes())
+
+    def embed_query(self, text: str) -> EmbeddedQuery:
+        """Embed a query, less the empty text's vector, by which any short nonsense resembles any title."""
+        mean, words = self._run(_as_prose(text))
+        vector = _unit(mean - (mean @ self._blank) * self._blank)
+        return EmbeddedQuery(vector, {word: _unit(own) for word, own in words.items()})
+
+    @cached_property
+    def _blank(self) -> Vector:
+        return _unit(self._run("")[0])
+
+    def _run(self, text: str) -> tuple[Vector, dict[str, Vector]]:
+        """Return the mean of a text's token vectors, and for each word that says something, their sum."""
         try:
             tokenizer, network = self._parts
             ids = np.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64)
@@ -78,16 +116,10 @@ class Model:
             output = network.run(None, {wanted.name: known[wanted.name] for wanted in network.get_inputs()})
         except Exception as error:  # neither library has a base class of its own
             raise Error(f"cannot use the model {self.files[1]}: {error}") from error
-        return packed(np.atleast_2d(output[0][0]).mean(axis=0))
-
-    def embed_query(self, text: str) -> bytes:
-        """Embed a query, less the empty text's vector, by which any short nonsense resembles any title."""
-        vector = unpacked(self.embed(text))
-        return packed(vector - (vector @ self._blank) * self._blank)
-
-    @cached_property
-    def _blank(self) -> Vector:
-        return unpacked(self.embed(""))
+        vectors = output[0][0]
+        if vectors.ndim == 1:  # this model takes the mean itself
+            return vectors, {}
+        return vectors.mean(axis=0), _by_word(list(map(tokenizer.id_to_token, ids[0].tolist())), vectors)
 
     @cached_property
     @switched_on("ORT_DISABLE_TELEMETRY")
@@ -109,6 +141,25 @@ class Model:
         return tokenizer.compile(), network
 
 
+def _as_prose(text: str) -> str:
+    return HUMP.sub(" ", NOT_PROSE.sub(" ", text))
+
+
+def _by_word(tokens: list[str], vectors: Vector) -> dict[str, Vector]:
+    """Add up the tokens' vectors by word. Stop words, numbers and signs are left out."""
+    starts = [place for place, token in enumerate(tokens) if place == 0 or not token.startswith(CONTINUED)]
+    words: dict[str, Vector] = {}
+    for start, end in pairwise([*starts, len(tokens)]):
+        word = "".join(token.removeprefix(CONTINUED) for token in tokens[start:end])
+        if word.isalnum() and not word.isdigit() and word not in STOP_WORDS:
+            words[word] = words.get(word, 0) + vectors[start:end].sum(axis=0)
+    return words
+
+
+def _unit(vector: Vector) -> Vector:
+    return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
 def packed(vector: Vector) -> bytes:
     """Pack a vector's direction into a byte for each dimension."""
     return bytes(np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes())
@@ -116,9 +167,14 @@ def packed(vector: Vector) -> bytes:
 
 def unpacked(data: bytes) -> Vector:
     """Return a packed vector as floats, with length 1."""
-    vector = np.frombuffer(data, np.int8).astype(np.float32)
-    vector /= np.linalg.norm(vector) or 1
-    return vector
+    return _unit(np.frombuffer(data, np.int8).astype(np.float32))
+
+
+def unpacked_words(data: bytes, dimensions: int) -> Vector:
+    """Return the words of an Embedding as rows of floats, each with length 1."""
+    rows = np.frombuffer(data, np.uint8).reshape(-1, math.ceil(dimensions / 8))
+    bits = np.unpackbits(rows, axis=1, count=dimensions)
+    return (bits - np.float32(0.5)) * np.float32(2 / math.sqrt(dimensions))
 
 
 def gist_of(vectors: Iterable[bytes]) -> bytes | None:

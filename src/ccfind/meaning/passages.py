@@ -17,6 +17,7 @@ LANES = (Lane.PROMPTS, Lane.REPLIES)
 KINDS = ("prompt", "command", "reply")
 # Of one message. The rest of a long prompt is mostly pasted text, and the rest of a reply is detail.
 MOST_PIECES: dict[int, int] = {Lane.PROMPTS: 4, Lane.REPLIES: 2}
+OPENING_WEIGHT = 4  # of the title and the first prompt, against a later message
 SHORTEST = 10  # "yes" and "go on" are about nothing
 # Up to 600 characters, about what the model was trained on: to the end, else a sentence's, else a word's.
 PIECE = re.compile(r"\S(?:.{0,599}\Z|.{300,598}[.!?\n](?=\s)|.{300,599}(?=\s)|.{599})", re.DOTALL)
@@ -26,6 +27,7 @@ class EmbeddedText(NamedTuple):
     lane: int
     message: int
     text: str
+    weight: float = 1  # how much it says of what its session was about
 
     @property
     def digest(self) -> int:
@@ -43,16 +45,18 @@ def passages_of(index: Index, session: Session, with_replies: bool) -> Iterator[
     """Yield the passages of the title, the prompts, and the reply that closes each turn."""
     opening = " ".join((session.first_prompt or "").split())
     if not opening.startswith(session.title.rstrip("…")):
-        yield EmbeddedText(TITLE, TITLE, session.title)
-    prompts = []
-    for message, text in _messages_in(index.blocks(session, [Lane.PROMPTS])):
+        yield EmbeddedText(TITLE, TITLE, session.title, OPENING_WEIGHT)
+    prompts, weight = [], OPENING_WEIGHT
+    for message, kind, text in _messages_in(index.blocks(session, [Lane.PROMPTS])):
         prompts.append(message)
-        yield from _passages_in(Lane.PROMPTS, message, text)
+        yield from _passages_in(Lane.PROMPTS, message, text, weight)
+        if kind == "prompt":
+            weight = 1
     if with_replies:
         # Earlier replies narrate the work. They would double the cost, and rank no better.
         replies = _messages_in(index.blocks(session, [Lane.REPLIES]))
         for _, turn in groupby(replies, lambda reply: bisect_right(prompts, reply[0])):
-            for message, text in deque(turn, maxlen=1):
+            for message, _, text in deque(turn, maxlen=1):
                 yield from _passages_in(Lane.REPLIES, message, text)
 
 
@@ -61,7 +65,7 @@ def passage_at(index: Index, session: Session, lane: int, message: int, digest: 
     if lane == TITLE:
         title = EmbeddedText(TITLE, TITLE, session.title)
         return title if title.digest == digest else None
-    for number, text in _messages_in(index.blocks(session, [lane], message)):
+    for number, _, text in _messages_in(index.blocks(session, [lane], message)):
         if number > message:
             break
         for passage in _passages_in(lane, number, text) if number == message else ():
@@ -70,13 +74,14 @@ def passage_at(index: Index, session: Session, lane: int, message: int, digest: 
     return None
 
 
-def _messages_in(blocks: Iterable[Block]) -> Iterator[tuple[int, bytes]]:
+def _messages_in(blocks: Iterable[Block]) -> Iterator[tuple[int, str, bytes]]:
     for block in blocks:
         for (_, message, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
             if kind in KINDS and text.strip():
-                yield message, text
+                yield message, kind, text
 
 
-def _passages_in(lane: int, message: int, text: bytes) -> Iterator[EmbeddedText]:
-    for piece in islice(pieces_of(decode(text)), MOST_PIECES[lane]):
-        yield EmbeddedText(lane, message, piece)
+def _passages_in(lane: int, message: int, text: bytes, weight: float = 1) -> Iterator[EmbeddedText]:
+    """Yield a message's first passages. The nth has an nth of the weight."""
+    for number, piece in enumerate(islice(pieces_of(decode(text)), MOST_PIECES[lane]), 1):
+        yield EmbeddedText(lane, message, piece, weight / number)

@@ -13,7 +13,7 @@ from ccfind.model import Error
 from ccfind.system import private
 
 FILE = "vectors.db"
-VERSION = 1  # raise it when the schema, the passages or the packing change
+VERSION = 2  # raise it when the schema, the passages or the packing change
 WHOLE = -1  # in place of a lane: the gist of the title and both lanes
 
 SCHEMA = f"""
@@ -23,8 +23,12 @@ CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS sessions (
     session INTEGER PRIMARY KEY AUTOINCREMENT, agent, id, project, stamp, UNIQUE (agent, id));
 CREATE TABLE IF NOT EXISTS passages (
-    session INTEGER REFERENCES sessions ON DELETE CASCADE, lane, digest, message, vector,
+    session INTEGER REFERENCES sessions ON DELETE CASCADE, lane, digest, message, weight, vector,
     UNIQUE (session, lane, digest));
+-- Apart from the passages, since a query reads all of those and few of these.
+CREATE TABLE IF NOT EXISTS words (
+    session INTEGER, lane, digest, vectors, PRIMARY KEY (session, lane, digest),
+    FOREIGN KEY (session, lane, digest) REFERENCES passages (session, lane, digest) ON DELETE CASCADE);
 CREATE TABLE IF NOT EXISTS gists (
     session INTEGER REFERENCES sessions ON DELETE CASCADE, lane, vector, PRIMARY KEY (session, lane));
 CREATE TABLE IF NOT EXISTS specs (project, spec, stamp, vector, PRIMARY KEY (project, spec));
