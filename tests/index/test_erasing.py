@@ -53,7 +53,7 @@ def test_nothing_is_left(home, chat, how):
         "names",
         "prompts",
         "tools",
-        "conversation",
+        "about",
         "contents",
         "vocabulary",
     }
@@ -93,17 +93,3 @@ def test_only_the_segments_that_held_it_are_written_again(home, chat, monkeypatc
     chat.path.unlink()
     ccfind("index")
     assert (len(before), len(before - segments())) == (4, 1)
-
-
-def test_conversations_are_written_and_erased_a_few_at_a_time(home, chat, monkeypatch):
-    """The engine holds in memory all that it has been given and has not yet taken in."""
-    segments = lambda: len(list(index_folder().glob("words-*/conversation/*.term")))  # noqa: E731
-    ccfind("index")
-    assert segments() == 1
-    chat.path.unlink()
-    monkeypatch.setattr(word_writer, "CONVERSATION_PER_COMMIT", 2000)
-    History().local.build()
-    assert (segments() > 1, holders(home)) == (True, set())
-    History().local.build(rebuild=True)
-    assert segments() > 1
-    assert len(ccfind("search", "question make", "--all-words", "--last", 99).rows) == 60

@@ -47,7 +47,7 @@ def test_the_word_as_typed_comes_before_its_other_form(home):
 
 def test_a_synonym_orders_sessions_and_finds_none(home):
     Chat(home, "synonym").user("billing modal")
-    Chat(home, "newer", start_ms=START_MS + 60_000).user("billing table")
+    Chat(home, "newer", start_ms=START_MS + 60_000).user("billing totals")
     Chat(home, "only a synonym").user("login popup")
     assert search("billing dialog") == [("synonym", ["dialog"]), ("newer", ["dialog"])]
 
@@ -56,6 +56,14 @@ def test_the_closing_reply_counts_for_more_than_an_earlier_one(home):
     said, other = "The webhook drops duplicates.", "The tests all pass."
     Chat(home, "closing").user("carry on").reply(other).reply(said)
     Chat(home, "passing", start_ms=START_MS + 60_000).user("carry on").reply(said).reply(other)
+    assert search("duplicates webhook") == [("closing", []), ("passing", [])]
+
+
+def test_so_does_the_reply_that_closes_an_earlier_turn(home):
+    said, other = "The webhook drops duplicates.", "The tests all pass."
+    Chat(home, "closing").user("carry on").reply(other).reply(said).user("thanks").reply("Bye.")
+    passing = Chat(home, "passing", start_ms=START_MS + 60_000)
+    passing.user("carry on").reply(said).reply(other).user("thanks").reply("Bye.")
     assert search("duplicates webhook") == [("closing", []), ("passing", [])]
 
 

@@ -1,31 +1,38 @@
 """What a session was about, as against what it only mentions."""
 
 import re
+from bisect import bisect_right
 
-from ccfind.index.blocks import Lane
+from ccfind.index.blocks import ALL, Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.terms import encode
 
-# In bytes. A plan that opens a session is its first prompt.
-OPENING, LATER_PROMPT, SUMMARY, CLOSING = 600, 500, 500, 500
-MOST_PROMPTS, MOST_SUMMARIES = 100, 2
-TITLE_REPEATS = 3
+# How many bytes are taken from the start of each. A plan that opens a session is its first prompt.
+OPENING, PROMPT, CLOSING_REPLY = 300, 600, 300
+MOST_TURNS = 300
 HYPHENATED = re.compile(rb"\b[A-Za-z]{1,12}-[A-Za-z]{2,12}\b")
 
 
 def about_of(catalog: Catalog, text_id: int) -> bytes:
-    """Return a session's names with the starts of its prompts, its summaries and its closing reply."""
-    prompts, summaries, closing = list[bytes](), list[bytes](), b""
-    for lane in (Lane.PROMPTS, Lane.REPLIES):
-        for block in catalog.blocks.lane(text_id, lane):
-            for (_, _, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
-                if kind in ("prompt", "command") and len(prompts) < MOST_PROMPTS:
-                    prompts.append(text[: LATER_PROMPT if prompts else OPENING])
-                elif kind == "summary" and len(summaries) < MOST_SUMMARIES:
-                    summaries.append(text[:SUMMARY])
-                elif kind == "reply":
-                    closing = text[:CLOSING]
-    names = [encode(name) for name in catalog.names_of(text_id)] * TITLE_REPEATS
-    whole = b" ".join([*names, *prompts, *summaries, closing])
+    """Return a session's names, with the start of each prompt and of the reply that closes each turn.
+
+    The start of the first prompt is there twice, and so counts for more.
+    """
+    prompts: dict[int, bytes] = {}  # by message
+    opening = b""
+    for block in catalog.blocks.lane(text_id, Lane.PROMPTS):
+        for (_, message, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
+            prompts[message] = text[:PROMPT]
+            if kind == "prompt" and not opening:
+                opening = text[:OPENING]
+    starts = sorted(prompts)
+    wanted = ALL[: starts[MOST_TURNS]] if len(starts) > MOST_TURNS else ALL
+    closing: dict[int, bytes] = {}  # by turn
+    for block in catalog.blocks.lane(text_id, Lane.REPLIES, wanted):
+        for (_, message, _, _, kind, _), text in zip(block.entries, block.texts(), strict=True):
+            if kind == "reply":
+                closing[bisect_right(starts, message)] = text[:CLOSING_REPLY]
+    names, asked = map(encode, catalog.names_of(text_id)), map(prompts.__getitem__, starts[:MOST_TURNS])
+    whole = b" ".join([*names, opening, *asked, *closing.values()])
     whole += b" " + b" ".join(HYPHENATED.findall(whole)).replace(b"-", b"")  # `re-run` is `rerun` too
     return whole.decode(errors="ignore").encode().strip()  # a cut may fall inside a character

@@ -17,8 +17,7 @@ class Part(IntEnum):
     REPLIES = 1
     TOOLS = 2
     NAMES = 3
-    CONVERSATION = 4
-    ABOUT = 5
+    ABOUT = 4
 
 
 CATALOG = """
@@ -42,7 +41,6 @@ CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """
 NAMES = "{0}.text, coalesce({0}.title, {0}.label, {0}.opening), {0}.cwd, {0}.branch"
 BLOCK_NOTES = f"""INSERT INTO unindexed (part, item) SELECT {{0}}.lane, {{0}}.block
-    UNION ALL SELECT {Part.CONVERSATION}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS}
     UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
 NAME_NOTE = f"""INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text
     UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.text;"""

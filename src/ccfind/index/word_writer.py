@@ -6,14 +6,13 @@ its work, and doing that work twice is harmless, so a kill at any moment costs o
 
 import json
 import string
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
 from tantivy import Document, FieldType, IndexWriter, Query, Searcher
 
 from ccfind.index.about import about_of
-from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import Part
 from ccfind.index.terms import beyond_ascii, encode
@@ -23,13 +22,11 @@ from ccfind.index.words.reader import EVERY_DOCUMENT
 from ccfind.index.words.vocabulary import HEXADECIMAL, LONG_LIST, MOST_LISTS, add_words, packed_lists
 
 # Prompts and replies come first, so they are searchable long before the tool text is.
-ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.CONVERSATION, Part.ABOUT, Part.TOOLS)
+ORDER = (Part.NAMES, Part.PROMPTS, Part.REPLIES, Part.ABOUT, Part.TOOLS)
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
-CONVERSATION_PER_COMMIT = 50_000_000  # bytes: the engine queues documents in memory, whatever their size
 FEW_NOTES = 150  # up to this many changes extend the vocabulary; more rebuild it
 TINY = 200_000  # bytes of text
-CHAPTER = 2 << 20  # a longer conversation is several documents
 MANY_PASSAGES = 300_000
 FEW_BLOCKS = 1000  # `erase` looks at this many blocks at a time
 
@@ -62,7 +59,7 @@ class WordWriter:
             if is_tiny:  # written anew, it has no deleted documents, which would sway its statistics
                 own = dict.fromkeys(sorted({*self._items(part), *own}), max(own.values()))
             with self._writer(part) as writer:
-                for some in self._batches(part, own):
+                for some in _batches(list(own)):
                     self._rewrite(writer, part, some, lambda: progress(next(done), len(notes)))
                     self._mark_indexed(part, through=own[some[-1]])
         if not is_small:
@@ -77,7 +74,7 @@ class WordWriter:
         for part in ORDER:
             if items := self._items_beside_deleted(part):
                 with self._writer(part) as writer:
-                    for some in self._batches(part, items):
+                    for some in _batches(items):
                         self._rewrite(writer, part, some)
             with self._writer(part):
                 pass  # opening it removes the files that no segment needs
@@ -103,18 +100,6 @@ class WordWriter:
             f"SELECT block FROM blocks WHERE lane = {part}" if part < Part.NAMES else "SELECT text FROM texts"
         )
         return [item for (item,) in self.database.execute(query)]
-
-    def _batches(self, part: Part, items: Iterable[int]) -> Iterator[list[int]]:
-        batch, size = [], 0
-        for item in items:
-            batch.append(item)
-            if part == Part.CONVERSATION:
-                size += self.catalog.blocks.size_of(item, last_lane=Lane.REPLIES)
-            if len(batch) == ITEMS_PER_COMMIT or size > CONVERSATION_PER_COMMIT:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
 
     def _rewrite(
         self,
@@ -142,14 +127,12 @@ class WordWriter:
             document.add_unsigned("start", start)
             document.add_unsigned("length", length)
             writer.add_document(document)
-            if self.new_words is not None and part < Part.CONVERSATION:
+            if self.new_words is not None and part != Part.ABOUT:
                 self.new_words.update(words.split())
 
     def _passages(self, part: Part, item: int) -> Iterator[tuple[int, int, int, bytes]]:
         if part == Part.NAMES:
             yield from ((item, 0, 0, words_of(encode(names))) for names in self.catalog.names_of(item))
-        elif part == Part.CONVERSATION:
-            yield from ((item, 0, 0, chapter) for chapter in self._chapters(item))
         elif part == Part.ABOUT:
             if about := about_of(self.catalog, item):
                 yield item, 0, 0, words_of(about)
@@ -157,18 +140,6 @@ class WordWriter:
             text_id, block = found
             for start, end in spans_in(block.text, TOOL_SIZE if part == Part.TOOLS else SAID_SIZE):
                 yield text_id, start, end - start, words_of(block.text[start:end])
-
-    def _chapters(self, text_id: int) -> Iterator[bytes]:
-        chapter = bytearray()
-        for lane in (Lane.PROMPTS, Lane.REPLIES):
-            for block in self.catalog.blocks.lane(text_id, lane):
-                for start, end in spans_in(block.text, 20 * TOOL_SIZE):
-                    chapter += b" " + words_of(block.text[start:end])
-                    if len(chapter) > CHAPTER:
-                        yield bytes(chapter)
-                        chapter.clear()
-        if chapter:
-            yield bytes(chapter)
 
     def _mark_indexed(self, part: Part, through: int) -> None:
         with self.catalog.transaction():
@@ -185,7 +156,7 @@ class WordWriter:
             self.database.execute("UPDATE state SET seal = ?", (json.dumps(file_stamps(self.folder)),))
 
     def _list_vocabulary(self) -> None:
-        searchers = [self.engines[part].searcher() for part in Part if part < Part.CONVERSATION]
+        searchers = [self.engines[part].searcher() for part in Part if part != Part.ABOUT]
         lists, words = [], set[str]()
         for some in _words_in(searchers):
             words.update(some)
@@ -208,6 +179,10 @@ class WordWriter:
             beside = [address for _, address in hits if address.segment_ord in marked]
             items.update(searcher.fast_field_values("item", beside))  # type: ignore[arg-type]
         return sorted(items)
+
+
+def _batches(items: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (items[start : start + ITEMS_PER_COMMIT] for start in range(0, len(items), ITEMS_PER_COMMIT))
 
 
 def _words_in(searchers: Sequence[Searcher]) -> Iterator[list[str]]:

@@ -25,17 +25,17 @@ if TYPE_CHECKING:
     from ccfind.index import Condition, Passage
 
 # Each weighs the best BM25 score in that part: the log of its share of what all the words are worth.
-NAMES, PROMPTS, REPLIES, TOOLS, CONVERSATION = 2.5, 5.2, 4.2, 3.4, 5
-ABOUT = 6.5  # the same for the title, prompts, summaries and closing reply, taken as one text
-ANYWHERE = 4  # the share of the query's words that the session has, the rare ones counting most
-TOGETHER = 3.6  # the share of the query's worth that fits in one snippet
-RUNS = 18  # the square of the share of the query that is there word for word
-PAIRS = 3.4  # the share of its neighbouring words that are neighbours there too
+NAMES, PROMPTS, REPLIES, TOOLS = 5.2, 6.1, 3.6, 2.2
+ABOUT = 11  # the same for the title, the prompts and the closing replies, taken as one text
+ANYWHERE = 2.4  # the share of the query's words that the session has, the rare ones counting most
+TOGETHER = 5  # the share of the query's worth that fits in one snippet
+RUNS = 24  # the square of the share of the query that is there word for word
+PAIRS = 4.4  # the share of its neighbouring words that are neighbours there too
 ALL_NEAR, NEAR_BYTES = 12, 2000  # having every word, in a session so short that none is far from another
 EXACT = 6  # a phrase in quotes; a version or an address, by its share
 OWN_ID = 20
-TIME, TIME_DAYS = 6.5, 4  # being of the time that the query names; so many days off counts half
-LENGTH = 0.8  # taken off for each time that a session is e times as long
+TIME, TIME_DAYS = 10, 4  # being of the time that the query names; so many days off counts half
+LENGTH = 1.3  # taken off for each time that a session is e times as long
 RECENCY = 0.05
 
 MOST_EXACT = 3
@@ -147,7 +147,7 @@ class Ranker:
     @cached_property
     def _rarities(self) -> dict[Word, float]:
         """How rare each word is among sessions. One that all of them have, such as a name, tells nothing."""
-        words, part = self.words, Part.CONVERSATION
+        words, part = self.words, Part.ABOUT
         size = words.size(part)
         return {word: words.rarity(words.holders(part, stem(word.text)), size) for word in self.distinctive}
 
@@ -155,7 +155,7 @@ class Ranker:
         """Return the best candidates overall, of the query's time, and for each exact word."""
         everywhere = list(self.evidence.parts)
         if Part.NAMES in everywhere:
-            everywhere += [Part.CONVERSATION, Part.ABOUT]
+            everywhere.append(Part.ABOUT)
         conditions: list[list[Condition]] = [[]]
         if self.query.time and (text_ids := self.index.texts_between(*self.query.time)):
             conditions.append([self.words.of_texts(text_ids)])
@@ -214,10 +214,9 @@ class Ranker:
         scores = [0.0] * len(Part)
         for part, passage in candidate.best.items():
             scores[part] = math.log1p(passage.score)
-        prompts, replies, tools, names, conversation, about = scores
+        prompts, replies, tools, names, about = scores
         relevance = NAMES * names + REPLIES * replies + TOOLS * tools + ABOUT * about
-        # What a title says is as good as said.
-        relevance += PROMPTS * max(prompts, names) + CONVERSATION * max(conversation, names)
+        relevance += PROMPTS * max(prompts, names)  # what a title says is as good as said
         relevance += RECENCY / (1 + (newest_ms - updated_ms) / (30 * DAY_MS))
         if self.query.time:
             off_ms = max(0, self.query.time[0] - updated_ms, created_ms - self.query.time[1])

@@ -24,7 +24,25 @@ job task, pipeline workflow, run execute launch, start begin, stop cancel abort,
 retry rerun, conflict clash collision, expire stale, save persist store, import upload, export download,
 search lookup, select pick choose, cloud hosted, llm ai model, score grade rating, cost price,
 parallel concurrent, multiple several, install setup, deprecate retire, label caption wording,
-spinner progress
+spinner progress, agent assistant bot, project repository codebase, site website webpage,
+confirm confirmation acknowledge, banner notice announcement, advertise promote marketing, badge indicator,
+panel pane sidebar, toolbar header navbar, dropdown selector picker menu, tooltip hint, theme style appearance,
+expand unfold, collapse fold, align position placement, width height size, hierarchy tree nested,
+overview summary dashboard, history past previous, latest newest recent, old legacy outdated obsolete,
+blank empty, garbled corrupt mangled, flicker blink flash, overlap overflow, truncate cut clip,
+flood spam hammer, loop infinite endless, leak expose, escape sanitize, attack exploit injection,
+permission access privilege, encrypt cipher, account user, shortcut hotkey keybinding, shell terminal console,
+timeout deadline, throttle quota, bottleneck profile benchmark, cheap lightweight, expensive costly,
+memory ram heap, disk storage, container docker, schedule cron periodic, queue backlog, thread goroutine worker,
+table schema entity, migrate migration convert port, record row entry, cache memoize, backup snapshot,
+mock stub fake, lint linter format, compile build bundle, compatible backward breaking, regression regress,
+plan roadmap milestone, prototype mockup wireframe sketch, brainstorm discuss idea, compare versus difference,
+explain describe clarify, rule convention guideline policy, example sample demo, template boilerplate scaffold,
+verbose wordy lengthy, unused dead leftover stray, skip ignore exclude omit, replace swap substitute,
+reuse share extract, automatic auto, manual hand, reset clear wipe, restore recover, increase raise enlarge,
+reduce shrink decrease, measure metric statistic, monitor observability telemetry, count number total,
+translate locale language, timezone utc, payment billing checkout, send submit post, fetch retrieve pull,
+create generate produce, change modify edit, support handle, require mandatory
 """
 
 

@@ -14,11 +14,11 @@ from ccfind.search.words import STOP_WORDS, Word, is_volatile
 
 # Against an ordinary word: a number or hash, a word of the time named, and `docsfinder` for `docs finder`.
 VOLATILE, OF_A_TIME, RUN_TOGETHER = 0.3, 0.2, 0.7
-VARIANT = 0.6  # `database` for `db`, or `work` and `tree` together for `worktree`
-SYNONYM = 0.5  # `modal` for `dialog`
+VARIANT = 0.85  # `database` for `db`, or `work` and `tree` together for `worktree`
+SYNONYM = 0.65  # `modal` for `dialog`
 MOST_WITH_SYNONYMS = 12  # words; a longer query is pasted, not remembered
 # In a query from memory the rarest words are often the user's own, so rarity is flattened.
-RARITY_POWER, RECURRENCE_POWER = 0.85, 0.35
+RARITY_POWER, RECURRENCE_POWER = 0.8, 0.2
 MOST_HOLDERS = 300_000  # passages of tool text that are scored
 MOST_TERMS = 32  # of a long pasted text, the rarest
 
@@ -50,13 +50,13 @@ def weights_of(
         if synonym not in stems:
             stems[synonym] = SYNONYM * value / said_total
             said |= dict.fromkeys(written, stems[synonym])
-    return dict.fromkeys(Part, said) | {Part.TOOLS: tools, Part.CONVERSATION: stems, Part.ABOUT: stems}
+    return dict.fromkeys(Part, said) | {Part.TOOLS: tools, Part.ABOUT: stems}
 
 
 def _worth(rarity: float, word_stem: str, written: Collection[str], lookup: Lookup) -> float:
     """Return a word's worth in conversation. A topic recurs in its sessions; a turn of phrase does not."""
     passages = sum(lookup.words.holders(part, form) for part in SAID for form in written)
-    sessions = lookup.words.holders(Part.CONVERSATION, word_stem)
+    sessions = lookup.words.holders(Part.ABOUT, word_stem)
     recurrence = max(1, (passages + 1) / (sessions + 1)) if sessions else 1
     return math.pow(rarity, RARITY_POWER) * math.pow(recurrence, RECURRENCE_POWER)
 
@@ -66,13 +66,13 @@ def _synonyms(query: Query, lookup: Lookup) -> Iterator[tuple[str, list[str], fl
     words = lookup.words
     for word in query.distinctive if len(query.distinctive) <= MOST_WITH_SYNONYMS else ():
         for synonym in synonyms_of(word.text) if word.is_plain else ():
-            if not (sessions := words.holders(Part.CONVERSATION, synonym)):
+            if not (sessions := words.holders(Part.ABOUT, synonym)):
                 continue
             start = synonym.removesuffix("i")  # the stem of `copy` is `copi`
             counts = sum((words.starting(part, start) for part in SAID), Counter[str]())
             written = [form for form, _ in counts.most_common() if stem(form) == synonym][:MOST_SCORED]
             # A common synonym of a rare word says no more than any common word.
-            rarity = 1 + 1.5 * words.rarity(sessions, words.size(Part.CONVERSATION))
+            rarity = 1 + 1.5 * words.rarity(sessions, words.size(Part.ABOUT))
             yield synonym, written, _worth(min(rarity, lookup.rarity(word)), synonym, written, lookup)
 
 

@@ -22,10 +22,10 @@ FileStamps = dict[str, list[int]]  # by path in the folder, the size and mtime o
 def schema_of(part: Part) -> tantivy.Schema:
     """Return a part's Tantivy schema. All parts have the same fields in order, so one query serves any."""
     builder = tantivy.SchemaBuilder()
-    # grep needs words as they are written, so only whole conversations are stemmed here.
-    tokenizer = "stems" if part >= Part.CONVERSATION else "whitespace"
+    # grep needs words as they are written, so only what a session was about is stemmed here.
+    tokenizer = "stems" if part == Part.ABOUT else "whitespace"
     # Positions in tool text would be a third of the whole cache.
-    detail = "freq" if part in (Part.TOOLS, Part.CONVERSATION, Part.ABOUT) else "position"
+    detail = "freq" if part in (Part.TOOLS, Part.ABOUT) else "position"
     builder.add_text_field("words", tokenizer_name=tokenizer, index_option=detail)
     # The letters beyond ASCII, by which the vocabulary is listed, and a mark that every document has.
     builder.add_text_field("letters", tokenizer_name="whitespace", index_option="basic")
