@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
-from zlib import crc32
 
 from ccfind.archive import MARK, Archive, make_folders, private
 from ccfind.archive.listing import READER
+from ccfind.archive.marks import mark_of, mark_of_all
 from ccfind.model import Identity
 from ccfind.reading.files import digest, stamp_of
 from ccfind.reading.scan import Source
@@ -26,15 +26,14 @@ class Backlog:
         # A call that is confined to a workspace offers only that workspace's sessions.
         self._path = os.path.join(archive.cache, f"offered-{digest(workspace)}")
         self._archive, self._sources, self._policy = archive, sources, policy
-        states = [source.stamp + source.path for own in sources.values() for source in own.values()]
-        self._digest = b"%x\n" % _crc("".join(sorted(states)))  # a store is listed in no fixed order
+        self._digest = f"{[mark_of_all(own.values()) for own in sources.values()]}\n".encode()
         self.waiting: set[Identity] = set()
         offered = []
         with suppress(OSError), open(self._path, "rb") as file:
             if file.readline() == self._heading():
                 if file.readline() == self._digest:
                     return
-                offered = file.read().split()
+                offered = file.read().decode(errors="replace").split()
         self.waiting = {self._marks[mark] for mark in self._marks.keys() - offered}
         if offered and not self.waiting:
             self.settle()
@@ -53,12 +52,12 @@ class Backlog:
             make_folders(os.path.dirname(self._path))
             with open(self._path, "wb", opener=private) as file:
                 file.write(self._heading() + (b"\n" if left else self._digest))
-                file.write(b"\n".join(mark for mark, who in self._marks.items() if who not in left))
+                file.write("\n".join([mark for mark, who in self._marks.items() if who not in left]).encode())
 
     @cached_property
-    def _marks(self) -> dict[bytes, Identity]:
+    def _marks(self) -> dict[str, Identity]:
         return {
-            b"%x-%x" % (_crc(id + source.path), _crc(source.stamp)): (agent, id)
+            mark_of(source): (agent, id)
             for agent, own in self._sources.items()
             for id, source in own.items()
             if source.reader != READER
@@ -70,7 +69,3 @@ class Backlog:
         with suppress(OSError):
             stamp = stamp_of(os.stat(os.path.join(self._archive.folder, MARK)))
         return f"{stamp} {digest(self._policy)}\n".encode()
-
-
-def _crc(text: str) -> int:
-    return crc32(text.encode(errors="replace"))

@@ -13,7 +13,7 @@ from ccfind.reading.files import MIB, BadFile, open_regular
 from ccfind.system.private import flush_to_disk
 
 FRAME = 4 * MIB
-LEVEL = 6  # on real sessions 15.6% of the size; level 9 gives 15.3%, and takes 60% longer
+LEVEL = 3  # on real sessions level 6 saves a twentieth of the size, and takes 2.5 times as long
 
 
 def pieces(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:

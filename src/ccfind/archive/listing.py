@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from ccfind import agents
 from ccfind.archive import DIVERGED, MANIFEST, Archive
 from ccfind.archive.expiry import changed_before, is_gone
+from ccfind.archive.marks import mark_of, mark_of_all
 from ccfind.model import Session
 from ccfind.reading.diverged import join, separate
-from ccfind.reading.files import BadFile, Problem
+from ccfind.reading.files import BadFile, Problem, folder_stamp
 from ccfind.reading.scan import Scan, Source
 from ccfind.stores.local import Place, Recall, StoreListing
 
@@ -102,14 +102,11 @@ def _sources(scan: ArchiveScan, live: Mapping[str, Source], roots: Mapping[str, 
 
     `roots` are the agent's stores, and whether each may be read.
     """
-    names = {name for name in scan.names(scan.root) if "." not in name or _is_diverged_copy(name)}
-    # Nearly all are still in the store, under the name of their folder. Those share one memo.
-    usual = {id: source for id, source in live.items() if id in names and source.rank >= 0}
-    all_stamps = _mark("".join(sorted([source.stamp for source in usual.values()])))
-    memo = scan.remember(scan.root, partial(_doubtful_among, scan, usual), all_stamps)
+    stamps = f"{folder_stamp(scan.root)} {mark_of_all(live.values())}"
+    memo = scan.remember(scan.root, partial(_survey, scan, live), stamps)
     copies: dict[str, list[Source]] = defaultdict(list)
     replaced = set()  # the ids whose live source is only what is left of the session
-    for name in sorted([*(names - usual.keys()), *(memo or {}).get("doubtful", ())]):
+    for name in memo["doubtful"] if memo else ():
         folder = f"{scan.root}{os.sep}{name}"
         path = f"{folder}{os.sep}{MANIFEST}"
         stamp = scan.stamp(path)
@@ -215,24 +212,27 @@ def _outline(scan: ArchiveScan, folder: str) -> list[Any]:
     return list(outline)
 
 
-def _mark(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):x}"
+def _survey(scan: Scan, live: Mapping[str, Source]) -> dict[str, Any]:
+    """Name the folders whose session the store may lack in part or whole, and mark the sources of the rest.
 
-
-def _doubtful_among(scan: Scan, sources: Mapping[str, Source]) -> dict[str, Any]:
-    """Find the sources that may have lost turns. Only one that has changed is looked into."""
-    before = scan.recalled(scan.root) or {"marks": "", "doubtful": []}
-    marks = {name: _mark(name + source.stamp) for name, source in sources.items()}
-    unchanged = set(before["marks"].split())  # one string, which every call parses far faster than a table
-    doubtful = []
-    for name, source in sources.items():
-        if marks[name] in unchanged:
-            is_doubtful = name in before["doubtful"]
-        else:
-            is_doubtful = not _plainly_continues(separate(source)[0], os.path.join(scan.root, name))
-        if is_doubtful:
+    Nearly all are still in the store, under the name of their folder, and unchanged since the last survey.
+    """
+    before = scan.recalled(scan.root) or {"whole": ""}
+    known = set(before["whole"].split())  # one string, which every call parses far faster than a list
+    whole, doubtful = [], []
+    for name in os.listdir(scan.root):
+        if "." in name and not _is_diverged_copy(name):
+            continue
+        source = live.get(name)
+        if source is None or source.rank < 0:
             doubtful.append(name)
-    return {"marks": " ".join(marks.values()), "doubtful": doubtful}
+            continue
+        mark = mark_of(source)
+        if mark in known or _plainly_continues(separate(source)[0], os.path.join(scan.root, name)):
+            whole.append(mark)
+        else:
+            doubtful.append(name)
+    return {"whole": " ".join(whole), "doubtful": sorted(doubtful)}
 
 
 def _plainly_continues(source: Source, folder: str) -> bool:

@@ -211,13 +211,17 @@ class Catalog:
         is_its_item = f"CASE WHEN part < {schema.Part.NAMES} THEN item IN ({blocks}) ELSE item = ?1 END"
         return self.has(f"unindexed WHERE {is_its_item}", text_id)
 
-    def states(self, agent: str) -> set[tuple[str, str, str]]:
-        """Return the id, stamp and path of an agent's sessions.
+    def states(self, agent: str) -> set[str]:
+        """Return the id, stamp and path, run together, of each of an agent's sessions with stored text."""
+        # As one text, which takes a third as long as a row for each.
+        query = (
+            "SELECT group_concat(id || stamp || path, char(0)) FROM sessions WHERE agent = ? AND stage = ?"
+        )
+        (joined,) = self.database.execute(query, (agent, Stage.STORED)).fetchone()
+        return set(joined.split("\0")) if joined else set()
 
-        The stamp is None unless the text is stored.
-        """
-        stamp = f"CASE stage WHEN {Stage.STORED} THEN stamp END"
-        return set(self.database.execute(f"SELECT id, {stamp}, path FROM sessions WHERE agent = ?", (agent,)))
+    def ids(self, agent: str) -> set[str]:
+        return {id for (id,) in self.database.execute("SELECT id FROM sessions WHERE agent = ?", (agent,))}
 
     def agents(self) -> list[str]:
         return [agent for (agent,) in self.database.execute("SELECT DISTINCT agent FROM sessions")]

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from operator import attrgetter
 from os.path import dirname
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -39,7 +38,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 SMALL_CHANGE = 4 << 20  # bytes that any command indexes itself; more is left to the builder
 FEW_BLOCKS = 100  # so few that a command can remove or erase them without anyone noticing
-STATE = attrgetter("id", "stamp", "path")
 
 
 class Sync:
@@ -74,12 +72,9 @@ class Sync:
         """Read the index as it is now, and see where it differs from the stores."""
         catalog, behind, hidden = self.catalog, {}, set()
         catalog.renew()
-        for agent in dict.fromkeys([*agents.TABLE, *catalog.agents()]):  # a fork may have left the settings
+        for agent in dict.fromkeys([*self.listing.sources, *catalog.agents()]):
             sources = self._sources(agent)
-            # A difference of sets, because this is all that most calls do for each of 20,000 sessions.
-            differences = catalog.states(agent) ^ set(map(STATE, sources.values()))
-            catalog.expect(len(differences))
-            for id in sorted({id for id, *_ in differences}):
+            for id in sorted(self._differing(agent, sources)):
                 source, row = sources.get(id), catalog.row((agent, id))
                 is_real = source and (source.rank >= 0 or not row or row[LOST])
                 if row and not is_real and self.listing.is_unreadable(row[PATH]):
@@ -89,6 +84,25 @@ class Sync:
                 else:
                     behind[agent, id] = source
         self.behind, self.hidden = behind, hidden
+
+    def _differing(self, agent: str, sources: dict[str, Source]) -> set[str]:
+        """Return the ids of an agent's sessions that are new, changed or gone.
+
+        This is all that most calls do for each of 20,000 sessions.
+        """
+        catalog, stored = self.catalog, self.catalog.states(agent)
+        suspects = [id for id, source in sources.items() if f"{id}{source.stamp}{source.path}" not in stored]
+        catalog.expect(len(suspects))
+        rows = {id: row for id in suspects if (row := catalog.row((agent, id)))}
+        differing = set(suspects)
+        for id, row in rows.items():  # a NUL in an id makes it a suspect too
+            if (row[STAGE], row[STAMP], row[PATH]) == (Stage.STORED, sources[id].stamp, sources[id].path):
+                differing.remove(id)
+        if catalog.count("sessions WHERE agent = ?", agent) > len(sources) - len(suspects) + len(rows):
+            gone = catalog.ids(agent) - sources.keys()
+            catalog.expect(len(gone))
+            differing |= gone
+        return differing
 
     def ignored(self) -> set[Identity]:
         """Return the sessions of the folders that the user ignores."""

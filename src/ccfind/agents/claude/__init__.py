@@ -50,7 +50,7 @@ class Claude(Agent):
         folders.sort(key=os.path.islink, reverse=True)  # a link bears the project's later name
         found = [source for folder in folders for source in _project_sources(scan, folder)]
         sources, named = history.with_lost(scan, found), desktop_app.metadata_files(scan, bool(cowork))
-        return (desktop_app.with_metadata(source, named) for source in sources) if named else sources
+        return (desktop_app.with_metadata(source, named) for source in sources) if named else iter(sources)
 
     def read(self, source: Source, reading: Reading) -> Iterator[Event]:
         from ccfind.agents.claude.transcript import ClaudeTranscript
@@ -159,26 +159,26 @@ def _retention(root: str, project_folders: list[str]) -> Retention:
 def _project_sources(scan: Scan, folder: str) -> list[Source]:
     names = scan.names(folder)
     others: dict[str, list[str]] = defaultdict(list)
-    for name in sorted(name for name in names if name[:6] == "agent-" and name.endswith(".jsonl")):
+    for name in sorted([name for name in names if name.startswith("agent-") and name.endswith(".jsonl")]):
         path = os.path.join(folder, name)
         others[scan.remember(path, partial(_parent_id, path)) or ""].append(path)
-    ids = {name[:-6] for name in names if name[-6:] == ".jsonl" and name[:6] != "agent-" and name[0] != "."}
-    ids.discard("history")
-    for id in (name for name in names if name in ids or "." not in name):  # a side folder
-        others[id] += _subagents(scan, os.path.join(folder, id))
-        if id in ids:
-            others[id].append(os.path.join(folder, id, TITLE_FILE))
     start = os.path.join(folder, "")
-    found = scan.plain_sources({id: f"{start}{id}.jsonl" for id in ids - others.keys()})
+    own = [name for name in names if name[-6:] == ".jsonl" and not name.startswith(("agent-", "."))]
+    transcripts = {name[:-6]: start + name for name in own if name != "history.jsonl"}  # by id
+    for id in [name for name in names if "." not in name or name in transcripts]:  # a side folder
+        others[id] += _subagents(scan, os.path.join(folder, id))
+        if id in transcripts:
+            others[id].append(os.path.join(folder, id, TITLE_FILE))
+    found = []
     for id, paths in others.items():
-        if id in ids:
-            source = scan.source(id, f"{start}{id}.jsonl", *paths, extra=paths)
+        if id in transcripts:
+            source = scan.source(id, transcripts.pop(id), *paths, extra=paths)
         else:
             remains = history.LostSession([], paths, f"{start}{id}")
             source = scan.source(id, *paths, extra=remains, rank=-1) if id and paths else None
         if source:
             found.append(source)
-    return found
+    return found + scan.plain_sources(transcripts)
 
 
 def _subagents(scan: Scan, side: str) -> list[str]:

@@ -24,14 +24,16 @@ class LostSession(NamedTuple):
     side_folder: str = ""
 
 
-def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
+def with_lost(scan: Scan, found: list[Source]) -> list[Source]:
     """The sessions found, and the lost ones. A found source with a rank below 0 has only subagents left."""
-    found = list(_pooling_subagents(found))
-    surviving = {source.id for source in found if source.rank >= 0}
+    found = _pooling_subagents(found)
+    sources = [source for source in found if source.rank >= 0]
     orphans = {source.id: source for source in found if source.rank < 0}
-    yield from (source for source in found if source.rank >= 0)
     path = os.path.join(scan.root, "history.jsonl")
     known = scan.stat(path) and scan.remember(path, lambda: _lines_by_session(path, scan.recalled(path)))
+    if not (known or orphans):
+        return sources
+    surviving = {source.id for source in sources}
     for id, (last_ms, offsets) in known["sessions"].items() if known else ():
         if id not in surviving:
             stamp, size = f"lost {last_ms} {offsets[0]} {len(offsets)}", 200 * len(offsets)
@@ -40,21 +42,24 @@ def with_lost(scan: Scan, found: list[Source]) -> Iterator[Source]:
                 left = orphans.pop(id)
                 stamp, size = f"{stamp} {left.stamp}", size + left.size
                 remains = left.extra._replace(offsets=offsets)
-            yield Source(id, scan.root, path, stamp, last_ms, size, remains, rank=-1)
-    yield from (source._replace(orphan=True) for id, source in orphans.items() if id not in surviving)
+            sources.append(Source(id, scan.root, path, stamp, last_ms, size, remains, rank=-1))
+    return sources + [source._replace(orphan=True) for id, source in orphans.items() if id not in surviving]
 
 
-def _pooling_subagents(found: list[Source]) -> Iterator[Source]:
+def _pooling_subagents(found: list[Source]) -> list[Source]:
     """Give each session the subagents that it left behind when it was moved to another project."""
     holders = defaultdict(list)
     for source in found:
         if source.extra:
             holders[source.id].append(source)
-    for source in found:
-        for other in holders.get(source.id, ()):
+
+    def pooled(source: Source) -> Source:
+        for other in holders[source.id]:
             if other.path != source.path:
                 source = _with_subagents_of(other, source)
-        yield source
+        return source
+
+    return [pooled(source) if source.id in holders else source for source in found] if holders else found
 
 
 def _with_subagents_of(other: Source, source: Source) -> Source:
