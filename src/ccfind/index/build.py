@@ -1,6 +1,7 @@
 """Bringing the whole index up to date, in the foreground or the background."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Collection
 from contextlib import closing
 from functools import partial
@@ -12,9 +13,11 @@ from ccfind.index.cleaning import clean_up
 from ccfind.index.extract import unpack_cursor
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
+from ccfind.index.word_writer import WordWriter
 from ccfind.model import Error, Identity, Progress, is_within
 
 WAIT_SECONDS = 60
+FIRST_WORDS_SECONDS = 0.5  # after so long, what has been stored is made searchable
 
 
 def build(current_setup: Callable[[], Setup], progress: Progress, reads: bool, is_thorough: bool) -> None:
@@ -88,8 +91,13 @@ def _store_some(
         sync = Sync(setup, catalog, listing, lambda: None)
         if not (reads and (todo := sync.behind.keys() - tried)):
             return False
+        began = time.monotonic()
+        words_due = FIRST_WORDS_SECONDS
         for done, total in sync.store_all(todo, WAIT_SECONDS):
             progress("Indexing", done, total)
+            if done < total and time.monotonic() - began > words_due:
+                WordWriter(catalog).update_conversation()
+                words_due = 2 * (time.monotonic() - began)  # each commit has a cost, so they are few
             if current_setup().settings != setup.settings:
                 return True
         tried.update(todo)

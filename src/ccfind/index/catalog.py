@@ -12,13 +12,16 @@ from ccfind.index import folders, schema
 from ccfind.index.blocks import Damaged, compress, decompress, dump_json
 from ccfind.index.keys import KEY_LENGTH, digest_of, lengths_of
 from ccfind.index.origins import Origin
+from ccfind.index.schema import Shard
 from ccfind.index.stored import StoredBlocks
 from ccfind.model import Identity, Session, project_of
 from ccfind.system.private import is_refusal
 
 if TYPE_CHECKING:
+    import tantivy
+
     from ccfind.index.extract import Summary
-    from ccfind.index.words.engines import Engines
+    from ccfind.index.words.engines import Engines, FileStamps
     from ccfind.index.words.reader import Words
 
 # From the key on, these are the fields of a Session.
@@ -74,7 +77,7 @@ class Catalog:
         self.blocks, self._file = StoredBlocks(self.database), self._file_now()
         self.words: Words | None = None
         self.wants_words = False
-        self._engines: Engines | None = None
+        self._engines: Engines = {}  # only those in memory
         self._version = 0
         self.snapshot = object()  # replaced whenever the rows are read anew
         self._rows: dict[Identity, Row] = {}
@@ -88,9 +91,16 @@ class Catalog:
             raise catalog.refusal
         return catalog
 
+    @classmethod
+    def existing(cls, folder: str, wait_seconds: float) -> "Catalog":
+        """Open the index for a worker, which must not begin a new one."""
+        if not os.path.exists(os.path.join(folder, folders.FILE)):
+            raise OSError("it was deleted while it was being built")
+        return cls.writable(folder, wait_seconds)
+
     def close(self) -> None:
         self.database.close()
-        self.words = self._engines = None
+        self.words, self._engines = None, {}
 
     def is_in_place(self) -> bool:
         """Return whether the database file is still the one that was opened, and not deleted or replaced."""
@@ -357,18 +367,35 @@ class Catalog:
         (name,) = self.database.execute("SELECT name FROM state").fetchone()
         return self.folder and os.path.join(self.folder, folders.WORDS + name)
 
-    def engines(self) -> "Engines":
-        """Return the Tantivy indexes. Those on disk are opened anew; those in memory are made once."""
-        from ccfind.index.words.engines import open_all
+    def shards(self) -> "dict[Shard, FileStamps]":
+        """Return the shards that have been written, with the stamps of their files."""
+        (seal,) = self.database.execute("SELECT seal FROM state").fetchone()
+        try:
+            return {Shard.named(name): stamps for name, stamps in _parsed(seal).items()}
+        except (KeyError, ValueError, AttributeError) as error:
+            raise Damaged(f"the list of shards is not understood: {error}") from error
 
-        if self.folder or not self._engines:
-            (stamps,) = self.database.execute("SELECT seal FROM state").fetchone()
-            self._engines = open_all(self.words_folder(), _parsed(stamps))
-        return self._engines
+    def record_shard(self, shard: Shard, stamps: "FileStamps") -> None:
+        """Save the stamps of a shard's files. Call this within a transaction."""
+        seal = {each.name: own for each, own in (self.shards() | {shard: stamps}).items()}
+        self.database.execute("UPDATE state SET seal = ?", (dump_json(seal).decode(),))
+
+    def engine(self, shard: Shard, stamps: "FileStamps | None") -> "tantivy.Index":
+        """Return a shard's Tantivy index. One on disk is opened anew; one in memory is made once."""
+        from ccfind.index.words.engines import open_engine
+
+        if self.folder:
+            return open_engine(self.words_folder(), shard, stamps)
+        if shard not in self._engines:
+            self._engines[shard] = open_engine(None, shard, None)
+        return self._engines[shard]
+
+    def engines(self) -> "Engines":
+        return {shard: self.engine(shard, stamps) for shard, stamps in sorted(self.shards().items())}
 
     def _open_words(self) -> None:
         self.words = None
-        if self.has("state WHERE seal != '{}'") if self.folder else self._engines:
+        if self.has("state WHERE seal != '{}'"):
             from ccfind.index.words.reader import Words
             from ccfind.index.words.vocabulary import Vocabulary
 

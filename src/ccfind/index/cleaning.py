@@ -23,14 +23,12 @@ def clean_up(
         [text_id for (text_id,) in execute("SELECT text FROM texts EXCEPT SELECT text FROM sessions")]
     )
     (replaced,) = execute("SELECT replaced FROM state").fetchone()
-    words = WordWriter(catalog)
-    words.update(progress)
     erases = bool(deleted or (replaced and is_thorough))
+    WordWriter(catalog).update(progress, erases)
     if erases:
-        words.erase()
         execute("UPDATE state SET deleted = deleted - ?, replaced = replaced - ?", (deleted, replaced))
     if catalog.folder and catalog.is_in_place():  # any other words are those of a file that was deleted
-        folders.remove_folders(folders.words_folders(catalog.folder) - {words.folder})
+        folders.remove_folders(folders.words_folders(catalog.folder) - {catalog.words_folder()})
         folders.discard_others(catalog.folder, even_in_use=erases)
     catalog.database.executescript("PRAGMA incremental_vacuum")
     # The log holds old pages until it is cut, which waits for readers: for long only if a session has gone.

@@ -11,7 +11,7 @@ from ccfind import __version__
 from ccfind.system.private import remove_database
 
 # Raise it when the schema, the words or a reader's results change between releases.
-REVISION = 32
+REVISION = 33
 # What a word is depends on Python's Unicode tables.
 VERSION = crc32(f"{__version__} {REVISION} {unicodedata.unidata_version}".encode()) >> 1
 FILE = "index.db"

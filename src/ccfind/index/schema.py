@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from enum import IntEnum
+from typing import NamedTuple
 
 from ccfind.index.blocks import Damaged
 from ccfind.index.folders import FILE, VERSION, discard
@@ -20,6 +21,30 @@ class Part(IntEnum):
     ABOUT = 4
 
 
+class Shard(NamedTuple):
+    """One Tantivy index. Tool text is spread over several, and every other part has one.
+
+    Erasing a session writes its shards again, and each core can write another.
+    """
+
+    part: Part
+    number: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.part.name.lower()}-{self.number}"
+
+    @classmethod
+    def named(cls, name: str) -> "Shard":
+        part, _, number = name.partition("-")
+        return cls(Part[part.upper()], int(number))
+
+
+# Text ids go by age, so the sessions that a clean-up deletes together share a shard.
+TOOL_SHARDS, TEXTS_IN_A_ROW = 8, 32
+SHARD_OF_BLOCK = (
+    f"CASE {{0}}.lane WHEN {Part.TOOLS} THEN {{0}}.text / {TEXTS_IN_A_ROW} % {TOOL_SHARDS} ELSE 0 END"
+)
 CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,
@@ -40,8 +65,9 @@ CREATE TABLE details (number INTEGER PRIMARY KEY, files, anchors);
 CREATE TABLE memos (agent, root, value, PRIMARY KEY (agent, root))
 """
 NAMES = "{0}.text, coalesce({0}.title, {0}.label, {0}.opening), {0}.cwd, {0}.branch"
-BLOCK_NOTES = f"""INSERT INTO unindexed (part, item) SELECT {{0}}.lane, {{0}}.block
-    UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
+BLOCK_NOTES = f"""INSERT INTO unindexed (part, shard, item)
+    SELECT {{0}}.lane, {SHARD_OF_BLOCK}, {{0}}.block
+    UNION ALL SELECT {Part.ABOUT}, 0, {{0}}.text WHERE {{0}}.lane != {Part.TOOLS};"""
 NAME_NOTE = f"""INSERT INTO unindexed (part, item) SELECT {Part.NAMES}, {{0}}.text WHERE {{0}}.text
     UNION ALL SELECT {Part.ABOUT}, {{0}}.text WHERE {{0}}.text;"""
 TEXT = f"""
@@ -54,9 +80,9 @@ CREATE TABLE contents (block INTEGER PRIMARY KEY, packed);
 -- A block's shell commands again, which are few among its text.
 CREATE TABLE runs (block INTEGER PRIMARY KEY, packed);
 -- What the word index has yet to take in: a block for the part of a lane, and else a text.
-CREATE TABLE unindexed (note INTEGER PRIMARY KEY AUTOINCREMENT, part, item);
+CREATE TABLE unindexed (note INTEGER PRIMARY KEY AUTOINCREMENT, part, shard DEFAULT 0, item);
 CREATE TABLE vocabulary (of_hashes, packed);
--- `seal`: the stamps of the word index's files, as JSON. `is_listed`: the vocabulary is complete.
+-- `seal`: the shards and the stamps of their files, as JSON. `is_listed`: the vocabulary is complete.
 -- `deleted` and `replaced` count the sessions and the texts of which traces may remain.
 CREATE TABLE state (name, seal, is_listed, deleted, replaced);
 INSERT INTO state VALUES (lower(hex(randomblob(4))), '{{}}', 1, 0, 0);

@@ -1,11 +1,9 @@
 """Writing text to the index. Each transaction leaves it true, so a kill at any moment costs only time."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from ccfind.index import folders
 from ccfind.index.blocks import BLOCK_SIZE, ENTRY_SIZE, Block, compress, dump_json
 from ccfind.index.catalog import Catalog, Stage
 from ccfind.index.extract import Extract, Summary
@@ -169,7 +167,5 @@ class TextWriter:
 
 def store_in(folder: str, wait_seconds: float, scope: Scope, jobs: Sequence[Job]) -> dict[Identity, Problem]:
     """Open the index in `folder` and store the jobs' text there. A worker process can call this."""
-    if not os.path.exists(os.path.join(folder, folders.FILE)):
-        raise OSError("it was deleted while it was being built")
-    with closing(Catalog.writable(folder, wait_seconds)) as catalog:
+    with closing(Catalog.existing(folder, wait_seconds)) as catalog:
         return TextWriter(catalog, scope).store(jobs)

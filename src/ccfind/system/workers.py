@@ -21,11 +21,17 @@ T = TypeVar("T")
 MOST_PROCESSES = 8
 
 
-def in_parallel(work: Callable[[B], T], batches: Sequence[B]) -> Generator[tuple[B, T], None, None]:
-    """Yield each batch with its result as it is done. `work` must pickle, and may be begun twice."""
+def in_parallel(
+    work: Callable[[B], T], batches: Sequence[B], work_here: Callable[[B], T] | None = None
+) -> Generator[tuple[B, T], None, None]:
+    """Yield each batch with its result as it is done. `work` must pickle, and may be begun twice.
+
+    If `work_here` is given, this process does its own share with that.
+    """
+    work_here = work_here or work
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if (processes := min(cores, MOST_PROCESSES, len(batches))) <= 1:
-        yield from ((batch, work(batch)) for batch in batches)
+        yield from ((batch, work_here(batch)) for batch in batches)
         return
     from queue import SimpleQueue
     from subprocess import DEVNULL, PIPE, Popen
@@ -43,7 +49,7 @@ def in_parallel(work: Callable[[B], T], batches: Sequence[B]) -> Generator[tuple
                 with suppress(IndexError):
                     done.put((todo.popleft(), []))
             batch, result = done.get()
-            yield batch, result[0] if result else work(batch)
+            yield batch, result[0] if result else work_here(batch)
     finally:
         todo.clear()
         for worker in workers:

@@ -1,4 +1,4 @@
-"""The files of the word index: a Tantivy index for each part, so that each has statistics of its own."""
+"""The files of the word index: a Tantivy index for each shard, so each part has statistics of its own."""
 
 import errno
 import os
@@ -11,11 +11,11 @@ from typing import Any
 import tantivy
 
 from ccfind.index.blocks import Damaged
-from ccfind.index.schema import Part
+from ccfind.index.schema import Part, Shard
 from ccfind.index.terms import stemmer
 
-Engines = dict[Part, tantivy.Index]
-FileStamps = dict[str, list[int]]  # by path in the folder, the size and mtime of each file that never changes
+Engines = dict[Shard, tantivy.Index]
+FileStamps = dict[str, list[int]]  # by name, the size and mtime of each file that never changes
 
 
 @cache
@@ -36,53 +36,48 @@ def schema_of(part: Part) -> tantivy.Schema:
     return builder.build()
 
 
-def open_all(folder: str | None, stamps: FileStamps) -> Engines:
-    """Open each part's Tantivy index, in memory if there is no folder.
-
-    With no stamps, create missing ones.
-    """
-    engines = {}
-    if folder:
-        _check_stamps(folder, stamps)
+def open_engine(folder: str | None, shard: Shard, stamps: FileStamps | None) -> tantivy.Index:
+    """Open a shard's Tantivy index, in memory if there is no folder. With no stamps, create it if need be."""
+    path = folder and os.path.join(folder, shard.name)
     with translating(Damaged):
-        for part in Part:
-            path = folder and os.path.join(folder, part.name.lower())
-            if path and stamps:
-                engine = tantivy.Index.open(path)
-            else:
-                for private in (folder, path) if folder and path else ():
-                    os.makedirs(private, 0o700, exist_ok=True)
-                engine = tantivy.Index(schema_of(part), path)
-            engine.register_tokenizer("stems", stemmer())
-            engine.config_reader("manual")
-            engines[part] = engine
-    return engines
+        if path and stamps is not None:
+            _check_stamps(path, stamps)
+            engine = tantivy.Index.open(path)
+        else:
+            for private in (folder, path) if folder and path else ():
+                os.makedirs(private, 0o700, exist_ok=True)
+            engine = tantivy.Index(schema_of(shard.part), path)
+        engine.register_tokenizer("stems", stemmer())
+        engine.config_reader("manual")
+    return engine
 
 
-def file_stamps(folder: str) -> FileStamps:
-    """Return the size and mtime of each file of the committed segments.
+def file_stamps(folder: str, shard: Shard) -> FileStamps:
+    """Return the size and mtime of each file of a shard's committed segments.
 
     Other files are left out, since a merge may be writing or deleting them at this moment.
 
     Also makes the files private: Tantivy leaves that to the umask.
     """
     stamps = {}
-    for part in Part:
-        committed = tuple(segment["segment_id"].replace("-", "") for segment in segments_of(folder, part))
-        for entry in os.scandir(os.path.join(folder, part.name.lower())):
-            with suppress(FileNotFoundError):
-                if (status := entry.stat()).st_mode & 0o077:
-                    os.chmod(entry.path, 0o600)
-                if entry.name.startswith(committed):
-                    stamps[f"{part.name.lower()}/{entry.name}"] = [status.st_size, status.st_mtime_ns]
+    committed = tuple(segment["segment_id"].replace("-", "") for segment in segments_of(folder, shard))
+    for entry in os.scandir(os.path.join(folder, shard.name)):
+        with suppress(FileNotFoundError):
+            if (status := entry.stat()).st_mode & 0o077:
+                os.chmod(entry.path, 0o600)
+            if entry.name.startswith(committed):
+                stamps[entry.name] = [status.st_size, status.st_mtime_ns]
     return stamps
 
 
-def segments_of(folder: str, part: Part) -> list[dict[str, Any]]:
+def segments_of(folder: str, shard: Shard) -> list[dict[str, Any]]:
     import json
 
-    with open(os.path.join(folder, part.name.lower(), "meta.json"), "rb") as file, translating(Damaged):
-        return list(json.load(file)["segments"])
+    try:
+        with open(os.path.join(folder, shard.name, "meta.json"), "rb") as file, translating(Damaged):
+            return list(json.load(file)["segments"])
+    except FileNotFoundError as error:
+        raise Damaged(f"{shard.name} is missing") from error
 
 
 def _check_stamps(folder: str, stamps: FileStamps) -> None:

@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from heapq import nlargest
+from operator import itemgetter
 from typing import NamedTuple
 
-from tantivy import Occur, Query
+from tantivy import DocAddress, Occur, Query, Searcher
 
 from ccfind.index.blocks import Damaged
 from ccfind.index.schema import Part
@@ -16,6 +18,7 @@ from ccfind.index.words.vocabulary import Vocabulary
 
 Condition = Query
 EVERY_DOCUMENT = "."  # in the field of letters
+COLUMNS = ("text", "item", "start", "length")  # of a Passage
 USUAL_HITS = 2000  # a search with more hits than this counts them first
 FEW_TERMS = 100  # up to this many terms are a boolean query; more are a term set, which is read whole
 
@@ -38,10 +41,13 @@ class Words:
 
     def __init__(self, engines: Engines, vocabulary: Vocabulary) -> None:
         with translating(Damaged):
-            self._searchers = {part: engine.searcher() for part, engine in engines.items()}
+            self._searchers: dict[Part, list[Searcher]] = {part: [] for part in Part}
+            for shard, engine in engines.items():
+                self._searchers[shard.part].append(engine.searcher())
         self._schema, self.vocabulary = schema_of(Part.PROMPTS), vocabulary
         # The picker asks much the same again at every key.
         self.starting = lru_cache(256)(self._starting)
+        self.holders = lru_cache(4096)(self._holders)
         self.size = cache(self._size)
 
     # Conditions, which any part can be asked.
@@ -79,65 +85,76 @@ class Words:
     def best(
         self, part: Part, weights: Mapping[str, float], count: int, condition: Condition | None = None
     ) -> list[Passage]:
-        """Return the best passages by BM25, with each word's weight in place of its rarity.
+        """Return the best passages by BM25, in no order, with each word's weight in place of its rarity.
 
         With a `condition`, every passage that meets it qualifies, even one with none of the words.
         """
-        searcher, scored = self._searchers[part], []
-        for word, weight in weights.items():
-            if holders := searcher.doc_freq("words", word):
-                boost = weight / self.rarity(holders, self.size(part))
-                scored.append(
-                    (
-                        Occur.Should,
-                        Query.boost_query(Query.term_query(self._schema, "words", word, "freq"), boost),
+        terms = {word: Query.term_query(self._schema, "words", word, "freq") for word in weights}
+        required = [(Occur.Must, Query.const_score_query(condition, 0))] if condition else []
+        found: list[tuple[float, DocAddress, Searcher]] = []
+        for searcher in self._searchers[part]:
+            size, scored = searcher.doc_freq("letters", EVERY_DOCUMENT), []
+            for word, weight in weights.items():
+                if holders := searcher.doc_freq("words", word):
+                    scored.append(
+                        (Occur.Should, Query.boost_query(terms[word], weight / self.rarity(holders, size)))
                     )
-                )
-        if condition:
-            scored.append((Occur.Must, Query.const_score_query(condition, 0)))
-        hits = searcher.search(Query.boolean_query(scored), count, count=False).hits
-        addresses = [address for _, address in hits]
-        columns = (
-            searcher.fast_field_values(name, addresses) for name in ("text", "item", "start", "length")
-        )
-        return list(map(Passage._make, zip([part] * len(hits), *columns, [s for s, _ in hits], strict=True)))
+            hits = searcher.search(Query.boolean_query([*scored, *required]), count, count=False).hits
+            found += [(score, address, searcher) for score, address in hits]
+        best, passages = nlargest(count, found, key=itemgetter(0)), list[Passage]()
+        for searcher in self._searchers[part]:
+            own = [hit for hit in best if hit[2] is searcher]
+            addresses, scores = [hit[1] for hit in own], [hit[0] for hit in own]
+            columns = (searcher.fast_field_values(name, addresses) for name in COLUMNS)
+            passages += map(Passage._make, zip([part] * len(own), *columns, scores, strict=True))
+        return passages
 
     @translating(Damaged)
     def count(self, part: Part, condition: Condition) -> int:
-        return int(self._searchers[part].search(condition, 1).count)  # type: ignore[attr-defined]
+        return sum(_count(searcher, condition) for searcher in self._searchers[part])
 
     @translating(Damaged)
     def texts_with(self, part: Part, condition: Condition, among: Collection[int]) -> set[int]:
         query = self.all_of([condition, self.of_texts(among)])
         by_text = {"texts": {"terms": {"field": "text", "size": len(among)}}}
-        return {int(b["key"]) for b in self._searchers[part].aggregate(query, by_text)["texts"]["buckets"]}
+        answers = (searcher.aggregate(query, by_text) for searcher in self._searchers[part])
+        return {int(bucket["key"]) for answer in answers for bucket in answer["texts"]["buckets"]}
 
     @translating(Damaged)
     def blocks_with(self, part: Part, condition: Condition) -> set[int]:
-        searcher = self._searchers[part]
-        hits = searcher.search(condition, USUAL_HITS, count=False).hits
-        if len(hits) == USUAL_HITS:
-            hits = searcher.search(condition, self.count(part, condition), count=False).hits
-        return set(searcher.fast_field_values("item", [address for _, address in hits]))  # type: ignore[arg-type]
-
-    def holders(self, part: Part, word: str) -> int:
-        """Count the documents of a part that contain a word."""
-        return self._searchers[part].doc_freq("words", word)
+        blocks: set[int] = set()
+        for searcher in self._searchers[part]:
+            hits = searcher.search(condition, USUAL_HITS, count=False).hits
+            if len(hits) == USUAL_HITS:
+                hits = searcher.search(condition, _count(searcher, condition), count=False).hits
+            blocks.update(searcher.fast_field_values("item", [address for _, address in hits]))  # type: ignore[arg-type]
+        return blocks
 
     @staticmethod
     def rarity(holders: int, size: int) -> float:
         """Return BM25's inverse document frequency for a word in `holders` of `size` documents."""
         return math.log(1 + (max(0, size - holders) + 0.5) / (holders + 0.5))
 
+    def _holders(self, part: Part, word: str) -> int:
+        """Count the documents of a part that contain a word."""
+        return sum([searcher.doc_freq("words", word) for searcher in self._searchers[part]])
+
     def _starting(self, part: Part, start: str) -> Counter[str]:
         """Map each word that begins with `start` to the number of passages that have it."""
-        return Counter(dict(self._searchers[part].terms_with_prefix("words", start)))
+        counts = Counter[str]()
+        for searcher in self._searchers[part]:
+            counts.update(dict(searcher.terms_with_prefix("words", start)))
+        return counts
 
     def _size(self, part: Part) -> int:
         """Count a part's documents, including deleted ones, as `holders` does."""
-        return self._searchers[part].doc_freq("letters", EVERY_DOCUMENT)
+        return sum(searcher.doc_freq("letters", EVERY_DOCUMENT) for searcher in self._searchers[part])
 
     def _any(self, field: str, terms: Collection[str] | Collection[int]) -> Condition:
         if len(terms) > FEW_TERMS:
             return Query.term_set_query(self._schema, field, list(terms))
         return self.any_of([Query.term_query(self._schema, field, term, "basic") for term in terms])
+
+
+def _count(searcher: Searcher, condition: Condition) -> int:
+    return int(searcher.search(condition, 1).count)  # type: ignore[attr-defined]
