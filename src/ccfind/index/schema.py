@@ -45,6 +45,12 @@ TOOL_SHARDS, TEXTS_IN_A_ROW = 8, 32
 SHARD_OF_BLOCK = (
     f"CASE {{0}}.lane WHEN {Part.TOOLS} THEN {{0}}.text / {TEXTS_IN_A_ROW} % {TOOL_SHARDS} ELSE 0 END"
 )
+
+
+def tool_shard_of(text_id: int) -> int:
+    return text_id // TEXTS_IN_A_ROW % TOOL_SHARDS
+
+
 CATALOG = """
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent, id, digest, key, root, path, stamp, stage, text INTEGER, listed,

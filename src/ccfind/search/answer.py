@@ -14,7 +14,7 @@ from ccfind.model import Hit, Match, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
-from ccfind.search.hits import hit_by_name, hit_of
+from ccfind.search.hits import hit_by_name, hits_of
 from ccfind.search.query import Query
 from ccfind.search.ranker import Candidate, Ranker
 from ccfind.search.spelling import corrected
@@ -95,9 +95,9 @@ def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[st
     if search.may_give_way and any(search.may_give_way(c.session) for c in ranked[:limit]):
         limit = wider
     scores = _scores(ranked[:limit], any(word.is_corrected for word in ranker.distinctive))
-    hits = [
-        by_meaning.get(c.text_id) or hit_of(ranker.evidence, c, search.every_message) for c in ranked[:limit]
-    ]
+    by_words = [candidate for candidate in ranked[:limit] if candidate.text_id not in by_meaning]
+    shown = iter(hits_of(ranker.evidence, by_words, search.every_message))
+    hits = [by_meaning.get(candidate.text_id) or next(shown) for candidate in ranked[:limit]]
     return [
         hit._replace(score=score, missing=[word.typed for word in candidate.missing])
         for hit, score, candidate in zip(hits, scores, ranked, strict=False)
@@ -121,8 +121,8 @@ def match(index: Index, session: Session, query: Query, wanted: "MessageRange | 
     evidence, spans = ranker.evidence, ranker.query.spans
     if wanted and (text_id := index.text_id(session, even_if_behind=True)):
         return Match(wanted.found_by(partial(evidence.messages_with_a_word, text_id)), spans)
-    best = (hit_of(evidence, candidate, every_message=False).matched_messages for candidate in ranker.run())
-    return Match(next(best, ()), spans)
+    best = hits_of(evidence, ranker.run()[:1], every_message=False)
+    return Match(best[0].matched_messages if best else (), spans)
 
 
 def _ranker(
@@ -133,7 +133,7 @@ def _ranker(
     if not (words := index.words):
         return None
     lookup, parts, is_sentence = (
-        Lookup(words),
+        Lookup.of(words),
         Evidence.parts_for(search.lanes),
         len(query.distinctive) > KEYWORDS,
     )
@@ -179,7 +179,7 @@ def _without(selection: Selection, banned: Sequence[Word]) -> Selection:
         text_id: s.key for s in selection.sessions() if (text_id := index.text_id(s, even_if_behind=True))
     }
     if index.words:
-        evidence = Evidence(index, Lookup(index.words), Query("", banned), tuple(Lane))
+        evidence = Evidence(index, Lookup.of(index.words), Query("", banned), tuple(Lane))
         for word in banned:
             for text_id in evidence.holders(word, keys):
                 del keys[text_id]

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccfind.index import Part
+from ccfind.index import Block, Part
 from ccfind.search.short_forms import other_forms
 from ccfind.search.words import SHORTEST_START, Word
 
@@ -21,6 +21,7 @@ MOST_SCORED = 3  # of each of those kinds, the commonest. The rest are found too
 MOST_PARTS = 4  # of a compound, the longest are enough to ask for
 PHRASE_END = 60  # bytes
 SHORTEST_HALF, LONGEST_JOINED = 3, 20  # letters, of a word that may also be written as two
+MOST_REMEMBERED = 512  # words
 SAID = (Part.PROMPTS, Part.REPLIES)
 WRITTEN = (Part.PROMPTS, Part.REPLIES, Part.TOOLS, Part.NAMES)  # these have words as they were written
 
@@ -33,12 +34,25 @@ class Forms(NamedTuple):
 
 
 class Lookup:
-    """Looks up one query's words in the index. A word must be plain, unless the method says otherwise."""
+    """Looks up a query's words in the index. A word must be plain, unless the method says otherwise.
+
+    The picker's next query has mostly the same words, so the answers are kept until the index changes.
+    """
 
     def __init__(self, words: "Words") -> None:
         self.words = words
-        self.forms, self.condition = cache(self._forms), cache(self._condition)
-        self.splits = cache(self._splits)
+        remembered = lru_cache(MOST_REMEMBERED)
+        self.forms, self.condition = remembered(self._forms), remembered(self._condition)
+        self.splits = remembered(self._splits)
+        # For a word and the parts that are searched: by text id, whether the session has the word.
+        self.verdicts: Callable[[Word, tuple[Part, ...]], dict[int, bool]] = remembered(lambda *_: {})
+        self.blocks: dict[int, Block] = {}  # the last that were read, by number
+
+    @classmethod
+    def of(cls, words: "Words") -> "Lookup":
+        if not isinstance(words.lookup, cls):
+            words.lookup = cls(words)
+        return words.lookup
 
     def rarity(self, word: Word) -> float:
         """Return how rare a word is in conversations. The word need not be plain."""
@@ -78,7 +92,7 @@ class Lookup:
         """Return conditions of which one holds wherever the word is, the cheapest and likeliest first."""
         scored, others, *_ = self.forms(word)
         rest = [self.words.any_word(others)] if others else []
-        if word.may_go_on and len(word.text.encode()) < SHORTEST_START:
+        if word.is_short_start:
             rest.append(self.words.any_starting(word.text))
         return [self.words.any_word(scored), *rest]
 

@@ -1,5 +1,8 @@
 """Showing why a session was found: its snippet, and the messages that match."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from ccfind.index import Part
 from ccfind.model import Hit, Session
 from ccfind.search.evidence import Evidence
@@ -12,17 +15,24 @@ AS_GOOD = 0.8  # of the best message's worth, for another to be among the matche
 LANE_STEP = 0.2  # unless they have been read, a prompt is shown before a reply that scores this much more
 
 
-def hit_of(evidence: Evidence, candidate: Candidate, every_message: bool) -> Hit:
-    session = candidate.session
-    if not (excerpt := _best_excerpt(evidence, candidate)):
-        return hit_by_name(session, evidence.query)
-    snippet, spans, message = excerpt.snippet()
-    if not every_message:
-        return Hit(session, snippet, spans, [message])
-    words = evidence.words_by_message(excerpt.rarest, candidate.text_id)
-    worth = {number: sum(map(evidence.worth.__getitem__, words[number])) for number in words}
-    as_good = (number for number in worth if worth[number] >= AS_GOOD * worth.get(message, 0))
-    return Hit(session, snippet, spans, sorted({message, *as_good}))
+def hits_of(evidence: Evidence, candidates: Sequence[Candidate], every_message: bool) -> list[Hit]:
+    """Return a hit for each candidate. Without `every_message`, only its snippet's message is named."""
+    text_ids = [candidate.text_id for candidate in candidates]
+    blocks_with = cache(lambda word: evidence.blocks_with(word, text_ids))
+
+    def hit_of(candidate: Candidate) -> Hit:
+        if not (excerpt := _best_excerpt(evidence, candidate)):
+            return hit_by_name(candidate.session, evidence.query)
+        snippet, spans, message = excerpt.snippet()
+        messages = {message}
+        if every_message:
+            blocks = blocks_with(excerpt.rarest).get(candidate.text_id, ())
+            worth = evidence.worth_by_message(excerpt.rarest, blocks)
+            least = AS_GOOD * worth.get(message, 0)
+            messages.update(number for number in worth if worth[number] >= least)
+        return Hit(candidate.session, snippet, spans, sorted(messages))
+
+    return list(map(hit_of, candidates))
 
 
 def hit_by_name(session: Session, query: Query) -> Hit:

@@ -191,7 +191,7 @@ class Ranker:
         self.index.checkpoint()
         count = max(LEAST_PASSAGES, len(self._seen))
         condition = self.words.all_of(every) if (every := conditions + self._within) else None
-        return self.words.best(part, self._weights[part], count, condition)
+        return self.words.best(part, self._weights[part], count, condition, self.selection.texts)
 
     def _take_in(self, passages: Sequence["Passage"], text_ids: Collection[int] = ()) -> list[Candidate]:
         new = {*text_ids, *(passage.text_id for passage in passages)} - self._seen

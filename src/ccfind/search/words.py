@@ -15,6 +15,7 @@ SHORTEST_START = 3  # bytes; a shorter word starts too many others, unless it is
 SHORTEST_INSIDE = 5  # a shorter one is inside too many others: port, import
 LONGEST_PLAIN = 63  # letters, of up to four bytes; a longer word may not be indexed whole
 SHORT_HASH = 7
+SPACE, LOWER_A = b" a"
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are aren as at be because been before being between both but
     by can could couldn d did didn do does doesn doing don done for from get got had hadn has hasn have haven
@@ -34,6 +35,13 @@ class Haystack(NamedTuple):
     def of(cls, data: bytes) -> "Haystack":
         cased = spaced(data)
         return cls(cased, cased.lower())
+
+    def around(self, start: int, end: int, reach: int) -> "Haystack":
+        """Return a span with at least `reach` bytes on either side, in whole words."""
+        first = self.lowered.rfind(b" ", 0, max(0, start - reach)) + 1
+        last = self.lowered.find(b" ", end + reach)
+        span = slice(first, last if last >= 0 else None)
+        return Haystack(self.cased[span], self.lowered[span])
 
     def end_of_word(self, start: int) -> int | None:
         """Return the end of the word that starts here, if one does and is not so long as to be data."""
@@ -85,6 +93,11 @@ class Word:
         return not self.is_quoted and STOP_WORDS.issuperset(self.parts)
 
     @property
+    def is_short_start(self) -> bool:
+        """Return whether the word is a letter or two that may go on, and so starts a great many words."""
+        return self.may_go_on and len(self.text.encode()) < SHORTEST_START
+
+    @property
     def is_corrected(self) -> bool:
         return "".join(parts_of(self.typed)) != self.text
 
@@ -125,7 +138,7 @@ class Word:
         return len(self.text) >= SHORTEST_START and stem(other) == stem(self.text)
 
     def occurrences(self, haystack: Haystack, most: int = MOST_SPANS) -> list[Span]:
-        lowered, spans = haystack.lowered, list[Span]()
+        (cased, lowered), spans = haystack, list[Span]()
         if not self.is_plain or is_unspaced(self.text[0]):
             found = self._regex.search(lowered)
             while found and len(spans) < most:
@@ -133,10 +146,12 @@ class Word:
                     spans.append(found.span())
                 found = self._regex.search(lowered, found.start() + 1)
             return spans
-        root, text = self._needles
+        root, text = self.needle, self.text.encode()
         start = lowered.find(root)
         while start >= 0 and len(spans) < most:
-            if (end := haystack.end_of_word(start)) and self.is_kin(lowered[start:end].decode()):
+            if not self.may_be_inside and start and cased[start] >= LOWER_A and lowered[start - 1] > SPACE:
+                pass  # in the middle of a word, as most places of a short root are
+            elif (end := haystack.end_of_word(start)) and self.is_kin(lowered[start:end].decode()):
                 spans.append((start, end))
             elif lowered.startswith(text, start) and self._fits(haystack, start, start + len(text)):
                 spans.append((start, start + len(text)))
@@ -147,9 +162,11 @@ class Word:
         return bool(self.occurrences(haystack, most=1))
 
     @cached_property
-    def _needles(self) -> tuple[bytes, bytes]:
-        """Return the start of every occurrence, and the whole word."""
-        return self.root.encode(), self.text.encode()
+    def needle(self) -> bytes:
+        """Return bytes that every occurrence starts with, in a lowered haystack."""
+        if self.is_plain and not is_unspaced(self.text[0]):
+            return self.root.encode()
+        return self.parts[0].encode() if self.parts[0].isascii() else b""
 
     def _fits(self, haystack: Haystack, start: int, end: int) -> bool:
         is_version = self.text[0].isdigit() and haystack.lowered[start - 1 : start] == b"v"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tantivy import DocAddress, Occur, Query, Searcher
 
 from ccfind.index.blocks import Damaged
-from ccfind.index.schema import Part
+from ccfind.index.schema import Part, tool_shard_of
 from ccfind.index.words.engines import Engines, schema_of, translating
 from ccfind.index.words.passages import LONGEST_TERM, OVERLONG
 from ccfind.index.words.vocabulary import Vocabulary
@@ -41,14 +41,15 @@ class Words:
 
     def __init__(self, engines: Engines, vocabulary: Vocabulary) -> None:
         with translating(Damaged):
-            self._searchers: dict[Part, list[Searcher]] = {part: [] for part in Part}
+            self._shards: dict[Part, dict[int, Searcher]] = {part: {} for part in Part}
             for shard, engine in engines.items():
-                self._searchers[shard.part].append(engine.searcher())
+                self._shards[shard.part][shard.number] = engine.searcher()
         self._schema, self.vocabulary = schema_of(Part.PROMPTS), vocabulary
         # The picker asks much the same again at every key.
         self.starting = lru_cache(256)(self._starting)
         self.holders = lru_cache(4096)(self._holders)
         self.size = cache(self._size)
+        self.lookup: object = None  # what the search has worked out from these words, for its next query
 
     # Conditions, which any part can be asked.
 
@@ -83,16 +84,23 @@ class Words:
 
     @translating(Damaged)
     def best(
-        self, part: Part, weights: Mapping[str, float], count: int, condition: Condition | None = None
+        self,
+        part: Part,
+        weights: Mapping[str, float],
+        count: int,
+        condition: Condition | None = None,
+        among: Collection[int] | None = None,
     ) -> list[Passage]:
         """Return the best passages by BM25, in no order, with each word's weight in place of its rarity.
 
         With a `condition`, every passage that meets it qualifies, even one with none of the words.
+        If the condition holds only `among` some text ids, naming them spares the other shards.
         """
         terms = {word: Query.term_query(self._schema, "words", word, "freq") for word in weights}
         required = [(Occur.Must, Query.const_score_query(condition, 0))] if condition else []
         found: list[tuple[float, DocAddress, Searcher]] = []
-        for searcher in self._searchers[part]:
+        searchers = self._searchers(part, among)
+        for searcher in searchers:
             size, scored = searcher.doc_freq("letters", EVERY_DOCUMENT), []
             for word, weight in weights.items():
                 if holders := searcher.doc_freq("words", word):
@@ -102,7 +110,7 @@ class Words:
             hits = searcher.search(Query.boolean_query([*scored, *required]), count, count=False).hits
             found += [(score, address, searcher) for score, address in hits]
         best, passages = nlargest(count, found, key=itemgetter(0)), list[Passage]()
-        for searcher in self._searchers[part]:
+        for searcher in searchers:
             own = [hit for hit in best if hit[2] is searcher]
             addresses, scores = [hit[1] for hit in own], [hit[0] for hit in own]
             columns = (searcher.fast_field_values(name, addresses) for name in COLUMNS)
@@ -111,19 +119,19 @@ class Words:
 
     @translating(Damaged)
     def count(self, part: Part, condition: Condition) -> int:
-        return sum(_count(searcher, condition) for searcher in self._searchers[part])
+        return sum(_count(searcher, condition) for searcher in self._searchers(part))
 
     @translating(Damaged)
     def texts_with(self, part: Part, condition: Condition, among: Collection[int]) -> set[int]:
         query = self.all_of([condition, self.of_texts(among)])
         by_text = {"texts": {"terms": {"field": "text", "size": len(among)}}}
-        answers = (searcher.aggregate(query, by_text) for searcher in self._searchers[part])
+        answers = (searcher.aggregate(query, by_text) for searcher in self._searchers(part, among))
         return {int(bucket["key"]) for answer in answers for bucket in answer["texts"]["buckets"]}
 
     @translating(Damaged)
     def blocks_with(self, part: Part, condition: Condition) -> set[int]:
         blocks: set[int] = set()
-        for searcher in self._searchers[part]:
+        for searcher in self._searchers(part):
             hits = searcher.search(condition, USUAL_HITS, count=False).hits
             if len(hits) == USUAL_HITS:
                 hits = searcher.search(condition, _count(searcher, condition), count=False).hits
@@ -135,20 +143,27 @@ class Words:
         """Return BM25's inverse document frequency for a word in `holders` of `size` documents."""
         return math.log(1 + (max(0, size - holders) + 0.5) / (holders + 0.5))
 
+    def _searchers(self, part: Part, text_ids: Collection[int] | None = None) -> Collection[Searcher]:
+        """Return the searchers of a part's shards, or only of those that can hold these texts."""
+        shards = self._shards[part]
+        if text_ids is None or part != Part.TOOLS:
+            return shards.values()
+        return [shards[number] for number in sorted(shards.keys() & map(tool_shard_of, text_ids))]
+
     def _holders(self, part: Part, word: str) -> int:
         """Count the documents of a part that contain a word."""
-        return sum([searcher.doc_freq("words", word) for searcher in self._searchers[part]])
+        return sum([searcher.doc_freq("words", word) for searcher in self._searchers(part)])
 
     def _starting(self, part: Part, start: str) -> Counter[str]:
         """Map each word that begins with `start` to the number of passages that have it."""
         counts = Counter[str]()
-        for searcher in self._searchers[part]:
+        for searcher in self._searchers(part):
             counts.update(dict(searcher.terms_with_prefix("words", start)))
         return counts
 
     def _size(self, part: Part) -> int:
         """Count a part's documents, including deleted ones, as `holders` does."""
-        return sum(searcher.doc_freq("letters", EVERY_DOCUMENT) for searcher in self._searchers[part])
+        return sum(searcher.doc_freq("letters", EVERY_DOCUMENT) for searcher in self._searchers(part))
 
     def _any(self, field: str, terms: Collection[str] | Collection[int]) -> Condition:
         if len(terms) > FEW_TERMS:
