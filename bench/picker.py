@@ -1,7 +1,7 @@
 """From key to screen, in a tmux whose client runs on a terminal of ours.
 
 Output is only time-stamped while a key is in flight, and replayed into an emulator afterwards. A key's
-latency is the time of the first frame that shows what the screen then settles on.
+latency is the time of the first frame that then stays on the screen.
 """
 
 import fcntl
@@ -14,7 +14,9 @@ import tempfile
 import termios
 import time
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from statistics import median, quantiles
+from typing import NamedTuple
 
 import pyte
 
@@ -23,11 +25,19 @@ from scratch import Scratch
 
 COLUMNS, LINES = 160, 40
 LIST_COLUMNS = COLUMNS * 3 // 5  # the preview has the rest
+PAUSE_SECONDS = 0.2  # rows that stay so long were an answer, and not a step in drawing one
 SETTLED_SECONDS = 0.5  # longer than the pause in which the picker brings more rows
 FILTERS = ["return the value", "project-12", "socket buffer", "export-csv", "thread lock"]
 SEARCHES = ["zanzibar quokka", "connection refused", "thread lock", "reconcile_ledger", "flux capacitor"]
+BURSTS = """thread socket buffer parser return string module object format stream
+    handle header encode method number output python signal source window""".split()  # noqa: SIM905
 HEADER = "| | ccfind, median | ccfind, 95th | fr, median | fr, 95th |\n|---|--:|--:|--:|--:|"
 Region = Callable[[list[str]], list[str]]
+
+
+class Latency(NamedTuple):
+    first: float  # seconds until the first answer
+    final: float  # and until the one that the picker refines it to in the pause
 
 
 def rows(screen: list[str]) -> list[str]:
@@ -87,8 +97,8 @@ class Terminal:
         self.stream.feed(seen)
         return seconds
 
-    def press(self, key: str, region: Region) -> float | None:
-        """None if the key changed nothing there."""
+    def press(self, key: str, region: Region) -> Latency | None:
+        """Send keys, and return how long the region took to change, or None if it did not."""
         frames = [(0.0, region(self.screen.display))]
         began, chunks = time.perf_counter(), []
         os.write(self.outer, key.encode())
@@ -99,20 +109,31 @@ class Terminal:
             while chunks:
                 seconds, chunk = chunks.pop(0)
                 self.stream.feed(chunk)
-                frames.append((seconds, region(self.screen.display)))
+                if (frame := region(self.screen.display)) != frames[-1][1]:
+                    frames.append((seconds, frame))
             if frames[-1][1] != frames[0][1]:
-                return next(seconds for seconds, frame in frames if frame == frames[-1][1])
+                times = [seconds for seconds, _ in frames[1:]]
+                before_a_pause = (now for now, then in pairwise(times) if then - now > PAUSE_SECONDS)
+                final = next(seconds for seconds, frame in frames if frame == frames[-1][1])
+                return Latency(min(next(before_a_pause, final), final), final)
         return None
 
-    def typing(self, queries: list[str], region: Region) -> list[float]:
+    def typing(self, queries: list[str], region: Region) -> list[Latency]:
         found = []
         for query in queries:
             found += [self.press(key, region) for key in query]
             self.rest(1, "\x7f" * len(query))
-        return [seconds for seconds in found if seconds]
+        return list(filter(None, found))
 
-    def moving(self, region: Region, key: str = "\x1b[B") -> list[float]:
-        return [seconds for _ in range(60) if (seconds := self.press(key, region))]
+    def pasting(self, words: list[str], region: Region) -> list[Latency]:
+        found = []
+        for word in words:
+            found.append(self.press(word, region))
+            self.rest(0.6, "\x15")
+        return list(filter(None, found))
+
+    def moving(self, region: Region, key: str = "\x1b[B") -> list[Latency]:
+        return [latency for _ in range(60) if (latency := self.press(key, region))]
 
 
 def first_rows(scratch: Scratch, program: str, rounds: int, is_cold: bool) -> list[float]:
@@ -140,16 +161,23 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
     with Terminal(scratch) as terminal:
         terminal.start("ccfind --style browse")
         terminal.rest(5)
-        yield row("preview after a cursor move", terminal.moving(preview), their_moves)
+        yield row("preview after a cursor move", final(terminal.moving(preview)), final(their_moves))
         terminal.rest(0.5, "/")
-        yield row("filter keystroke", terminal.typing(FILTERS, rows), [])
+        yield row("filter keystroke", final(terminal.typing(FILTERS, rows)), [])
         terminal.rest(1, "\x07")
-        yield row("live search keystroke, to its final rows", terminal.typing(SEARCHES, rows), their_keys)
+        yield from searching(terminal, final(their_keys))
         terminal.rest(2, scratch.files[-1].stem)
         # Hiding and showing the preview makes fzf ask for it again.
         largest = [(terminal.rest(0.3, "\x1f"), terminal.press("\x1f", preview))[1] for _ in range(20)]
-        yield row("preview of the largest session", [seconds for seconds in largest if seconds], [])
+        yield row("preview of the largest session", final(largest), [])
         yield from reading(scratch, terminal, rounds)
+
+
+def searching(terminal: Terminal, theirs: list[float]) -> Iterator[str]:
+    keys = terminal.typing(SEARCHES, rows)
+    yield row("a key to its rows", first(keys), theirs)
+    yield row("a key to its final rows, after the pause", final(keys), [])
+    yield row("six keys in a burst", first(terminal.pasting(BURSTS, rows)), [])
 
 
 def reading(scratch: Scratch, terminal: Terminal, rounds: int) -> Iterator[str]:
@@ -161,11 +189,19 @@ def reading(scratch: Scratch, terminal: Terminal, rounds: int) -> Iterator[str]:
         with Terminal(scratch) as other:
             by_command.append(other.start(f"ccfind read {largest.stem}", "●".encode()))
     size = f"{largest.stat().st_size / 1e6:.0f} MB"
-    yield row(f"reader on {size}, from the picker", [seconds for seconds in by_key if seconds], [])
+    yield row(f"reader on {size}, from the picker", first(by_key), [])
     yield row(f"reader on {size}, from the shell", by_command, [])
     terminal.rest(2, "\x12")
-    yield row("reader: message after a cursor move", terminal.moving(preview, "\x1b[A"), [])
-    yield row("reader: keystroke", terminal.typing(SEARCHES[1:3], rows), [])
+    yield row("reader: message after a cursor move", final(terminal.moving(preview, "\x1b[A")), [])
+    yield row("reader: a key to its rows", first(terminal.typing(SEARCHES[1:3], rows)), [])
+
+
+def first(latencies: list[Latency | None]) -> list[float]:
+    return [latency.first for latency in latencies if latency]
+
+
+def final(latencies: list[Latency | None]) -> list[float]:
+    return [latency.final for latency in latencies if latency]
 
 
 def row(label: str, ours: list[float], theirs: list[float]) -> str:

@@ -130,14 +130,16 @@ class History:
         parts: Names = (),
         full: bool = True,
         wait: bool = True,
+        rough: bool = False,
         host: Names = None,
         **filters: Unpack[Options],
     ) -> list[Hit]:
         """Find the 50 sessions, or `limit`, that answer the text best. Corrections go to `note`.
 
         The index is brought up to date first. Without `wait`, the answer is from what is indexed so far.
+        A `rough` answer is quicker in a large history: it leaves out tool text, and has no `missing`.
         """
-        options = SearchOptions(all_words, semantic, parts, full, wait)
+        options = SearchOptions(all_words, semantic, parts, full, wait, rough)
         return self._completed(self.finder.search(text, options, filters, host), full)
 
     def commands(

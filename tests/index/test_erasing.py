@@ -11,7 +11,7 @@ import tantivy
 import zstandard
 
 from ccfind import History
-from ccfind.index import word_writer
+from ccfind.index import shard_writer
 from running import PROGRAM, ccfind, index_folder, write_settings
 from stores.claude import Chat
 
@@ -37,7 +37,7 @@ def holders(home):
     }
     for part in index_folder().glob("words-*/*"):
         if tantivy.Index.open(str(part)).searcher().terms_with_prefix("words", SECRET[:6]):
-            found.add(part.name)
+            found.add(part.name.partition("-")[0])
     with closing(sqlite3.connect(index_folder() / "index.db")) as database:
         for table in ("contents", "vocabulary"):
             rows = database.execute(f"SELECT packed FROM {table}")
@@ -86,10 +86,20 @@ def test_nor_while_another_command_has_the_index_open(home, chat):
 
 
 def test_only_the_segments_that_held_it_are_written_again(home, chat, monkeypatch):
-    monkeypatch.setattr(word_writer, "ITEMS_PER_COMMIT", 20)
+    monkeypatch.setattr(shard_writer, "ITEMS_PER_COMMIT", 20)
     History().local.build()
-    segments = lambda: set(index_folder().glob("words-*/tools/*.term"))  # noqa: E731
+    segments = lambda: set(index_folder().glob("words-*/tools-*/*.term"))  # noqa: E731
     before = segments()
     chat.path.unlink()
     ccfind("index")
     assert (len(before), len(before - segments())) == (4, 1)
+
+
+def test_and_of_the_tool_text_only_one_shard(home, chat):
+    ccfind("index")
+    shards = lambda: {path.parent.name: path.name for path in index_folder().glob("words-*/tools-*/*.term")}  # noqa: E731
+    before = shards()
+    chat.path.unlink()
+    ccfind("index")
+    assert sorted(before) == ["tools-0", "tools-1"]
+    assert len(before.items() - shards().items()) == 1

@@ -69,9 +69,9 @@ KILLED_AT = """
 import os, signal, sqlite3, sys
 from ccfind.cli.main import run
 from ccfind.system import workers
-from ccfind.index import jobs, text_writer, word_writer
+from ccfind.index import build, jobs, shard_writer, text_writer
 jobs.BATCH_COST, workers.MOST_PROCESSES, text_writer.BUFFER_SIZE = 100_000, 1, 5_000
-word_writer.ITEMS_PER_COMMIT = 8
+shard_writer.ITEMS_PER_COMMIT, build.FIRST_WORDS_SECONDS = 8, 0
 left, connect = int(sys.argv[1]), sqlite3.connect
 def count(statement):
     global left
@@ -193,7 +193,7 @@ def test_an_index_that_still_looks_sound_after_being_overwritten(home, truth):
 
 
 @pytest.mark.parametrize(
-    "which", ["words-*", "words-*/tools", "words-*/*/*.term", "words-*/*/*.pos", "words-*/*/meta.json"]
+    "which", ["words-*", "words-*/tools-0", "words-*/*/*.term", "words-*/*/*.pos", "words-*/*/meta.json"]
 )
 def test_files_of_the_word_index_are_missing(home, truth, which):
     for path in list(index_folder().glob(which)):

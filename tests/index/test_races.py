@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ccfind import History
-from ccfind.index import sync, text_writer, word_writer
+from ccfind.index import shard_writer, sync, text_writer
 from ccfind.index.catalog import Catalog
 from ccfind.search.filters import Selection
 from running import ccfind, index_folder, write_settings
@@ -83,7 +83,7 @@ def test_a_block_is_replaced_while_the_word_index_is_being_opened(home, monkeypa
 def test_a_session_grows_while_its_words_are_being_written(home, monkeypatch):
     live = Chat(home, "live").user("heron")
     grow = lambda: (live.user("kingfisher"), ccfind("list"))  # noqa: E731
-    pending = once_before(monkeypatch, word_writer.WordWriter, "_mark_indexed", grow)
+    pending = once_before(monkeypatch, shard_writer.ShardWriter, "_mark_indexed", grow)
     with History() as history:
         history.search("heron")
     assert not pending
@@ -94,9 +94,9 @@ def test_what_a_merge_is_writing_or_has_just_deleted_is_no_damage(home):
     chat = Chat(home).user("the quokka")
     ccfind("index")
     (folder,) = index_folder().glob("words-*")
-    half_written = folder / "prompts" / f"{'a' * 32}.idx"
+    half_written = folder / "prompts-0" / f"{'a' * 32}.idx"
     half_written.write_bytes(b"so far")
-    (folder / "prompts" / ".tmpGone").symlink_to("nowhere")  # it is listed, and then is not there
+    (folder / "prompts-0" / ".tmpGone").symlink_to("nowhere")  # it is listed, and then is not there
     chat.user("and the wombat")
     ccfind("index")
     half_written.write_bytes(b"so far, and the rest")

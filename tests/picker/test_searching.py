@@ -1,11 +1,13 @@
 """Ctrl-G."""
 
 import re
+import sys
 
 import pytest
 
 from ccfind.system.private import folder_lock
 from running import ccfind, index_folder, write_settings
+from terminal import eventually
 
 
 def searching(picker, query):
@@ -175,3 +177,32 @@ def test_more_hits_come_as_the_cursor_nears_the_end(chat, terminal):
     picker.wait_for(" 200/200")
     picker.press(*["Down"] * 170)
     picker.wait_for(" 220/220")
+
+
+def test_in_a_large_history_rough_rows_come_first_and_the_pause_completes_them(chat, home, terminal):
+    chat("the walrus spoke")
+    chat("Printed").tool("Bash", {}, "walrus")
+    ccfind("index")
+    (home / "large.py").write_text(
+        "from ccfind.__main__ import main\n"
+        "from ccfind.cli import handover, picking\n"
+        "handover.LARGE_HISTORY, run = 0, picking.InProcessRunner.run\n"
+        "def logged(runner, argv, *more):\n"
+        f"    print(*argv, file=open({str(home / 'asked')!r}, 'a'))\n"
+        "    return run(runner, argv, *more)\n"
+        "picking.InProcessRunner.run = logged\n"
+        "main()\n"
+    )
+    picker = terminal().start(f"{sys.executable} {home / 'large.py'}")
+    picker.wait_for("the walrus spoke", "Printed")
+    picker.type("walrus")
+    picker.wait_for_cursor("the walrus spoke", "search> walrus", " 2/2", "  walrus")
+    eventually(lambda: len(searches_for(home, "walrus")) > 1)
+    rough, whole, *_ = searches_for(home, "walrus")
+    assert ("--rough" in rough, "--rough" in whole) == (True, False)
+    picker.wait_for("search> walrus", " 2/2")
+
+
+def searches_for(home, word):
+    asked = [line.split() for line in (home / "asked").read_text().splitlines()]
+    return [argv for argv in asked if argv[0] == "search" and argv[-1] == word]

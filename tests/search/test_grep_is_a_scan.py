@@ -11,7 +11,7 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from ccfind import History
-from ccfind.index import Lane, blocks, sync, terms, word_writer
+from ccfind.index import Lane, blocks, sync, shard_writer, terms
 from ccfind.index.words import passages
 from ccfind.reading import sieve
 from running import ccfind, index_folder, write_settings
@@ -49,8 +49,8 @@ def history(request, home, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 150)
     monkeypatch.setattr(terms, "SLICE", 20)
     for owner, name, size in (
-        (word_writer, "SAID_SIZE", 20),
-        (word_writer, "TOOL_SIZE", 30),
+        (shard_writer, "SAID_SIZE", 20),
+        (shard_writer, "TOOL_SIZE", 30),
         (passages, "OVERLAP", 5),
     ):
         monkeypatch.setattr(owner, name, size)

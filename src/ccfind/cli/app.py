@@ -96,6 +96,11 @@ class App:
         self._end_bar()
         print(f"ccfind: {safe(self.masked(text))}", file=self.err, flush=True)
 
+    def incomplete_notice(self) -> str:
+        """Return the line that says what a search that does not wait leaves out, if anything."""
+        missing = self.local.index.with_repair(self.local.index.unsearchable)
+        return f"{INCOMPLETE} Not searched yet: {missing}." if missing else ""
+
     def advance(self, task: str, done: int, total: int) -> None:
         """Draw a progress bar, on a terminal only, until something else is printed."""
         if self._bar is None or self._bar.label != task:

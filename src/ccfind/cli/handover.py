@@ -28,6 +28,7 @@ class ResumeMode(NamedTuple):
 
 
 DEFAULT_MODE = ResumeMode()
+LARGE_HISTORY = 500_000_000  # bytes; from here on, a key first gets rough rows
 
 
 def pick(
@@ -60,7 +61,13 @@ def pick(
     arguments = tuple(picking.as_arguments({**filters, "here": False}))
     count = len(first) if arguments and not is_here else app.history.count()
     view = Sessions(
-        is_quick=is_quick, count=count, mode=mode, query=one_line(query), filters=arguments, is_here=is_here
+        is_quick=is_quick,
+        count=count,
+        is_large=app.local.index.stores.size() > LARGE_HISTORY,
+        mode=mode,
+        query=one_line(query),
+        filters=arguments,
+        is_here=is_here,
     )
     choice = picking.choose(app, view, "`ccfind list`, `grep` or `search`")
     is_captured = resume_mode is None and is_quick and not app.out.isatty()

@@ -74,7 +74,7 @@ class InProcessRunner:
         self.checkpoint: Callable[[], object] = lambda: None
         self.history.local.checkpoint = lambda: self.checkpoint()
         self.poller, self.next_redraw = Poller(self.history.finder, CHECK_SECONDS), 0.0
-        self.error_notice, self.is_incomplete = "", False
+        self.app, self.error_notice, self.incomplete_notice = app, "", ""
         self.general_notices = self._general_notices()
         self.uncopied: str | None = None
         self.has_offer = False
@@ -98,7 +98,11 @@ class InProcessRunner:
             history.local.note, history.local.progress, history.finder.chosen = before
         if status == 130:
             raise KeyboardInterrupt
-        return _printed(status, out.getvalue(), err.getvalue())
+        printed = _printed(status, out.getvalue(), err.getvalue())
+        for note in [note for note in printed.notes if note.startswith(INCOMPLETE)]:
+            printed.notes.remove(note)  # it is said once, as of the latest look
+            self.incomplete_notice = note
+        return printed
 
     def run_isolated(self, argv: Sequence[str], guard: Guard) -> Printed:
         if self.history.finder.uses_hosts():  # the connections are in this process
@@ -128,12 +132,12 @@ class InProcessRunner:
             self.history.release()
 
     def notices(self) -> list[str]:
-        incomplete = INCOMPLETE if self.is_incomplete else ""
         offer = self.history.meaning.offer_notice() if self.has_offer else ""
-        return [*self.general_notices, *self.history.finder.notices(), incomplete, self.error_notice, offer]
+        own = [self.incomplete_notice, self.error_notice, offer]
+        return [*self.general_notices, *self.history.finder.notices(), *own]
 
     def _check_for_changes(self) -> bool:
-        is_first, began, was_incomplete = not self.poller.next_time, time.monotonic(), self.is_incomplete
+        is_first, began, said_before = not self.poller.next_time, time.monotonic(), self.incomplete_notice
         try:
             if self.poller.poll():
                 self.next_redraw = 0
@@ -142,10 +146,10 @@ class InProcessRunner:
             if is_first or not self.history.local.is_indexed():
                 self._catch_up()
             self.history.local.build_in_background()
-            self.is_incomplete = not self.history.local.is_indexed()
+            self.incomplete_notice = self.app.incomplete_notice()
         except Error as error:  # the settings are being edited, say
             self.error_notice = str(error).replace(settings.settings_path(), "config.toml")
-        if is_due := began >= self.next_redraw or was_incomplete != self.is_incomplete:
+        if is_due := began >= self.next_redraw or said_before != self.incomplete_notice:
             self.next_redraw = began + REDRAW_SECONDS
         return is_due
 
@@ -158,7 +162,7 @@ class InProcessRunner:
     def _catch_up(self) -> None:
         """Index what is cheap to index, and import what search needs, so that no key waits for either."""
         # With no builder, the rest is for a later pause, once the picker has said that it is missing.
-        no_wait = [] if self.must_index and self.is_incomplete else ["--no-wait"]
+        no_wait = [] if self.must_index and self.incomplete_notice else ["--no-wait"]
         self.run(["search", *no_wait, "--last=1", "--host=local", "warming"])
         syntax.warm_up()
         self.history.meaning.warm_up()

@@ -22,7 +22,7 @@ from ccfind.index.health import Health
 from ccfind.index.keys import KEY_LENGTH, digest_of
 from ccfind.index.origins import Origin
 from ccfind.index.schema import Part
-from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchable
+from ccfind.index.searchable import PATIENCE_SECONDS, has_backlog, make_searchable, unsearchable
 from ccfind.index.setup import Setup
 from ccfind.index.sync import Sync
 from ccfind.model import Error, Identity, Launch, Message, Progress, Session
@@ -302,6 +302,10 @@ class Index:
     def has_backlog(self) -> bool:
         """Return whether so much is unindexed that `sync_words(wait=False)` would leave sessions out."""
         return not self.fault and has_backlog(self._sync)
+
+    def unsearchable(self) -> str:
+        """Name what `sync_words(wait=False)` leaves out, or return nothing if it leaves out nothing."""
+        return unsearchable(self._sync) if self.has_backlog() else ""
 
     def needs_builder(self) -> bool:
         """Return whether there is enough work for a background builder, and none is running."""

@@ -3,6 +3,7 @@
 import time
 from contextlib import nullcontext
 
+from ccfind.index.schema import Part
 from ccfind.index.sync import FEW_BLOCKS, Sync
 from ccfind.model import Progress
 from ccfind.system.private import folder_lock
@@ -25,6 +26,13 @@ def has_backlog(sync: Sync) -> bool:
         or catalog.count("unindexed") > FEW_BLOCKS
         or catalog.has("state WHERE NOT is_listed")
     )
+
+
+def unsearchable(sync: Sync) -> str:
+    """Name what the word index lacks, in the order in which a builder takes it."""
+    if sync.unread or sync.catalog.has("unindexed WHERE part != ?", Part.TOOLS):
+        return "some conversations, and tool text"
+    return "tool text" if sync.catalog.has("unindexed") else "fragments of words"
 
 
 def make_searchable(sync: Sync, progress: Progress, wait: bool) -> None:

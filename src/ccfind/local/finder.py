@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ccfind import agents
 from ccfind.index import Index
@@ -14,10 +13,6 @@ from ccfind.model import Command, Error, Hit, NoSuchSession, Session
 from ccfind.reports import absence
 from ccfind.search.filters import Filters, Selection
 from ccfind.search.options import GrepOptions, Names, Options, SearchOptions, filters_of, lanes_of
-
-if TYPE_CHECKING:
-    from ccfind.search.answer import Reranker
-    from ccfind.search.query import Query
 
 
 class Finder:
@@ -80,47 +75,12 @@ class Finder:
         self, text: str, options: SearchOptions, given: Options, note: Callable[[str], object]
     ) -> list[Hit]:
         """Parse the query, bring the word index up to date, and rank this machine's sessions."""
-        from ccfind.search.answer import Search, answer
-        from ccfind.search.order import reordered
+        from ccfind.local.searching import LocalSearch
         from ccfind.search.query import parse_query
 
         query, filters = parse_query(text, self.filters(given, lost=None), agents.TABLE)
-        reranker = self._reranker(query, options.semantic)
-        search = Search(query, lanes_of(options.parts), options.all_words, reranker, options.full)
-        extensions = self.local.extensions
-        search = search._replace(is_known=lambda word: any(part.has_word(word) for part in extensions))
-        note_once = cache(note)  # a repair of the index asks again
-
-        def sync(index: Index) -> None:
-            if query.words or query.banned:
-                index.sync_words(self.local.progress, options.wait)
-                if not options.wait and index.has_backlog():  # their names can be searched meanwhile
-                    sync_roughly(index)
-            elif not query.pattern:
-                index.sync(provisional=not options.wait)
-
-        def may_give_way(session: Session) -> bool:
-            return session.automated or session.key in self.local.threads()
-
-        def ranked(selection: Selection) -> list[Hit]:
-            asked = search._replace(
-                may_give_way=may_give_way if options.wait else None,
-                has_hidden=any(part.count_hidden() for part in extensions),
-            )
-            # `why_nothing` asks again about hidden sessions, whose words a note must not give away.
-            is_as_asked = selection.filters.hidden == filters.hidden
-            hits = answer(selection, asked, note_once if is_as_asked else do_nothing)
-            if not (query.words and hits):
-                return hits
-            return reordered(hits, self.local.threads())[: selection.filters.last]
-
-        def revised(selection: Selection) -> list[Hit]:
-            hits = ranked(selection)
-            for extension in extensions:
-                hits = extension.revise_hits(selection, search, hits)
-            return hits
-
-        return self.local.ask(revised, filters, sync)
+        search = LocalSearch(self.local, query, filters, options, note)
+        return self.local.ask(search.hits, filters, search.sync)
 
     def commands(self, words: str, given: Options, only_failed: bool = False) -> list[Command]:
         from ccfind.search.commands import CommandSearch, patterns_in
@@ -218,14 +178,6 @@ class Finder:
         if not any(extension.count_hidden() for extension in self.local.extensions):
             return False
         return bool(self.local.ask(question, filters._replace(hidden=True), do_nothing))
-
-    def _reranker(self, query: "Query", semantic: bool | None) -> "Reranker | None":
-        if semantic is False:
-            return None
-        offered = (
-            extension.reranker(query, is_required=bool(semantic)) for extension in self.local.extensions
-        )
-        return next(filter(None, offered), None)
 
     def _named(self, name: str, provisional: bool = False) -> list[Session]:
         index = self.local.current_index()

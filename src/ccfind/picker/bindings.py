@@ -50,6 +50,7 @@ def variables(link: FzfLink) -> dict[str, str]:
     """Return the shell commands that fzf runs. As variables, they need no second layer of quoting."""
     return {
         "CCFIND_KEY": link.keys.command('"$1"', '"$FZF_DIRECTION"'),
+        "CCFIND_TYPED": link.typing.notice(),
         "CCFIND_ROWS": link.rows.command(),
         "CCFIND_PREVIEW": link.preview.command('"$1"', '"$2"', '"$3"', '"$FZF_PREVIEW_LINES"'),
         "CCFIND_HEADER": link.header_command(),
@@ -70,7 +71,8 @@ def options(link: FzfLink, view: PickerView, hints: str, is_streamed: bool) -> l
             for key in ("up", "down")
         ),
         f"start:{'+'.join(start)}",
-        f'change:first+{BEHIND}+transform:[ "$FZF_INPUT_STATE" = enabled ] || echo {quote(RELOAD)}',
+        # fzf is slow to give up a reload, so we start one only once the newest query's rows are ready.
+        f'change:first+{BEHIND}+bg-transform:[ "$FZF_INPUT_STATE" = enabled ] || eval "$CCFIND_TYPED"',
         *(f"{event}:{HEADER}" for event in ("zero", "focus")),
         f"ctrl-/:toggle-preview+{RELOAD}",
         "double-click:trigger(enter),right-click:ignore,shift-left-click:ignore,shift-right-click:ignore",

@@ -17,7 +17,7 @@ SOCKET = "fzf.sock"
 
 
 class FzfCall(NamedTuple):
-    """One request from fzf: for the actions of a key, for rows, or for a preview."""
+    """One request from fzf: for the actions of a key, for rows, or for a preview. Or news of a query."""
 
     pid: str
     columns: str
@@ -40,14 +40,18 @@ class Channel:
     def fileno(self) -> int:
         return self._calls
 
-    def command(self, *words: str) -> str:
+    def notice(self, *words: str) -> str:
         """Return the shell command by which fzf makes a call. Each word is fixed text or a placeholder."""
         fields = ["$$", '"$FZF_COLUMNS"', '"$FZF_PREVIEW_COLUMNS"', *words, '"$FZF_QUERY"']
         layout = "\\037".join(["%s"] * len(fields))
-        cat = which("cat") or which("cat", path=os.defpath) or "cat"
         # The first newline ends what a caller left unfinished when it was killed.
+        return f"printf '\\n{layout}\\n' {' '.join(fields)} >/dev/fd/{self.calling_end}"
+
+    def command(self, *words: str) -> str:
+        """Return the shell command that makes a call, waits for our answer, and prints it."""
+        cat = which("cat") or which("cat", path=os.defpath) or "cat"
         return (
-            f"printf '\\n{layout}\\n' {' '.join(fields)} >/dev/fd/{self.calling_end}; while read -r pid; "
+            f"{self.notice(*words)}; while read -r pid; "
             f'do [ "$pid" != $$ ] || exec {quote(cat)} {quote(self.path)}; done </dev/fd/{self.waiting_end}'
         )
 
@@ -73,8 +77,9 @@ class FzfLink:
 
     def __init__(self, folder: str) -> None:
         self.folder, self.socket = folder, os.path.join(folder, SOCKET)
-        self.channels = [Channel(os.path.join(folder, name)) for name in ("actions", "rows", "preview")]
-        self.keys, self.rows, self.preview = self.channels  # the most urgent first
+        names = ("actions", "typing", "rows", "preview")
+        self.channels = [Channel(os.path.join(folder, name)) for name in names]
+        self.keys, self.typing, self.rows, self.preview = self.channels  # the most urgent first
         self._header: list[str] = []
 
     @property
@@ -85,10 +90,14 @@ class FzfLink:
     def listen(self, others: Sequence[IO[bytes] | int], seconds: float) -> Sequence[object]:
         """Wait up to `seconds` for calls and read them. Return every readable source, `others` included."""
         sources: list[Channel | IO[bytes] | int] = [*self.channels, *others]
-        ready = select.select(sources, [], [], seconds)[0]
+        ready, earlier = select.select(sources, [], [], seconds)[0], self.typing.call
         for channel in self.channels:
             if channel in ready:
                 channel.take()
+        if (call := self.typing.call) and call is not earlier:
+            # fzf does not wait for these calls, so the keys of a paste come late and in any order.
+            query = self.state().get("query", call.query)
+            self.typing.call = earlier if earlier and earlier.query == query else call._replace(query=query)
         return ready
 
     def header_command(self) -> str:

@@ -114,8 +114,11 @@ class Pages:
                 ),
             )
             page.limit = self.limit
-        others = [pair for pair in self._cache.items() if pair[0] != name]
-        self._cache = dict([*others[1 - KEPT :], (name, page)])
+        self._cache.pop(name, None)
+        self._cache[name] = page
+        unqueried = self.view.page_key(""), self.cells  # the longest to make, and every query ends in it
+        for oldest in [key for key in self._cache if key != unqueried][:-KEPT]:
+            del self._cache[oldest]
         return page
 
     def is_ready(self) -> bool:
@@ -130,7 +133,7 @@ class Pages:
         if not (refines and self.shown.is_unrefined):
             self.limit = max(self.limit, MORE_ROWS)
         page = self.wanted(waits, refines)
-        self._refines = refines
+        self._refines |= refines
         if self.is_behind() or page.lines != self.shown.lines:
             # Once a row may have been seen, the cursor stays on it wherever it moves to.
             self._stays_on_top |= refines and self.shown.is_unrefined and self.is_unseen()

@@ -37,7 +37,7 @@ class PageRequest(NamedTuple):
     has_colour: bool
     limit: int  # of rows that take time to make
     waits: bool = False  # for all there is, since a row is about to be taken unseen
-    refines: bool = False  # by meaning, since typing has paused
+    refines: bool = False  # by meaning and by tool text, since typing has paused
 
 
 @dataclass
@@ -51,6 +51,7 @@ class Page:
     limit: int = 0  # that was asked for
     is_provisional: bool = False  # it might be different had it been allowed to wait
     is_unrefined: bool = False  # it is ranked by words alone
+    is_rough: bool = False  # and without tool text
     is_interim: bool = False  # a step on the way to another
     hits: list[RowId] = field(default_factory=list)
     prompts: list[RowId] = field(default_factory=list)

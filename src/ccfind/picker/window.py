@@ -106,23 +106,27 @@ class FzfWindow:
 
     def _stream(self, argv: Sequence[str]) -> None:
         assert self.fzf.stdin
-        with suppress(Interrupted), self.fzf.stdin, self._interruptible(self.link.rows):
+        with suppress(Interrupted), self.fzf.stdin, self._interruptible(self.link.typing, self.link.rows):
             if argv:
                 ending = self.pages.as_input([""])
                 printed = self.commands.run(argv, lambda text: fzf.feed(self.fzf, text.replace("\0", ending)))
                 self.pages.begin_with(Page(printed.out.split("\0")[:-1], printed.notes))
 
     def _serve(self) -> None:
-        """Handle the most urgent call: a key, then rows, then the preview."""
-        keys, rows, preview = self.link.channels
+        """Handle the most urgent call: a key, then a new query, then rows, then the preview."""
+        keys, typing, rows, preview = self.link.channels
         if call := keys.call:
+            if typing.call:  # fzf waits for this key, so its query is the newest
+                typing.call = call
             with self._interruptible():
                 self._read_call(call)
                 keys.answer(self._actions_for(call))
         elif self.pending_swap:  # between two turns of a swap
             self._listen(IDLE_SECONDS)
+        elif call := typing.call:
+            self._prepare_rows(call)
         elif (call := rows.call) and call is not self.swapping:
-            with self._interruptible(keys, rows):
+            with self._interruptible(keys, typing, rows):
                 self.commands.checkpoint()  # a newer query may be waiting already
                 self._read_call(call)
                 self.pages.wanted()
@@ -133,11 +137,25 @@ class FzfWindow:
             if self.view.is_live:
                 self.link.send(RELOAD)
         elif call := preview.call:
-            with self._interruptible(keys, rows, preview):
+            with self._interruptible(*self.link.channels):
                 preview.answer(self._preview(call))
         elif not self._listen(IDLE_SECONDS, () if rows.call else self.commands.awaited()) and not rows.call:
-            with self._interruptible(keys, rows, preview):
+            with self._interruptible(*self.link.channels):
                 self._on_idle()
+
+    def _prepare_rows(self, call: FzfCall) -> None:
+        """Make the page for a query that was just typed, and have fzf ask for it."""
+        keys, typing, rows, _ = self.link.channels
+        with self._interruptible(keys, typing):
+            self.commands.checkpoint()  # a newer query may be waiting already
+            self._read_call(call)
+            self.pages.wanted()
+            self.commands.checkpoint()
+        typing.call = None
+        if rows.call:
+            rows.call = call._replace(pid=rows.call.pid)
+        else:
+            self.link.send(RELOAD)
 
     def _actions_for(self, call: FzfCall) -> str:
         try:
@@ -230,11 +248,12 @@ class FzfWindow:
         if not is_listed:
             return ""
         pages.confirm()
-        self._write_header()
         actions = [bindings.place(matching, position, self.view.selected)]
         if is_centred:
             actions.append("offset-middle")
-        actions += [bindings.change_footer(self._hints()), HEADER]
+        actions.append(bindings.change_footer(self._hints()))
+        if self._write_header():  # else fzf sees to it, as the list empties or the cursor finds a row
+            actions.append(HEADER)
         if page.is_interim:
             actions.append(RELOAD)
         return "+".join(actions)
@@ -258,9 +277,12 @@ class FzfWindow:
             self.size = size
             self.link.send(f"{RELOAD}+refresh-preview")
             return
-        if self.commands.has_changed():
+        shown = self.pages.shown
+        refines = self.commands.can_refine or shown.is_rough
+        # Better rows come before a look for changes, while nobody has chosen one yet.
+        if not (refines and shown.is_unrefined) and self.commands.has_changed():
             self.pages.forget()
-        if self.pages.has_new_rows(waits=self.commands.must_index, refines=self.commands.can_refine):
+        if self.pages.has_new_rows(waits=self.commands.must_index, refines=refines):
             self.link.send(RELOAD)
         elif self._write_header():
             self.link.send(HEADER)

@@ -60,9 +60,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def _is_simple(text: str) -> bool:
+    """Tell whether each character is one cell by itself. Then wcwidth, which loads slowly, is not needed."""
+    return text.isascii() or not re.search("[^\0-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff]", text)
+
+
 def width(text: str) -> int:
-    # The tables take long to load, and most text has no need of them.
-    if text.isascii() or not re.search("[^\0-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff]", text):
+    if _is_simple(text):
         return len(text)
     from wcwidth import wcswidth
 
@@ -84,7 +88,7 @@ def cut(text: str, cells: int) -> str:
     if cells <= 0:
         return ""
     end = fit(text, cells - 1)
-    if not text[: end + 1].isascii():
+    if not _is_simple(text[max(0, end - 1) : end + 1]):
         from wcwidth import grapheme_boundary_before
 
         end = grapheme_boundary_before(text, end + 1)

@@ -16,7 +16,7 @@ from ccfind.search.filters import Filters, Selection
 from ccfind.search.forms import Lookup
 from ccfind.search.hits import hit_by_name, hits_of
 from ccfind.search.query import Query
-from ccfind.search.ranker import Candidate, Ranker
+from ccfind.search.ranker import ROUGH, SHORTEST_ID, THOROUGH, Candidate, Ranker
 from ccfind.search.spelling import corrected
 from ccfind.search.words import Word
 
@@ -41,6 +41,7 @@ class Search(NamedTuple):
     all_words: bool = False
     reranker: Reranker | None = None
     every_message: bool = False
+    is_rough: bool = False  # tool text is left out, and fewer sessions are weighed
     is_known: Callable[[str], bool] = lambda word: False  # outside the index, so that it is no typo
     # If this holds of a hit, more hits than the limit are returned, since a later one may take its place.
     may_give_way: Callable[[Session], bool] | None = None
@@ -62,6 +63,8 @@ def answer(selection: Selection, search: Search, note: Callable[[str], object]) 
     if not query.words:
         return [Hit(session, "", score=0) for session in selection.sessions()[:limit]]
     hits = _ranked(selection, search, limit, note)
+    if search.is_rough and not hits:
+        hits = _ranked(selection, search._replace(is_rough=False), limit, note)
     limit = max(limit, len(hits))
     if selection.index.has_backlog() and not query.banned and len(search.lanes) == len(Lane):
         score, found = hits[0].score if hits else EVERY_WORD, {hit.session.key for hit in hits}
@@ -96,8 +99,11 @@ def _ranked(selection: Selection, search: Search, limit: int, note: Callable[[st
         limit = wider
     scores = _scores(ranked[:limit], any(word.is_corrected for word in ranker.distinctive))
     by_words = [candidate for candidate in ranked[:limit] if candidate.text_id not in by_meaning]
+    ranker.add_passages(by_words)
     shown = iter(hits_of(ranker.evidence, by_words, search.every_message))
     hits = [by_meaning.get(candidate.text_id) or next(shown) for candidate in ranked[:limit]]
+    if search.is_rough:  # a session may have the missing words in its tool text
+        return [hit._replace(score=score) for hit, score in zip(hits, scores, strict=True)]
     return [
         hit._replace(score=score, missing=[word.typed for word in candidate.missing])
         for hit, score, candidate in zip(hits, scores, ranked, strict=False)
@@ -157,7 +163,8 @@ def _ranker(
     meant, variants = {}, lookup.variants(query.words)
     # While indexing is under way, the word as typed may yet turn up.
     for word in () if index.has_backlog() else query.distinctive:
-        if not (word in variants or index.texts_named(word.typed) or search.is_known(word.typed)):
+        is_an_id = len(word.typed) >= SHORTEST_ID and index.texts_named(word.typed)
+        if not (word in variants or is_an_id or search.is_known(word.typed)):
             meant[word] = corrected(word, lambda: words.vocabulary.spellings, count, is_sentence)
             may_reveal = search.has_hidden and selection.filters.hidden is False and not within
             if may_reveal and meant[word].parts != word.parts:
@@ -170,7 +177,8 @@ def _ranker(
             if note:
                 note(f"no session has {word.typed!r}; searched for {respelt!r} instead")
     query = query._replace(words=[meant.get(word, word) for word in query.words])
-    return Ranker(selection, Evidence(index, lookup, query, search.lanes), limit, search.all_words)
+    evidence = Evidence(index, lookup, query, search.lanes, skips_tools=search.is_rough)
+    return Ranker(selection, evidence, limit, search.all_words, ROUGH if search.is_rough else THOROUGH)
 
 
 def _without(selection: Selection, banned: Sequence[Word]) -> Selection:

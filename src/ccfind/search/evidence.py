@@ -24,9 +24,14 @@ MOST_RECENT, LARGEST_RECENT = 200, 1 << 17  # blocks that are kept unpacked, and
 
 
 class Evidence:
-    def __init__(self, index: Index, lookup: Lookup, query: Query, lanes: Collection[int]) -> None:
+    def __init__(
+        self, index: Index, lookup: Lookup, query: Query, lanes: Collection[int], skips_tools: bool = False
+    ) -> None:
         self.index, self.lookup, self.words = index, lookup, lookup.words
         self.lanes, self.parts = lanes, self.parts_for(lanes)
+        if skips_tools:
+            self.lanes = [lane for lane in lanes if lane != Lane.TOOLS]
+            self.parts = [part for part in self.parts if part != Part.TOOLS]
         self.query, self.distinctive = query, query.distinctive
         self.pieces = [piece for word in self.distinctive for piece in word.pieces]
         self.variants_of = lookup.variants(query.words)

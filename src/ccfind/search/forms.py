@@ -141,10 +141,12 @@ class Lookup:
         return word.text if len(word.text.encode()) <= self.words.longest else self.words.overlong
 
     def _forms(self, word: Word) -> Forms:
-        counts = {part: self._near(word, part) for part in WRITTEN}
-        near = sum(counts.values(), Counter[str]())
+        near = Counter[str]()
+        for part in WRITTEN:
+            near.update(self._near(word, part))
         commonest = sorted(near, key=lambda form: (-near[form], form))
-        kin = [form for form in commonest if form == self._term(word) or word.is_kin(form)]
+        term = self._term(word)
+        kin = [form for form in commonest if form == term or word.is_kin(form)]
         longer = [f for f in commonest if word.may_go_on and f.startswith(word.text) and f not in kin]
         inside = self._inside(word, but={*kin, *longer})
         scored = dict.fromkeys(inside[:MOST_SCORED], INSIDE if kin or longer else UNFINISHED)

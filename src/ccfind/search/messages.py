@@ -11,7 +11,7 @@ from ccfind.search.snippets import snippet_of
 
 # The same words count for most where they were typed or said, and least in what a tool was given or gave.
 SPOKEN = {"prompt": 0.5, "command": 0.4, "reply": 0.3}
-FIRST_STRETCH = 200  # messages
+FIRST_STRETCH = 100  # messages
 
 Find = Callable[[range], Collection[int]]  # at least the matching messages of that stretch
 

@@ -71,6 +71,7 @@ class SearchOptions(NamedTuple):
     parts: Names
     full: bool
     wait: bool
+    rough: bool
 
 
 def filters_of(given: Options, find: Callable[[str], Session], lost: bool | None = False) -> Filters:

@@ -51,7 +51,7 @@ class Query(NamedTuple):
     def marked(self) -> list[Word]:
         """Return the words to highlight."""
         pieces = [piece for word in self.distinctive for piece in word.pieces]
-        return [self.phrase, *self.distinctive, *pieces] if self.words else []
+        return list(dict.fromkeys([self.phrase, *self.distinctive, *pieces])) if self.words else []
 
     def spans(self, text: str) -> list[Span]:
         return self.pattern.spans(text) if self.pattern else spans_of(self.marked, text)

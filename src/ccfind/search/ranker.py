@@ -10,7 +10,7 @@ from functools import cached_property
 from heapq import nlargest
 from itertools import pairwise, product
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ccfind.index import Outline, Part
 from ccfind.index.terms import composed, encode, plain, stem
@@ -18,6 +18,7 @@ from ccfind.model import DAY_MS, Session
 from ccfind.search.evidence import Evidence
 from ccfind.search.excerpts import runs_of
 from ccfind.search.filters import Selection
+from ccfind.search.forms import SAID
 from ccfind.search.weights import weights_of
 from ccfind.search.words import Haystack, Word
 
@@ -39,12 +40,23 @@ LENGTH = 1.3  # taken off for each time that a session is e times as long
 RECENCY = 0.05
 
 MOST_EXACT = 3
-LEAST_PASSAGES = 200  # asked of each part
-READ_CLOSELY, MOST_PRINTED = 12, 5  # sessions: the best, and the best by tool text
+MOST_PRINTED = 5  # the best sessions by tool text, which are read closely too
 MOST_IN_VAIN = 2_000_000  # bytes that are read for the phrase and lack it
 TOO_COMMON = 100_000  # with each of its words in so many passages of tool text, it is not looked for there
-FIRST_PAGE, LONGEST_PAGE = 55, 1000
+LONGEST_PAGE = 1000
+LOOKS_FOR_EACH = 10  # passages for each session that lacks one: a long session may have all the best
 SHORTEST_ID, SURE_ID = 4, 7
+
+
+class Effort(NamedTuple):
+    """How far the ranker looks."""
+
+    passages: int  # asked of each part, at least
+    first_page: int  # sessions that are examined together
+    read_closely: int  # of the best sessions
+
+
+THOROUGH, ROUGH = Effort(200, 55, 12), Effort(60, 28, 5)
 
 
 class Candidate:
@@ -68,7 +80,10 @@ class Candidate:
 
 
 class Ranker:
-    def __init__(self, selection: Selection, evidence: Evidence, limit: int, all_words: bool) -> None:
+    def __init__(
+        self, selection: Selection, evidence: Evidence, limit: int, all_words: bool, effort: Effort
+    ) -> None:
+        self.effort = effort
         self.selection, self.evidence, self.all_words = selection, evidence, all_words
         self.index, self.words, self.lookup = selection.index, evidence.words, evidence.lookup
         self.query, self.distinctive, self.limit = evidence.query, evidence.distinctive, limit
@@ -84,17 +99,16 @@ class Ranker:
         # An error that only a tool printed scores little until its passage is read.
         printed = nlargest(MOST_PRINTED, (c for c in waiting if Part.TOOLS in c.best), key=_tool_score)
         phrased = sum(bool(candidate.with_phrase) for candidate in waiting)
-        printed = [candidate for candidate in printed if phrased < READ_CLOSELY]
+        printed = [candidate for candidate in printed if phrased < self.effort.read_closely]
         waiting = [*printed, *(candidate for candidate in waiting if candidate not in printed)]
         ranked: list[Candidate] = []
         while len(ranked) < self.limit and (waiting or (waiting := self._rest())):
-            count = min(max(FIRST_PAGE, len(ranked)), LONGEST_PAGE)
+            count = min(max(self.effort.first_page, len(ranked)), LONGEST_PAGE)
             page = sorted(
                 filter(self.is_result, self._examine(waiting[:count])), key=Candidate.rank, reverse=True
             )
-            self._read_closely(
-                c for place, c in enumerate(page, len(ranked)) if place < READ_CLOSELY or c in printed
-            )
+            best = page[: max(0, self.effort.read_closely - len(ranked))]
+            self._read_closely(c for c in page if c in best or c in printed)
             ranked += sorted(page, key=Candidate.rank, reverse=True)
             del waiting[:count]
         return ranked
@@ -105,6 +119,18 @@ class Ranker:
         return self._examine(
             [self._candidates[text_id] for text_id in text_ids if text_id in self._candidates]
         )
+
+    def add_passages(self, candidates: Iterable[Candidate]) -> None:
+        """Find passages to show for the candidates that were found as a whole, in one query for a lane."""
+        lacking = {c.text_id: c for c in candidates if not (c.passages() or c.with_phrase)}
+        for part in (part for part in SAID if part in self.evidence.parts):
+            if not lacking:
+                return
+            among = self.words.of_texts(lacking)
+            found = self.words.best(part, self._weights[part], LOOKS_FOR_EACH * len(lacking), among)
+            for passage in sorted(found, key=attrgetter("score"), reverse=True):
+                if passage.score > 0 and passage.text_id in lacking:
+                    lacking.pop(passage.text_id).best[part] = passage
 
     def is_result(self, candidate: Candidate) -> bool:
         return not candidate.missing if self.all_words else candidate.has_a_word
@@ -189,7 +215,7 @@ class Ranker:
 
     def _best(self, part: Part, conditions: list["Condition"]) -> list["Passage"]:
         self.index.checkpoint()
-        count = max(LEAST_PASSAGES, len(self._seen))
+        count = max(self.effort.passages, len(self._seen))
         condition = self.words.all_of(every) if (every := conditions + self._within) else None
         return self.words.best(part, self._weights[part], count, condition, self.selection.texts)
 
@@ -239,7 +265,7 @@ class Ranker:
         for candidate, passage in sorted(known, key=lambda pair: (-pair[0].relevance, pair[1].part)):
             is_tools = passage.part == Part.TOOLS  # where the engine knows nothing of the order of words
             if (
-                found >= max(self.limit, READ_CLOSELY)
+                found >= max(self.limit, self.effort.read_closely)
                 or candidate.with_phrase
                 or misses[is_tools] > MOST_IN_VAIN
             ):

@@ -104,6 +104,10 @@ class StoreListing:
         narrowed.sources = {who[0]: {who[1]: source}} if source else {}
         return narrowed
 
+    def size(self) -> int:
+        """Return roughly how many bytes the sessions take."""
+        return sum([source.size for own in self.sources.values() for source in own.values()])
+
     def is_unreadable(self, path: str) -> bool:
         """Tell whether something at or above `path` could not be looked at this time."""
         failed = (failure for scan in self.scans.values() for failure in scan.unreadable)

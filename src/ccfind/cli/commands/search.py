@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ccfind.cli import options
-from ccfind.cli.app import INCOMPLETE, App
+from ccfind.cli.app import App
 from ccfind.cli.output import print_found
 from ccfind.model import Hit
 from ccfind.render.rows import RANKED_HITS
@@ -23,6 +23,7 @@ from ccfind.render.rows import RANKED_HITS
     help="Always, or never, search by meaning too. By default that is done where it can help.",
 )
 @click.option("--no-wait", "wait", flag_value=False, default=True, help="Answer from what is indexed so far.")
+@click.option("--rough", is_flag=True, help="Answer sooner: skip tool text, and weigh fewer sessions.")
 @options.parts
 @options.filters
 @options.host
@@ -44,8 +45,8 @@ def command(
 
     def ask() -> list[Hit]:
         hits = app.history.search(" ".join(words), full=app.needs_all, **how, **filters)
-        if not how["wait"] and not app.local.is_indexed():
-            app.note(INCOMPLETE)
+        if not how["wait"] and (notice := app.incomplete_notice()):
+            app.note(notice)
         return hits
 
     if cells is None:

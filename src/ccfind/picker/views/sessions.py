@@ -21,10 +21,6 @@ from ccfind.picker.view import (
     row_of,
     shown,
 )
-from ccfind.picker.views.details import Details
-from ccfind.picker.views.help import help_key
-from ccfind.picker.views.labelling import LabelPrompt, is_set, label
-from ccfind.picker.views.reader import Reader
 from ccfind.picker.views.resuming import resuming_keys
 from ccfind.render.folding import count_in_threads
 from ccfind.search.options import names_in
@@ -43,6 +39,7 @@ class Sessions(PickerView):
     mode: str
     filters: tuple[str, ...] = ()  # each as one word: --since=2w
     count: int  # roughly how many sessions there are
+    is_large: bool = False  # a whole search takes longer than a key may
     is_here: bool = False
     agent: str = ""
     chosen: tuple[RowId, ...] = ()
@@ -109,6 +106,9 @@ class Sessions(PickerView):
         return [["j/k move", "/ filter", other, *acts, "q quit"], ["^R read", "? keys"]]
 
     def keymap(self) -> list[Key]:
+        # The other views are imported late: together they would hold up the first rows by 15 ms.
+        from ccfind.picker.views.help import help_key
+
         if self.is_quick:
             own = [
                 Key("enter", "resume, or print the selection", self._enter),
@@ -196,6 +196,9 @@ class Sessions(PickerView):
         is_unrefined = not (request.waits or request.refines)
         if is_unrefined:
             how.append("--no-semantic")
+        is_rough = is_unrefined and self.is_large
+        if is_rough:
+            how.append("--rough")
         # A regular expression may run for seconds between two checkpoints.
         out, notes = ask("search", *how, "--", words, isolated=is_regex(words))
         lines = out.split("\0")[:-1]
@@ -205,6 +208,7 @@ class Sessions(PickerView):
             has_more=len(lines) + count_in_threads(notes) == limit and not is_all,
             is_provisional=not request.waits,
             is_unrefined=is_unrefined,
+            is_rough=is_rough,
         )
 
     @property
@@ -246,9 +250,13 @@ class Sessions(PickerView):
         return self.at(press)
 
     def _details(self, press: KeyPress) -> PickerView:
+        from ccfind.picker.views.details import Details
+
         return Details(key=press.row.key, back=self.at(press))
 
     def _read(self, press: KeyPress) -> PickerView:
+        from ccfind.picker.views.reader import Reader
+
         return Reader(key=press.row.key, match=self._words(press.query), back=self.at(press))
 
     def _switch(self, press: KeyPress) -> PickerView:
@@ -287,15 +295,21 @@ class Sessions(PickerView):
         return replace(self.at(press), edit_count=self.edit_count + 1, chosen=(), **changes)
 
     def _ask_label(self, kind: Literal["name", "tag"], press: KeyPress) -> PickerView:
+        from ccfind.picker.views.labelling import LabelPrompt
+
         rows = self.chosen if self.chosen and kind == "tag" else (press.row,)
         return LabelPrompt(kind=kind, rows=rows, back=self.at(press), after=self._edited(press))
 
     def _pin(self, press: KeyPress) -> PickerView:
+        from ccfind.picker.views.labelling import is_set, label
+
         rows, after = self.chosen or (press.row,), self._edited(press)
         option = "--unpin" if is_set(press.ask, rows[0], "pinned") else "--pin"
         return replace(after, notice=label(press.ask, rows, option))
 
     def _hide(self, press: KeyPress) -> PickerView:
+        from ccfind.picker.views.labelling import is_set, label
+
         rows, (_, listed, position) = self.chosen or (press.row,), press.listing
         was_hidden = is_set(press.ask, rows[0], "hidden")
         if failure := label(press.ask, rows, "--unhide" if was_hidden else "--hide"):
@@ -309,6 +323,8 @@ class Sessions(PickerView):
         )
 
     def _undo_hiding(self, press: KeyPress) -> PickerView:
+        from ccfind.picker.views.labelling import label
+
         here = self.at(press)
         if not self.hidden:
             return replace(here, notice="Nothing to undo; `ccfind --hidden` lists what is hidden.")

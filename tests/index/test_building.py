@@ -1,0 +1,86 @@
+"""The first run: the conversation comes first, and every core writes words."""
+
+import pytest
+
+from ccfind import History
+from ccfind.index import build, jobs, shard_writer, word_writer
+from ccfind.index.schema import TEXTS_IN_A_ROW, Part
+from ccfind.system import workers
+from running import ccfind, index_folder, write_settings
+from stores import START_MS
+from stores.claude import Chat
+
+COUNT = 3 * TEXTS_IN_A_ROW
+
+
+@pytest.fixture(autouse=True)
+def history(home):
+    write_settings("background_index = false")
+    for number in range(COUNT):
+        chat = Chat(home, f"chat-{number}", start_ms=START_MS + number * 60_000).user("look into it")
+        chat.tool("Bash", {}, f"wombat number{number}x").reply("It was the quokka.")
+
+
+def ids(*arguments, **how):
+    return {id for (id,) in ccfind(*arguments, "--fields=id", "--last=999", **how).rows}
+
+
+def test_every_shard_answers_when_workers_wrote_them(monkeypatch):
+    monkeypatch.setattr(word_writer, "MANY_NOTES", 0)
+    monkeypatch.setattr(workers.os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
+    History().local.build()
+    assert len(list(index_folder().glob("words-*/tools-*"))) == 4
+    assert len(ids("search", "wombat")) == len(ids("grep", "wombat")) == COUNT
+    for number in (0, COUNT // 2, COUNT - 1):
+        word, id = f"number{number}x", f"chat-{number}"
+        assert ids("search", word) == ids("grep", word) == {id}
+        assert ccfind("messages", id, "--match", word, "--fields=index").rows == [["1"]]
+
+
+def test_a_worker_writes_one_shard_by_itself():
+    with History() as history:
+        history.sessions()
+    with pytest.raises(OSError, match="deleted while"):
+        word_writer.write_in(str(index_folder() / "gone"), (shard_writer.Shard(Part.TOOLS), {1: 1}))
+    with History() as history:
+        catalog = history.local.index._catalog
+        changes = word_writer.WordWriter(catalog)._changes([Part.TOOLS])
+        assert word_writer.write_in(str(index_folder()), changes[1]) == TEXTS_IN_A_ROW
+        assert word_writer.WordWriter(catalog)._changes([Part.TOOLS]) == [changes[0], *changes[2:]]
+
+
+def test_the_conversation_is_searchable_while_the_rest_is_being_stored(monkeypatch):
+    monkeypatch.setattr(jobs, "BATCH_COST", 40 * jobs.OPENING_COST)
+    monkeypatch.setattr(workers, "MOST_PROCESSES", 1)
+    monkeypatch.setattr(build, "FIRST_WORDS_SECONDS", 0)
+    monkeypatch.setattr("ccfind.index.sync.SMALL_CHANGE", 0)  # or the search would store the rest itself
+    seen = []
+
+    def look(task, done, total):
+        if task == "Indexing" and done < total:
+            notes = []
+            with History(note=notes.append) as other:
+                hits = other.search("quokka", wait=False, last=999)
+                seen.append((len(hits), other.local.index.unsearchable()))
+
+    History(progress=look).local.build()
+    (_, lacking), (count, _) = seen
+    assert 0 < count < COUNT
+    assert lacking == "some conversations, and tool text"
+
+
+def test_a_search_that_does_not_wait_says_that_tool_text_is_to_come(monkeypatch):
+    write = shard_writer.ShardWriter.update
+
+    def stop_at_tools(writer, *arguments):
+        if writer.shard.part == Part.TOOLS:
+            raise KeyboardInterrupt
+        write(writer, *arguments)
+
+    monkeypatch.setattr(shard_writer.ShardWriter, "update", stop_at_tools)
+    with pytest.raises(KeyboardInterrupt):
+        History().local.build()
+    done = ccfind("search", "--no-wait", "quokka", "--last=999")
+    assert len(done.rows) == COUNT
+    assert done.err == "ccfind: Still indexing: results are incomplete. Not searched yet: tool text.\n"
+    assert len(ids("search", "wombat")) == COUNT
