@@ -37,6 +37,13 @@ def test_every_shard_answers_when_workers_wrote_them(monkeypatch):
         assert ccfind("messages", id, "--match", word, "--fields=index").rows == [["1"]]
 
 
+def test_what_sessions_were_about_is_written_a_few_at_a_time(monkeypatch):
+    """The engine holds in memory all that it has been given and has not yet taken in."""
+    monkeypatch.setattr(shard_writer, "ABOUT_PER_COMMIT", 3000)
+    History().local.build()
+    assert 1 < len(list(index_folder().glob("words-*/about-0/*.term"))) < 8
+
+
 def test_a_worker_writes_one_shard_by_itself():
     with History() as history:
         history.sessions()

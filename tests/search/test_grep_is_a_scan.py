@@ -11,7 +11,7 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from ccfind import History
-from ccfind.index import Lane, blocks, sync, shard_writer, terms
+from ccfind.index import Lane, blocks, shard_writer, sync, terms
 from ccfind.index.words import passages
 from ccfind.reading import sieve
 from running import ccfind, index_folder, write_settings

@@ -13,7 +13,7 @@ def no_builder(home):
 
 
 def found(history, text, **how):
-    return {hit.session.id: hit.missing for hit in history.search(text, **how)}
+    return {hit.session.id: list(hit.missing) for hit in history.search(text, **how)}
 
 
 def test_a_rough_search_skips_tool_text_and_claims_no_word_to_be_missing(home):

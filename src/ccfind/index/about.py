@@ -10,6 +10,7 @@ from ccfind.index.terms import encode
 # How many bytes are taken from the start of each. A plan that opens a session is its first prompt.
 OPENING, PROMPT, CLOSING_REPLY = 300, 600, 300
 MOST_TURNS = 300
+LONGEST_ABOUT = MOST_TURNS * (PROMPT + CLOSING_REPLY)  # roughly
 HYPHENATED = re.compile(rb"\b[A-Za-z]{1,12}-[A-Za-z]{2,12}\b")
 
 

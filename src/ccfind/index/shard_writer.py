@@ -4,12 +4,13 @@ Triggers note every change in the table `unindexed`. A note is deleted only once
 its work, and doing that work twice is harmless, so a kill at any moment costs only time.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from tantivy import Document, FieldType, IndexWriter, Query
 
-from ccfind.index.about import about_of
+from ccfind.index.about import LONGEST_ABOUT, about_of
+from ccfind.index.blocks import Lane
 from ccfind.index.catalog import Catalog
 from ccfind.index.schema import SHARD_OF_BLOCK, Part, Shard
 from ccfind.index.terms import beyond_ascii, encode
@@ -20,6 +21,7 @@ from ccfind.index.words.vocabulary import add_words
 
 HEAP = 60_000_000
 ITEMS_PER_COMMIT = 4000
+ABOUT_PER_COMMIT = 30_000_000  # bytes: the engine queues documents in memory, whatever their size
 TINY = 200_000  # bytes of text
 FEW_BLOCKS = 1000  # `erase` looks at this many blocks at a time
 
@@ -41,7 +43,7 @@ class ShardWriter:
         if is_tiny:  # written anew, it has no deleted documents, which would sway its statistics
             notes = dict.fromkeys(sorted({*self._items(), *notes}), max(notes.values()))
         with self._writer() as writer:
-            for items in _batches(list(notes)):
+            for items in self._batches(notes):
                 self._rewrite(writer, items, advance)
                 self._mark_indexed(through=notes[items[-1]])
 
@@ -53,7 +55,7 @@ class ShardWriter:
         """
         if beside := self._items_beside_deleted():
             with self._writer() as writer:
-                for items in _batches(beside):
+                for items in self._batches(beside):
                     self._rewrite(writer, items, lambda: None)
         with self._writer():
             pass  # opening it removes the files that no segment needs
@@ -78,6 +80,18 @@ class ShardWriter:
             return [text_id for (text_id,) in self.database.execute("SELECT text FROM texts")]
         query = f"SELECT block FROM blocks WHERE lane = ? AND {SHARD_OF_BLOCK.format('blocks')} = ?"
         return [block for (block,) in self.database.execute(query, self.shard)]
+
+    def _batches(self, items: Iterable[int]) -> Iterator[list[int]]:
+        batch, size = [], 0
+        for item in items:
+            batch.append(item)
+            if self.shard.part == Part.ABOUT:
+                size += min(LONGEST_ABOUT, self.catalog.blocks.size_of(item, last_lane=Lane.REPLIES))
+            if len(batch) == ITEMS_PER_COMMIT or size > ABOUT_PER_COMMIT:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
     def _rewrite(self, writer: IndexWriter, items: Sequence[int], advance: Callable[[], object]) -> None:
         """Index the items again in one commit, so that a kill leaves either their old words or the new."""
@@ -142,7 +156,3 @@ class ShardWriter:
             beside = [address for _, address in hits if address.segment_ord in marked]
             items.update(searcher.fast_field_values("item", beside))  # type: ignore[arg-type]
         return sorted(items)
-
-
-def _batches(items: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (items[start : start + ITEMS_PER_COMMIT] for start in range(0, len(items), ITEMS_PER_COMMIT))

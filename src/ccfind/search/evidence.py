@@ -7,7 +7,8 @@ from itertools import chain, product
 from typing import TYPE_CHECKING
 
 from ccfind.index import Block, Index, Lane, Part
-from ccfind.index.terms import SEPARATOR, encode
+from ccfind.index.terms import encode
+from ccfind.index.words.passages import spans_in
 from ccfind.search.excerpts import Excerpt
 from ccfind.search.forms import Lookup
 from ccfind.search.query import Query
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 FEW_PASSAGES = 6  # of one message or session, so many are enough to see a word in
 USUAL_PASSAGES = 500  # more are counted first
 NEARBY = 1000  # bytes on either side of a word
+READ_AT_ONCE = 1 << 18  # bytes of a huge block
 AT_ONCE = 10_000  # sessions
 MOST_RECENT, LARGEST_RECENT = 200, 1 << 17  # blocks that are kept unpacked, and the bytes of one
 
@@ -147,10 +149,8 @@ class Evidence:
     def _texts_in(self, blocks: Iterable[int], needle: bytes = b"") -> Iterator[tuple[int, Haystack]]:
         """Yield each text of the blocks that has the needle, with the index of its message."""
         for block in filter(None, map(self._block, blocks)):
-            cased, lowered = (side.split(SEPARATOR) for side in Haystack.of(block.text))
-            messages = block.messages(0, len(cased))
-            for place in [place for place, text in enumerate(lowered) if needle in text]:
-                yield messages[place], Haystack(cased[place], lowered[place])
+            for start, end in spans_in(block.text, READ_AT_ONCE):
+                yield from Excerpt(block, start, end, self.worth).texts(needle)
 
     def _with_messages(
         self, words: Sequence[Word], text_id: int, within: range

@@ -41,10 +41,11 @@ class Excerpt:
         """Return the rarest word in the snippet."""
         return self._words[self._rarest[2]]
 
-    def texts(self) -> Iterator[tuple[int, Haystack]]:
-        """Yield the index and the text of each message."""
-        sides = (side.split(SEPARATOR) for side in self.haystack)
-        return zip(self._messages, map(Haystack, *sides), strict=False)
+    def texts(self, needle: bytes = b"") -> Iterator[tuple[int, Haystack]]:
+        """Yield the index and the text of each message, or of each that has the needle once it is lowered."""
+        cased, lowered = (side.split(SEPARATOR) for side in self.haystack)
+        for place in [place for place, text in enumerate(lowered) if needle in text]:
+            yield self._messages[place], Haystack(cased[place], lowered[place])
 
     def pairs(self, words: Sequence[Word]) -> float:
         """Return the worth of the neighbours in the query that are neighbours here."""
