@@ -15,7 +15,7 @@ from ccfind.archive import frames
 from ccfind.archive.frames import crc_of, pieces, starts_with, unpacked
 from ccfind.archive.manifest import Copy
 from ccfind.archive.rewrites import lost_bytes
-from ccfind.reading.files import BadFile, checksum, stamp_of
+from ccfind.reading.files import BadFile, checksum, crc_between, stamp_of
 
 # How many earlier generations stay, however little they differ. A log is seldom rewritten.
 DOCUMENT_GENERATIONS, LOG_GENERATIONS = 2, 8
@@ -133,7 +133,7 @@ class Copies:
         return any(copy.restored_size and starts_with(file, copy) for copy in restored)
 
     def _is_cut(self, copy: Copy, file: BufferedReader, size: int) -> bool:
-        return size < copy.size and crc_of(unpacked(self.folder, copy, size)) == crc_of(pieces(file, 0, size))
+        return size < copy.size and crc_of(unpacked(self.folder, copy, size)) == crc_between(file, 0, size)
 
     def _is_worth_keeping(self, old: Copy, new: Copy) -> bool:
         """Tell whether the old generation says something that the new one does not.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from io import BufferedReader
 from typing import BinaryIO
 from zlib import crc32
 
@@ -9,7 +10,7 @@ import zstandard
 
 from ccfind.archive import private
 from ccfind.archive.manifest import Copy
-from ccfind.reading.files import MIB, BadFile, open_regular
+from ccfind.reading.files import MIB, BadFile, crc_between, open_regular
 from ccfind.system.private import flush_to_disk
 
 FRAME = 4 * MIB
@@ -30,9 +31,9 @@ def crc_of(data: Iterable[bytes]) -> int:
     return crc
 
 
-def starts_with(file: BinaryIO, copy: Copy) -> bool:
+def starts_with(file: BufferedReader, copy: Copy) -> bool:
     """Tell whether the file starts with all of the copy. Every byte is compared, never a sample."""
-    return os.fstat(file.fileno()).st_size >= copy.size and crc_of(pieces(file, 0, copy.size)) == copy.crc32
+    return os.fstat(file.fileno()).st_size >= copy.size and crc_between(file, 0, copy.size) == copy.crc32
 
 
 def extended(folder: str, copy: Copy, data: Iterable[bytes]) -> Copy:

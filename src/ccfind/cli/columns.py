@@ -65,7 +65,7 @@ def print_for_fzf(
     require_any(app, first)
     for part in chain([first], parts):
         rows = layout.for_fzf([app.masked(found) for found in part])
-        while some := "".join(islice(rows, 100)):
+        while some := "".join(islice(rows, 50)):
             app.out.write(some)
         app.out.flush()
     if folding and folding.notice():
