@@ -8,31 +8,11 @@ from statistics import median
 
 from scratch import Run, Scratch
 
-LONG_SECONDS = 60  # a virtual machine may drop pages that lie idle this long
 WORD = "quokka"
 REGEX = r"ConnectionRefused\w+: upstream [\d.]+"
 SENTENCE = "why does the parser return the wrong value for an empty file"
 BARE_REGEX = r"connection\w+qx\d"  # its one long literal is a common word
 HEADER = "| | ccfind | against | its time | ratio | ccfind's peak | its peak |\n|---|--:|---|--:|--:|--:|--:|"
-
-
-def cold(scratch: Scratch, rounds: int) -> Iterator[str]:
-    rare = scratch.truth["tool_output"]["text"]
-    for label, ours, theirs in (
-        ("first `list`", ["list"], ["--json", "--all"]),
-        ("first `grep`", ["grep", rare], ["--json", WORD]),
-        ("`index` from nothing", ["index"], ["--json"]),
-    ):
-        runs = []
-        for _ in range(rounds):
-            scratch.forget("ccfind")
-            scratch.forget("fr")
-            scratch.page_in()
-            first = scratch.run(["ccfind", *ours])
-            if first.seconds > LONG_SECONDS:
-                scratch.page_in()
-            runs.append((first, scratch.run(["fr", *theirs])))
-        yield row(label, f"first `fr {' '.join(theirs)}`", runs)
 
 
 def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
@@ -90,6 +70,10 @@ def real(scratch: Scratch, cold_rounds: int, rounds: int) -> Iterator[str]:
             for _ in range(rounds + 1)
         ]
         yield row(label, f"`{theirs[0]}`", runs[1:])
+    for label, query in (("a rare word", "deadlock"), ("a common word", "test"), ("a sentence", SENTENCE)):
+        search = ["ccfind", "search", query]
+        runs = [(scratch.run([*search, "--json"]), scratch.run(search)) for _ in range(rounds)]
+        yield row(f"`search --json`, {label}", "the same as rows", runs)
 
 
 def check_needles(scratch: Scratch) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import blame
 import commands
 import extremes
+import first_run
 import hosts
 import meaning
 import picker
@@ -22,7 +23,7 @@ def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) ->
     cold_picker = [picker.cold(scratch, cold_rounds)] if {"cold", "picker"} <= set(parts) else []
     yield commands.HEADER
     if "cold" in parts:
-        yield from commands.cold(scratch, cold_rounds)
+        yield from first_run.rows(scratch, cold_rounds)
     scratch.use_default_settings()
     scratch.run(["ccfind", "index"])
     scratch.run(["fr", "--json"])
@@ -31,6 +32,7 @@ def report(scratch: Scratch, parts: list[str], cold_rounds: int, rounds: int) ->
         yield from blame.rows(scratch, rounds)
         yield from ("", commands.check_needles(scratch), commands.index_size(scratch))
         yield commands.appending(scratch, rounds)
+        yield blame.growth()
     if "picker" in parts:
         yield from ("", picker.HEADER, *cold_picker)
         yield from picker.warm(scratch, rounds)
@@ -48,7 +50,9 @@ def report_real(home: Path, stores: Path, cold_rounds: int, rounds: int) -> Iter
         "",
         commands.index_size(scratch),
     )
+    by_words = picker.real(scratch, "by words")
     yield from ("", *meaning.report(scratch, rounds))
+    yield from ("", picker.HEADER, by_words, picker.real(scratch, "with meaning on"))
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ from typing import NamedTuple
 import pyte
 
 from commands import duration
+from meaning import SENTENCE
 from scratch import Scratch
 
 COLUMNS, LINES = 160, 40
@@ -171,6 +172,14 @@ def warm(scratch: Scratch, rounds: int) -> Iterator[str]:
         largest = [(terminal.rest(0.3, "\x1f"), terminal.press("\x1f", preview))[1] for _ in range(20)]
         yield row("preview of the largest session", final(largest), [])
         yield from reading(scratch, terminal, rounds)
+
+
+def real(scratch: Scratch, how: str) -> str:
+    """Time the keys of a sentence in a history in which nothing was planted."""
+    with Terminal(scratch) as terminal:
+        terminal.start("ccfind", b" ago")
+        terminal.rest(5)
+        return row(f"a key to its rows, {how}", first(terminal.typing([SENTENCE], rows)), [])
 
 
 def searching(terminal: Terminal, theirs: list[float]) -> Iterator[str]:

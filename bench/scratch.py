@@ -15,6 +15,7 @@ MAKE_HISTORY = Path(__file__).resolve().parents[1] / "bin" / "make-history"
 class Run(NamedTuple):
     seconds: float
     megabytes: float  # the peak of its largest process
+    cpu_seconds: float  # of all its processes
 
 
 def make_history(home: Path, sessions: int, megabytes: int) -> None:
@@ -33,7 +34,8 @@ class Scratch:
         self.variables = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
         # A builder left behind by one run would compete with the next.
         (home / ".config/ccfind").mkdir(parents=True, exist_ok=True)
-        (home / ".config/ccfind/config.toml").write_text("background_index = false\n")
+        # So would the copies that it makes by default, and which have a row of their own.
+        (home / ".config/ccfind/config.toml").write_text("background_index = false\nkeep = false\n")
 
     @property
     def truth(self) -> dict[str, dict]:
@@ -50,7 +52,8 @@ class Scratch:
         process.returncode = os.waitstatus_to_exitcode(status)
         if not 0 <= process.returncode <= worst:
             sys.exit(f"bench: {argv} ended with status {process.returncode}")
-        return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return Run(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
     def output(self) -> str:
         return (self.home / "output").read_text("utf-8")
@@ -60,7 +63,7 @@ class Scratch:
 
     def forget(self, program: str) -> None:
         shutil.rmtree(self.cache(program), ignore_errors=True)
-        if program == "ccfind":  # a first run also makes the default copies
+        if program == "ccfind":
             shutil.rmtree(self.home / ".local/share/ccfind", ignore_errors=True)
 
     def page_in(self) -> None:
