@@ -29,7 +29,7 @@ banner notice announcement, advertise promote marketing, badge indicator, panel 
 toolbar header navbar, dropdown selector picker menu, tooltip hint, theme style appearance, expand unfold,
 collapse fold, align position placement, width height size, hierarchy tree nested, overview summary dashboard,
 history past previous, latest newest recent, old legacy outdated obsolete, blank empty,
-garbled corrupt mangled, flicker blink flash, overlap overflow, truncate cut clip, flood spam hammer,
+garbled corrupt mangled, flicker blink flash, overlap overflow, truncate cut clip, flood spam,
 loop infinite endless, leak expose, escape sanitize, attack exploit injection, permission access privilege,
 encrypt cipher, account user, shortcut hotkey keybinding, shell terminal console, timeout deadline,
 throttle quota, bottleneck profile benchmark, cheap lightweight, expensive costly, memory ram heap,
