@@ -17,7 +17,7 @@ SOCKET = "fzf.sock"
 
 
 class FzfCall(NamedTuple):
-    """One request from fzf: for the actions of a key, for rows, or for a preview. Or news of a query."""
+    """One call from fzf: for the actions of a key, for rows, for a preview, or to tell of a new query."""
 
     pid: str
     columns: str

@@ -226,7 +226,7 @@ class FzfWindow:
         return bindings.place(rows, rows.index(row) if row in rows else position, self.view.selected)
 
     def _open(self, view: PickerView, typed: str) -> str:
-        old = self.view
+        old, self.link.typing.call = self.view, None  # what was typed was meant for the old view
         has_same_rows = self.pages.switch_to(view, typed)
         rows = self._go_to(view.cursor) if has_same_rows else f"{BEHIND}+{RELOAD}"
         self._write_header()
