@@ -1,8 +1,11 @@
 """The first run: the conversation comes first, and every core writes words."""
 
+import os
+
 import pytest
 
 from ccfind import History
+from ccfind.agents.claude import Claude
 from ccfind.index import build, jobs, shard_writer, word_writer
 from ccfind.index.schema import TEXTS_IN_A_ROW, Part
 from ccfind.system import workers
@@ -19,6 +22,7 @@ def history(home):
     for number in range(COUNT):
         chat = Chat(home, f"chat-{number}", start_ms=START_MS + number * 60_000).user("look into it")
         chat.tool("Bash", {}, f"wombat number{number}x").reply("It was the quokka.")
+        os.utime(chat.path, (0, START_MS / 1000 + number * 60 + 30))
 
 
 def ids(*arguments, **how):
@@ -91,3 +95,14 @@ def test_a_search_that_does_not_wait_says_that_tool_text_is_to_come(monkeypatch)
     assert len(done.rows) == COUNT
     assert done.err == "ccfind: Still indexing: results are incomplete. Not searched yet: tool text.\n"
     assert len(ids("search", "wombat")) == COUNT
+
+
+def test_a_first_list_looks_through_each_file_once_for_the_titles_of_others(monkeypatch):
+    monkeypatch.setattr("ccfind.index.FIRST_PART", 10)
+    monkeypatch.setattr("ccfind.index.sync.SMALL_CHANGE", 0)
+    looked = []
+    monkeypatch.setattr(Claude, "may_label", lambda _, source: looked.append(source.id))
+    with History() as history:
+        parts = list(history.finder.sessions_in_parts({}, provisional=False))
+    assert sum(map(len, parts)) == COUNT
+    assert len(looked) == len(set(looked)) == COUNT - 10

@@ -52,6 +52,7 @@ class Sync:
         self.hidden: set[Identity] = set()  # in the catalog, but not for this call
         self.failures: dict[Identity, Problem] = {}  # sources that could not be read this time
         self._tried: set[Identity] = set()  # already stored by this call, or found too large
+        self._sifted: set[Identity] = set()  # already looked through for the titles of other sessions
         self._next_probe: Probe[Any] | None = None
         self._early_findings: dict[Identity, Any] = {}  # of that probe
         self._save_memos()
@@ -142,8 +143,10 @@ class Sync:
             return
         beside = (who for who, source in self.behind.items() if dirname(source.path) == dirname(path))
         unread = (who for who in beside if self._stage(who) < Stage.SUMMARISED)
-        sources = ((who, self.behind[who]) for who in unread)
-        self._summarise([who for who, source in sources if reader_of(who[0], source).may_label(source)])
+        sources = {who: self.behind[who] for who in unread if who not in self._sifted}
+        labelling = [who for who, source in sources.items() if reader_of(who[0], source).may_label(source)]
+        self._summarise(labelling)
+        self._sifted.update(sources)
 
     def scan(
         self,

@@ -63,7 +63,7 @@ def add_words(database: sqlite3.Connection, words: Iterable[str]) -> None:
 def packed_lists(words: Iterable[str]) -> list[tuple[bool, bytes]]:
     """Pack words into rows of the `vocabulary` table, hashes apart. Each word is followed by a space."""
     kinds: dict[bool, list[str]] = {False: [], True: []}
-    for word in words:
+    for word in sorted(words):  # which packs better
         is_hash = not word.strip(HEXADECIMAL) and not word.isalpha()
         kinds[is_hash].append(word)
     return [(is_hash, compress(" ".join([*some, ""]).encode())) for is_hash, some in kinds.items() if some]
