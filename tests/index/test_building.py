@@ -1,11 +1,14 @@
 """The first run: the conversation comes first, and every core writes words."""
 
+import io
 import os
 
 import pytest
 
 from ccfind import History
 from ccfind.agents.claude import Claude
+from ccfind.cli.app import App
+from ccfind.cli.main import dispatch
 from ccfind.index import build, jobs, shard_writer, word_writer
 from ccfind.index.schema import TEXTS_IN_A_ROW, Part
 from ccfind.system import workers
@@ -106,3 +109,13 @@ def test_a_first_list_looks_through_each_file_once_for_the_titles_of_others(monk
         parts = list(history.finder.sessions_in_parts({}, provisional=False))
     assert sum(map(len, parts)) == COUNT
     assert len(looked) == len(set(looked)) == COUNT - 10
+
+
+def test_a_first_page_of_the_picker_reads_only_the_newest_sessions(monkeypatch):
+    monkeypatch.setattr("ccfind.index.FIRST_PART", 10)
+    monkeypatch.setattr("ccfind.index.sync.SMALL_CHANGE", 0)
+    for limit, read in ((5, 10), (20, COUNT)):
+        app = App(io.StringIO(), io.StringIO())
+        assert dispatch(app, ["list", "--fzf=80", "--fold=all", f"--last={limit}"]) == 0
+        assert (app.out.getvalue().count("\0"), len(app.local.index.sessions())) == (limit, read)
+        app.close()

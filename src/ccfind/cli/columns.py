@@ -48,8 +48,9 @@ def print_sessions_for_fzf(
     first = next(parts, [])  # reading it brings the index, and so the threads, up to date
     folding = Folding(app.local.threads())
     whole: Iterable[Sequence[Session]] = chain([first], parts)
-    if limit:
-        whole = [list(chain.from_iterable(whole))]
+    if limit:  # in a first run the rest takes seconds to read, so it is left out if the newest will do
+        is_enough = len(Folding(folding.threads).plain_list(first[: 2 * limit], folds_automated)) >= limit
+        whole = [first] if is_enough else [list(chain.from_iterable(whole))]
     print_for_fzf(app, (folding.plain_list(part, folds_automated)[:limit] for part in whole), cells, folding)
 
 
